@@ -1,0 +1,22 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that ./dev installs, by what they are needed for.
+
+build_packages=(
+  ca-certificates ccache clang-22 cmake g++ git libboost-context-dev libclang-22-dev
+  libclang-cpp22-dev libclc-22 libclc-22-dev libcli11-dev libedit-dev libfmt-dev libgmock-dev
+  libgraphviz-dev libgtest-dev liblld-22-dev liblz4-dev libpng-dev librapidcheck-dev libutfcpp-dev
+  libzstd-dev lld-22 llvm-22-dev ninja-build nlohmann-json3-dev ocl-icd-opencl-dev pkg-config
+  zlib1g-dev fonts-dejavu-core graphviz pocl-opencl-icd
+)
+
+lint_packages=(clang-format-22 clang-tidy-22 flake8 mypy python3 python3-numpy shellcheck)
+
+# Independent oracles, and the applications that the tests check.
+test_packages=(
+  chromium chromium-driver clang-tools-22 clblast-tests gcc-mingw-w64-x86-64-win32 gfortran piglit
+  python-pyopencl-doc python3-mako python3-numpy python3-pexpect python3-pyopencl python3-pytest
+  python3-selenium spirv-tools time wine wine64
+)
+
+bench_packages=(oclgrind)
+fuzz_packages=(libclang-rt-22-dev)

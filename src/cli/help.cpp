@@ -1,0 +1,74 @@
+#include "cli/help.h"
+
+#include "support/text.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+namespace kloupe::cli {
+
+std::string_view groupTitle(Group group) {
+  constexpr std::array titles{"Read compiled code", "Build and change code", "Run, check and debug",
+                              "The host program", "Set-up"};
+  return titles[static_cast<size_t>(group)];
+}
+
+std::string argumentHeading(const ArgumentSpec &spec) {
+  if (spec.isPositional()) {
+    bool many = std::holds_alternative<std::vector<std::string> *>(spec.target);
+    return spec.names + (many ? "..." : "");
+  }
+  std::string heading;
+  for (std::string_view name : split(spec.names, ','))
+    heading.append(heading.empty() ? "" : ", ").append(name);
+  std::string value = spec.choices.empty() ? spec.valueName : join(spec.choices, "|");
+  return value.empty() ? heading : heading + " " + value;
+}
+
+std::string usageLine(const CommandInfo &command, const Arguments &arguments) {
+  std::string line = fmt::format("kloupe {} [OPTIONS]", command.name);
+  bool optionalInput = false;
+  for (const ArgumentSpec &spec : arguments.specs) {
+    if (spec.isPositional()) {
+      optionalInput |= !spec.isRequired;
+      line += spec.isRequired ? " " + argumentHeading(spec) : " [" + argumentHeading(spec) + "]";
+    } else if (spec.isRequired) {
+      line += fmt::format(" {} {}", split(spec.names, ',').front(), spec.valueName);
+    }
+  }
+  if (arguments.application)
+    line += optionalInput ? " [-- APP ARG...]" : " -- APP ARG...";
+  return line;
+}
+
+std::string programHelp() {
+  std::string text = fmt::format("kloupe: {}\n\nUsage: kloupe COMMAND [OPTIONS]\n"
+                                 "       kloupe FILE          the same as 'kloupe info FILE'\n",
+                                 tagline);
+  std::optional<Group> group;
+  for (const CommandInfo &command : allCommands()) {
+    if (std::exchange(group, command.group) != command.group)
+      text += fmt::format("\n{}:\n", groupTitle(command.group));
+    text += fmt::format("  {:<11} {}\n", command.name, command.summary);
+  }
+  return text + "\n'kloupe COMMAND --help' gives the options and an example; "
+                "'kloupe --version' the versions.\n"
+                "Exit status: 0 nothing wrong, 1 something was found, 2 wrong usage or input.\n";
+}
+
+std::string commandHelp(const CommandInfo &command, const Arguments &arguments) {
+  constexpr size_t column = 24;
+  std::string text =
+      fmt::format("{}.\n\nUsage: {}\n\n", command.summary, usageLine(command, arguments));
+  for (const ArgumentSpec &spec : arguments.specs) {
+    std::string heading = argumentHeading(spec);
+    if (heading.size() >= column)
+      text += fmt::format("  {}\n", std::exchange(heading, ""));
+    text += fmt::format("  {:<{}}{}\n", heading, column, spec.help);
+  }
+  return text + fmt::format("\nExample:\n  {}\n", command.example);
+}
+
+} // namespace kloupe::cli

@@ -1,0 +1,44 @@
+// What a format is: a probe on the header and a reader. table.cpp lists them all.
+#pragma once
+
+#include "model/module.h"
+#include "model/part.h"
+#include "support/diagnostics.h"
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kloupe::formats {
+
+struct ReadOptions {
+  bool brief = false; ///< Functions are not wanted.
+  bool lines = false; ///< Line tables are wanted.
+  std::string arch;   ///< The user's --arch, for files that name no GPU.
+  Diagnostics diagnostics;
+};
+
+/// What a reader found. If the reader throws, what it had filled in is still used.
+struct Contents {
+  model::Properties properties;
+  std::vector<model::Part> parts;
+  std::optional<model::Module> module;
+};
+
+struct Format {
+  std::string_view name;        ///< As in JSON: "catalyst-1.2".
+  std::string_view description; ///< For people.
+  /// Why the bytes are taken for this format, or nothing if they are not. Never throws.
+  std::optional<std::string> (*probe)(const Bytes &) = nullptr;
+  /// Null for a format that is only named.
+  void (*read)(const Bytes &, const ReadOptions &, Contents &) = nullptr;
+  /// Finds containers of this format anywhere inside other data. Null if it is never embedded.
+  std::vector<model::Part> (*search)(const Bytes &, const ReadOptions &) = nullptr;
+};
+
+/// Every format, in the order in which they are probed.
+std::span<const Format> allFormats();
+
+} // namespace kloupe::formats

@@ -1,0 +1,1 @@
+kloupe_room(isa USES formats LIBRARIES kloupe::llvm)

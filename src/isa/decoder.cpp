@@ -1,0 +1,17 @@
+#include "isa/decoder.h"
+
+#include "support/error.h"
+
+namespace kloupe::isa {
+
+std::vector<model::Instruction> Decoder::decodeAll(const model::Function &function) {
+  std::vector<model::Instruction> instructions;
+  decode(function, [&](const model::Instruction &next) { instructions.push_back(next); });
+  return instructions;
+}
+
+std::unique_ptr<Decoder> makeDecoder(const model::Module &module, const DecodeOptions &) {
+  fail("{}: there is no decoder for {} code", module.name, module.arch);
+}
+
+} // namespace kloupe::isa

@@ -1,0 +1,1 @@
+kloupe_room(render USES isa LIBRARIES kloupe::llvm)

@@ -1,0 +1,15 @@
+// Limits on what any input may claim. docs/limits.md lists these and each reader's own.
+#pragma once
+
+#include <cstdint>
+
+namespace kloupe::limits {
+
+/// Containers inside containers.
+constexpr unsigned nesting = 16;
+/// One compressed part, unpacked. The largest in NVIDIA's libraries has 127 MiB.
+constexpr uint64_t unpackedBytes = uint64_t{1} << 30;
+/// Input that cannot be mapped and is held in memory, such as a pipe.
+constexpr uint64_t streamedBytes = uint64_t{2} << 30;
+
+} // namespace kloupe::limits
