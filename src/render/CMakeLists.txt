@@ -1,1 +1,1 @@
-kloupe_room(render USES isa LIBRARIES kloupe::llvm)
+kloupe_room(render USES analysis LIBRARIES kloupe::llvm)

@@ -1,0 +1,1 @@
+kloupe_room(analysis USES isa LIBRARIES kloupe::llvm)
