@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace kloupe::isa {
@@ -28,7 +29,15 @@ public:
 
   virtual ~Decoder() = default;
   /// Gives every byte of the function to `sink` in address order, undecodable ones as data.
+  /// The exception is the padding.
   virtual void decode(const model::Function &function, const Sink &sink) = 0;
+  /// How many bytes at the end of the function are zeros that only align the next one.
+  virtual uint64_t paddingBytes(const model::Function &) { return 0; }
+  /// The instructions that a branch with a `targetAt` leads to, in address order: where a listing
+  /// needs labels of its own. Nothing if this decoder knows no faster way than to decode it all.
+  virtual std::optional<std::vector<uint64_t>> findLabels(const model::Function &) {
+    return std::nullopt;
+  }
 
   std::vector<model::Instruction> decodeAll(const model::Function &function);
 };

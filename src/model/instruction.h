@@ -1,6 +1,7 @@
 // One decoded instruction of any instruction set: all that analyses and renderers know of it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -31,6 +32,8 @@ enum class Space : uint8_t { None, Global, Local, Constant, Private, Generic, Im
 enum class Access : uint8_t { None, Load, Store, Atomic };
 
 /// For PTX, General registers are numbered in the order in which the function first names them.
+/// AMD's Special registers have their operand codes: 106 and 107 are vcc, 126 and 127 exec. Only
+/// those that the text of an instruction names are listed.
 enum class RegisterFile : uint8_t { Sgpr, Vgpr, Agpr, General, Predicate, Special };
 
 struct Registers {
@@ -38,6 +41,33 @@ struct Registers {
   uint32_t first = 0;
   uint32_t count = 1;
 };
+
+/// How the result of an instruction, or the way that a branch takes, varies between the threads of
+/// a warp. Set for PTX.
+enum class Variance : uint8_t { FollowsInputs, PerThread, Uniform };
+
+/// AMD's counters of operations in flight. A GPU that has fewer of them uses the first named here.
+enum class Counter : uint8_t {
+  VectorLoad,  ///< vmcnt, loadcnt.
+  VectorStore, ///< vscnt, storecnt: from gfx10; VectorLoad before.
+  Sample,      ///< samplecnt: from gfx12; VectorLoad before.
+  Bvh,         ///< bvhcnt: from gfx12; VectorLoad before.
+  Local,       ///< lgkmcnt, dscnt.
+  Scalar,      ///< kmcnt: from gfx12; Local before.
+  Export,      ///< expcnt.
+};
+constexpr size_t counterCount = 7;
+
+/// For each Counter, how many operations may still be in flight after an instruction.
+struct Waits {
+  static constexpr uint8_t any = 0xff;
+  std::array<uint8_t, counterCount> limits{any, any, any, any, any, any, any};
+
+  uint8_t &operator[](Counter counter) { return limits[static_cast<size_t>(counter)]; }
+  uint8_t operator[](Counter counter) const { return limits[static_cast<size_t>(counter)]; }
+};
+
+constexpr uint8_t counterBit(Counter counter) { return 1U << static_cast<unsigned>(counter); }
 
 struct Instruction {
   uint64_t address = 0;  ///< For PTX, the number of the instruction in its function.
@@ -49,6 +79,9 @@ struct Instruction {
   std::string guard; ///< Such as "@!%p1".
   std::string mnemonic;
   std::string operands;
+  /// If not negative, `operands` from this index on spells the one entry of `targets` as a number,
+  /// and a listing may write a label there instead.
+  int32_t targetAt = -1;
 
   Flow flow = Flow::Next;
   bool conditional = false; ///< Control may also go on to the next instruction.
@@ -58,8 +91,11 @@ struct Instruction {
   Unit unit = Unit::Other;
   Space space = Space::None;
   Access access = Access::None;
-  std::vector<Registers> reads;
+  std::vector<Registers> reads; ///< Also a destination that is only partly overwritten.
   std::vector<Registers> writes;
+  Variance variance = Variance::FollowsInputs;
+  uint8_t counters = 0; ///< The counterBit of each counter that this raises until it completes.
+  Waits waits;
 };
 
 } // namespace kloupe::model
