@@ -1,0 +1,28 @@
+// The options that `run`, `check` and `debug` share.
+#pragma once
+
+#include "cli/command.h"
+#include "findings/findings.h"
+
+namespace kloupe::cli {
+
+struct Checking {
+  std::string checks = "all";
+  std::optional<uint64_t> threads;
+  std::optional<uint64_t> subGroupSize;
+  std::optional<double> timeout;
+  std::vector<std::string> suppressionFiles;
+  std::string sarif;
+
+  /// --checks and --sub-group-size.
+  void declareChecks(Arguments &arguments);
+  /// Those, and --threads, --timeout, --suppressions and --sarif.
+  void declare(Arguments &arguments);
+
+  engine::RunOptions runOptions() const;
+  findings::Suppressions suppressions() const;
+  /// Does nothing without --sarif.
+  void writeSarif(std::span<const engine::Finding> found) const;
+};
+
+} // namespace kloupe::cli
