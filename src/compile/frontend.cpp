@@ -1,0 +1,104 @@
+#include "compile/frontend.h"
+
+#include "compile/llvm_diagnostics.h"
+#include "compile/session.h"
+
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+
+namespace kloupe::compile {
+namespace {
+
+class PreprocessAction final : public clang::PreprocessorFrontendAction {
+public:
+  std::string text;
+
+private:
+  void ExecuteAction() override {
+    clang::PreprocessorOutputOptions options;
+    options.ShowCPP = true;
+    options.UseLineDirectives = true;
+    llvm::raw_string_ostream out(text);
+    clang::DoPrintPreprocessedInput(getCompilerInstance().getPreprocessor(), &out, options);
+  }
+};
+
+/// Keeps the lines that come from the user's files.
+std::string usersLines(llvm::StringRef text, LineMarkers markers) {
+  std::string result;
+  bool keep = true;
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    const bool isMarker = line.starts_with("#line ");
+    if (isMarker) {
+      const llvm::StringRef name = line.split('"').second.rsplit('"').first;
+      keep = !name.starts_with("<") && !name.starts_with(builtinDirectory) &&
+             !name.ends_with(joiningFileName);
+    }
+    if (keep && (markers == LineMarkers::Keep || (!isMarker && !line.trim().empty())))
+      result.append(line).push_back('\n');
+  }
+  return result;
+}
+
+/// In C99 an `inline` function has no definition of its own, yet no driver ever misses one.
+void defineInlineFunctions(llvm::Module &module) {
+  for (llvm::Function &function : module) {
+    if (function.hasAvailableExternallyLinkage())
+      function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
+  }
+}
+
+} // namespace
+
+void ModuleDeleter::operator()(llvm::Module *module) const { delete module; }
+
+const SourceFile *Outcome::findFile(std::string_view name) const {
+  const auto found = std::ranges::find(files, tidyPath(name), &SourceFile::name);
+  return found == files.end() ? nullptr : &*found;
+}
+
+Compiled compileToModule(const Request &request, llvm::LLVMContext &context) {
+  clang::EmitLLVMOnlyAction action(&context);
+  Compiled result{runClang(request, openclArguments(request), action), nullptr};
+  if (result.succeeded()) {
+    result.module.reset(action.takeModule().release());
+    defineInlineFunctions(*result.module);
+  }
+  return result;
+}
+
+Compiled compileAndLink(std::span<const Request> units, llvm::LLVMContext &context) {
+  Compiled program = compileToModule(units.front(), context);
+  for (const Request &request : units.subspan(1)) {
+    Compiled unit = compileToModule(request, context);
+    std::ranges::move(unit.diagnostics, std::back_inserter(program.diagnostics));
+    for (SourceFile &file : unit.files) {
+      if (program.findFile(file.name) == nullptr)
+        program.files.push_back(std::move(file));
+    }
+    if (program.succeeded()) {
+      const LlvmDiagnostics collecting(context, program.diagnostics);
+      llvm::Linker::linkModules(*program.module,
+                                std::unique_ptr<llvm::Module>(unit.module.release()));
+    }
+  }
+  if (!program.succeeded())
+    program.module.reset();
+  return program;
+}
+
+Preprocessed preprocess(const Request &request, LineMarkers markers) {
+  PreprocessAction action;
+  Outcome outcome = runClang(request, openclArguments(request), action);
+  return {std::move(outcome), usersLines(action.text, markers)};
+}
+
+Outcome checkSyntax(const Request &request) {
+  clang::SyntaxOnlyAction action;
+  return runClang(request, openclArguments(request), action);
+}
+
+} // namespace kloupe::compile

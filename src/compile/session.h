@@ -1,0 +1,28 @@
+// Private to this library: runs one Clang action with our file system and our diagnostics.
+#pragma once
+
+#include "compile/frontend.h"
+
+namespace clang {
+class FrontendAction;
+}
+
+namespace kloupe::compile {
+
+/// The text that includes each of several sources in turn. Users never see this name.
+inline constexpr std::string_view joiningFileName = "kloupe-joined-sources";
+/// Holds Clang's OpenCL header. It exists only in memory, so that a sealed request finds it too.
+inline constexpr std::string_view builtinDirectory = "/kloupe-builtin";
+
+/// The `clang -cc1` arguments that compile `request` as OpenCL, without the input file.
+std::vector<std::string> openclArguments(const Request &request);
+
+/// Runs `action` on the sources and headers of `request`. Language and target come from `arguments`
+/// alone.
+Outcome runClang(const Request &request, std::vector<std::string> arguments,
+                 clang::FrontendAction &action);
+
+/// `name` without "./" and doubled slashes.
+std::string tidyPath(std::string_view name);
+
+} // namespace kloupe::compile
