@@ -1,0 +1,149 @@
+// LLVM does not export its occupancy model, so the figures are restated here. The tests compare
+// them with what llc prints, for every GPU that it knows.
+#include "analysis/occupancy.h"
+
+#include <fmt/core.h>
+#include <llvm/TargetParser/TargetParser.h>
+
+#include <algorithm>
+#include <array>
+
+namespace kloupe::analysis {
+namespace {
+
+constexpr uint32_t kibibyte = 1024;
+
+/// A compute unit, or on RDNA the pair of them that a work-group may spread over.
+struct Hardware {
+  uint32_t generation = 0;
+  uint32_t waveSize = 64;
+  uint32_t simds = 4;
+  uint32_t waveSlots = 10; ///< Per SIMD.
+  uint32_t vgprs = 256;    ///< Per lane of a SIMD.
+  uint32_t vgprGranule = 4;
+  uint32_t ldsBytes = 64 * kibibyte;
+  uint32_t barriers = 16;
+};
+
+uint64_t divideUp(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit; }
+
+Hardware describeGcn(const llvm::AMDGPU::IsaVersion &version) {
+  Hardware hardware{.generation = version.Major};
+  if (version.Major == 6)
+    hardware.ldsBytes = 32 * kibibyte;
+  bool unifiedRegisters = version.Major == 9 && (version.Minor >= 4 || version.Stepping == 10);
+  if (unifiedRegisters) {
+    hardware.waveSlots = 8;
+    hardware.vgprs = 512;
+    hardware.vgprGranule = 8;
+  }
+  if (version.Major == 9 && version.Minor == 5)
+    hardware.ldsBytes = 160 * kibibyte;
+  return hardware;
+}
+
+Hardware describeRdna(std::string_view arch, const llvm::AMDGPU::IsaVersion &version,
+                      const model::Resources &resources) {
+  constexpr std::array<std::string_view, 5> largeRegisterFile{"gfx1100", "gfx1101", "gfx1151",
+                                                              "gfx1200", "gfx1201"};
+  bool first = version.Major == 10 && version.Minor < 3;
+  bool large = std::ranges::count(largeRegisterFile, arch) > 0;
+  Hardware hardware{.generation = version.Major,
+                    .waveSize = resources.waveSize == 64u ? 64u : 32u,
+                    .waveSlots = first ? 20u : 16u,
+                    .vgprs = large ? 1536u : 1024u,
+                    .vgprGranule = large ? 24u : (first ? 8u : 16u)};
+  if (hardware.waveSize == 64) {
+    hardware.vgprs /= 2;
+    hardware.vgprGranule /= 2;
+  }
+  if (version.Major == 12 && version.Minor >= 5) {
+    hardware.ldsBytes = 320 * kibibyte;
+  } else if (false) {
+    hardware.simds = 2;
+  } else {
+    hardware.ldsBytes *= 2;
+    hardware.barriers *= 2;
+  }
+  return hardware;
+}
+
+uint64_t wavesByVgprs(const Hardware &hardware, uint32_t vgprs) {
+  return hardware.vgprs / hardware.vgprGranule /
+         divideUp(std::max(vgprs, 1u), hardware.vgprGranule);
+}
+
+uint64_t wavesBySgprs(const Hardware &hardware, uint32_t sgprs) {
+  if (hardware.generation >= 10 || sgprs == 0)
+    return hardware.waveSlots;
+  if (hardware.generation >= 8)
+    return std::max(800 / sgprs, 7u);
+  return std::max<uint64_t>(512 / 8 / divideUp(sgprs, 8), 5);
+}
+
+/// Whole work-groups must fit. One of a single wave needs no barrier.
+uint64_t wavesByGroups(const Hardware &hardware, uint64_t wavesPerGroup, uint64_t ldsBytes) {
+  uint64_t groups = hardware.waveSlots * hardware.simds / wavesPerGroup;
+  if (wavesPerGroup > 1)
+    groups = std::min<uint64_t>(groups, hardware.barriers);
+  if (ldsBytes > 0)
+    groups = std::min(groups, hardware.ldsBytes / ldsBytes);
+  return divideUp(groups * wavesPerGroup, hardware.simds);
+}
+
+uint64_t bestWavesByGroups(const Hardware &hardware, const model::Resources &resources,
+                           uint64_t ldsBytes) {
+  constexpr uint32_t largestGroup = 1024;
+  auto wavesOf = [&](uint32_t items) {
+    return divideUp(std::clamp(items, 1u, largestGroup), hardware.waveSize);
+  };
+  uint64_t best = 0;
+  for (uint64_t waves = wavesOf(resources.maxGroupSize.value_or(256)); waves > 0; --waves)
+    best = std::max(best, wavesByGroups(hardware, waves, ldsBytes));
+  return best;
+}
+
+} // namespace
+
+std::string_view Occupancy::limit() const {
+  if (waves == maxWaves)
+    return "none";
+  if (waves == byVgprs)
+    return "vgprs";
+  if (waves == bySgprs)
+    return "sgprs";
+  return waves == byGroupSize ? "group-size" : "lds";
+}
+
+std::string Occupancy::describe() const {
+  std::string text = fmt::format("{} of {} waves", waves, maxWaves);
+  if (waves == maxWaves)
+    return text;
+  const char *cause = waves == byVgprs       ? "VGPRs"
+                      : waves == bySgprs     ? "SGPRs"
+                      : waves == byGroupSize ? "the work-group size"
+                                             : "LDS";
+  return fmt::format("{}, limited by {}", text, cause);
+}
+
+std::optional<Occupancy> occupancy(std::string_view arch, const model::Resources &resources) {
+  arch = arch.substr(0, arch.find(':'));
+  llvm::AMDGPU::IsaVersion version = llvm::AMDGPU::getIsaVersion(arch);
+  if (version.Major < 6 || !resources.vgprs)
+    return std::nullopt;
+  Hardware hardware =
+      version.Major < 10 ? describeGcn(version) : describeRdna(arch, version, resources);
+  auto clamped = [&](uint64_t waves) {
+    return static_cast<uint32_t>(std::clamp<uint64_t>(waves, 1, hardware.waveSlots));
+  };
+  Occupancy result{
+      .maxWaves = hardware.waveSlots,
+      .byVgprs = clamped(wavesByVgprs(hardware, *resources.vgprs)),
+      .bySgprs = clamped(wavesBySgprs(hardware, resources.sgprs.value_or(0))),
+      .byLds = clamped(bestWavesByGroups(hardware, resources, resources.ldsBytes.value_or(0))),
+      .byGroupSize = clamped(bestWavesByGroups(hardware, resources, 0))};
+  result.waves = std::min({result.byVgprs, result.bySgprs, result.byLds});
+  return result;
+}
+
+} // namespace kloupe::analysis
