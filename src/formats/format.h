@@ -20,11 +20,20 @@ struct ReadOptions {
   Diagnostics diagnostics;
 };
 
+/// Which forms of the program a container holds.
+struct Forms {
+  bool source = false;
+  bool llvmIr = false;
+  bool amdIl = false;
+  bool machineCode = false;
+};
+
 /// What a reader found. If the reader throws, what it had filled in is still used.
 struct Contents {
   model::Properties properties;
   std::vector<model::Part> parts;
   std::optional<model::Module> module;
+  std::optional<Forms> forms; ///< For containers that can hold several.
 };
 
 struct Format {

@@ -1,67 +1,134 @@
 #include "formats/walk.h"
 
-#include "support/error.h"
+#include "formats/arch.h"
+#include "formats/reading.h"
 #include "support/limits.h"
 
 namespace kloupe::formats {
 namespace {
 
-void identify(Node &node, const Bytes &bytes) {
-  for (const Format &format : allFormats()) {
-    std::optional<std::string> evidence;
-    if (node.part.format == format.name)
-      evidence = "its container says so";
-    else if (node.part.format.empty() && format.probe)
-      evidence = format.probe(bytes);
-    if (evidence) {
-      node.format = &format;
-      node.evidence = *evidence;
-      return;
-    }
-  }
+/// However the parts of a file are packed or overlap, a walk reads no more than this.
+constexpr uint64_t leastReadingBudget = uint64_t{256} << 20;
+constexpr uint64_t readingBudgetPerByte = 1024;
+/// What looking at a part counts for, even an empty one.
+constexpr uint64_t costOfPart = 1024;
+
+const Format *formatNamed(std::string_view name) {
+  for (const Format &format : allFormats())
+    if (format.name == name)
+      return &format;
+  return nullptr;
 }
 
-void read(Node &node, const ReadOptions &options) {
-  if (node.depth > limits::nesting)
-    fail("containers are nested more than {} deep", limits::nesting);
-  Bytes bytes = node.part.load();
-  if (node.part.searchOnly) {
+const Format *probe(const Bytes &bytes, std::string &evidence) {
+  for (const Format &format : allFormats())
+    if (std::optional<std::string> found = format.probe ? format.probe(bytes) : std::nullopt) {
+      evidence = *found;
+      return &format;
+    }
+  return nullptr;
+}
+
+/// The module of a part that stays packed, from what its container says.
+std::optional<model::Module> announcedModule(const model::Part &part) {
+  model::Module module{.format = part.format, .arch = part.arch};
+  if (part.format == "ptx")
+    module.isa = model::Isa::Ptx;
+  else if (part.format == "cubin")
+    module.isa = model::Isa::Sass;
+  else
+    return std::nullopt;
+  return module;
+}
+
+class Walker {
+public:
+  Walker(const model::Part &root, const ReadOptions &readOptions,
+         const std::function<void(Node &)> &visitor)
+      : options(readOptions), visit(visitor),
+        budget(std::max(leastReadingBudget, root.size * readingBudgetPerByte)) {}
+
+  void walk(const model::Part &part, const std::string &path, unsigned depth) {
+    if (exhausted || !archSelects(options.arch, part.arch))
+      return;
+    ReadOptions here = options;
+    here.diagnostics = options.diagnostics.within(path);
+    Contents contents;
+    Node node{part, nullptr, {}, depth, contents, path};
+    attempt(here.diagnostics, [&] { read(node, here); });
+    if (exhausted || (part.searchOnly && contents.parts.empty()))
+      return;
+    if (contents.module)
+      contents.module->name = path;
+    visit(node);
+    contents.module.reset();
+    for (const model::Part &child : contents.parts)
+      walk(child, path + "/" + child.name, depth + 1);
+  }
+
+private:
+  void read(Node &node, const ReadOptions &here) {
+    const model::Part &part = node.part;
+    if (node.depth > limits::nesting)
+      fail("containers are nested more than {} deep", limits::nesting);
+    if (!part.format.empty()) {
+      node.format = formatNamed(part.format);
+      node.evidence = node.depth == 0 ? "it was asked for" : "its container says so";
+      if (here.brief && !part.arch.empty()) {
+        node.contents.module = announcedModule(part);
+        if (node.contents.module || !node.format || !node.format->read)
+          return;
+      }
+    }
+    spend(part.size);
+    node.bytes = part.load();
+    if (part.searchOnly)
+      return search(*node.bytes, here, node.contents);
+    if (part.format.empty())
+      node.format = probe(*node.bytes, node.evidence);
+    if (node.format && node.format->read)
+      node.format->read(*node.bytes, here, node.contents);
+  }
+
+  void spend(uint64_t size) {
+    exhausted = size > budget || budget - size < costOfPart;
+    if (exhausted)
+      fail("the file's parts add up to more than {} times its size; reading stops here",
+           readingBudgetPerByte);
+    budget -= size + costOfPart;
+  }
+
+  static void search(const Bytes &bytes, const ReadOptions &here, Contents &contents) {
     for (const Format &format : allFormats())
       if (format.search)
-        for (model::Part &found : format.search(bytes, options))
-          node.contents.parts.push_back(std::move(found));
-    return;
+        attempt(here.diagnostics, [&] {
+          for (model::Part &found : format.search(bytes, here))
+            contents.parts.push_back(std::move(found));
+        });
   }
-  identify(node, bytes);
-  if (node.format && node.format->read)
-    node.format->read(bytes, options, node.contents);
-}
 
-void walkPart(const model::Part &part, const std::string &path, unsigned depth,
-              const ReadOptions &options, const std::function<void(Node &)> &visit) {
-  ReadOptions here = options;
-  here.diagnostics = options.diagnostics.within(path);
-  Contents contents;
-  Node node{part, nullptr, {}, depth, contents};
-  try {
-    read(node, here);
-  } catch (const Error &error) {
-    here.diagnostics.damage("{}", error.what());
-  }
-  if (part.searchOnly && contents.parts.empty())
-    return;
-  if (contents.module)
-    contents.module->name = path;
-  visit(node);
-  for (const model::Part &child : contents.parts)
-    walkPart(child, path + "/" + child.name, depth + 1, options, visit);
-}
+  const ReadOptions &options;
+  const std::function<void(Node &)> &visit;
+  uint64_t budget;
+  bool exhausted = false;
+};
 
 } // namespace
 
+std::string_view Node::formatName() const {
+  if (format)
+    return format->name;
+  return part.format.empty() ? "data" : std::string_view(part.format);
+}
+
 void walk(const model::Part &root, const ReadOptions &options,
           const std::function<void(Node &)> &visit) {
-  walkPart(root, root.name, 0, options, visit);
+  Walker(root, options, visit).walk(root, root.name, 0);
+}
+
+const Format *identify(const model::Part &part) {
+  std::string evidence;
+  return part.format.empty() ? probe(part.load(), evidence) : formatNamed(part.format);
 }
 
 } // namespace kloupe::formats

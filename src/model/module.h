@@ -27,6 +27,10 @@ struct Resources {
   std::optional<uint64_t> argumentBytes;
   std::optional<uint32_t> waveSize;
   std::optional<uint32_t> maxGroupSize; ///< Work-items.
+  /// Work-items, if the kernel requires one size.
+  std::optional<uint32_t> requiredGroupSize;
+  /// gfx10 and later: a work-group stays on one compute unit, not on a pair.
+  std::optional<bool> cuMode;
 };
 
 struct Argument {

@@ -1,0 +1,16 @@
+// The names that --arch takes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kloupe::formats {
+
+/// LLVM's name for an AMD GPU under any of its names. Other names are only put in lower case.
+std::string canonicalArch(std::string_view name);
+
+/// Whether a user who asks for `wanted` means code for `arch`. An empty name matches any.
+/// "sm_90" also selects "sm_90a".
+bool archSelects(std::string_view wanted, std::string_view arch);
+
+} // namespace kloupe::formats
