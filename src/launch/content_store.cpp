@@ -1,0 +1,31 @@
+#include "launch/content_store.h"
+
+#include "support/files.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <unistd.h>
+
+namespace kloupe::launch {
+
+std::string contentHash(std::string_view contents) {
+  const XXH128_hash_t hash = XXH3_128bits(contents.data(), contents.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+void ContentStore::write(const std::string &path, std::string_view contents) {
+  std::string &earlier = pathByHash[contentHash(contents)];
+  if (earlier == path)
+    return;
+  if (!earlier.empty()) {
+    ::unlink(path.c_str());
+    // This fails on file systems without links and past their limit on links; a copy serves there.
+    if (::link(earlier.c_str(), path.c_str()) == 0)
+      return;
+  }
+  writeFile(path, contents);
+  earlier = path;
+}
+
+} // namespace kloupe::launch

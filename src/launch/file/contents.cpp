@@ -1,0 +1,236 @@
+#include "launch/file/contents.h"
+
+#include "launch/npy.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace kloupe::launch {
+namespace {
+
+constexpr uint64_t mebibyte = uint64_t{1} << 20;
+constexpr uint64_t defaultAllowance = 1024 * mebibyte;
+
+/// Where the `index`th number of a list goes: it skips the padding of three-lane vectors.
+uint64_t offsetOf(ElementType type, uint64_t index) {
+  const uint64_t slot = type.lanes == 3 ? index + (index / 3) : index;
+  return slot * sizeOf(type.scalar);
+}
+
+std::vector<uint8_t> readData(const Node &data, ElementType type) {
+  const size_t length = data.isList() ? data.length() : 1;
+  if (length == 0)
+    data.reject("the list is empty");
+  if (length % type.lanes != 0)
+    data.reject("{} cannot make vectors of {}", counted(length, "number"), type.lanes);
+  std::vector<uint8_t> bytes(length / type.lanes * type.size());
+  for (size_t index = 0; index < length; ++index)
+    (data.isList() ? data.at(index) : data).store(type.scalar, &bytes[offsetOf(type, index)]);
+  return bytes;
+}
+
+void applyFill(const Node &fill, ElementType type, std::vector<uint8_t> &bytes) {
+  const std::vector<uint8_t> pattern =
+      readData(fill, fill.isList() ? type : ElementType{type.scalar});
+  if (bytes.size() % pattern.size() != 0)
+    fill.reject("a pattern of {} bytes does not divide {} bytes", pattern.size(), bytes.size());
+  std::ranges::copy(pattern, bytes.begin());
+  for (size_t done = pattern.size(); done < bytes.size(); done *= 2)
+    std::memcpy(&bytes[done], bytes.data(), std::min(done, bytes.size() - done));
+}
+
+void applyRange(const Node &range, ElementType type, std::vector<uint8_t> &bytes) {
+  if (range.length() != 2)
+    range.reject("expected [start, step], found {}", counted(range.length(), "number"));
+  const uint64_t length = bytes.size() / type.size() * type.lanes;
+  const auto startBits = range.at(0).integerBits();
+  const auto stepBits = range.at(1).integerBits();
+  if (startBits && stepBits && !isFloating(type.scalar)) {
+    const unsigned size = sizeOf(type.scalar);
+    uint64_t bits = *startBits;
+    for (uint64_t index = 0; index < length; ++index, bits += *stepBits)
+      std::memcpy(&bytes[offsetOf(type, index)], &bits, size);
+    return;
+  }
+  const double start = range.at(0).number();
+  const double step = range.at(1).number();
+  for (uint64_t index = 0; index < length; ++index) {
+    const double distance = step * static_cast<double>(index); // Rounded by itself, as NumPy does.
+    storeNumber(type.scalar, start + distance, &bytes[offsetOf(type, index)]);
+  }
+}
+
+std::vector<uint8_t> readDataFile(const Node &file, Scalar scalar) {
+  Bytes bytes = file.file();
+  // Raw data can begin with anything, so a capture's .bin files are never taken for arrays.
+  if (isNpy(bytes) && !file.text().ends_with(".bin")) {
+    try {
+      bytes = npyData(bytes, scalar);
+    } catch (const Error &error) {
+      file.reject("{}: {}", file.text(), error.what());
+    }
+  }
+  return {bytes.span().begin(), bytes.span().end()};
+}
+
+RangeSet readWritten(const Node &written, uint64_t size) {
+  RangeSet set;
+  uint64_t previous = 0;
+  for (const Node &pair : written.items()) {
+    if (pair.length() != 2)
+      pair.reject("expected [begin, end] in bytes");
+    const Range range{pair.at(0).count(previous), pair.at(1).count(pair.at(0).count())};
+    if (range.end > size)
+      pair.reject("ends at byte {}, but the buffer has {}", range.end, size);
+    set.add(range);
+    previous = range.end;
+  }
+  return set;
+}
+
+/// Spreads bytes that were stored back to back over the written ranges.
+std::vector<uint8_t> unpack(const Node &node, const std::vector<uint8_t> &packed,
+                            const RangeSet &written, uint64_t size) {
+  uint64_t total = 0;
+  for (const Range &range : written.ranges())
+    total += range.end - range.begin;
+  if (total != packed.size())
+    node.reject("the written ranges have {} bytes, but the packed contents have {}", total,
+                packed.size());
+  std::vector<uint8_t> bytes(size);
+  const uint8_t *next = packed.data();
+  for (const Range &range : written.ranges()) {
+    std::memcpy(&bytes[range.begin], next, range.end - range.begin);
+    next += range.end - range.begin;
+  }
+  return bytes;
+}
+
+/// The one key that gives the contents, or "" if there is none.
+std::string contentKey(const Node &node) {
+  std::string found;
+  for (const char *key : {"data", "fill", "range", "file"}) {
+    if (node.has(key) && !found.empty())
+      node.reject("has both \"{}\" and \"{}\"; give one", found, key);
+    if (node.has(key))
+      found = key;
+  }
+  return found;
+}
+
+void checkListedSize(const Node &listed, uint64_t size, ElementType type,
+                     std::optional<uint64_t> count) {
+  if (size == 0)
+    listed.reject("is empty");
+  if (size % type.size() != 0)
+    listed.reject("has {} bytes, which is no whole number of {}-byte elements", size, type.size());
+  if (count && *count != size / type.size())
+    listed.reject("has {} ({} bytes), but there is room for {}",
+                  counted(size / type.size(), "element"), size, *count);
+}
+
+struct Laid {
+  std::vector<uint8_t> bytes;
+  size_t alignment = 1;
+};
+
+void padTo(std::vector<uint8_t> &bytes, size_t alignment) {
+  bytes.resize((bytes.size() + alignment - 1) / alignment * alignment);
+}
+
+Laid layOut(const Node &node) {
+  if (!node.has("struct")) {
+    node.allowKeys({"value", "data"});
+    const ElementType type = node.require("value").elementType();
+    return {readData(node.require("data"), type), type.size()};
+  }
+  node.allowKeys({"struct"});
+  Laid whole;
+  for (const Node &field : node.require("struct").items()) {
+    const Laid part = layOut(field);
+    padTo(whole.bytes, part.alignment);
+    whole.bytes.insert(whole.bytes.end(), part.bytes.begin(), part.bytes.end());
+    whole.alignment = std::max(whole.alignment, part.alignment);
+  }
+  padTo(whole.bytes, whole.alignment);
+  return whole;
+}
+
+} // namespace
+
+MemoryAllowance::MemoryAllowance() : limit(defaultAllowance) {
+  if (const char *setting = std::getenv("KLOUPE_MAX_MEMORY_MIB")) {
+    char *end = nullptr;
+    const uint64_t mebibytes = std::strtoull(setting, &end, 10);
+    if (*end != '\0' || mebibytes == 0 || mebibytes > UINT32_MAX)
+      fail("KLOUPE_MAX_MEMORY_MIB is \"{}\", which is no number of mebibytes", setting);
+    limit = mebibytes * mebibyte;
+  }
+}
+
+void MemoryAllowance::spend(const Node &node, uint64_t count, uint64_t size) {
+  if (count > (limit - spent) / size)
+    node.reject("{} elements of {} take the launch's buffers past the limit of {} MiB; "
+                "KLOUPE_MAX_MEMORY_MIB raises it",
+                count, counted(size, "byte"), limit / mebibyte);
+  spent += count * size;
+}
+
+std::vector<std::string> withContentKeys(std::vector<std::string> keys) {
+  keys.insert(keys.end(), {"data", "fill", "range", "file", "written", "packed", "output"});
+  return keys;
+}
+
+Memory readMemory(const Node &node, ElementType type, std::optional<uint64_t> count,
+                  MemoryAllowance &allowance) {
+  const std::string key = contentKey(node);
+  const bool listed = key == "data" || key == "file";
+  const bool packed = node.has("packed") && node.require("packed").boolean();
+  if (packed && !(listed && node.has("written")))
+    node.reject(R"("packed" needs "written", and "data" or "file")");
+
+  Memory memory;
+  memory.element = type.scalar;
+  if (listed)
+    memory.bytes = key == "data" ? readData(node.require(key), type)
+                                 : readDataFile(node.require(key), type.scalar);
+  uint64_t size = memory.bytes.size();
+  if (listed && !packed) {
+    checkListedSize(node.require(key), size, type, count);
+  } else if (!count) {
+    node.reject("\"count\" is missing");
+  } else {
+    if (!node.has("output")) // Otherwise a file of that size vouches for it.
+      allowance.spend(node, *count, type.size());
+    size = *count > UINT64_MAX / type.size() ? UINT64_MAX : *count * type.size();
+  }
+
+  if (const auto output = node.find("output")) {
+    memory.output = readDataFile(*output, type.scalar);
+    if (memory.output->size() != size)
+      output->reject("has {} bytes, but the buffer has {}", memory.output->size(), size);
+  }
+  if (const auto written = node.find("written"))
+    memory.written = readWritten(*written, size);
+  else if (!key.empty())
+    memory.written = RangeSet::whole(size);
+
+  if (packed)
+    memory.bytes = unpack(node, memory.bytes, memory.written, size);
+  memory.bytes.resize(size);
+  if (key == "fill")
+    applyFill(node.require(key), type, memory.bytes);
+  else if (key == "range")
+    applyRange(node.require(key), type, memory.bytes);
+  return memory;
+}
+
+ValueArgument readValue(const Node &node) {
+  ValueArgument value{layOut(node).bytes, std::nullopt};
+  if (const auto type = node.find("value"))
+    value.element = type->elementType().scalar;
+  return value;
+}
+
+} // namespace kloupe::launch

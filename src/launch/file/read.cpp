@@ -1,0 +1,321 @@
+#include "launch/file/contents.h"
+#include "launch/launch_file.h"
+#include "support/files.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace kloupe::launch {
+namespace {
+
+std::string textOr(const Node &node, const std::string &key) {
+  const auto member = node.find(key);
+  return member ? member->text() : "";
+}
+
+uint64_t countOr(const Node &node, const std::string &key, uint64_t otherwise) {
+  const auto member = node.find(key);
+  return member ? member->count() : otherwise;
+}
+
+std::vector<std::string> textsOr(const Node &node, const std::string &key) {
+  const auto member = node.find(key);
+  return member ? member->texts() : std::vector<std::string>{};
+}
+
+template <typename Enum> Enum choiceOr(const Node &node, const std::string &key, Enum otherwise) {
+  const auto member = node.find(key);
+  return member ? member->choice<Enum>() : otherwise;
+}
+
+std::string readText(const Node &path) {
+  const Bytes bytes = path.file();
+  return withContext(path.text(), [&] { return std::string(plainText(bytes.text())); });
+}
+
+SourceFile readSourceFile(const Node &node) {
+  if (node.isString())
+    return {node.text(), readText(node)};
+  node.allowKeys({"name", "file", "text"});
+  if (node.has("file") == node.has("text"))
+    node.reject(R"(give either "file" or "text")");
+  if (const auto file = node.find("file"))
+    return {node.has("name") ? textOr(node, "name") : file->text(), readText(*file)};
+  return {node.has("name") ? textOr(node, "name") : "source.cl", textOr(node, "text")};
+}
+
+std::vector<SourceFile> readSourceFiles(const Node &node) {
+  std::vector<SourceFile> files;
+  for (const Node &item : node.isList() ? node.items() : std::vector{node})
+    files.push_back(readSourceFile(item));
+  return files;
+}
+
+Unit readUnit(const Node &node) {
+  Unit unit;
+  unit.sources = readSourceFiles(node.require("source"));
+  if (unit.sources.empty())
+    node.require("source").reject("the list is empty");
+  unit.options = textOr(node, "options");
+  if (const auto headers = node.find("headers"))
+    unit.headers = readSourceFiles(*headers);
+  unit.sealed = node.has("directory");
+  unit.directory = unit.sealed ? textOr(node, "directory") : node.folder();
+  if (unit.sealed && !unit.directory.starts_with('/'))
+    node.require("directory").reject("expected an absolute path");
+  return unit;
+}
+
+Device readDevice(const Node &node) {
+  node.allowKeys({"name", "driver", "version", "extensions", "images", "macros", "undefined"});
+  Device device;
+  device.name = textOr(node, "name");
+  device.driver = textOr(node, "driver");
+  device.version = static_cast<unsigned>(countOr(node, "version", device.version));
+  device.extensions = textsOr(node, "extensions");
+  device.imageSupport = !node.has("images") || node.require("images").boolean();
+  device.macros = textsOr(node, "macros");
+  device.undefinedMacros = textsOr(node, "undefined");
+  return device;
+}
+
+Program readProgram(const Node &root) {
+  Program program;
+  if (const auto units = root.find("units")) {
+    for (const char *key : {"source", "options", "headers", "directory"})
+      if (root.has(key))
+        root.reject(R"(with "units", "{}" belongs in each unit)", key);
+    for (const Node &unit : units->items()) {
+      unit.allowKeys({"source", "options", "headers", "directory"});
+      program.units.push_back(readUnit(unit));
+    }
+  } else if (root.has("source") || !root.has("binary")) {
+    program.units.push_back(readUnit(root));
+  }
+  program.linkOptions = textOr(root, "link_options");
+  if (const auto device = root.find("device"))
+    program.device = readDevice(*device);
+  if (const auto binary = root.find("binary")) {
+    const Bytes bytes = binary->file();
+    program.binary.assign(bytes.span().begin(), bytes.span().end());
+  }
+  if (program.units.empty() && program.binary.empty())
+    root.reject("there is neither a source nor a binary");
+  return program;
+}
+
+/// Unused dimensions get `least`.
+Size3 readSizes(const Node &node, size_t dimensions, uint64_t least) {
+  if (node.length() != dimensions)
+    node.reject("expected {}, found {}", counted(dimensions, "number"), node.length());
+  Size3 sizes{least, least, least};
+  uint64_t product = 1;
+  for (size_t axis = 0; axis < dimensions; ++axis) {
+    sizes[axis] = node.at(axis).count(least);
+    if (least != 0 && __builtin_mul_overflow(product, sizes[axis], &product))
+      node.reject("the product of the sizes does not fit in 64 bits");
+  }
+  return sizes;
+}
+
+void readRange(const Node &root, Launch &launch) {
+  const Node global = root.require("global");
+  if (global.length() < 1 || global.length() > 3)
+    global.reject("expected 1 to 3 sizes, found {}", global.length());
+  launch.dimensions = static_cast<unsigned>(global.length());
+  launch.global = readSizes(global, launch.dimensions, 1);
+  if (const auto local = root.find("local"))
+    launch.local = readSizes(*local, launch.dimensions, 1);
+  if (const auto offset = root.find("offset")) {
+    launch.offset = readSizes(*offset, launch.dimensions, 0);
+    for (unsigned axis = 0; axis < launch.dimensions; ++axis)
+      if (launch.offset[axis] > UINT64_MAX - launch.global[axis])
+        offset->at(axis).reject("with the global size, this does not fit in 64 bits");
+  }
+}
+
+Image readImageShape(const Node &node) {
+  Image image;
+  image.type = node.require("image").choice<ImageType>();
+  image.order = choiceOr(node, "order", image.order);
+  image.channelType = choiceOr(node, "type", image.channelType);
+  if (image.pixelSize() == 0)
+    node.reject("OpenCL has no images of order {} and type {}", spellingOf(image.order),
+                spellingOf(image.channelType));
+
+  const bool layered =
+      image.type == ImageType::Image1DArray || image.type == ImageType::Image2DArray;
+  const auto axes = static_cast<size_t>(spellingOf(image.type).front() - '0');
+  Size3 sizes = readSizes(node.require("size"), axes + (layered ? 1 : 0), 1);
+  if (sizes[0] * sizes[1] * sizes[2] > UINT64_MAX / image.pixelSize())
+    node.require("size").reject("the image's size does not fit in 64 bits");
+  if (layered)
+    image.arraySize = std::exchange(sizes[axes], 1);
+  image.width = sizes[0];
+  image.height = sizes[1];
+  image.depth = sizes[2];
+  return image;
+}
+
+Sampler readSampler(const Node &node) {
+  node.allowKeys({"normalized", "addressing", "filter"});
+  Sampler sampler;
+  sampler.normalized = node.has("normalized") && node.require("normalized").boolean();
+  sampler.addressing = choiceOr(node, "addressing", sampler.addressing);
+  sampler.filter = choiceOr(node, "filter", sampler.filter);
+  return sampler;
+}
+
+/// Adds memory and arguments to a launch.
+class ArgumentReader {
+public:
+  explicit ArgumentReader(Launch &target) : launch(target) {}
+
+  void addSharedMemory(const Node &node) {
+    node.allowKeys(withContentKeys({"buffer", "count", "svm_address"}));
+    launch.memory.push_back(readBufferMemory(node));
+    launch.memory.back().svmAddress = countOr(node, "svm_address", 0);
+    ++sharedCount;
+  }
+
+  void addArgument(const Node &node) { launch.arguments.push_back(readArgument(node)); }
+
+private:
+  Argument readArgument(const Node &node) {
+    if (node.isNull())
+      return NullArgument{};
+    if (node.has("buffer"))
+      return readBuffer(node);
+    if (node.has("image"))
+      return readImage(node);
+    if (node.has("alias") || node.has("memory"))
+      return readView(node);
+    if (node.has("value") || node.has("struct"))
+      return readValue(node);
+    if (node.has("local")) {
+      node.allowKeys({"local"});
+      return LocalArgument{node.require("local").count(1)};
+    }
+    if (node.has("sampler")) {
+      node.allowKeys({"sampler"});
+      return readSampler(node.require("sampler"));
+    }
+    node.reject("expected null, or one of the keys buffer, value, struct, local, image, sampler, "
+                "alias and memory");
+  }
+
+  Memory readBufferMemory(const Node &node) {
+    const auto count = node.find("count");
+    return readMemory(node, node.require("buffer").elementType(),
+                      count ? std::optional(count->count(1)) : std::nullopt, allowance);
+  }
+
+  BufferArgument readBuffer(const Node &node) {
+    node.allowKeys(withContentKeys({"buffer", "count", "access"}));
+    launch.memory.push_back(readBufferMemory(node));
+    return {.memory = launch.memory.size() - 1,
+            .size = launch.memory.back().bytes.size(),
+            .access = choiceOr(node, "access", Access::ReadWrite)};
+  }
+
+  BufferArgument readView(const Node &node) {
+    node.allowKeys({"alias", "memory", "offset", "size", "pointer", "access"});
+    const Window window = readWindow(
+        node, node.has("size") ? std::optional(node.require("size").count(1)) : std::nullopt);
+    const uint64_t size = window.range.end - window.range.begin;
+    const uint64_t pointer = countOr(node, "pointer", 0);
+    if (pointer > size)
+      node.require("pointer").reject("is byte {} of {}", pointer, size);
+    return {window.memory, window.range.begin, size, pointer, window.access};
+  }
+
+  ImageArgument readImage(const Node &node) {
+    if (node.has("alias") || node.has("memory")) {
+      node.allowKeys({"image", "size", "order", "type", "access", "alias", "memory", "offset"});
+      const Image image = readImageShape(node);
+      const Window window = readWindow(node, image.byteSize());
+      return {window.memory, window.range.begin, image, window.access};
+    }
+    node.allowKeys(withContentKeys({"image", "size", "order", "type", "access"}));
+    const Image image = readImageShape(node);
+    const ElementType type{storageOf(image.channelType)};
+    launch.memory.push_back(readMemory(node, type, image.byteSize() / type.size(), allowance));
+    return {launch.memory.size() - 1, 0, image, choiceOr(node, "access", Access::ReadWrite)};
+  }
+
+  /// What "alias" or "memory" refers to.
+  Window readTarget(const Node &node) const {
+    if (node.has("alias") && node.has("memory"))
+      node.reject(R"(has both "alias" and "memory"; give one)");
+    if (const auto alias = node.find("alias")) {
+      const uint64_t index = alias->count();
+      if (const auto window =
+              index < launch.arguments.size() ? windowOf(launch.arguments[index]) : std::nullopt)
+        return *window;
+      alias->reject("argument {} is not an earlier buffer or image", index);
+    }
+    const uint64_t index = node.require("memory").count();
+    if (index >= sharedCount)
+      node.require("memory").reject("\"memory\" lists {}", counted(sharedCount, "buffer"));
+    return {index, {0, launch.memory[index].bytes.size()}};
+  }
+
+  Window readWindow(const Node &node, std::optional<uint64_t> size) const {
+    const Window target = readTarget(node);
+    const uint64_t room = target.range.end - target.range.begin;
+    const uint64_t offset = countOr(node, "offset", 0);
+    if (offset >= room || size.value_or(0) > room - offset)
+      node.reject("{} from offset {} do not fit in a buffer of {}",
+                  size ? counted(*size, "byte") : "the bytes", offset, counted(room, "byte"));
+    const uint64_t begin = target.range.begin + offset;
+    return {target.memory,
+            {begin, size ? begin + *size : target.range.end},
+            choiceOr(node, "access", target.access)};
+  }
+
+  Launch &launch;
+  MemoryAllowance allowance;
+  size_t sharedCount = 0;
+};
+
+} // namespace
+
+Launch parseLaunchFile(std::string_view text, const std::string &folder) {
+  const Node root =
+      Node::parse(text, std::filesystem::weakly_canonical(std::filesystem::absolute(folder)));
+  if (const auto version = root.find("version"); version && version->count(1) > launchFileVersion)
+    version->reject("this is version {}, and this kloupe reads up to version {}", version->count(),
+                    launchFileVersion);
+  root.allowKeys({"version", "source", "options", "headers", "directory", "units", "link_options",
+                  "binary", "device", "kernel", "global", "local", "offset", "memory", "args",
+                  "launch", "host_stack", "expect"});
+
+  Launch launch;
+  launch.program = std::make_shared<const Program>(readProgram(root));
+  launch.kernel = root.require("kernel").text();
+  readRange(root, launch);
+  ArgumentReader reader(launch);
+  if (const auto memory = root.find("memory"))
+    for (const Node &node : memory->items())
+      reader.addSharedMemory(node);
+  if (const auto arguments = root.find("args"))
+    for (const Node &node : arguments->items())
+      reader.addArgument(node);
+  launch.number = countOr(root, "launch", 0);
+  launch.hostStack = textsOr(root, "host_stack");
+  return launch;
+}
+
+Launch readLaunchFile(const std::string &path) {
+  std::error_code ignored;
+  std::filesystem::path file = path;
+  if (std::filesystem::is_directory(file, ignored))
+    file /= "launch.json";
+  const Bytes text = readFile(file);
+  return withContext(path == "-" ? "standard input" : file.string(), [&] {
+    return parseLaunchFile(text.text(), file.has_parent_path() ? file.parent_path() : ".");
+  });
+}
+
+} // namespace kloupe::launch

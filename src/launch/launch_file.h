@@ -1,0 +1,31 @@
+// The launch file: one Launch as JSON, with the files it names. docs/launch-file.md is the
+// reference.
+#pragma once
+
+#include "launch/launch.h"
+
+#include <string>
+#include <string_view>
+
+namespace kloupe::launch {
+
+class ContentStore;
+
+constexpr unsigned launchFileVersion = 1;
+
+/// Reads a launch file, a folder that holds `launch.json`, or standard input ("-"), and every file
+/// that it names. Errors give the file and the place in it, such as `args[2].count`.
+Launch readLaunchFile(const std::string &path);
+
+/// The same for text in hand. Paths are relative to `folder`.
+Launch parseLaunchFile(std::string_view text, const std::string &folder);
+
+/// Writes `folder`/launch.json and the files that it names; the JSON comes last. Uninitialized
+/// bytes take no room if they are all zero. Launches written through one `store` share equal files.
+void writeLaunchFile(const Launch &launch, const std::string &folder);
+void writeLaunchFile(const Launch &launch, const std::string &folder, ContentStore &store);
+
+/// Writes what each buffer and image argument shows to `folder`/argN.bin.
+void writeArgumentFiles(const Launch &launch, const std::string &folder);
+
+} // namespace kloupe::launch

@@ -1,0 +1,63 @@
+#include "launch/npy.h"
+
+#include "support/error.h"
+#include "support/text.h"
+
+#include <charconv>
+
+namespace kloupe::launch {
+namespace {
+
+/// The text between `open` and `close` that is the value of `key`.
+std::string_view field(std::string_view header, std::string_view key, char open, char close) {
+  const size_t at = header.find(fmt::format("'{}':", key));
+  const std::string_view rest =
+      at == std::string_view::npos ? "" : trim(header.substr(at + key.size() + 3));
+  const size_t end = rest.find(close, 1);
+  if (!rest.starts_with(open) || end == std::string_view::npos)
+    fail("the .npy header has no plain '{}'; only arrays of numbers can be read", key);
+  return rest.substr(1, end - 1);
+}
+
+uint64_t elementCount(std::string_view shape) {
+  uint64_t count = 1;
+  for (std::string_view extent : split(shape, ',')) {
+    extent = trim(extent);
+    if (extent.empty())
+      continue;
+    uint64_t length = 0;
+    if (std::from_chars(extent.begin(), extent.end(), length).ec != std::errc() ||
+        __builtin_mul_overflow(count, length, &count))
+      fail("the .npy header has the impossible shape ({})", shape);
+  }
+  return count;
+}
+
+} // namespace
+
+bool isNpy(const Bytes &file) { return file.startsWith("\x93NUMPY"); }
+
+std::string npyTypeCode(Scalar scalar) {
+  if (isFloating(scalar))
+    return fmt::format("f{}", sizeOf(scalar));
+  return fmt::format("{}{}", isSigned(scalar) ? 'i' : 'u', sizeOf(scalar));
+}
+
+Bytes npyData(const Bytes &file, Scalar expected) {
+  const bool narrow = file.u8(6, "the .npy version") == 1;
+  const uint64_t start = narrow ? 10 : 12;
+  const uint64_t length =
+      narrow ? file.u16(8, "the header's length") : file.u32(8, "the header's length");
+  const std::string_view header = file.slice(start, length, "the .npy header").text();
+
+  const std::string_view type = field(header, "descr", '\'', '\'');
+  const std::string wanted = (sizeOf(expected) == 1 ? "|" : "<") + npyTypeCode(expected);
+  if (type != wanted)
+    fail("holds elements of type '{}', but {} is '{}'", type, nameOf(expected), wanted);
+  if (header.find("'fortran_order': True") != std::string_view::npos)
+    fail("is in Fortran order; save numpy.ascontiguousarray() of it");
+  return file.table(start + length, elementCount(field(header, "shape", '(', ')')),
+                    sizeOf(expected), "the array's data");
+}
+
+} // namespace kloupe::launch
