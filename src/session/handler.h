@@ -1,0 +1,80 @@
+// What a Session asks and tells whoever looks at an application: `check`, `capture` or `debug`.
+#pragma once
+
+#include "launch/call_stack.h"
+#include "launch/launch.h"
+#include "support/process.h"
+
+namespace kloupe::session {
+
+using ProgramPointer = std::shared_ptr<const launch::Program>;
+
+/// A launch that the application is enqueuing.
+struct Request {
+  ProgramPointer program; ///< It has no units if only its binary is known.
+  std::string kernel;
+  uint64_t number = 0; ///< From 1, across all of the application's threads and processes.
+};
+
+enum class Action : uint8_t {
+  Pass,   ///< The driver runs it.
+  Run,    ///< Handler::run does.
+  Record, ///< The driver runs it, between Handler::recordInputs and Handler::recordOutputs.
+};
+
+struct Choice {
+  static constexpr uint64_t never = UINT64_MAX;
+
+  Action action = Action::Pass;
+  /// After Pass, this kernel's launches with lower numbers pass without a question, and so at the
+  /// driver's speed, until Session::reconsider() is called. Zero asks every time.
+  uint64_t askAgainAt = never;
+};
+
+struct RunOutcome {
+  bool ran = false;    ///< If false, the driver runs the launch after all.
+  std::string printed; ///< For the application's standard output.
+};
+
+struct FailedCall {
+  std::string function; ///< "clSetKernelArg".
+  int32_t code = 0;
+  launch::HostStack stack;
+};
+
+/// Calls come one at a time, on the thread of Session::run(), unless noted. The application's
+/// calling thread waits for each, so a call may block for as long as it likes. An Error that leaves
+/// a call kills the application and leaves Session::run().
+class Handler {
+public:
+  virtual ~Handler() = default;
+
+  /// A program is ready to launch. Its units are sealed, and equal programs share one pointer.
+  virtual void programBuilt(const ProgramPointer & /*program*/) {}
+
+  virtual Choice choose(const Request &request) = 0;
+  /// Runs the launch. What it leaves in `launch.memory` goes back to the application.
+  virtual RunOutcome run(launch::Launch & /*launch*/, const launch::HostStack & /*stack*/) {
+    return {};
+  }
+  /// The launch has not reached the driver yet. Its program includes the driver's binary.
+  virtual void recordInputs(const launch::Launch & /*launch*/,
+                            const launch::HostStack & /*stack*/) {}
+  /// The same launch, with Memory::output. It does not come if the driver fails or crashes.
+  virtual void recordOutputs(const launch::Launch & /*launch*/) {}
+  /// The layer cannot hand over a chosen launch, so the driver has run it.
+  virtual void launchSkipped(const Request & /*request*/, const std::string & /*reason*/) {}
+
+  virtual void callFailed(const FailedCall & /*call*/) {}
+  /// The driver rejected this program and left its log empty.
+  virtual void buildFailedSilently(const launch::Program & /*program*/) {}
+  /// The application wants the intermediate files of a build. `stem`.cl and `stem`.bin have been
+  /// written as far as there is a source and a binary; a handler may add more.
+  virtual void saveTemps(const launch::Program & /*program*/, const std::string & /*stem*/) {}
+
+  /// Called on another thread when nobody waits for the current run() any more, because its process
+  /// has died or kill() was called. run() should return soon.
+  virtual void abandonRun() {}
+};
+
+} // namespace kloupe::session
