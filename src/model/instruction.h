@@ -73,6 +73,7 @@ struct Instruction {
   uint64_t address = 0;  ///< For PTX, the number of the instruction in its function.
   uint32_t size = 0;     ///< Bytes of Function::code, from address - Function::address. PTX: 0.
   bool valid = true;     ///< False for bytes that are no instruction, shown as data.
+  bool padding = false;  ///< Filler after the end of the code: listed, but in no block.
   uint32_t textLine = 0; ///< Where the code is text, the line in that file.
 
   std::string label; ///< A name that the input gives this place, if it is a branch target.

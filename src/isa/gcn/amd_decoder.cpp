@@ -1,0 +1,197 @@
+#include "isa/gcn/amd_decoder.h"
+
+#include "isa/gcn/address_tracker.h"
+#include "isa/gcn/vendor_syntax.h"
+#include "isa/mc/amdgpu_reader.h"
+#include "support/error.h"
+
+namespace kloupe::isa::gcn {
+namespace {
+
+using model::Flow;
+using model::Instruction;
+
+/// Of a branch of four bytes at `address`.
+uint64_t targetOf(uint64_t address, Code code) {
+  return address + 4 + int64_t{leading<int16_t>(code)} * 4;
+}
+
+void makeData(Code code, Instruction &instruction) {
+  bool isWord = code.size() >= 4;
+  instruction.size = isWord ? 4 : 1;
+  instruction.mnemonic = isWord ? ".long" : ".byte";
+  instruction.operands = isWord ? fmt::format("0x{:08x}", leading<uint32_t>(code))
+                                : fmt::format("0x{:02x}", code.front());
+}
+
+void setControlFlow(const Traits &traits, Code code, Instruction &instruction) {
+  instruction.flow = traits.flow;
+  instruction.conditional = traits.conditional;
+  instruction.padding = traits.flow == Flow::Stop;
+  instruction.targets.clear();
+  instruction.targetAt = -1;
+  if (traits.hasTarget) {
+    instruction.targets.push_back(targetOf(instruction.address, code));
+    instruction.targetAt = static_cast<int32_t>(instruction.operands.rfind(' ') + 1);
+  }
+}
+
+/// Warns of the first few undecodable words of a function, and counts the rest.
+class DataWarnings {
+public:
+  DataWarnings(const Diagnostics &diagnostics, const model::Module &module,
+               const model::Function &function)
+      : output(diagnostics), arch(module.arch), name(function.name) {}
+
+  void add(const Instruction &data) {
+    if (++count <= shown)
+      output.warn("{}: {} at address 0x{:x} is no {} instruction; it is shown as data", name,
+                  data.operands, data.address, arch);
+  }
+  void finish() const {
+    if (count > shown)
+      output.warn("{}: {} more words are no instructions", name, count - shown);
+  }
+
+private:
+  static constexpr uint64_t shown = 10;
+
+  const Diagnostics &output;
+  const std::string &arch;
+  const std::string &name;
+  uint64_t count = 0;
+};
+
+class AmdDecoder final : public Decoder {
+public:
+  AmdDecoder(const model::Module &code, const DecodeOptions &chosen)
+      : module(code), options(chosen), generation(generationOf(code.arch)),
+        defaultReader(makeReader(code.arch, 0)) {
+    for (const model::Function &function : module.functions)
+      functions.emplace(function.address, &function);
+  }
+
+  void decode(const model::Function &function, const Sink &sink) override {
+    Reader &reader = readerFor(function);
+    Code code = function.code.span().first(function.code.size() - paddingBytes(function));
+    AddressTracker tracker(functions, function);
+    DataWarnings warnings(options.diagnostics, module, function);
+    const Traits dataTraits;
+    Instruction instruction;
+    for (instruction.address = function.address; !code.empty();) {
+      const Traits *traits = code.size() < 4    ? nullptr
+                             : options.effects ? readWithRegisters(reader, code, instruction)
+                                               : reader.read(code, instruction);
+      instruction.valid = traits != nullptr;
+      if (!traits) [[unlikely]] {
+        traits = &dataTraits;
+        makeData(code, instruction);
+        warnings.add(instruction);
+      }
+      setControlFlow(*traits, code, instruction);
+      if (options.effects) {
+        setEffects(*traits, code, instruction);
+        tracker.follow(instruction, traits->role, code);
+      }
+      if (options.syntax == Syntax::Amd && instruction.valid)
+        toVendorSyntax(instruction, code, generation);
+      sink(instruction);
+      instruction.address += instruction.size;
+      code = code.subspan(instruction.size);
+    }
+    warnings.finish();
+  }
+
+  /// A zero word is a v_cndmask_b32, but not after the last instruction that control can reach.
+  uint64_t paddingBytes(const model::Function &function) override {
+    Code code = function.code.span();
+    size_t end = code.size();
+    while (end >= 4 && end % 4 == 0 && leading<uint32_t>(code.subspan(end - 4)) == 0)
+      end -= 4;
+    if (end == 0 || end == code.size())
+      return 0;
+    Instruction last;
+    const Traits *traits = readerFor(function).read(code.subspan(end - 4, 4), last);
+    bool goesOn = !traits || traits->conditional || traits->flow == Flow::Next ||
+                  traits->flow == Flow::Call;
+    return goesOn ? 0 : code.size() - end;
+  }
+
+  std::optional<std::vector<uint64_t>> findLabels(const model::Function &function) override {
+    Reader &reader = readerFor(function);
+    Code code = function.code.span().first(function.code.size() - paddingBytes(function));
+    size_t wordCount = code.size() / 4;
+    std::vector<bool> isStart(wordCount);
+    std::vector<bool> isTarget(wordCount);
+    for (size_t word = 0; word < wordCount;) {
+      Code rest = code.subspan(word * 4);
+      Reader::Step step = reader.step(rest);
+      isStart[word] = true;
+      if (step.hasTarget && targetOf(word * 4, rest) < wordCount * 4)
+        isTarget[targetOf(word * 4, rest) / 4] = true;
+      word += step.size / 4;
+    }
+    std::vector<uint64_t> labels;
+    for (size_t word = 0; word < wordCount; ++word)
+      if (isTarget[word] && isStart[word])
+        labels.push_back(function.address + word * 4);
+    return labels;
+  }
+
+private:
+  Reader &readerFor(const model::Function &function) {
+    if (generation < 10 || function.resources.waveSize != 64U)
+      return *defaultReader;
+    if (!wave64Reader)
+      wave64Reader = makeReader(module.arch, 64);
+    return *wave64Reader;
+  }
+
+  static const Traits *readWithRegisters(Reader &reader, Code code, Instruction &instruction) {
+    instruction.reads.clear();
+    instruction.writes.clear();
+    return reader.readWithRegisters(code, instruction);
+  }
+
+  void setEffects(const Traits &traits, Code code, Instruction &instruction) const {
+    if (!instruction.valid) {
+      instruction.reads.clear();
+      instruction.writes.clear();
+    }
+    instruction.callees.clear();
+    instruction.unit = traits.unit;
+    instruction.space = traits.space;
+    instruction.access = traits.access;
+    bool returnsNothing = traits.access == model::Access::Atomic && instruction.writes.empty();
+    instruction.counters = returnsNothing ? traits.countersWithoutResult : traits.counters;
+    instruction.waits = waitsOf(instruction.mnemonic, leading<uint32_t>(code), generation);
+  }
+
+  const model::Module &module;
+  DecodeOptions options;
+  unsigned generation;
+  std::unique_ptr<Reader> defaultReader;
+  std::unique_ptr<Reader> wave64Reader;
+  FunctionsByAddress functions;
+};
+
+} // namespace
+
+std::unique_ptr<Reader> makeReader(const std::string &arch, unsigned waveSize) {
+  unsigned generation = generationOf(arch);
+  if (generation < 6)
+    fail("'{}' is no AMD GPU that kloupe can decode", arch);
+  if (generation <= 7)
+    return makeTableReader(generation);
+  return mc::makeAmdgpuReader(arch.substr(0, arch.find(':')), waveSize);
+}
+
+std::unique_ptr<Decoder> makeAmdDecoder(const model::Module &module, const DecodeOptions &options) {
+  if (module.arch.empty())
+    fail("{}: the file does not say which GPU it is for; name one with --arch", module.name);
+  if (options.syntax == Syntax::Intel)
+    fail("{}: Intel syntax is for x86 code; AMD code has --syntax llvm and amd", module.name);
+  return withContext(module.name, [&] { return std::make_unique<AmdDecoder>(module, options); });
+}
+
+} // namespace kloupe::isa::gcn

@@ -1,0 +1,103 @@
+// Decodes gfx6 and gfx7, which LLVM cannot, from the opcode table.
+#include "isa/gcn/fields.h"
+#include "isa/gcn/operand_printer.h"
+#include "isa/gcn/reader.h"
+
+#include <optional>
+
+namespace kloupe::isa::gcn {
+namespace {
+
+std::optional<model::Registers> registersOf(RegisterValue value) {
+  using enum model::RegisterFile;
+  constexpr unsigned sgprCount = 104;
+  if (value.dwords == 0)
+    return std::nullopt;
+  if (value.code >= code::firstVgpr)
+    return model::Registers{Vgpr, value.code - code::firstVgpr, value.dwords};
+  if (value.code >= code::firstConstant)
+    return std::nullopt;
+  return model::Registers{value.code < sgprCount ? Sgpr : Special, value.code, value.dwords};
+}
+
+void listRegisters(const Opcode &opcode, Words words, model::Instruction &instruction) {
+  BitField glc = opcode.encoding == Encoding::Mimg ? field::imageGlc : field::bufferGlc;
+  for (const Operand &operand : opcode.operands) {
+    std::optional<model::Registers> registers;
+    if (operand.kind == Kind::Register)
+      registers = registersOf(registerValue(opcode, operand, words));
+    else if (operand.kind == Kind::ScalarOffset && operand.field.get(words) < code::firstConstant)
+      registers = registersOf({operand.field.get(words), 1});
+    if (!registers)
+      continue;
+    if (operand.use != Use::Write)
+      instruction.reads.push_back(*registers);
+    if (operand.use == Use::ReadWriteIfGlc ? glc.get(words) : operand.use != Use::Read) {
+      // A compare-and-swap takes two values and returns one.
+      if (operand.use == Use::ReadWriteIfGlc && opcode.mnemonic.find("cmpswap") != std::string::npos)
+        registers->count = (registers->count + 1) / 2;
+      instruction.writes.push_back(*registers);
+    }
+  }
+}
+
+class TableReader final : public Reader {
+public:
+  explicit TableReader(unsigned generation)
+      : table(OpcodeTable::of(generation)), printer(generation) {
+    for (const Opcode &opcode : table.all())
+      traits.push_back(traitsOf(opcode.mnemonic, generation));
+  }
+
+  Step step(Code code) override {
+    Words words = leading<Words>(code);
+    const Opcode *opcode = table.find(words);
+    if (!opcode)
+      return {};
+    bool hasTarget = traits[opcode->index].hasTarget;
+    // One word is stepped over whether or not its operands exist, and only 255 brings a second.
+    bool mayBeLiteral = (words & 0xff) == code::literal || (words >> 8 & 0xff) == code::literal;
+    if (opcode->size == 4 && !mayBeLiteral && !hasTarget)
+      return {};
+    unsigned size = printer.measure(*opcode, words);
+    return size == 0 || size > code.size() ? Step{} : Step{size, hasTarget};
+  }
+
+  const Traits *read(Code code, model::Instruction &instruction) override {
+    Words words = leading<Words>(code);
+    const Opcode *opcode = table.find(words);
+    if (!opcode)
+      return nullptr;
+    OperandPrinter::Buffer text;
+    const char *end = printer.write(text.data(), *opcode, words, instruction.size);
+    if (!end || instruction.size > code.size())
+      return nullptr;
+    instruction.mnemonic.clear();
+    instruction.mnemonic.append(opcode->mnemonic);
+    instruction.operands.clear();
+    instruction.operands.append(text.data(), end - text.data());
+    return &traits[opcode->index];
+  }
+
+  const Traits *readWithRegisters(Code code, model::Instruction &instruction) override {
+    const Traits *found = read(code, instruction);
+    if (found) {
+      Words words = leading<Words>(code);
+      listRegisters(*table.find(words), words, instruction);
+    }
+    return found;
+  }
+
+private:
+  const OpcodeTable &table;
+  OperandPrinter printer;
+  std::vector<Traits> traits; ///< By Opcode::index.
+};
+
+} // namespace
+
+std::unique_ptr<Reader> makeTableReader(unsigned generation) {
+  return std::make_unique<TableReader>(generation);
+}
+
+} // namespace kloupe::isa::gcn

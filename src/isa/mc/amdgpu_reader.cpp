@@ -1,0 +1,199 @@
+#include "isa/mc/amdgpu_reader.h"
+
+#include "isa/mc/amdgpu_screen.h"
+#include "isa/mc/target.h"
+#include "isa/mc/text_cache.h"
+
+#include <llvm/MC/MCInst.h>
+
+namespace kloupe::isa::mc {
+namespace {
+
+using gcn::Code;
+using model::RegisterFile;
+
+/// LLVM names a tuple by its members, as in VGPR4_VGPR5, and a half as in VGPR4_LO16.
+std::optional<model::Registers> registersNamed(llvm::StringRef name) {
+  static constexpr std::pair<llvm::StringLiteral, RegisterFile> files[] = {
+      {"VGPR", RegisterFile::Vgpr}, {"SGPR", RegisterFile::Sgpr}, {"AGPR", RegisterFile::Agpr}};
+  static constexpr std::pair<llvm::StringLiteral, uint32_t> pairs[] = {
+      {"FLAT_SCR", 104}, {"VCC", 106}, {"EXEC", 126}};
+  for (auto [prefix, file] : files) {
+    llvm::StringRef rest = name;
+    uint32_t first = 0;
+    if (rest.consume_front(prefix) && !rest.consumeInteger(10, first))
+      return model::Registers{file, first, static_cast<uint32_t>(name.count(prefix))};
+  }
+  for (auto [prefix, first] : pairs)
+    if (name.starts_with(prefix))
+      return model::Registers{RegisterFile::Special, first + name.contains("_HI"),
+                              name.contains("_LO") || name.contains("_HI") ? 1U : 2U};
+  if (name.starts_with("M0"))
+    return model::Registers{RegisterFile::Special, 124, 1};
+  return std::nullopt;
+}
+
+class AmdgpuReader final : public gcn::Reader {
+public:
+  AmdgpuReader(const std::string &arch, unsigned lanes)
+      : generation(gcn::generationOf(arch)), waveSize(lanes),
+        target(amdgpuTriple, arch, generation >= 10 && lanes == 64 ? "+wavefrontsize64" : ""),
+        disassembler(target.makeDisassembler()), printer(target.makePrinter()),
+        opcodes(target.instructions->getNumOpcodes()) {}
+
+  Step step(Code code) override {
+    std::optional<TextCache::Entry> entry = lookUp(code);
+    return entry ? Step{entry->size, opcodes[entry->opcode]->traits.hasTarget} : Step{};
+  }
+
+  const gcn::Traits *read(Code code, model::Instruction &instruction) override {
+    std::optional<TextCache::Entry> entry = lookUp(code);
+    return entry ? fill(*entry, instruction) : nullptr;
+  }
+
+  const gcn::Traits *readWithRegisters(Code code, model::Instruction &instruction) override {
+    std::optional<TextCache::Entry> entry = decode(code);
+    if (!entry)
+      return nullptr;
+    const gcn::Traits *traits = fill(*entry, instruction);
+    listRegisters(instruction);
+    return traits;
+  }
+
+private:
+  struct OpcodeFacts {
+    std::string mnemonic;
+    gcn::Traits traits;
+  };
+
+  const gcn::Traits *fill(const TextCache::Entry &entry, model::Instruction &instruction) const {
+    const OpcodeFacts &facts = *opcodes[entry.opcode];
+    instruction.size = entry.size;
+    instruction.mnemonic = facts.mnemonic;
+    instruction.operands = entry.operands;
+    return &facts.traits;
+  }
+
+  std::optional<TextCache::Entry> lookUp(Code code) {
+    std::optional<TextCache::Entry> entry = cache.find(code);
+    if (!entry && (entry = decode(code)))
+      cache.insert(code, *entry);
+    return entry;
+  }
+
+  /// Leaves the result in `decoded` and `text`, and returns its size, or 0.
+  unsigned askLlvm(Code code) {
+    if (crashesLlvm(code, generation))
+      return 0;
+    uint64_t size = 0;
+    decoded = {};
+    if (!disassembler->getInstruction(decoded, size, {code.data(), code.size()}, 0, llvm::nulls()))
+      return 0;
+    text.clear();
+    llvm::raw_svector_ostream stream(text);
+    printer->printInst(&decoded, 0, "", *target.subtarget, stream);
+    // An operand that does not exist is not a failure to LLVM: it prints a remark in its place.
+    bool hasRemark = text.find_first_of("/<") != llvm::StringRef::npos;
+    return hasRemark || size > code.size() ? 0 : size;
+  }
+
+  unsigned askLlvmWith(Code code, uint64_t firstWords) {
+    std::array<uint8_t, longestInstruction> copy{};
+    size_t length = std::min(code.size(), copy.size());
+    std::memcpy(copy.data(), code.data(), length);
+    std::memcpy(copy.data(), &firstWords, sizeof firstWords);
+    return askLlvm({copy.data(), length});
+  }
+
+  /// Whether the instruction that `words` make, whose text is `plain`, has no operand in `field`.
+  bool isUnused(Code code, uint64_t words, uint64_t field, llvm::StringRef plain) {
+    uint64_t registerFour = (field & -field) << 2;
+    return askLlvmWith(code, words | registerFour) == 0 || text == plain;
+  }
+
+  /// Tries again without the fields that the opcode may not use, in each combination.
+  unsigned askLlvmWithoutSpareFields(Code code) {
+    auto original = gcn::leading<uint64_t>(code);
+    std::vector<uint64_t> fields = optionalFields(original, generation);
+    std::erase_if(fields, [&](uint64_t field) { return (original & field) == 0; });
+    for (unsigned choice = 1; choice < 1U << fields.size(); ++choice) {
+      uint64_t words = original;
+      for (size_t i = 0; i < fields.size(); ++i)
+        words &= choice >> i & 1 ? ~fields[i] : ~uint64_t{0};
+      if (askLlvmWith(code, words) == 0)
+        continue;
+      std::string plain(text);
+      for (uint64_t field : fields)
+        if ((words & field) == 0 && !isUnused(code, words, field, plain))
+          return 0;
+      return askLlvmWith(code, words);
+    }
+    return 0;
+  }
+
+  std::optional<TextCache::Entry> decode(Code code) {
+    unsigned size = askLlvm(code);
+    if (size == 0 && (size = askLlvmWithoutSpareFields(code)) == 0)
+      return std::nullopt;
+    auto [mnemonic, operands] = text.str().trim().split(' ');
+    std::unique_ptr<OpcodeFacts> &facts = opcodes[decoded.getOpcode()];
+    if (!facts)
+      facts = std::make_unique<OpcodeFacts>(mnemonic.str(), gcn::traitsOf(mnemonic, generation));
+    return TextCache::Entry{decoded.getOpcode(), size, operands.ltrim()};
+  }
+
+  void listImpliedVcc(llvm::ArrayRef<llvm::MCPhysReg> implied,
+                      std::vector<model::Registers> &list) const {
+    for (llvm::MCPhysReg reg : implied)
+      if (llvm::StringRef(target.registers->getName(reg)).starts_with("VCC"))
+        list.push_back({RegisterFile::Special, 106, generation >= 10 && waveSize != 64 ? 1U : 2U});
+  }
+
+  void listRegisters(model::Instruction &instruction) const {
+    const llvm::MCInstrDesc &description = target.instructions->get(decoded.getOpcode());
+    bool keepsPart = llvm::StringRef(instruction.mnemonic).contains("_d16") ||
+                     llvm::StringRef(instruction.operands).contains("UNUSED_PRESERVE");
+    for (unsigned i = 0; i < decoded.getNumOperands(); ++i) {
+      const llvm::MCOperand &operand = decoded.getOperand(i);
+      if (!operand.isReg() || !operand.getReg())
+        continue;
+      llvm::StringRef name = target.registers->getName(operand.getReg());
+      std::optional<model::Registers> registers = registersNamed(name);
+      if (!registers)
+        continue;
+      bool isResult = i < description.getNumDefs();
+      bool isHalf = name.ends_with("_LO16") || name.ends_with("_HI16");
+      if (!isResult || (registers->file == RegisterFile::Vgpr && (keepsPart || isHalf)))
+        instruction.reads.push_back(*registers);
+      if (isResult)
+        instruction.writes.push_back(*registers);
+    }
+    // A compare-and-swap in a buffer or image takes two values in one operand and returns one.
+    llvm::StringRef mnemonic = instruction.mnemonic;
+    if (!instruction.writes.empty() && mnemonic.contains("cmpswap") &&
+        (mnemonic.contains("buffer_") || mnemonic.starts_with("image_")))
+      instruction.writes[0].count = (instruction.writes[0].count + 1) / 2;
+    listImpliedVcc(description.implicit_uses(), instruction.reads);
+    listImpliedVcc(description.implicit_defs(), instruction.writes);
+  }
+
+  static constexpr size_t longestInstruction = 20;
+
+  unsigned generation;
+  unsigned waveSize;
+  Target target;
+  std::unique_ptr<llvm::MCDisassembler> disassembler;
+  std::unique_ptr<llvm::MCInstPrinter> printer;
+  std::vector<std::unique_ptr<OpcodeFacts>> opcodes;
+  TextCache cache;
+  llvm::MCInst decoded;
+  llvm::SmallString<256> text;
+};
+
+} // namespace
+
+std::unique_ptr<gcn::Reader> makeAmdgpuReader(const std::string &arch, unsigned waveSize) {
+  return std::make_unique<AmdgpuReader>(arch, waveSize);
+}
+
+} // namespace kloupe::isa::mc

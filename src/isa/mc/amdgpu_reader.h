@@ -1,0 +1,12 @@
+// gfx8 and later, through LLVM's disassembler.
+#pragma once
+
+#include "isa/gcn/reader.h"
+
+namespace kloupe::isa::mc {
+
+std::unique_ptr<gcn::Reader> makeAmdgpuReader(const std::string &arch, unsigned waveSize);
+
+constexpr const char *amdgpuTriple = "amdgcn-amd-amdhsa";
+
+} // namespace kloupe::isa::mc

@@ -1,0 +1,17 @@
+// What must be known about AMD words before and after LLVM's disassembler sees them.
+#pragma once
+
+#include "isa/gcn/reader.h"
+
+#include <vector>
+
+namespace kloupe::isa::mc {
+
+/// Whether LLVM would crash on these words. None of them is an instruction.
+bool crashesLlvm(gcn::Code code, unsigned generation);
+
+/// Fields of the first two words that some opcodes of this encoding do not use, as masks. The
+/// hardware ignores them, and compilers other than LLVM leave values there, which LLVM rejects.
+std::vector<uint64_t> optionalFields(uint32_t firstWord, unsigned generation);
+
+} // namespace kloupe::isa::mc
