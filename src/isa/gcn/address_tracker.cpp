@@ -54,7 +54,8 @@ void AddressTracker::follow(model::Instruction &instruction, AddressRole role, C
 
   for (const model::Registers &written : instruction.writes)
     if (written.file == RegisterFile::Sgpr)
-      known.erase(known.lower_bound(written.first), known.lower_bound(written.first + written.count));
+      known.erase(known.lower_bound(written.first),
+                  known.lower_bound(written.first + written.count));
   if (address && !instruction.writes.empty() && instruction.writes[0].file == RegisterFile::Sgpr)
     known[instruction.writes[0].first] = *address;
 }

@@ -79,7 +79,7 @@ public:
     const Traits dataTraits;
     Instruction instruction;
     for (instruction.address = function.address; !code.empty();) {
-      const Traits *traits = code.size() < 4    ? nullptr
+      const Traits *traits = code.size() < 4   ? nullptr
                              : options.effects ? readWithRegisters(reader, code, instruction)
                                                : reader.read(code, instruction);
       instruction.valid = traits != nullptr;
@@ -112,8 +112,8 @@ public:
       return 0;
     Instruction last;
     const Traits *traits = readerFor(function).read(code.subspan(end - 4, 4), last);
-    bool goesOn = !traits || traits->conditional || traits->flow == Flow::Next ||
-                  traits->flow == Flow::Call;
+    bool goesOn =
+        !traits || traits->conditional || traits->flow == Flow::Next || traits->flow == Flow::Call;
     return goesOn ? 0 : code.size() - end;
   }
 

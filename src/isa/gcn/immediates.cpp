@@ -100,8 +100,8 @@ char *writeExportTarget(char *out, uint32_t value) {
 
 char *writeFormat(char *out, uint32_t value, bool whole) {
   static constexpr const char *layouts[] = {
-      "INVALID", "8",        "16",          "8_8",        "32",          "16_16",
-      "10_11_11", "11_11_10", "10_10_10_2",  "2_10_10_10", "8_8_8_8",     "32_32",
+      "INVALID",     "8",        "16",          "8_8",        "32",      "16_16",
+      "10_11_11",    "11_11_10", "10_10_10_2",  "2_10_10_10", "8_8_8_8", "32_32",
       "16_16_16_16", "32_32_32", "32_32_32_32", "RESERVED_15"};
   static constexpr const char *numbers[] = {"UNORM", "SNORM", "USCALED",   "SSCALED",
                                             "UINT",  "SINT",  "SNORM_OGL", "FLOAT"};

@@ -34,7 +34,8 @@ void listRegisters(const Opcode &opcode, Words words, model::Instruction &instru
       instruction.reads.push_back(*registers);
     if (operand.use == Use::ReadWriteIfGlc ? glc.get(words) : operand.use != Use::Read) {
       // A compare-and-swap takes two values and returns one.
-      if (operand.use == Use::ReadWriteIfGlc && opcode.mnemonic.find("cmpswap") != std::string::npos)
+      if (operand.use == Use::ReadWriteIfGlc &&
+          opcode.mnemonic.find("cmpswap") != std::string::npos)
         registers->count = (registers->count + 1) / 2;
       instruction.writes.push_back(*registers);
     }

@@ -1,0 +1,227 @@
+#include "formats/listing/vendor_listing.h"
+
+#include "formats/amd/gpus.h"
+#include "formats/listing/lines.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <set>
+
+namespace kloupe::formats::listing {
+namespace {
+
+/// One pass over the lines. A function is one unbroken run of words, so a dump from whose middle
+/// lines are missing gives two.
+class DumpReader {
+public:
+  explicit DumpReader(const Diagnostics &receiver) : diagnostics(receiver) {}
+
+  void take(std::string_view whole, uint64_t number) {
+    std::string_view line = trim(whole);
+    if (line.empty())
+      return;
+    if (std::optional<PrintedWords> words = printedWords(line))
+      takeWords(*words, number);
+    else
+      takeOther(line, number);
+    lastLine = number;
+  }
+
+  void finish(model::Module &target) {
+    if (state == State::Before && functions.empty())
+      cut(lastLine, "it ends before any instruction");
+    closeFunction();
+    if (!dump->cutAtLine)
+      dump->verdict = dump->isVendors
+                          ? fmt::format("the dump is complete: {} of code", counted(total, "byte"))
+                          : fmt::format("the listing has {} of code without a gap, but no 'shader "
+                                        "main' and 'end' to show that it is whole",
+                                        counted(total, "byte"));
+    target.arch = arch;
+    target.functions = std::move(functions);
+    target.detail = dump;
+  }
+
+  const Dump &result() const { return *dump; }
+
+private:
+  enum class State : uint8_t { Before, InCode, After };
+
+  void cut(uint64_t line, const std::string &reason) {
+    std::string verdict = fmt::format("the dump is cut at line {}: {}", line, reason);
+    diagnostics.damage("{}", verdict);
+    if (!dump->cutAtLine) {
+      dump->cutAtLine = line;
+      dump->verdict = verdict;
+    }
+  }
+
+  void takeWords(const PrintedWords &words, uint64_t number) {
+    if (state == State::After || (words.offset == 0 && !code.empty()))
+      closeFunction();
+    if (words.isCut) {
+      cut(number, "that line's words are incomplete");
+      hasCutLine = true;
+      return;
+    }
+    uint64_t expected = function.address + code.size();
+    if (code.empty() && !inShader) {
+      function.address = words.offset;
+    } else if (words.offset != expected) {
+      if (!hasCutLine)
+        cut(lastLine, fmt::format("offset 0x{:x} should follow, but line {} has 0x{:x}", expected,
+                                  number, words.offset));
+      keepCode();
+      frame = {};
+      function.address = words.offset;
+      hasGap = true;
+    }
+    hasCutLine = false;
+    lastCodeLine = number;
+    state = State::InCode;
+    dump->offsetDigits = words.offsetDigits;
+    code.insert(code.end(), words.bytes.begin(), words.bytes.end());
+  }
+
+  void takeOther(std::string_view line, uint64_t number) {
+    std::optional<Heading> named = heading(line);
+    if (named || opensShader(line) || line.starts_with("ShaderType") ||
+        line.ends_with("- Disassembly --------------------"))
+      closeFunction();
+    if (named) {
+      function.name = named->name;
+      function.kernel = named->kernel;
+      arch = named->arch.empty() ? arch : named->arch;
+    }
+    if (opensShader(line))
+      inShader = dump->isVendors = true;
+    if (std::optional<std::string> asic = archOfAsic(line); asic && arch.empty())
+      arch = *asic;
+    if (line == "end" && inShader)
+      state = State::After;
+
+    if (state == State::After) {
+      frame.after.emplace_back(line);
+      takeResources(line, number);
+    } else if (state == State::Before && !line.starts_with("label_")) {
+      frame.before.emplace_back(line);
+    }
+  }
+
+  void takeResources(std::string_view line, uint64_t number) {
+    model::Resources &resources = function.resources;
+    if (auto value = statedValue(line, "NumVgprs"))
+      resources.vgprs = *value;
+    if (auto value = statedValue(line, "NumSgprs"))
+      resources.sgprs = *value;
+    if (auto value = statedValue(line, "LDSByteSize"))
+      resources.ldsBytes = *value;
+    if (auto value = statedValue(line, "ScratchSize"))
+      resources.scratchBytes = *value * 4;
+    if (auto value = statedValue(line, "objectHeaderByteSize"))
+      headerBytes = *value;
+    // Without its semicolon the line may have lost digits too.
+    if (auto value = statedValue(line, "codeLenInByte"); value && line.ends_with(';'))
+      statedLength = {*value, number};
+  }
+
+  void checkWhole() {
+    uint64_t end = function.address + code.size();
+    if (inShader && code.empty() && !hasGap && state == State::After)
+      fail("the dump has no instruction words; 'kloupe asm' can assemble its text");
+    if (inShader && state != State::After && !hasCutLine)
+      cut(lastLine, fmt::format("it stops at offset 0x{:x} with no 'end'", end));
+    if (statedLength && statedLength->first != end + headerBytes)
+      cut(lastCodeLine, fmt::format("line {} states {} bytes, but the code ends after {}",
+                                    statedLength->second, statedLength->first - headerBytes, end));
+  }
+
+  void keepCode() {
+    if (code.empty())
+      return;
+    model::Function kept = function;
+    std::string base = function.name.empty() ? "main" : function.name;
+    kept.name = base;
+    for (size_t copy = functions.size() + 1; !names.insert(kept.name).second; ++copy)
+      kept.name = fmt::format("{}.{}", base, copy);
+    total += code.size();
+    kept.code = Bytes::own(std::exchange(code, {}));
+    dump->frames.emplace_back(kept.name, std::move(frame));
+    functions.push_back(std::move(kept));
+  }
+
+  void closeFunction() {
+    if (state == State::Before && !inShader)
+      return;
+    checkWhole();
+    keepCode();
+    function = {.kernel = true};
+    frame = {};
+    state = State::Before;
+    inShader = hasGap = hasCutLine = false;
+    statedLength.reset();
+    headerBytes = 0;
+  }
+
+  const Diagnostics &diagnostics;
+  std::shared_ptr<Dump> dump = std::make_shared<Dump>();
+  std::vector<model::Function> functions;
+  std::set<std::string> names;
+  std::string arch;
+  uint64_t total = 0;
+  uint64_t lastLine = 0;
+  uint64_t lastCodeLine = 0;
+
+  model::Function function{.kernel = true};
+  std::vector<uint8_t> code;
+  Frame frame;
+  State state = State::Before;
+  bool inShader = false;
+  bool hasGap = false;
+  bool hasCutLine = false;
+  std::optional<std::pair<uint64_t, uint64_t>> statedLength; ///< And its line.
+  uint64_t headerBytes = 0;
+};
+
+} // namespace
+
+std::optional<std::string> probe(const Bytes &bytes) {
+  using namespace std::string_view_literals;
+  std::string_view head = bytes.text().substr(0, size_t{16} << 10);
+  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff"))
+    return head.find("s\0h\0a\0d\0e\0r\0 \0m"sv) == head.npos
+               ? std::nullopt
+               : std::optional<std::string>("it is UTF-16 text with 'shader main'");
+  if (head.find('\0') != head.npos)
+    return std::nullopt;
+  std::string text = cleanText(head);
+  for (std::string_view line : splitLines(text)) {
+    line = trim(line);
+    if (opensShader(line) || line.starts_with("ShaderType = IL_SHADER"))
+      return fmt::format("it has the line '{}'", line);
+    if (std::optional<PrintedWords> words = printedWords(line); words && !words->isCut)
+      return "it has lines that end in '// OFFSET: WORDS'";
+  }
+  return std::nullopt;
+}
+
+void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
+  std::string text = cleanText(bytes.text());
+  DumpReader reader(options.diagnostics);
+  uint64_t number = 0;
+  for (std::string_view line : splitLines(text))
+    reader.take(line, ++number);
+  model::Module module{
+      .format = std::string(formatName), .isa = model::Isa::Amdgcn, .bytes = bytes};
+  reader.finish(module);
+
+  // A dump names only a generation, so the user's GPU of that generation is the better name.
+  const amd::Gpu *stated = amd::findGpu(module.arch);
+  const amd::Gpu *asked = amd::findGpu(options.arch);
+  if (asked && (!stated || stated->generation == asked->generation))
+    module.arch = asked->name;
+  contents.properties.push_back({"state", reader.result().verdict});
+  contents.module = std::move(module);
+}
+
+} // namespace kloupe::formats::listing

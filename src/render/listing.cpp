@@ -1,0 +1,236 @@
+#include "render/listing.h"
+
+#include "formats/listing/lines.h"
+#include "formats/listing/vendor_listing.h"
+#include "isa/gcn/traits.h"
+#include "render/listing_labels.h"
+#include "render/listing_lines.h"
+#include "render/listing_source.h"
+#include "support/terminal.h"
+#include "support/text.h"
+
+#include <llvm/Demangle/Demangle.h>
+
+#include <algorithm>
+
+namespace kloupe::render {
+namespace {
+
+using formats::listing::Dump;
+using formats::listing::Frame;
+using model::Isa;
+
+LineLayout vendorLayout(const model::Module &module, unsigned digits) {
+  const Dump *dump = formats::listing::dumpOf(module);
+  if (digits == 0 && dump)
+    digits = dump->offsetDigits == 8 ? 8 : 12;
+  if (digits == 0)
+    digits = isa::gcn::generationOf(module.arch) == 6 ? 8 : 12;
+  return {.mnemonicWidth = 12, .gap = 2, .commentColumn = 68 - digits, .addressDigits = digits};
+}
+
+LineLayout layoutFor(const model::Module &module, const ListingOptions &options) {
+  switch (module.isa) {
+  case Isa::Amdgcn:
+    return options.syntax == isa::Syntax::Amd ? vendorLayout(module, options.offsetDigits)
+                                              : LineLayout{};
+  case Isa::Ptx:
+    return {.addressDigits = 0};
+  case Isa::Sass:
+    return {.addressDigits = 4, .wordBytes = 8};
+  case Isa::X86:
+  case Isa::X86_64:
+    return {.comment = "#", .mnemonicWidth = 7, .addressDigits = 8, .wordBytes = 1};
+  default:
+    return {.mnemonicWidth = 7, .addressDigits = 8};
+  }
+}
+
+/// The reader of listings takes the name and the GPU back from this line.
+std::string headingOf(const model::Module &module, const model::Function &function) {
+  std::string text = fmt::format("{} {}", function.kernel ? "kernel" : "function", function.name);
+  if (!module.arch.empty())
+    text += " for " + module.arch;
+  if (module.isa == Isa::Ptx)
+    return text;
+  text += ": " + counted(function.code.size(), "byte");
+  const model::Resources &resources = function.resources;
+  for (auto [count, noun] : {std::pair(resources.vgprs, "VGPR"), std::pair(resources.sgprs, "SGPR"),
+                             std::pair(resources.registers, "register")})
+    if (count)
+      text += ", " + counted(*count, noun);
+  return text;
+}
+
+/// What the driver would write around the code.
+Frame vendorFrame(const model::Module &module, const model::Function &function, uint64_t codeEnd) {
+  std::string asic = formats::listing::asicName(isa::gcn::generationOf(module.arch));
+  Frame frame{{"; " + headingOf(module, function), "; -------- Disassembly --------------------",
+               "shader main", "asic(" + asic + ")", "type(CS)"},
+              {"end", "; ----------------- CS Data ------------------------"}};
+  auto state = [&](std::string_view name, std::optional<uint64_t> value, std::string_view unit) {
+    if (value)
+      frame.after.push_back(fmt::format("{:20} = {}{};", name, *value, unit));
+  };
+  const model::Resources &resources = function.resources;
+  state("codeLenInByte", codeEnd, " bytes");
+  state("NumVgprs", resources.vgprs, "");
+  state("NumSgprs", resources.sgprs, "");
+  if (resources.scratchBytes)
+    state("ScratchSize", (*resources.scratchBytes + 3) / 4, " dwords/thread");
+  state("LDSByteSize", resources.ldsBytes, " bytes/workgroup (compile time only)");
+  return frame;
+}
+
+class TextListing {
+public:
+  TextListing(Output &output, const model::Module &code, const ListingOptions &chosen)
+      : module(code), options(chosen), layout(layoutFor(code, chosen)), lines(output, layout),
+        decoder(isa::makeDecoder(code, {chosen.syntax, false, chosen.diagnostics})),
+        source(code, options.diagnostics),
+        remark(code.isa == Isa::Amdgcn ? "; " : std::string(layout.comment) + " ") {}
+
+  void writeTitle() {
+    if (!isVendors())
+      lines.line(remark + module.format + (module.arch.empty() ? "" : ", " + module.arch));
+  }
+
+  void write(const model::Function &function) {
+    if (isVendors())
+      return writeFramed(function);
+    lines.line("");
+    lines.line(remark + headingOf(module, function));
+    if (std::string plain = llvm::demangle(function.name); plain != function.name)
+      lines.line(remark + plain);
+    lines.line(function.name + ":");
+    writeCode(function);
+  }
+
+  void finish() { lines.flush(); }
+
+private:
+  bool isVendors() const { return module.isa == Isa::Amdgcn && options.syntax == isa::Syntax::Amd; }
+
+  Frame frameOf(const model::Function &function) const {
+    const Dump *dump = formats::listing::dumpOf(module);
+    if (dump && dump->isVendors)
+      for (const auto &[name, frame] : dump->frames)
+        if (name == function.name)
+          return frame;
+    uint64_t start = function.address - vendorOriginOf(module, function);
+    return vendorFrame(module, function,
+                       start + function.code.size() - decoder->paddingBytes(function));
+  }
+
+  void writeFramed(const model::Function &function) {
+    Frame frame = frameOf(function);
+    for (const std::string &line : frame.before)
+      lines.line(line.starts_with("asic(") || line.starts_with("type(") ? "  " + line : line);
+    lines.line("");
+    writeCode(function);
+    for (const std::string &line : frame.after) {
+      lines.line(line);
+      if (line == "end" || line.starts_with("; ----------------- CS Data"))
+        lines.line("");
+    }
+    lines.line("");
+  }
+
+  void writeSource(const model::Function &function, uint64_t address) {
+    const model::LineRow *row = function.lines.find(address);
+    if (!row || row == lastRow)
+      return;
+    lastRow = row;
+    if (std::string description = source.describe(*row); description != lastSource) {
+      lines.line(remark + description);
+      lastSource = std::move(description);
+    }
+  }
+
+  /// Everything that the plain case of writeCode leaves out.
+  void writeInFull(const model::Instruction &instruction, const Labels &labels, uint64_t address,
+                   std::span<const uint8_t> bytes, std::string_view relocations) {
+    if (!instruction.label.empty())
+      lines.line(instruction.label + ":");
+    std::string mnemonic = instruction.guard.empty()
+                               ? instruction.mnemonic
+                               : instruction.guard + " " + instruction.mnemonic;
+    std::string operands = labels.operandsOf(instruction);
+    if (module.isa == Isa::Ptx)
+      (operands.empty() ? mnemonic : operands) += ';';
+    if (module.isa != Isa::Amdgcn) {
+      mnemonic = printable(mnemonic);
+      operands = printable(operands);
+    }
+    lines.instruction(mnemonic, operands, address, bytes, relocations);
+  }
+
+  void writeCode(const model::Function &function) {
+    Labels labels(*decoder, module, function, functionsWritten++, options.syntax);
+    uint64_t origin = isVendors() ? vendorOriginOf(module, function) : 0;
+    std::span<const model::Relocation> relocations;
+    if (!isVendors())
+      relocations = function.relocations;
+    lastSource.clear();
+    decoder->decode(function, [&](const model::Instruction &instruction) {
+      if (labels.marks(instruction.address))
+        lines.line(labels.name(instruction.address) + ":");
+      if (options.source)
+        writeSource(function, instruction.address);
+      std::span<const uint8_t> bytes;
+      if (instruction.size != 0)
+        bytes =
+            function.code.span().subspan(instruction.address - function.address, instruction.size);
+      uint64_t address = instruction.address - origin;
+      uint64_t end = instruction.address + instruction.size;
+      bool isRelocated = !relocations.empty() && relocations.front().address < end;
+      if (module.isa == Isa::Amdgcn && instruction.targetAt < 0 && !isRelocated) [[likely]]
+        lines.instruction(instruction.mnemonic, instruction.operands, address, bytes);
+      else
+        writeInFull(instruction, labels, address, bytes, takeRelocations(relocations, end));
+    });
+    if (uint64_t padding = decoder->paddingBytes(function))
+      lines.line(fmt::format("  .zero {}", padding));
+  }
+
+  static std::string takeRelocations(std::span<const model::Relocation> &rest, uint64_t end) {
+    std::string text;
+    for (; !rest.empty() && rest.front().address < end; rest = rest.subspan(1)) {
+      const model::Relocation &relocation = rest.front();
+      text += fmt::format("{}<{} {}", text.empty() ? "" : " ", relocation.type, relocation.symbol);
+      text += relocation.addend == 0 ? ">" : fmt::format("{:+}>", relocation.addend);
+    }
+    return printable(text);
+  }
+
+  const model::Module &module;
+  const ListingOptions &options;
+  LineLayout layout;
+  LineWriter lines;
+  std::unique_ptr<isa::Decoder> decoder;
+  SourceLines source;
+  std::string remark; ///< What starts a line of commentary.
+  size_t functionsWritten = 0;
+  const model::LineRow *lastRow = nullptr;
+  std::string lastSource;
+};
+
+} // namespace
+
+void writeListing(Output &output, const model::Module &module, const ListingOptions &options) {
+  TextListing listing(output, module, options);
+  listing.writeTitle();
+  for (const model::Function &function : module.functions)
+    listing.write(function);
+  listing.finish();
+}
+
+void writeListing(Output &output, const model::Module &module, const model::Function &function,
+                  const ListingOptions &options) {
+  TextListing listing(output, module, options);
+  listing.writeTitle();
+  listing.write(function);
+  listing.finish();
+}
+
+} // namespace kloupe::render

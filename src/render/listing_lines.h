@@ -1,0 +1,47 @@
+// The lines of a listing. A large one spends most of its time here, so each line is put together
+// in place, without formatting calls.
+#pragma once
+
+#include "model/instruction.h"
+#include "support/files.h"
+
+#include <span>
+#include <vector>
+
+namespace kloupe::render {
+
+struct LineLayout {
+  std::string_view comment = "//";
+  unsigned mnemonicWidth = 0; ///< Padded to this, before `gap`.
+  unsigned gap = 1;
+  unsigned commentColumn = 56;
+  unsigned addressDigits = 12; ///< 0 for no comment at all.
+  unsigned wordBytes = 4;      ///< 1, 4 or 8: how the bytes are grouped into numbers.
+};
+
+class LineWriter {
+public:
+  LineWriter(Output &destination, const LineLayout &chosen)
+      : output(destination), layout(chosen), buffer(2 * chunk) {}
+
+  /// `text` is made printable, and a line end is added.
+  void line(std::string_view text);
+  /// `mnemonic` and `operands` must be printable.
+  void instruction(std::string_view mnemonic, std::string_view operands, uint64_t address,
+                   std::span<const uint8_t> bytes, std::string_view remark = {});
+  /// Must be called last.
+  void flush();
+
+private:
+  static constexpr size_t chunk = size_t{128} << 10;
+
+  char *reserve(size_t count);
+  char *writeComment(char *out, uint64_t address, std::span<const uint8_t> bytes) const;
+
+  Output &output;
+  LineLayout layout;
+  std::vector<char> buffer;
+  size_t used = 0;
+};
+
+} // namespace kloupe::render
