@@ -7,6 +7,8 @@
 #include "support/error.h"
 #include "support/terminal.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace kloupe::cli {

@@ -1,6 +1,6 @@
 #include "isa/gcn/immediates.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <charconv>
