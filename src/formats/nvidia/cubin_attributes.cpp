@@ -1,0 +1,133 @@
+// A record is a format byte, an attribute byte and a 16-bit field: a value, or the length of the
+// data that follows. NVIDIA does not specify the attributes; these were matched with the output of
+// cuobjdump -elf, and the rest are passed over.
+#include "formats/nvidia/cubin_attributes.h"
+
+#include "support/error.h"
+
+#include <algorithm>
+
+namespace kloupe::formats::nvidia {
+namespace {
+
+enum RecordFormat : uint8_t { NoValue = 1, Byte = 2, Half = 3, Sized = 4 };
+
+enum AttributeId : uint8_t {
+  MaxThreads = 0x05,
+  RequiredThreads = 0x10,
+  FrameSize = 0x11,
+  MinStackSize = 0x12,
+  Parameter = 0x17,
+  ParameterBytes = 0x19,
+  RegisterLimit = 0x1B,
+  RegisterCount = 0x2F,
+  IndirectBranches = 0x34,
+  ClusterShape = 0x3D,
+  LargeParameter = 0x45,
+  BarrierCount = 0x4C,
+};
+
+constexpr uint32_t unknownStack = 0xFFFFFFFF;
+constexpr uint16_t noRegisterLimit = 255;
+
+uint32_t word(const Attribute &attribute, uint64_t index) {
+  return attribute.data.u32(4 * index, "cubin attribute");
+}
+
+std::string shapeOf(const Attribute &attribute) {
+  return fmt::format("{}, {}, {}", word(attribute, 0), word(attribute, 1), word(attribute, 2));
+}
+
+uint32_t volumeOf(const Attribute &attribute) {
+  return word(attribute, 0) * word(attribute, 1) * word(attribute, 2);
+}
+
+model::Argument parameterOf(const Attribute &attribute) {
+  model::Argument argument;
+  argument.name = fmt::format("param_{}", word(attribute, 1) & 0xFFFF);
+  argument.offset = word(attribute, 1) >> 16;
+  argument.size = attribute.id == Parameter ? word(attribute, 2) >> 18 : word(attribute, 2) & 0xFFFF;
+  return argument;
+}
+
+} // namespace
+
+std::vector<Attribute> readAttributes(const Bytes &section) {
+  std::vector<Attribute> attributes;
+  for (uint64_t at = 0; at < section.size(); at += 4 + attributes.back().data.size()) {
+    uint16_t field = section.u16(at + 2, "cubin attribute");
+    uint8_t format = section.u8(at, "format");
+    Attribute attribute{section.u8(at + 1, "attribute"), 0, {}};
+    if (format == Sized)
+      attribute.data = section.slice(at + 4, field, "cubin attribute");
+    else if (format == Byte || format == Half)
+      attribute.value = format == Byte ? field & 0xFF : field;
+    attributes.push_back(std::move(attribute));
+  }
+  return attributes;
+}
+
+void applyModuleAttribute(const Attribute &attribute, model::Function &function) {
+  if (attribute.id == RegisterCount) {
+    function.resources.registers = word(attribute, 1);
+  } else if (attribute.id == FrameSize && word(attribute, 1) != 0) {
+    function.properties.push_back({"frame bytes", std::to_string(word(attribute, 1))});
+  } else if (attribute.id == MinStackSize && word(attribute, 1) != unknownStack) {
+    function.resources.scratchBytes = word(attribute, 1);
+  } else if (attribute.id == MinStackSize) {
+    function.resources.scratchBytes.reset();
+    function.properties.push_back({"stack", "cannot be known before it runs"});
+  }
+}
+
+void applyFunctionAttributes(const std::vector<Attribute> &attributes, model::Function &function) {
+  for (const Attribute &attribute : attributes) {
+    switch (attribute.id) {
+    case Parameter:
+    case LargeParameter:
+      function.arguments.push_back(parameterOf(attribute));
+      break;
+    case ParameterBytes:
+      function.resources.argumentBytes = attribute.value;
+      break;
+    case MaxThreads:
+      function.resources.maxGroupSize = volumeOf(attribute);
+      function.properties.push_back({"maxntid", shapeOf(attribute)});
+      break;
+    case RequiredThreads:
+      function.resources.requiredGroupSize = volumeOf(attribute);
+      function.properties.push_back({"reqntid", shapeOf(attribute)});
+      break;
+    case ClusterShape:
+      function.properties.push_back({"cluster", shapeOf(attribute)});
+      break;
+    case RegisterLimit:
+      if (attribute.value != noRegisterLimit)
+        function.properties.push_back({"register limit", std::to_string(attribute.value)});
+      break;
+    case BarrierCount:
+      function.properties.push_back({"barriers", std::to_string(attribute.value)});
+      break;
+    default:
+      break;
+    }
+  }
+  std::ranges::sort(function.arguments, {}, &model::Argument::offset);
+}
+
+std::map<uint64_t, std::vector<uint64_t>>
+branchTargetsIn(const std::vector<Attribute> &attributes) {
+  std::map<uint64_t, std::vector<uint64_t>> branches;
+  for (const Attribute &attribute : attributes) {
+    // For each branch: its address, a word of flags, a count, and that many targets.
+    for (uint64_t at = 0; attribute.id == IndirectBranches && 4 * at < attribute.data.size();) {
+      std::vector<uint64_t> &targets = branches[word(attribute, at)];
+      uint64_t end = at + 3 + word(attribute, at + 2);
+      for (at += 3; at < end; ++at)
+        targets.push_back(word(attribute, at));
+    }
+  }
+  return branches;
+}
+
+} // namespace kloupe::formats::nvidia

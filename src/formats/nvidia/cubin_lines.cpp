@@ -1,0 +1,257 @@
+// DWARF line programs as ptxas writes them. LLVM's reader cannot serve: it drops the extended
+// opcode that carries inlining, and knows none of the relocations that alone say which code
+// section a sequence describes. (Every sequence starts at address 0.)
+#include "formats/nvidia/cubin_lines.h"
+
+#include "formats/nvidia/inlining.h"
+
+#include <llvm/BinaryFormat/Dwarf.h>
+#include <llvm/Support/LEB128.h>
+
+#include <algorithm>
+
+namespace kloupe::formats::nvidia {
+namespace {
+
+namespace dwarf = llvm::dwarf;
+
+/// Operands: the number of the row that is the call site, from 1, or 0 for none; and the offset of
+/// the callee's name in .debug_str.
+constexpr uint8_t inlinedCallOpcode = 0x90;
+constexpr uint8_t functionNameOpcode = 0x91;
+constexpr std::string_view embeddedPtx = ".nv_debug_ptx_txt";
+
+struct Cursor {
+  Bytes bytes;
+  uint64_t at = 0;
+
+  bool done() const { return at >= bytes.size(); }
+  template <typename Integer> Integer read() {
+    return bytes.read<Integer>(std::exchange(at, at + sizeof(Integer)), "line table");
+  }
+  Bytes take(uint64_t count) {
+    Bytes taken = bytes.slice(at, count, "line table");
+    at += count;
+    return taken;
+  }
+  std::string_view text() {
+    std::string_view value = bytes.cString(at, "name in the line table");
+    at += value.size() + 1;
+    return value;
+  }
+  uint64_t number() { return variable(llvm::decodeULEB128); }
+  int64_t signedNumber() { return variable(llvm::decodeSLEB128); }
+
+private:
+  template <typename Integer>
+  Integer variable(Integer (*decode)(const uint8_t *, unsigned *, const uint8_t *, const char **)) {
+    unsigned length = 0;
+    const char *problem = nullptr;
+    Integer value = decode(bytes.data() + at, &length, bytes.data() + bytes.size(), &problem);
+    if (problem)
+      fail("the line table at offset {:#x}: {}", bytes.origin() + at, problem);
+    at += length;
+    return value;
+  }
+};
+
+class LineReader {
+public:
+  LineReader(const elf::File &cubin, const std::vector<elf::Symbol> &all, CubinLines &result)
+      : file(cubin), symbols(all), lines(result) {}
+
+  void read(const elf::Section &section) {
+    Cursor units{file.contents(section)};
+    for (const elf::Section &table : file.sections())
+      if (table.info == section.index)
+        for (const elf::Relocation &relocation : file.relocations(table))
+          relocations[units.bytes.origin() + relocation.offset] = relocation;
+    while (!units.done()) {
+      Cursor unit{units.take(units.read<uint32_t>())};
+      if (unit.done()) // padding
+        continue;
+      readHeader(unit);
+      for (state = {}; !unit.done();)
+        step(unit);
+    }
+  }
+
+private:
+  struct State {
+    uint32_t section = 0;
+    uint64_t address = 0;
+    uint64_t file = 1;
+    uint32_t line = 1;
+    uint32_t column = 0;
+    uint64_t siteRow = 0;
+    uint64_t calleeOffset = 0;
+    std::vector<model::LineRow> rows; ///< Of this sequence.
+  };
+
+  void readHeader(Cursor &unit) {
+    auto version = unit.read<uint16_t>();
+    if (version < 2 || version > 4)
+      fail("line tables of DWARF {} are not supported in a cubin", version);
+    Cursor header{unit.take(unit.read<uint32_t>())};
+    instructionLength = header.read<uint8_t>();
+    header.take(version == 4 ? 2 : 1);
+    lineBase = header.read<int8_t>();
+    lineRange = header.read<uint8_t>();
+    opcodeBase = header.read<uint8_t>();
+    if (lineRange == 0 || opcodeBase == 0)
+      fail("the line table at offset {:#x} has a damaged header", header.bytes.origin());
+    operandCounts = header.take(opcodeBase - 1);
+
+    std::vector<std::string_view> folders{""};
+    for (std::string_view folder; !(folder = header.text()).empty();)
+      folders.push_back(folder);
+    unitFiles.clear();
+    for (std::string_view name; !(name = header.text()).empty();) {
+      uint64_t folder = header.number();
+      header.number(); // time
+      header.number(); // size
+      bool whole = folder == 0 || folder >= folders.size() || name.starts_with('/');
+      unitFiles.push_back(
+          addFile(whole ? std::string(name) : fmt::format("{}/{}", folders[folder], name)));
+    }
+    // After linking, the units' names share one .debug_str, and this is where this unit's start.
+    stringBase = 0;
+    if (header.bytes.holds(header.at, 4))
+      stringBase = relocated(header.bytes.origin() + header.at) + header.read<uint32_t>();
+  }
+
+  uint32_t addFile(const std::string &path) {
+    auto [entry, isNew] = fileIndices.emplace(path, lines.files.size());
+    if (!isNew)
+      return entry->second;
+    model::SourceFile &source = lines.files.emplace_back(model::SourceFile{path, {}});
+    if (const elf::Section *ptx = path.starts_with(embeddedPtx) ? file.section(path) : nullptr) {
+      source.text = file.contents(*ptx).text();
+      std::ranges::replace(*source.text, '\0', '\n');
+    }
+    return entry->second;
+  }
+
+  /// What a relocation adds to the operand at this offset of the file.
+  uint64_t relocated(uint64_t origin, uint32_t *section = nullptr) const {
+    auto found = relocations.find(origin);
+    if (found == relocations.end() || found->second.symbol >= symbols.size())
+      return 0;
+    const elf::Symbol &symbol = symbols[found->second.symbol];
+    if (section)
+      *section = symbol.section;
+    return symbol.value + found->second.addend;
+  }
+
+  std::string calleeName() const {
+    const elf::Section *names = file.section(".debug_str");
+    uint64_t offset = stringBase + state.calleeOffset;
+    if (!names || offset >= names->size)
+      return {};
+    return std::string(file.contents(*names).cString(offset, "name of an inlined function"));
+  }
+
+  void addRow() {
+    model::LineRow row{state.address, {}, {}};
+    if (state.file - 1 < unitFiles.size())
+      row.position = {unitFiles[state.file - 1], state.line, state.column};
+    else if (unitFiles.empty()) // ptxas names no file in the table for its own input
+      row.position = {addFile(std::string(embeddedPtx)), state.line, state.column};
+    if (state.siteRow - 1 < state.rows.size()) {
+      const model::LineRow &site = state.rows[state.siteRow - 1];
+      row.inlinedAt = budget.nest({calleeName(), site.position}, site.inlinedAt);
+    }
+    state.rows.push_back(std::move(row));
+  }
+
+  /// Of several rows for one address the last is the innermost. Sequences come in any order, and
+  /// the end of one gives way to the start of the next.
+  void endSequence() {
+    std::map<uint64_t, model::LineRow> &rows = lines.rowsBySection[state.section];
+    for (model::LineRow &row : state.rows)
+      if (uint64_t address = row.address; address != state.address)
+        rows[address] = std::move(row);
+    rows.emplace(state.address, model::LineRow{state.address, {}, {}});
+    state = {};
+  }
+
+  void extendedStep(Cursor operands) {
+    auto opcode = operands.read<uint8_t>();
+    if (opcode == dwarf::DW_LNE_end_sequence) {
+      endSequence();
+    } else if (opcode == dwarf::DW_LNE_set_address) {
+      state.address = relocated(operands.bytes.origin() + operands.at, &state.section);
+      state.address +=
+          operands.bytes.size() > 8 ? operands.read<uint64_t>() : operands.read<uint32_t>();
+    } else if (opcode == inlinedCallOpcode) {
+      state.siteRow = operands.number();
+      state.calleeOffset = operands.number();
+    } else if (opcode == functionNameOpcode) {
+      state.calleeOffset = operands.number();
+    }
+  }
+
+  void advance(uint64_t instructions) { state.address += instructions * instructionLength; }
+
+  void step(Cursor &program) {
+    auto opcode = program.read<uint8_t>();
+    if (opcode >= opcodeBase) {
+      advance((opcode - opcodeBase) / lineRange);
+      state.line += lineBase + (opcode - opcodeBase) % lineRange;
+      return addRow();
+    }
+    switch (opcode) {
+    case dwarf::DW_LNS_extended_op:
+      return extendedStep({program.take(program.number())});
+    case dwarf::DW_LNS_copy:
+      return addRow();
+    case dwarf::DW_LNS_advance_pc:
+      return advance(program.number());
+    case dwarf::DW_LNS_const_add_pc:
+      return advance((255 - opcodeBase) / lineRange);
+    case dwarf::DW_LNS_fixed_advance_pc:
+      state.address += program.read<uint16_t>();
+      return;
+    case dwarf::DW_LNS_advance_line:
+      state.line += static_cast<uint32_t>(program.signedNumber());
+      return;
+    case dwarf::DW_LNS_set_file:
+      state.file = program.number();
+      return;
+    case dwarf::DW_LNS_set_column:
+      state.column = program.number();
+      return;
+    default:
+      for (unsigned left = operandCounts.u8(opcode - 1, "opcode"); left > 0; --left)
+        program.number();
+    }
+  }
+
+  const elf::File &file;
+  const std::vector<elf::Symbol> &symbols;
+  CubinLines &lines;
+  std::map<uint64_t, elf::Relocation> relocations; ///< By offset in the file.
+  std::map<std::string, uint32_t> fileIndices;
+  InliningBudget budget;
+
+  uint8_t instructionLength = 1;
+  int8_t lineBase = 0;
+  uint8_t lineRange = 1;
+  uint8_t opcodeBase = 1;
+  Bytes operandCounts;
+  std::vector<uint32_t> unitFiles;
+  uint64_t stringBase = 0;
+  State state;
+};
+
+} // namespace
+
+CubinLines readCubinLines(const elf::File &file, const std::vector<elf::Symbol> &symbols) {
+  CubinLines lines;
+  for (std::string_view name : {".debug_line", ".nv_debug_line_sass"})
+    if (const elf::Section *section = file.section(name); section && lines.rowsBySection.empty())
+      LineReader(file, symbols, lines).read(*section);
+  return lines;
+}
+
+} // namespace kloupe::formats::nvidia

@@ -1,0 +1,134 @@
+#include "formats/nvidia/ptx_lines.h"
+
+#include "formats/nvidia/inlining.h"
+
+namespace kloupe::formats::nvidia {
+namespace {
+
+bool isOctal(std::string_view digits) {
+  return digits.size() == 3 && digits.find_first_not_of("01234567") == std::string_view::npos;
+}
+
+/// Compilers escape quotes, backslashes and bytes past ASCII; a Windows path may be left as it is.
+std::string unquoted(std::string_view token) {
+  token.remove_prefix(1);
+  if (token.ends_with('"'))
+    token.remove_suffix(1);
+  std::string text;
+  for (size_t at = 0; at < token.size(); ++at) {
+    std::string_view next = token.substr(at + 1, 3);
+    if (token[at] == '\\' && (next.starts_with('\\') || next.starts_with('"'))) {
+      text += token[++at];
+    } else if (token[at] == '\\' && isOctal(next)) {
+      text += static_cast<char>(std::stoi(std::string(next), nullptr, 8));
+      at += 3;
+    } else {
+      text += token[at];
+    }
+  }
+  return text;
+}
+
+} // namespace
+
+void PtxLines::parseFile(PtxLexer &lexer) {
+  uint32_t line = lexer.peek().line;
+  std::optional<uint64_t> number = lexer.acceptInteger();
+  if (lexer.peek().kind != Token::String)
+    return warnings.at(line, ".file needs a number and a quoted path");
+  std::string path = unquoted(lexer.take().text);
+  if (lexer.peek().kind == Token::String) {
+    warnings.at(line, "ptxas rejects .file with a separate folder; give Clang "
+                      "-fno-dwarf-directory-asm");
+    std::string name = unquoted(lexer.take().text);
+    path = name.starts_with('/') || path.empty() ? name : path + "/" + name;
+  }
+  while (lexer.accept(',')) // time and size
+    lexer.acceptInteger();
+  if (number)
+    files[*number] = path;
+}
+
+void PtxLines::parseSection(PtxLexer &lexer) {
+  uint32_t line = lexer.peek().line;
+  bool wanted = lexer.take().text == ".debug_str";
+  if (!lexer.accept('{'))
+    return warnings.at(line, ".section needs its data in braces");
+  while (!lexer.accept('}')) {
+    if (lexer.atEnd())
+      return warnings.at(line, "the section is not closed");
+    if (!wanted) {
+      lexer.take();
+    } else if (std::optional<uint64_t> byte = lexer.acceptInteger()) {
+      strings += static_cast<char>(*byte);
+    } else if (Token token = lexer.take(); lexer.accept(':')) {
+      stringLabels[token.text] = strings.size();
+    }
+  }
+}
+
+PtxLines::Position PtxLines::parsePosition(PtxLexer &lexer) {
+  uint32_t textLine = lexer.peek().line;
+  std::optional<uint64_t> file = lexer.acceptInteger();
+  std::optional<uint64_t> line = lexer.acceptInteger();
+  std::optional<uint64_t> column = lexer.acceptInteger();
+  if (!column)
+    warnings.at(textLine, ".loc needs a file, a line and a column");
+  return {file.value_or(0), line.value_or(0), column.value_or(0)};
+}
+
+void PtxLines::parseLocation(PtxLexer &lexer, size_t function, uint32_t statement) {
+  Location location{function, statement, parsePosition(lexer)};
+  while (lexer.accept(',')) {
+    if (lexer.accept("function_name")) {
+      location.calleeLabel = lexer.take().text;
+      if (lexer.accept('+'))
+        location.calleeOffset = lexer.acceptInteger().value_or(0);
+    } else if (lexer.accept("inlined_at")) {
+      location.site = parsePosition(lexer);
+    }
+  }
+  locations.push_back(location);
+}
+
+std::string PtxLines::calleeName(const Location &location) const {
+  auto label = stringLabels.find(location.calleeLabel);
+  if (label == stringLabels.end() || location.calleeOffset >= strings.size() - label->second)
+    return {};
+  return std::string(std::string_view(strings.c_str() + label->second + location.calleeOffset));
+}
+
+void PtxLines::apply(model::Module &module) const {
+  std::map<uint64_t, uint32_t> indices;
+  auto convert = [&](const Position &position) {
+    auto [entry, isNew] = indices.emplace(position.file, module.sourceFiles.size());
+    if (isNew) {
+      auto file = files.find(position.file);
+      module.sourceFiles.push_back(
+          {file != files.end() ? file->second : fmt::format("(file {})", position.file), {}});
+    }
+    return model::SourcePosition{entry->second, static_cast<uint32_t>(position.line),
+                                 static_cast<uint32_t>(position.column)};
+  };
+
+  // inlined_at repeats the position of an earlier .loc, which may itself have been inlined.
+  std::map<Position, std::vector<model::InlinedCall>> latestCalls;
+  InliningBudget budget;
+  for (const Location &location : locations) {
+    if (location.function >= module.functions.size())
+      continue;
+    std::vector<model::LineRow> &rows = module.functions[location.function].lines.rows;
+    if (rows.empty())
+      latestCalls.clear();
+    model::LineRow row{location.statement, convert(location.position), {}};
+    if (location.site)
+      row.inlinedAt = budget.nest({calleeName(location), convert(*location.site)},
+                                  latestCalls[*location.site]);
+    latestCalls[location.position] = row.inlinedAt;
+    if (!rows.empty() && rows.back().address == row.address)
+      rows.pop_back();
+    rows.push_back(std::move(row));
+  }
+}
+
+} // namespace kloupe::formats::nvidia
