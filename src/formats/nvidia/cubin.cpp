@@ -183,8 +183,7 @@ private:
             .relocations.push_back({relocation.offset, std::string(symbols[relocation.symbol].name),
                                     relocation.addend, fmt::format("R_CUDA_{}", relocation.type)});
     for (size_t member : members)
-      std::ranges::sort(module.functions[member].relocations, {},
-                               &model::Relocation::address);
+      std::ranges::sort(module.functions[member].relocations, {}, &model::Relocation::address);
   }
 
   void readLines() {

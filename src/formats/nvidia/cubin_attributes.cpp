@@ -46,7 +46,8 @@ model::Argument parameterOf(const Attribute &attribute) {
   model::Argument argument;
   argument.name = fmt::format("param_{}", word(attribute, 1) & 0xFFFF);
   argument.offset = word(attribute, 1) >> 16;
-  argument.size = attribute.id == Parameter ? word(attribute, 2) >> 18 : word(attribute, 2) & 0xFFFF;
+  argument.size =
+      attribute.id == Parameter ? word(attribute, 2) >> 18 : word(attribute, 2) & 0xFFFF;
   return argument;
 }
 

@@ -136,8 +136,8 @@ private:
            !lexer.accept(';')) {
       Token member = lexer.take();
       if (member.kind == Token::Name || member.text == ".noreturn")
-        label.members.emplace_back(member.text, lexer.accept('<') ? lexer.acceptInteger()
-                                                                  : std::nullopt);
+        label.members.emplace_back(member.text,
+                                   lexer.accept('<') ? lexer.acceptInteger() : std::nullopt);
     }
     auto [entry, isNew] = labels.emplace(std::pair(name.text, scope), std::move(label));
     if (!isNew)
@@ -151,8 +151,8 @@ private:
     for (uint64_t braces = 0; !lexer.atEnd() && !lexer.peek().is(';');) {
       const Token &token = lexer.peek();
       bool isWord = token.kind == Token::Name || token.kind == Token::Directive;
-      if (braces == 0 && (token.is('}') || token.is('@') ||
-                          (afterValue && isWord && token.line != lastLine)))
+      if (braces == 0 &&
+          (token.is('}') || token.is('@') || (afterValue && isWord && token.line != lastLine)))
         return;
       braces += token.is('{');
       braces -= token.is('}');

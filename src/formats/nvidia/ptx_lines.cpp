@@ -122,8 +122,8 @@ void PtxLines::apply(model::Module &module) const {
       latestCalls.clear();
     model::LineRow row{location.statement, convert(location.position), {}};
     if (location.site)
-      row.inlinedAt = budget.nest({calleeName(location), convert(*location.site)},
-                                  latestCalls[*location.site]);
+      row.inlinedAt =
+          budget.nest({calleeName(location), convert(*location.site)}, latestCalls[*location.site]);
     latestCalls[location.position] = row.inlinedAt;
     if (!rows.empty() && rows.back().address == row.address)
       rows.pop_back();

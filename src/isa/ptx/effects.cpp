@@ -140,8 +140,8 @@ void Effects::useName(std::string_view word, uint32_t scope, bool written, Instr
   if (!variable) {
     if (isVaryingSpecial(name))
       user.variance = Variance::PerThread;
-    bool undeclaredRegister = name.starts_with('%') && !isVaryingSpecial(name) &&
-                              !isUniformSpecial(name);
+    bool undeclaredRegister =
+        name.starts_with('%') && !isVaryingSpecial(name) && !isUniformSpecial(name);
     Key key{name, ptxParameterScope};
     if (name == "_" || (!written && !undeclaredRegister && !numbers.contains(key)))
       return;
@@ -164,8 +164,8 @@ void Effects::useOperands(const PtxStatement &statement, bool hasResult, Instruc
   bool written = isCall ? lexer.peek().is('(') : hasResult && !lexer.peek().is('[');
   for (int64_t depth = 0; !lexer.atEnd();) {
     Token token = lexer.take();
-    if (token.kind == Token::Name && !(token.end() == statement.operands.end() &&
-                                       statement.flow == model::Flow::Branch))
+    if (token.kind == Token::Name &&
+        !(token.end() == statement.operands.end() && statement.flow == model::Flow::Branch))
       useName(token.text, statement.scope, written, instruction);
     else if (token.is('{') || token.is('('))
       ++depth;

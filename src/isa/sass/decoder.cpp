@@ -192,8 +192,8 @@ public:
 
   void decode(const model::Function &function, const Sink &sink) override {
     const CubinFunction &facts = detail.functions.at(function.code.origin());
-    std::vector<Instruction> code = FunctionDecoder(function, facts, sections[facts.section])
-                                        .decode(detail.sm >= 70 ? 16 : 8);
+    std::vector<Instruction> code =
+        FunctionDecoder(function, facts, sections[facts.section]).decode(detail.sm >= 70 ? 16 : 8);
     if (code.empty() && !function.code.empty())
       fail("{}: nvdisasm listed no code for {}", module.name, function.name);
     markPadding(code);
