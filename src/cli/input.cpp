@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "cli/messages.h"
+#include "formats/arch.h"
 #include "formats/walk.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -28,7 +29,7 @@ formats::ReadOptions Input::readOptions() const {
 }
 
 bool Input::selects(const std::string &moduleArch) const {
-  return arch.empty() || moduleArch.empty() || arch == moduleArch;
+  return formats::archSelects(arch, moduleArch);
 }
 
 void Input::selectFunctions(model::Module &module) const {

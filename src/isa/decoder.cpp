@@ -1,5 +1,6 @@
 #include "isa/decoder.h"
 
+#include "isa/gcn/amd_decoder.h"
 #include "support/error.h"
 
 namespace kloupe::isa {
@@ -10,8 +11,16 @@ std::vector<model::Instruction> Decoder::decodeAll(const model::Function &functi
   return instructions;
 }
 
-std::unique_ptr<Decoder> makeDecoder(const model::Module &module, const DecodeOptions &) {
-  fail("{}: there is no decoder for {} code", module.name, module.arch);
+std::unique_ptr<Decoder> makeDecoder(const model::Module &module, const DecodeOptions &options) {
+  switch (module.isa) {
+  case model::Isa::Amdgcn:
+    return gcn::makeAmdDecoder(module, options);
+  case model::Isa::TeraScale:
+    fail("{}: TeraScale code ({}) is not decoded yet; info and extract work on it", module.name,
+         module.arch);
+  default:
+    fail("{}: there is no decoder for {} code", module.name, module.arch);
+  }
 }
 
 } // namespace kloupe::isa

@@ -4,6 +4,8 @@
 #include "support/limits.h"
 #include "support/terminal.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -119,6 +121,11 @@ void Output::send(std::string_view text) {
 void Output::flush() {
   send(buffer);
   buffer.clear();
+}
+
+void Output::printArguments(fmt::string_view text, fmt::format_args arguments) {
+  fmt::vformat_to(std::back_inserter(buffer), text, arguments);
+  flushIfFull();
 }
 
 void Output::writeThrough(std::string_view text) {

@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include <iterator>
 #include <string>
 #include <string_view>
 
@@ -36,8 +35,7 @@ public:
     flushIfFull();
   }
   template <typename... Args> void print(fmt::format_string<Args...> text, Args &&...args) {
-    fmt::format_to(std::back_inserter(buffer), text, std::forward<Args>(args)...);
-    flushIfFull();
+    printArguments(text, fmt::make_format_args(args...));
   }
   void flush();
   /// Must be called last. Reports a full disk.
@@ -52,6 +50,7 @@ private:
     if (buffer.size() >= chunk)
       flush();
   }
+  void printArguments(fmt::string_view text, fmt::format_args arguments);
   void writeThrough(std::string_view text);
   void send(std::string_view text);
 
