@@ -1,0 +1,149 @@
+#include "formats/host/dwarf.h"
+
+#include "formats/host/readers.h"
+
+#include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
+#include <llvm/DebugInfo/DWARF/DWARFContext.h>
+#include <llvm/Object/ELFObjectFile.h>
+
+#include <map>
+
+namespace kloupe::formats::host {
+namespace {
+
+using llvm::object::SectionedAddress;
+using llvm::object::SectionRef;
+using Table = llvm::DWARFDebugLine::LineTable;
+
+/// Where each code section lies. Those of an ELF or COFF object all claim address 0, and LLVM's
+/// look-up of units and inlined calls ignores sections, so each is put at its file offset instead.
+class Layout final : public llvm::LoadedObjectInfoHelper<Layout> {
+public:
+  Layout(const llvm::object::ObjectFile &object, const Bytes &file) {
+    bool overlapping = object.isRelocatableObject() && !object.isMachO();
+    for (const SectionRef &section : object.sections()) {
+      if (!section.isText())
+        continue;
+      Bytes data = within(file, take(section.getContents(), "a code section"), "a code section");
+      if (data.empty())
+        continue;
+      uint64_t address = overlapping ? data.origin() : section.getAddress();
+      byOrigin[data.origin()] = {address, section.getIndex()};
+      if (overlapping)
+        moved[section.getIndex()] = address;
+    }
+  }
+
+  uint64_t getSectionLoadAddress(const SectionRef &section) const override {
+    auto found = moved.find(section.getIndex());
+    return found == moved.end() ? 0 : found->second;
+  }
+  bool movesSections() const { return !moved.empty(); }
+
+  std::optional<SectionedAddress> addressOf(const Bytes &code) const {
+    auto after = byOrigin.upper_bound(code.origin());
+    if (after == byOrigin.begin())
+      return std::nullopt;
+    auto [origin, start] = *std::prev(after);
+    return SectionedAddress{start.Address + (code.origin() - origin), start.SectionIndex};
+  }
+
+private:
+  std::map<uint64_t, SectionedAddress> byOrigin;
+  std::map<uint64_t, uint64_t> moved;
+};
+
+class LineReader {
+public:
+  LineReader(llvm::DWARFContext &dwarf, model::Module &target) : context(dwarf), module(target) {}
+
+  void read(model::Function &function, SectionedAddress start) {
+    unit = context.getCompileUnitForCodeAddress(start.Address);
+    table = unit ? context.getLineTableForUnit(unit) : nullptr;
+    std::vector<uint32_t> indexes;
+    if (!table || !table->lookupAddressRange(start, function.code.size(), indexes))
+      return;
+    std::vector<model::LineRow> &rows = function.lines.rows;
+    for (uint32_t index : indexes) {
+      const auto &source = table->Rows[index];
+      uint64_t address = std::max(source.Address.Address, start.Address);
+      model::LineRow row{function.address + (address - start.Address)};
+      if (!source.EndSequence) {
+        row.position = {fileIndex(source.File), source.Line, source.Column};
+        row.inlinedAt = inlinedCalls(address);
+      }
+      while (!rows.empty() && rows.back().address >= row.address)
+        rows.pop_back();
+      rows.push_back(std::move(row));
+    }
+  }
+
+private:
+  std::vector<model::InlinedCall> inlinedCalls(uint64_t address) {
+    llvm::SmallVector<llvm::DWARFDie> chain;
+    unit->getInlinedChainForAddress(address, chain);
+    std::vector<model::InlinedCall> calls;
+    for (size_t i = 0; i + 1 < chain.size(); ++i) {
+      uint32_t file = 0, line = 0, column = 0, discriminator = 0;
+      chain[i].getCallerFrame(file, line, column, discriminator);
+      const char *name = chain[i].getSubroutineName(llvm::DINameKind::LinkageName);
+      calls.push_back({name ? name : "", {fileIndex(file), line, column}});
+      spent += sizeof(model::InlinedCall) + calls.back().callee.size();
+    }
+    if (spent > budget)
+      fail("the records of inlined calls need more than {} MiB; select fewer functions",
+           budget >> 20);
+    return calls;
+  }
+
+  uint32_t fileIndex(uint64_t number) {
+    auto [known, isNew] = numbers.try_emplace({table, number});
+    if (!isNew)
+      return known->second;
+    model::SourceFile file;
+    if (table->getFileNameByIndex(number, unit->getCompilationDir(),
+                                  llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,
+                                  file.path)) {
+      llvm::StringRef text =
+          llvm::dwarf::toStringRef(table->Prologue.getFileNameEntry(number).Source);
+      if (!text.empty())
+        file.text = text.str();
+    }
+    auto [path, isNewPath] = paths.try_emplace(file.path, module.sourceFiles.size());
+    if (isNewPath)
+      module.sourceFiles.push_back(std::move(file));
+    return known->second = path->second;
+  }
+
+  static constexpr uint64_t budget = uint64_t{2} << 30;
+  llvm::DWARFContext &context;
+  model::Module &module;
+  llvm::DWARFUnit *unit = nullptr;
+  const Table *table = nullptr;
+  std::map<std::pair<const Table *, uint64_t>, uint32_t> numbers;
+  std::map<std::string, uint32_t> paths;
+  uint64_t spent = 0;
+};
+
+} // namespace
+
+void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics) {
+  auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), "the line table");
+  Layout layout(*object, file);
+  std::string firstProblem;
+  auto remember = [&](llvm::Error error) {
+    std::string text = llvm::toString(std::move(error));
+    firstProblem = firstProblem.empty() ? text : firstProblem;
+  };
+  auto context = llvm::DWARFContext::create(
+      *object, llvm::DWARFContext::ProcessDebugRelocations::Process,
+      layout.movesSections() ? &layout : nullptr, "", remember, remember);
+  LineReader reader(*context, module);
+  for (model::Function &function : module.functions)
+    if (std::optional<SectionedAddress> start = layout.addressOf(function.code))
+      reader.read(function, *start);
+  if (!firstProblem.empty())
+    diagnostics.warn("source lines may be missing: {}", firstProblem);
+}
+
+} // namespace kloupe::formats::host

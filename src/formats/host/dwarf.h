@@ -1,0 +1,13 @@
+// DWARF line tables and inlined calls, for any ELF, COFF or Mach-O file: AMD's code objects too.
+#pragma once
+
+#include "model/module.h"
+#include "support/diagnostics.h"
+
+namespace kloupe::formats::host {
+
+/// Fills in `lines` of each function, and the module's `sourceFiles`. Each function's `code` must
+/// be a slice of `file`: that is how its section is found. Rows count from Function::address.
+void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics);
+
+} // namespace kloupe::formats::host
