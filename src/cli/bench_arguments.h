@@ -1,0 +1,39 @@
+// The arguments of `bench`, which kloupe and the replayer both take.
+#pragma once
+
+#include "cli/command.h"
+#include "replay/timing.h"
+
+namespace kloupe::cli {
+
+struct BenchArguments {
+  std::string path;
+  std::string against;
+  std::string options;
+  std::optional<uint64_t> device;
+  std::optional<uint64_t> ulps;
+  std::optional<uint64_t> rounds;
+  std::optional<double> seconds;
+  bool json = false;
+
+  void declare(Arguments &arguments) {
+    arguments.positional("FILE", &path, "A launch file, or a C or C++ program");
+    arguments
+        .option("--against", "VARIANT", &against,
+                "Another source, launch file, PTX file or program binary, or more build options")
+        .required();
+    arguments.option("--options", "TEXT", &options, "More build options for both sides");
+    arguments.option("--device", "N", &device, "The device, as `devices` numbers them (default 0)");
+    arguments.option("--ulps", "N", &ulps,
+                     "How far floating-point outputs may differ (default 64)");
+    arguments.option("--rounds", "N", &rounds, "Time each side this many times");
+    arguments.option("--seconds", "S", &seconds, "Or keep timing for this long (default 2)");
+    arguments.json(&json);
+  }
+
+  replay::TimingBudget budget() const {
+    return {rounds.value_or(0), seconds.value_or(replay::TimingBudget{}.seconds)};
+  }
+};
+
+} // namespace kloupe::cli
