@@ -59,7 +59,7 @@ Hardware describeRdna(std::string_view arch, const llvm::AMDGPU::IsaVersion &ver
   }
   if (version.Major == 12 && version.Minor >= 5) {
     hardware.ldsBytes = 320 * kibibyte;
-  } else if (false) {
+  } else if (resources.cuMode.value_or(false)) {
     hardware.simds = 2;
   } else {
     hardware.ldsBytes *= 2;
@@ -97,6 +97,8 @@ uint64_t bestWavesByGroups(const Hardware &hardware, const model::Resources &res
   auto wavesOf = [&](uint32_t items) {
     return divideUp(std::clamp(items, 1u, largestGroup), hardware.waveSize);
   };
+  if (resources.requiredGroupSize)
+    return wavesByGroups(hardware, wavesOf(*resources.requiredGroupSize), ldsBytes);
   uint64_t best = 0;
   for (uint64_t waves = wavesOf(resources.maxGroupSize.value_or(256)); waves > 0; --waves)
     best = std::max(best, wavesByGroups(hardware, waves, ldsBytes));

@@ -1,0 +1,30 @@
+#include "analysis/function_analysis.h"
+
+namespace kloupe::analysis {
+
+Code withoutPadding(Code code) {
+  auto trimmed = [&](const auto &isFiller) {
+    size_t end = code.size();
+    while (end > 0 && isFiller(code[end - 1]))
+      --end;
+    return code.first(end);
+  };
+  // s_nop aligns the next function, but is filler only where control cannot run into it.
+  Code withoutNops = trimmed([](auto &last) { return last.padding || last.mnemonic == "s_nop"; });
+  if (!withoutNops.empty() && !fallsThrough(withoutNops.back()))
+    return withoutNops;
+  return trimmed([](auto &last) { return last.padding; });
+}
+
+FunctionAnalysis::FunctionAnalysis(const model::Module &owner, const model::Function &analysed,
+                                   Code instructions)
+    : module(owner), function(analysed), code(withoutPadding(instructions)), graph(code),
+      loops(graph), mix(code), branches(graph.size(), Uniformity::NotABranch) {
+  if (module.isa != model::Isa::Amdgcn)
+    return;
+  liveness.emplace(code, graph);
+  if (function.kernel)
+    occupancy = analysis::occupancy(module.arch, function.resources);
+}
+
+} // namespace kloupe::analysis

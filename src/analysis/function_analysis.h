@@ -1,0 +1,37 @@
+// One function with all that is shown of it: blocks, loops and statistics.
+#pragma once
+
+#include "analysis/liveness.h"
+#include "analysis/loops.h"
+#include "analysis/mix.h"
+#include "analysis/occupancy.h"
+
+namespace kloupe::analysis {
+
+enum class Uniformity : uint8_t { NotABranch, Uniform, Divergent };
+
+/// `code` without the filler that follows its last real instruction.
+Code withoutPadding(Code code);
+
+struct FunctionAnalysis {
+  /// The three arguments must outlive this.
+  FunctionAnalysis(const model::Module &owner, const model::Function &analysed, Code instructions);
+
+  Code codeOf(BlockId id) const {
+    return code.subspan(graph.blocks[id].first, graph.blocks[id].size());
+  }
+  const model::Instruction &lastOf(BlockId id) const { return code[graph.blocks[id].last()]; }
+  bool isNvidia() const { return module.isa == model::Isa::Ptx || module.isa == model::Isa::Sass; }
+
+  const model::Module &module;
+  const model::Function &function;
+  Code code; ///< Without padding.
+  FlowGraph graph;
+  LoopNest loops;
+  Mix mix;
+  std::vector<Uniformity> branches;   ///< By block. NotABranch throughout, except for PTX.
+  std::optional<Liveness> liveness;   ///< For GCN and RDNA.
+  std::optional<Occupancy> occupancy; ///< For their kernels.
+};
+
+} // namespace kloupe::analysis

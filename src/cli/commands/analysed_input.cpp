@@ -1,0 +1,69 @@
+#include "cli/commands/analysed_input.h"
+
+#include "cli/messages.h"
+#include "support/error.h"
+
+namespace kloupe::cli {
+
+void AnalysedModule::forEachFunction(
+    const std::function<void(const analysis::FunctionAnalysis &)> &visit) const {
+  for (const model::Function &function : selected) {
+    std::vector<model::Instruction> code = decoder.decodeAll(function);
+    visit(analysis::FunctionAnalysis(module, function, code));
+  }
+}
+
+analysis::CallGraph AnalysedModule::callGraph() const {
+  return {selected, module.functions, [&](const model::Function &function) {
+            std::vector<model::Instruction> code = decoder.decodeAll(function);
+            code.resize(analysis::withoutPadding(code).size());
+            return code;
+          }};
+}
+
+void AnalysedInput::declareAll(Arguments &arguments) {
+  declare(arguments);
+  arguments.option("--source-dir", "DIR", &sourceFolders,
+                   "Where to look for source files that have moved");
+}
+
+void AnalysedInput::forEachAnalysed(const model::Part &root,
+                                    const std::function<void(AnalysedModule &)> &visit) const {
+  std::vector<std::string> folders = sourceFolders;
+  folders.push_back(path.substr(0, path.rfind('/') + 1) + ".");
+  Input everything = *this;
+  everything.kernel.clear();
+  std::vector<std::string> refusals;
+  bool any = false;
+  everything.forEachModule(root, [&](model::Module &module) {
+    model::Module chosen;
+    if (!kernel.empty()) {
+      chosen.functions = module.functions;
+      selectFunctions(chosen);
+      if (chosen.functions.empty())
+        return;
+    }
+    std::unique_ptr<isa::Decoder> decoder;
+    try {
+      decoder = isa::makeDecoder(module, {.diagnostics = messages()});
+    } catch (const Error &error) {
+      refusals.emplace_back(error.what());
+      return;
+    }
+    any = true;
+    AnalysedModule analysed{module, kernel.empty() ? module.functions : chosen.functions, *decoder,
+                            render::SourceTexts(module, folders)};
+    visit(analysed);
+  });
+  if (!any && !refusals.empty())
+    throw Error(refusals.front());
+  if (!any) // --kernel matches nothing, and this fails with the names that there are.
+    forEachModule(root, [](model::Module &) {});
+  if (!refusals.empty())
+    messages().damage("{}{}", refusals.front(),
+                      refusals.size() > 1
+                          ? fmt::format("; in all, {} modules were left out", refusals.size())
+                          : "");
+}
+
+} // namespace kloupe::cli

@@ -1,0 +1,34 @@
+// The input of the commands that analyse code: each module with a decoder for it.
+#pragma once
+
+#include "analysis/call_graph.h"
+#include "analysis/function_analysis.h"
+#include "cli/input.h"
+#include "isa/decoder.h"
+#include "render/source_texts.h"
+
+namespace kloupe::cli {
+
+struct AnalysedModule {
+  /// With all its functions, so that calls of those that were not selected keep their names.
+  const model::Module &module;
+  std::span<const model::Function> selected;
+  isa::Decoder &decoder;
+  render::SourceTexts sources;
+
+  void forEachFunction(const std::function<void(const analysis::FunctionAnalysis &)> &visit) const;
+  /// Of the selected functions and all that they call.
+  analysis::CallGraph callGraph() const;
+};
+
+struct AnalysedInput : Input {
+  std::vector<std::string> sourceFolders;
+
+  /// Declares FILE, the selection and --source-dir.
+  void declareAll(Arguments &arguments);
+  /// A module that cannot be decoded is reported and passed over; if that leaves none, this fails.
+  void forEachAnalysed(const model::Part &root,
+                       const std::function<void(AnalysedModule &)> &visit) const;
+};
+
+} // namespace kloupe::cli
