@@ -18,6 +18,8 @@ struct ReadOptions {
   bool lines = false; ///< Line tables are wanted.
   std::string arch;   ///< The user's --arch, for files that name no GPU.
   Diagnostics diagnostics;
+  /// If set, a reader may leave out costly details of the functions whose names it refuses.
+  std::function<bool(const std::string &)> wantsFunction;
 };
 
 /// Which forms of the program a container holds.

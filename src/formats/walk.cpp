@@ -58,8 +58,12 @@ public:
     attempt(here.diagnostics, [&] { read(node, here); });
     if (exhausted || (part.searchOnly && contents.parts.empty()))
       return;
-    if (contents.module)
+    if (contents.module) {
       contents.module->name = path;
+      // Only a fatbin knows the "f" of "sm_100f".
+      if (part.arch.starts_with(contents.module->arch) && part.arch.starts_with("sm_"))
+        contents.module->arch = part.arch;
+    }
     visit(node);
     contents.module.reset();
     for (const model::Part &child : contents.parts)
@@ -129,6 +133,26 @@ void walk(const model::Part &root, const ReadOptions &options,
 const Format *identify(const model::Part &part) {
   std::string evidence;
   return part.format.empty() ? probe(part.load(), evidence) : formatNamed(part.format);
+}
+
+const Format &requireKnown(const model::Part &part) {
+  const Format *format = identify(part);
+  if (format && format->name == "utf-16")
+    fail("{}: this is UTF-16 text; save it as UTF-8", part.name);
+  if (format && format->name == "text")
+    fail("{}: this is text, but neither PTX nor a listing; 'kloupe build' compiles source, and "
+         "'kloupe asm' assembly",
+         part.name);
+  if (format)
+    return *format;
+  if (part.size == 0)
+    fail("{}: the file is empty", part.name);
+  std::string start;
+  for (uint8_t byte : part.load().span().first(std::min<uint64_t>(part.size, 8)))
+    start += fmt::format(" {:02X}", byte);
+  fail("{}: at offset 0x0: expected the header of a known format, but found{}; for bare machine "
+       "code, give --raw and --arch",
+       part.name, start);
 }
 
 } // namespace kloupe::formats

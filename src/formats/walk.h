@@ -30,5 +30,7 @@ void walk(const model::Part &root, const ReadOptions &options,
 
 /// The format that a walk would find for this part, or null.
 const Format *identify(const model::Part &part);
+/// The same, but fails with advice if the part is empty, mere text or nothing known.
+const Format &requireKnown(const model::Part &part);
 
 } // namespace kloupe::formats

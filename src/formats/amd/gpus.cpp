@@ -139,6 +139,14 @@ std::string folded(std::string_view name) {
 
 } // namespace
 
+std::string Gpu::describe() const {
+  std::vector<std::string> names;
+  for (std::string_view alias : split(amdNames, ','))
+    if (names.size() < 3 && alias != "Verde")
+      names.emplace_back(alias);
+  return join(names, ", ");
+}
+
 bool Gpu::unifiedRegisters() const {
   return name == "gfx90a" || name == "gfx942" || name == "gfx950" || name == "gfx9-4-generic";
 }

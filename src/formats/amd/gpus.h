@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace kloupe::formats::amd {
@@ -13,6 +14,8 @@ struct Gpu {
   uint8_t generation = 0;    ///< 6 for gfx601, 11 for gfx1100; 0 for TeraScale.
   std::string_view amdNames; ///< Separated by commas: "Pitcairn,Cape Verde".
 
+  /// "Pitcairn, Cape Verde": the first few of AMD's names.
+  std::string describe() const;
   bool teraScale() const { return generation == 0; }
   /// Whether accumulation registers come out of the same file as VGPRs (CDNA 2 and later).
   bool unifiedRegisters() const;

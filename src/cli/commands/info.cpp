@@ -1,0 +1,73 @@
+// kloupe info: what a file is, and what it holds.
+#include "render/info.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "support/error.h"
+
+namespace kloupe::cli {
+namespace {
+
+class Info final : public Command {
+  Input input;
+  std::string outputPath;
+  bool brief = false;
+  bool json = false;
+
+  bool readSomething = false;
+  bool selectedSomething = false;
+
+  void declare(Arguments &arguments) override {
+    input.declare(arguments);
+    arguments.flag("--brief", &brief, "Stop at the modules: list no functions");
+    arguments.json(&json);
+    arguments.output(&outputPath);
+  }
+
+  int run() override {
+    if (brief && !input.kernel.empty())
+      fail("--brief lists no functions, so --kernel has nothing to select");
+    model::Part root = input.open();
+    const formats::Format &format = formats::requireKnown(root);
+    Output output(outputPath);
+    if (json)
+      render::Json::document(output, [&](render::Json &document) {
+        document.field("format", format.name);
+        render::InfoJson writer(document, brief);
+        document.array("modules",
+                       [&] { walk(root, [&](const formats::Node &node) { writer.add(node); }); });
+        writer.finish();
+      });
+    else
+      walk(root, [&](const formats::Node &node) { render::writeInfoText(output, node, brief); });
+    output.commit();
+    if (!selectedSomething && !(input.kernel.empty() && input.arch.empty()))
+      fail("{}: no code matches; without --kernel and --arch, all of it is listed", input.path);
+    return sawDamage() && !readSomething ? status::unusable : status::ok;
+  }
+
+  void walk(const model::Part &root, const std::function<void(const formats::Node &)> &visit) {
+    formats::ReadOptions options = input.readOptions();
+    options.brief = brief;
+    formats::walk(root, options, [&](formats::Node &node) {
+      std::optional<model::Module> &module = node.contents.module;
+      readSomething |= node.depth > 0 || (module && (brief || !module->functions.empty()));
+      if (module) {
+        input.selectFunctions(*module);
+        bool selected =
+            input.selects(module->arch) && (input.kernel.empty() || !module->functions.empty());
+        selectedSomething |= selected;
+        if (!selected && node.depth > 0 && node.contents.parts.empty())
+          return;
+        if (!input.selects(module->arch))
+          module.reset();
+      }
+      visit(node);
+    });
+  }
+};
+
+const Registration<Info> registration("info", Group::Read, "Show what a file is and what it holds",
+                                      "kloupe info program.bin");
+
+} // namespace
+} // namespace kloupe::cli

@@ -1,0 +1,135 @@
+// Version 2 metadata is YAML with CamelCase keys, later metadata is MessagePack with dotted keys.
+// Each look-up gives both spellings.
+#include "formats/amd/hsa_metadata.h"
+
+#include "formats/reading.h"
+
+#include <llvm/BinaryFormat/ELF.h>
+
+namespace kloupe::formats::amd {
+namespace {
+
+using namespace llvm::ELF;
+
+std::string lowerCase(std::string text) {
+  for (char &letter : text)
+    letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+std::vector<model::Argument> readArguments(const MetadataNode &list) {
+  std::vector<model::Argument> arguments;
+  uint64_t end = 0;
+  for (const MetadataNode &node : list.children) {
+    model::Argument argument;
+    const std::string &kind = node(".value_kind", "ValueKind").text;
+    argument.hidden = lowerCase(kind).starts_with("hidden");
+    argument.name = argument.hidden ? kind : node(".name", "Name").text;
+    argument.type = node(".type_name", "TypeName").text;
+    argument.space = lowerCase(node(".address_space", "AddrSpaceQual").text);
+    argument.size = node(".size", "Size").number;
+    argument.offset = node(".offset").number;
+    if (uint64_t alignment = node("Align").number.value_or(0); alignment && !argument.offset)
+      argument.offset = roundUp(end, alignment);
+    end = argument.offset.value_or(end) + argument.size.value_or(0);
+    arguments.push_back(std::move(argument));
+  }
+  return arguments;
+}
+
+void readGroupSize(const MetadataNode &sizes, model::Resources &resources) {
+  uint64_t product = 1;
+  for (const MetadataNode &size : sizes.children)
+    product *= size.number.value_or(0);
+  if (!sizes.children.empty() && product != 0)
+    resources.requiredGroupSize = product;
+}
+
+} // namespace
+
+const Gpu *gpuOfObject(const elf::File &object, const Diagnostics &diagnostics) {
+  const elf::Header &header = object.header();
+  uint32_t machine = header.machine == EM_AMDGPU ? header.flags & EF_AMDGPU_MACH : 0;
+  // The first HSA objects used the low bits of e_flags for features.
+  bool named = machine >= EF_AMDGPU_MACH_AMDGCN_FIRST ||
+               (machine != 0 && header.osAbi != ELFOSABI_AMDGPU_HSA && !header.is64);
+  if (named) {
+    const Gpu *gpu = gpuForElfMachine(machine);
+    if (!gpu)
+      diagnostics.warn("e_flags names GPU number {:#x}, which is not known", machine);
+    return gpu;
+  }
+  for (const elf::Note &note : object.notes()) {
+    if (note.owner != "AMD" || note.type != NT_AMD_HSA_ISA_VERSION || note.data.size() < 16)
+      continue;
+    auto number = [&](unsigned index) { return note.data.u32(4 + 4 * index, "an ISA version"); };
+    const Gpu *gpu = gpuForIsaVersion(number(0), number(1), number(2));
+    if (!gpu && number(0) != 0)
+      diagnostics.warn("a note names ISA version {}.{}.{}, which is not known", number(0),
+                       number(1), number(2));
+    return gpu;
+  }
+  return nullptr;
+}
+
+HsaMetadata::HsaMetadata(const elf::File &object, const Diagnostics &diagnostics) {
+  for (const elf::Note &note : object.notes())
+    attempt(diagnostics, [&] {
+      if (note.owner == "AMDGPU" && note.type == NT_AMDGPU_METADATA) {
+        notes.push_back(model::Part::of("metadata", note.data, "msgpack"));
+        add(parseMessagePack(note.data), Field::Encoding::MessagePack);
+      } else if (note.owner == "AMD" && note.type == NT_AMD_HSA_METADATA) {
+        notes.push_back(model::Part::of("metadata", note.data, "yaml"));
+        add(parseYaml(note.data), Field::Encoding::Decimal);
+      } else if (note.owner == "AMD" && note.type == NT_AMD_HSA_ISA_NAME) {
+        targetName = beforeNul(note.data.text());
+      }
+    });
+}
+
+void HsaMetadata::add(const MetadataNode &root, Field::Encoding encoding) {
+  if (const std::string &target = root("amdhsa.target").text; !target.empty())
+    targetName = target;
+  for (const MetadataNode &node : root("amdhsa.kernels", "Kernels").children) {
+    std::string_view symbol = node(".symbol").text;
+    std::string name = symbol.ends_with(".kd") ? std::string(symbol.substr(0, symbol.size() - 3))
+                                               : node(".name", "Name").text;
+    kernels.emplace(std::move(name), Kernel{node, encoding});
+  }
+}
+
+std::vector<std::string> HsaMetadata::kernelNames() const {
+  std::vector<std::string> names;
+  for (const auto &entry : kernels)
+    names.push_back(entry.first);
+  return names;
+}
+
+void HsaMetadata::apply(model::Function &function, FunctionLayout &layout) const {
+  auto found = kernels.find(function.name);
+  if (found == kernels.end())
+    return;
+  const MetadataNode &kernel = found->second.node;
+  Field::Encoding encoding = found->second.encoding;
+  const MetadataNode &code = encoding == Field::Encoding::Decimal ? kernel("CodeProps") : kernel;
+  auto add = [&](Setting setting, const MetadataNode &node) {
+    if (node.number)
+      layout.fields.push_back({setting, "the metadata", node.place, encoding});
+  };
+  add(Setting::Vgprs, code(".vgpr_count", "NumVGPRs"));
+  add(Setting::Agprs, code(".agpr_count"));
+  add(Setting::Sgprs, code(".sgpr_count", "NumSGPRs"));
+  add(Setting::Lds, code(".group_segment_fixed_size", "GroupSegmentFixedSize"));
+  add(Setting::Scratch, code(".private_segment_fixed_size", "PrivateSegmentFixedSize"));
+  add(Setting::ArgumentBytes, code(".kernarg_segment_size", "KernargSegmentSize"));
+
+  model::Resources &resources = function.resources;
+  resources.vgprSpills = code(".vgpr_spill_count", "NumSpilledVGPRs").number;
+  resources.sgprSpills = code(".sgpr_spill_count", "NumSpilledSGPRs").number;
+  resources.maxGroupSize = code(".max_flat_workgroup_size", "MaxFlatWorkGroupSize").number;
+  readGroupSize(kernel(".reqd_workgroup_size"), resources);
+  readGroupSize(kernel("Attrs")("ReqdWorkGroupSize"), resources);
+  function.arguments = readArguments(kernel(".args", "Args"));
+}
+
+} // namespace kloupe::formats::amd

@@ -1,0 +1,84 @@
+#include "formats/named.h"
+
+#include "support/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kloupe::formats {
+namespace {
+
+template <uint8_t... magic> std::optional<std::string> startsWith(const Bytes &bytes) {
+  constexpr char letters[] = {char(magic)...};
+  if (!bytes.startsWith({letters, sizeof letters}))
+    return std::nullopt;
+  std::string evidence = "it starts with";
+  ((evidence += fmt::format(" {:02X}", magic)), ...);
+  return evidence;
+}
+
+std::optional<std::string> probeSpirv(const Bytes &bytes) {
+  auto evidence = startsWith<0x03, 0x02, 0x23, 0x07>(bytes);
+  return evidence ? evidence : startsWith<0x07, 0x23, 0x02, 0x03>(bytes);
+}
+
+void readSpirv(const Bytes &bytes, const ReadOptions &, Contents &contents) {
+  uint32_t version = bytes.slice(0, 20, "the SPIR-V header").u32(4, "a version");
+  if (bytes.u8(0, "the magic number") == 0x07)
+    version = __builtin_bswap32(version);
+  contents.properties.push_back(
+      {"version", fmt::format("{}.{}", version >> 16 & 0xff, version >> 8 & 0xff)});
+}
+
+std::optional<std::string> probeBitcode(const Bytes &bytes) {
+  auto evidence = startsWith<'B', 'C', 0xc0, 0xde>(bytes);
+  return evidence ? evidence : startsWith<0xde, 0xc0, 0x17, 0x0b>(bytes);
+}
+
+std::optional<std::string> probeUtf16(const Bytes &bytes) {
+  auto evidence = startsWith<0xff, 0xfe>(bytes);
+  return evidence ? evidence : startsWith<0xfe, 0xff>(bytes);
+}
+
+std::optional<std::string> probeText(const Bytes &bytes) {
+  std::string_view start = bytes.text().substr(0, 4096);
+  bool control = std::ranges::any_of(
+      start, [](unsigned char letter) { return letter < ' ' && (letter < '\t' || letter > '\r'); });
+  if (start.empty() || control)
+    return std::nullopt;
+  return fmt::format("no control characters in its first {}", counted(start.size(), "byte"));
+}
+
+constexpr Format formats[] = {
+    {"spirv", "SPIR-V module", probeSpirv, readSpirv},
+    {"llvm-bitcode", "LLVM bitcode", probeBitcode},
+    {"brig", "HSAIL in binary form (BRIG)", startsWith<'H', 'S', 'A', ' ', 'B', 'R', 'I', 'G'>},
+    {"dxbc", "Direct3D shader (DXBC or DXIL)", startsWith<'D', 'X', 'B', 'C'>},
+    {"metallib", "Metal library", startsWith<'M', 'T', 'L', 'B'>},
+    {"intel-gen", "Intel GPU program", startsWith<'C', 'T', 'N', 'I'>},
+    {"pocl", "PoCL program binary", startsWith<'p', 'o', 'c', 'l', 'b', 'i', 'n'>},
+    {"wasm", "WebAssembly module", startsWith<0, 'a', 's', 'm'>},
+    {"gzip", "gzip data", startsWith<0x1f, 0x8b>},
+    {"zstd", "Zstandard data", startsWith<0x28, 0xb5, 0x2f, 0xfd>},
+    {"xz", "xz data", startsWith<0xfd, '7', 'z', 'X', 'Z'>},
+    {"zip", "ZIP archive", startsWith<'P', 'K', 3, 4>},
+    {"utf-16", "UTF-16 text", probeUtf16},
+    {"opencl-c", "OpenCL C source"},
+    {"amd-il", "AMD IL"},
+    {"amd-il-binary", "AMD IL in binary form"},
+    {"cal-image", "One kernel's CAL image"},
+    {"kernel-image", "One kernel's header and code"},
+    {"code-object", "The ELF file that holds the code"},
+    {"metadata", "One kernel's metadata"},
+    {"msgpack", "MessagePack"},
+    {"yaml", "YAML"},
+};
+
+} // namespace
+
+std::span<const Format> namedFormats() { return formats; }
+
+const Format textFormat{"text", "Text", probeText};
+
+} // namespace kloupe::formats
