@@ -20,6 +20,8 @@ FunctionAnalysis::FunctionAnalysis(const model::Module &owner, const model::Func
                                    Code instructions)
     : module(owner), function(analysed), code(withoutPadding(instructions)), graph(code),
       loops(graph), mix(code), branches(graph.size(), Uniformity::NotABranch) {
+  if (module.isa == model::Isa::Ptx)
+    branches = findUniformity(code, graph, loops, function.kernel);
   if (module.isa != model::Isa::Amdgcn)
     return;
   liveness.emplace(code, graph);

@@ -5,10 +5,9 @@
 #include "analysis/loops.h"
 #include "analysis/mix.h"
 #include "analysis/occupancy.h"
+#include "analysis/uniformity.h"
 
 namespace kloupe::analysis {
-
-enum class Uniformity : uint8_t { NotABranch, Uniform, Divergent };
 
 /// `code` without the filler that follows its last real instruction.
 Code withoutPadding(Code code);
