@@ -1,6 +1,8 @@
 #include "isa/decoder.h"
 
 #include "isa/gcn/amd_decoder.h"
+#include "isa/ptx/decoder.h"
+#include "isa/sass/decoder.h"
 #include "support/error.h"
 
 namespace kloupe::isa {
@@ -15,6 +17,10 @@ std::unique_ptr<Decoder> makeDecoder(const model::Module &module, const DecodeOp
   switch (module.isa) {
   case model::Isa::Amdgcn:
     return gcn::makeAmdDecoder(module, options);
+  case model::Isa::Ptx:
+    return ptx::makeDecoder(module, options);
+  case model::Isa::Sass:
+    return sass::makeDecoder(module, options);
   case model::Isa::TeraScale:
     fail("{}: TeraScale code ({}) is not decoded yet; info and extract work on it", module.name,
          module.arch);
