@@ -1,0 +1,1 @@
+kloupe_room(assemble USES isa LIBRARIES kloupe::llvm)

@@ -1,0 +1,31 @@
+// Assembly text, made ready for LLVM's parser.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kloupe::assemble {
+
+struct Source {
+  std::string path;
+  std::string text; ///< Each line is where it was in the file.
+  /// Whether it is a listing: the words in its comments then choose between encodings.
+  bool isListing = false;
+  /// Whether operands mean what they do in the vendor's dumps.
+  bool isVendors = false;
+  /// Whether it describes its kernels with LLVM's directives, as Clang's output does.
+  bool hasDescriptors = false;
+  std::string arch; ///< The first GPU that it names, if any.
+  /// Whether `arch` only stands for a generation.
+  bool archIsVague = false;
+  std::string triple;
+  std::string features; ///< As llvm-mc's -mattr takes them.
+};
+
+/// Cleans the text, and turns what surrounds the code of a listing into directives.
+Source prepareSource(std::string path, std::string_view contents);
+
+/// `name` as `.kernel` takes it: in quotes unless it is an identifier.
+std::string quotedName(std::string_view name);
+
+} // namespace kloupe::assemble
