@@ -32,7 +32,9 @@ void throwErrors(Session &session) {
     throw SourceError(join(session.errors, "\n"));
 }
 
-std::vector<uint8_t> bytesOf(const Bytes &bytes) { return {bytes.span().begin(), bytes.span().end()}; }
+std::vector<uint8_t> bytesOf(const Bytes &bytes) {
+  return {bytes.span().begin(), bytes.span().end()};
+}
 
 /// The functions of one section of a source that has no `.kernel`.
 void addFunctions(const elf::File &object, const elf::Section &section,
@@ -51,7 +53,7 @@ void addFunctions(const elf::File &object, const elf::Section &section,
   }
   if (starts.empty())
     starts.push_back({.name = firstLabel});
-  std::ranges::stable_sort(starts, {}, &elf::Symbol::value);
+  std::ranges::sort(starts, {}, &elf::Symbol::value);
   for (size_t i = 0; i < starts.size(); ++i) {
     uint64_t room = (i + 1 < starts.size() ? starts[i + 1].value : code.size()) - starts[i].value;
     uint64_t size = starts[i].size == 0 ? room : std::min(starts[i].size, room);

@@ -28,9 +28,9 @@ std::string DirectiveParser::sectionOf(size_t function) {
 llvm::ParseStatus DirectiveParser::parse(const AsmToken &directive) {
   StringRef name = directive.getIdentifier();
   if (!limit.admits(directive)) {
-    session.errors.push_back(session.render(
-        directive.getLoc(),
-        fmt::format("the source expands to more than {} MiB", ExpansionLimit::bytes >> 20)));
+    session.errors.push_back(
+        session.render(directive.getLoc(), fmt::format("the source expands to more than {} MiB",
+                                                       ExpansionLimit::bytes >> 20)));
     session.stop();
     return llvm::ParseStatus::Success;
   }
@@ -73,9 +73,8 @@ bool DirectiveParser::parseArch(SMLoc location) {
 }
 
 bool DirectiveParser::parseOpening(bool kernel) {
-  AssembledFunction function{.kernel = kernel,
-                             .arch = session.currentArch,
-                             .directivesBefore = program.directives.size()};
+  AssembledFunction function{
+      .kernel = kernel, .arch = session.currentArch, .directivesBefore = program.directives.size()};
   StringRef identifier;
   if (parser.getTok().is(AsmToken::String)) {
     if (parser.parseEscapedString(function.name))
@@ -128,8 +127,8 @@ bool DirectiveParser::parseDescription(const AsmToken &name) {
     return false;
   }
   std::vector<Directive> &directives = program.functions.back().directives;
-  marks.push_back({program.functions.size() - 1, directives.size(),
-                   session.target.context.createTempSymbol()});
+  marks.push_back(
+      {program.functions.size() - 1, directives.size(), session.target.context.createTempSymbol()});
   session.streamer->emitLabel(marks.back().label);
   directives.push_back(std::move(directive));
   return false;

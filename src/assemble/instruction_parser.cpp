@@ -90,8 +90,9 @@ bool InstructionParser::parseInstruction(llvm::ParseInstructionInfo &info, Strin
 }
 
 bool InstructionParser::matchAndEmitInstruction(SMLoc location, unsigned &opcode,
-                                                llvm::OperandVector &operands, llvm::MCStreamer &out,
-                                                uint64_t &errorInfo, bool isInline) {
+                                                llvm::OperandVector &operands,
+                                                llvm::MCStreamer &out, uint64_t &errorInfo,
+                                                bool isInline) {
   bool failed = !current.isEmitted && gpu->parser->matchAndEmitInstruction(
                                           location, opcode, operands, out, errorInfo, isInline);
   current = {};
@@ -133,8 +134,8 @@ bool InstructionParser::emitRewritten(const std::string &operands, SMLoc start) 
   uint64_t errorInfo = 0;
   bool failed = gpu->parser->parseInstruction(info, current.mnemonic, current.location, parsed) ||
                 getParser().hasPendingError() ||
-                gpu->parser->matchAndEmitInstruction(current.location, opcode, parsed, getStreamer(),
-                                                     errorInfo, false);
+                gpu->parser->matchAndEmitInstruction(current.location, opcode, parsed,
+                                                     getStreamer(), errorInfo, false);
   session.rewind(endOfLine);
   getParser().eatToEndOfStatement();
   return failed;
@@ -153,7 +154,8 @@ std::string InstructionParser::textOf(llvm::ArrayRef<uint8_t> code) const {
   const isa::gcn::Traits *traits = gpu->reader->read(words, instruction);
   if (!traits || traits->hasTarget || instruction.size != code.size())
     return {};
-  bool namesEncoding = isa::gcn::withoutEncoding(current.mnemonic).size() != current.mnemonic.size();
+  bool namesEncoding =
+      isa::gcn::withoutEncoding(current.mnemonic).size() != current.mnemonic.size();
   if (!namesEncoding)
     isa::gcn::toVendorSyntax(instruction, words, isa::gcn::generationOf(gpu->arch));
   return instruction.mnemonic + withoutSpaces(instruction.operands);
@@ -178,7 +180,7 @@ void InstructionParser::adjust(llvm::SmallVectorImpl<char> &bytes,
     if (!text.empty() && text == textOf(current.printedWords))
       bytes.assign(current.printedWords.begin(), current.printedWords.end());
   }
-  lastBytes = bytes;
+  lastBytes.assign(bytes.begin(), bytes.end());
 }
 
 std::vector<uint8_t> InstructionParser::encodeAlone(std::string_view statement) {
@@ -190,10 +192,11 @@ std::vector<uint8_t> InstructionParser::encodeAlone(std::string_view statement) 
   unsigned opcode = 0;
   uint64_t errorInfo = 0;
   lastBytes.clear();
-  bool failed = getParser().parseIdentifier(name) ||
-                parseInstruction(info, name, location, parsed) || getParser().hasPendingError() ||
-                matchAndEmitInstruction(location, opcode, parsed, getStreamer(), errorInfo, false) ||
-                getParser().hasPendingError() || !session.errors.empty() || !symbolUses.empty();
+  bool failed =
+      getParser().parseIdentifier(name) || parseInstruction(info, name, location, parsed) ||
+      getParser().hasPendingError() ||
+      matchAndEmitInstruction(location, opcode, parsed, getStreamer(), errorInfo, false) ||
+      getParser().hasPendingError() || !session.errors.empty() || !symbolUses.empty();
   getParser().clearPendingErrors();
   session.errors.clear();
   symbolUses.clear();

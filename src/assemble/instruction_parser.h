@@ -45,10 +45,11 @@ private:
     bool isEmitted = false;
   };
 
-  bool parseInstruction(llvm::ParseInstructionInfo &info, llvm::StringRef name, llvm::SMLoc location,
-                        llvm::OperandVector &operands) override;
-  bool matchAndEmitInstruction(llvm::SMLoc location, unsigned &opcode, llvm::OperandVector &operands,
-                               llvm::MCStreamer &out, uint64_t &errorInfo, bool isInline) override;
+  bool parseInstruction(llvm::ParseInstructionInfo &info, llvm::StringRef name,
+                        llvm::SMLoc location, llvm::OperandVector &operands) override;
+  bool matchAndEmitInstruction(llvm::SMLoc location, unsigned &opcode,
+                               llvm::OperandVector &operands, llvm::MCStreamer &out,
+                               uint64_t &errorInfo, bool isInline) override;
   llvm::ParseStatus parseDirective(llvm::AsmToken directive) override;
 
   bool parsePrimaryExpr(const llvm::MCExpr *&result, llvm::SMLoc &end) override {

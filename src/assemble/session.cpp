@@ -43,7 +43,8 @@ public:
   explicit IncludedFiles(Session &owner)
       : ProxyFileSystem(llvm::vfs::getRealFileSystem()), session(owner) {}
 
-  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &path) override {
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const llvm::Twine &path) override {
     llvm::ErrorOr<llvm::vfs::Status> found = status(path);
     if (!found || !found->isRegularFile())
       return std::make_error_code(std::errc::no_such_file_or_directory);
@@ -108,7 +109,8 @@ Session::~Session() = default;
 const llvm::MemoryBuffer &Session::bufferOf(SMLoc location) const {
   // The text being read is most often the file itself or the latest expansion of a macro.
   const llvm::MemoryBuffer &last = *sources.getMemoryBuffer(sources.getNumBuffers());
-  if (location.getPointer() >= last.getBufferStart() && location.getPointer() <= last.getBufferEnd())
+  if (location.getPointer() >= last.getBufferStart() &&
+      location.getPointer() <= last.getBufferEnd())
     return last;
   return *sources.getMemoryBuffer(sources.FindBufferContainingLoc(location));
 }
@@ -148,7 +150,8 @@ void Session::stop() {
 SMLoc Session::originOf(SMLoc location) const {
   for (const Diversion &diversion : diversions) {
     const char *at = location.getPointer();
-    if (diversion.origin.isValid() && at >= diversion.text && at < diversion.text + diversion.capacity) {
+    if (diversion.origin.isValid() && at >= diversion.text &&
+        at < diversion.text + diversion.capacity) {
       size_t column = std::min<size_t>(at - diversion.text, restOfLine(diversion.origin).size());
       return SMLoc::getFromPointer(diversion.origin.getPointer() + column);
     }

@@ -51,12 +51,16 @@ void findTarget(Source &source) {
 
 /// "userElements[0] = IMM_UAV 12, s[4:7]", in any of its spellings.
 std::optional<std::string> userDataDirective(StringRef line) {
-  static constexpr std::pair<StringRef, unsigned> classes[] = {
-      {"IMM_RESOURCE", 0},         {"IMM_SAMPLER", 1},
-      {"IMM_CONST_BUFFER", 2},     {"IMM_UAV", 4},
-      {"PTR_RESOURCE_TABLE", 17},  {"PTR_SAMPLER_TABLE", 19},
-      {"PTR_CONST_BUFFER_TABLE", 20}, {"PTR_UAV_TABLE", 23},
-      {"PTR_INTERNAL_GLOBAL_TABLE", 24}, {"PTR_EXTENDED_USER_DATA", 25}};
+  static constexpr std::pair<StringRef, unsigned> classes[] = {{"IMM_RESOURCE", 0},
+                                                               {"IMM_SAMPLER", 1},
+                                                               {"IMM_CONST_BUFFER", 2},
+                                                               {"IMM_UAV", 4},
+                                                               {"PTR_RESOURCE_TABLE", 17},
+                                                               {"PTR_SAMPLER_TABLE", 19},
+                                                               {"PTR_CONST_BUFFER_TABLE", 20},
+                                                               {"PTR_UAV_TABLE", 23},
+                                                               {"PTR_INTERNAL_GLOBAL_TABLE", 24},
+                                                               {"PTR_EXTENDED_USER_DATA", 25}};
   if (!line.ltrim("; ").starts_with("userElements["))
     return std::nullopt;
   auto [what, registers] = line.split('=').second.trim().rsplit('s');
@@ -84,10 +88,13 @@ std::string resourceDirective(std::string_view line) {
     std::string_view directive;
     unsigned unit = 1;
   };
-  static constexpr Resource resources[] = {
-      {"NumVgprs", ".vgprs"},       {"NumSgprs", ".sgprs"},       {"LDSByteSize", ".lds"},
-      {"ScratchSize", ".scratch", 4}, {"FloatMode", ".float_mode"}, {"IeeeMode", ".ieee_mode"},
-      {"COMPUTE_PGM_RSRC2", ".pgm_rsrc2"}};
+  static constexpr Resource resources[] = {{"NumVgprs", ".vgprs"},
+                                           {"NumSgprs", ".sgprs"},
+                                           {"LDSByteSize", ".lds"},
+                                           {"ScratchSize", ".scratch", 4},
+                                           {"FloatMode", ".float_mode"},
+                                           {"IeeeMode", ".ieee_mode"},
+                                           {"COMPUTE_PGM_RSRC2", ".pgm_rsrc2"}};
   for (const Resource &resource : resources)
     if (std::optional<uint64_t> value = listing::statedValue(line, resource.name))
       return fmt::format("{} {}", resource.directive, *value * resource.unit);
@@ -111,7 +118,8 @@ public:
       if (std::exchange(isNamed, false))
         return "";
       return open(count == 0 ? std::string(defaultKernelName)
-                             : fmt::format("{}.{}", defaultKernelName, count + 1), true);
+                             : fmt::format("{}.{}", defaultKernelName, count + 1),
+                  true);
     }
     if (line.starts_with("asic(") || line.starts_with("type(")) {
       noteArch(listing::archOfAsic(line).value_or(""), true);

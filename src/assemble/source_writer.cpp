@@ -49,7 +49,8 @@ std::string SourceWriter::label(uint64_t offset) const {
 void SourceWriter::writeCode(const model::Function &function,
                              std::span<const Annotation> annotations) {
   auto annotateUpTo = [&](uint64_t end) {
-    for (; !annotations.empty() && annotations[0].codeOffset < end; annotations = annotations.subspan(1))
+    for (; !annotations.empty() && annotations[0].codeOffset < end;
+         annotations = annotations.subspan(1))
       output.print("  {}\n", annotations[0].line);
   };
   labels = decoder->findLabels(function).value();
@@ -82,11 +83,13 @@ void SourceWriter::writeInstruction(const model::Function &function,
     return writeAsData(bytes, instruction);
 
   std::string operands = spelling->operands;
-  bool keepsNumber = !spelling->modifiers.empty() || (gpu.arch.starts_with("gfx10") &&
-                                                      isa::gcn::leading<int16_t>(bytes) == avoidedDistance);
+  bool keepsNumber =
+      !spelling->modifiers.empty() ||
+      (gpu.arch.starts_with("gfx10") && isa::gcn::leading<int16_t>(bytes) == avoidedDistance);
   if (instruction.targetAt >= 0 && !keepsNumber &&
       std::ranges::binary_search(labels, instruction.targets[0]))
-    operands = operands.substr(0, instruction.targetAt) + label(instruction.targets[0] - function.address);
+    operands =
+        operands.substr(0, instruction.targetAt) + label(instruction.targets[0] - function.address);
   output.print("  {}{}{}{}\n", spelling->mnemonic, operands.empty() ? "" : " ", operands,
                spelling->modifiers);
 }
@@ -94,7 +97,8 @@ void SourceWriter::writeInstruction(const model::Function &function,
 void SourceWriter::writeAsData(std::span<const uint8_t> bytes,
                                const model::Instruction &instruction) {
   for (size_t at = 0; at < bytes.size(); at += 4)
-    output.print("{}0x{:08x}", at == 0 ? "  .long " : ", ", isa::gcn::leading<uint32_t>(bytes.subspan(at)));
+    output.print("{}0x{:08x}", at == 0 ? "  .long " : ", ",
+                 isa::gcn::leading<uint32_t>(bytes.subspan(at)));
   output.print(" ; not legal on {}: {} {}\n", gpu.arch, instruction.mnemonic, instruction.operands);
 }
 

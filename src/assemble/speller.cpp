@@ -33,7 +33,8 @@ std::vector<std::string> withForcedLiteral(const std::string &operands) {
 
 struct Speller::Assembler {
   explicit Assembler(const std::string &arch)
-      : source{.triple = isa::mc::amdgpuTriple}, session(source, arch, {}), parser(session, source) {
+      : source{.triple = isa::mc::amdgpuTriple}, session(source, arch, {}),
+        parser(session, source) {
     session.parser->Run(/*NoInitialTextSection=*/false, /*NoFinalize=*/true);
   }
 

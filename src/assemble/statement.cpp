@@ -91,7 +91,8 @@ void dropUnusedAddress(Statement &statement) {
 
 bool mightFitInline(uint32_t value) {
   constexpr uint32_t inverseOfTwoPi = 0x3e22f983;
-  return value <= 0xffff || value >= 0xfffffff0 || (value & 0xfffff) == 0 || value == inverseOfTwoPi;
+  return value <= 0xffff || value >= 0xfffffff0 || (value & 0xfffff) == 0 ||
+         value == inverseOfTwoPi;
 }
 
 /// For the vendor, eight digits are a literal even where an inline constant would do.

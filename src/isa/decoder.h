@@ -19,6 +19,8 @@ struct DecodeOptions {
   /// Whether unit, memory access and register use are wanted. Control flow always is.
   bool effects = true;
   Diagnostics diagnostics;
+  /// Whether addresses outside the function are spelled as names, so that builds can be compared.
+  bool symbolic = false;
 };
 
 /// Decodes the functions of one module, which must outlive it. Not thread-safe.

@@ -83,6 +83,7 @@ struct Instruction {
   /// If not negative, `operands` from this index on spells the one entry of `targets` as a number,
   /// and a listing may write a label there instead.
   int32_t targetAt = -1;
+  std::string comment; ///< For people, such as the symbol that an address stands for.
 
   Flow flow = Flow::Next;
   bool conditional = false; ///< Control may also go on to the next instruction.

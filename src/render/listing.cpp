@@ -5,7 +5,7 @@
 #include "isa/gcn/traits.h"
 #include "render/listing_labels.h"
 #include "render/listing_lines.h"
-#include "render/listing_source.h"
+#include "render/source_texts.h"
 #include "support/terminal.h"
 #include "support/text.h"
 
@@ -84,10 +84,10 @@ Frame vendorFrame(const model::Module &module, const model::Function &function, 
 
 class TextListing {
 public:
-  TextListing(Output &output, const model::Module &code, const ListingOptions &chosen)
+  TextListing(Output &output, const model::Module &code, isa::Decoder *reader,
+              const ListingOptions &chosen)
       : module(code), options(chosen), layout(layoutFor(code, chosen)), lines(output, layout),
-        decoder(isa::makeDecoder(code, {chosen.syntax, false, chosen.diagnostics})),
-        source(code, options.diagnostics),
+        decoder(reader), source(code),
         remark(code.isa == Isa::Amdgcn ? "; " : std::string(layout.comment) + " ") {}
 
   void writeTitle() {
@@ -96,6 +96,8 @@ public:
   }
 
   void write(const model::Function &function) {
+    if (!decoder)
+      return lines.line(remark + headingOf(module, function));
     if (isVendors())
       return writeFramed(function);
     lines.line("");
@@ -136,12 +138,21 @@ private:
     lines.line("");
   }
 
+  /// "blur.cl:12: sum += in[i];", with the calls that it was inlined at.
+  std::string describe(const model::LineRow &row) {
+    std::string description = source.location(row.position);
+    for (const model::InlinedCall &call : row.inlinedAt)
+      description += fmt::format(" ({}, inlined at {})", call.callee, source.location(call.site));
+    std::string_view line = trim(source.line(row.position));
+    return line.empty() ? description : fmt::format("{}: {}", description, line);
+  }
+
   void writeSource(const model::Function &function, uint64_t address) {
     const model::LineRow *row = function.lines.find(address);
     if (!row || row == lastRow)
       return;
     lastRow = row;
-    if (std::string description = source.describe(*row); description != lastSource) {
+    if (std::string description = describe(*row); description != lastSource) {
       lines.line(remark + description);
       lastSource = std::move(description);
     }
@@ -149,7 +160,7 @@ private:
 
   /// Everything that the plain case of writeCode leaves out.
   void writeInFull(const model::Instruction &instruction, const Labels &labels, uint64_t address,
-                   std::span<const uint8_t> bytes, std::string_view relocations) {
+                   std::span<const uint8_t> bytes, const std::string &relocations) {
     if (!instruction.label.empty())
       lines.line(instruction.label + ":");
     std::string mnemonic = instruction.guard.empty()
@@ -162,7 +173,8 @@ private:
       mnemonic = printable(mnemonic);
       operands = printable(operands);
     }
-    lines.instruction(mnemonic, operands, address, bytes, relocations);
+    lines.instruction(mnemonic, operands, address, bytes,
+                      instruction.comment.empty() ? relocations : printable(instruction.comment));
   }
 
   void writeCode(const model::Function &function) {
@@ -207,8 +219,8 @@ private:
   const ListingOptions &options;
   LineLayout layout;
   LineWriter lines;
-  std::unique_ptr<isa::Decoder> decoder;
-  SourceLines source;
+  isa::Decoder *decoder;
+  SourceTexts source;
   std::string remark; ///< What starts a line of commentary.
   size_t functionsWritten = 0;
   const model::LineRow *lastRow = nullptr;
@@ -217,8 +229,15 @@ private:
 
 } // namespace
 
-void writeListing(Output &output, const model::Module &module, const ListingOptions &options) {
-  TextListing listing(output, module, options);
+std::unique_ptr<isa::Decoder> makeListingDecoder(const model::Module &module,
+                                                 const ListingOptions &options) {
+  return isa::makeDecoder(
+      module, {.syntax = options.syntax, .effects = false, .diagnostics = options.diagnostics});
+}
+
+void writeListing(Output &output, const model::Module &module, isa::Decoder *decoder,
+                  const ListingOptions &options) {
+  TextListing listing(output, module, decoder, options);
   listing.writeTitle();
   for (const model::Function &function : module.functions)
     listing.write(function);
@@ -227,7 +246,8 @@ void writeListing(Output &output, const model::Module &module, const ListingOpti
 
 void writeListing(Output &output, const model::Module &module, const model::Function &function,
                   const ListingOptions &options) {
-  TextListing listing(output, module, options);
+  std::unique_ptr<isa::Decoder> decoder = makeListingDecoder(module, options);
+  TextListing listing(output, module, decoder.get(), options);
   listing.writeTitle();
   listing.write(function);
   listing.finish();

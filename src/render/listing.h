@@ -16,12 +16,19 @@ struct ListingOptions {
   Diagnostics diagnostics;
 };
 
-void writeListing(Output &output, const model::Module &module, const ListingOptions &options);
+/// Fails, saying why, if the module's code cannot be decoded.
+std::unique_ptr<isa::Decoder> makeListingDecoder(const model::Module &module,
+                                                 const ListingOptions &options);
+
+/// With a null `decoder`, the functions are only named.
+void writeListing(Output &output, const model::Module &module, isa::Decoder *decoder,
+                  const ListingOptions &options);
 /// One function of the module. With Syntax::Amd, this is a whole .isa file like the driver's.
 void writeListing(Output &output, const model::Module &module, const model::Function &function,
                   const ListingOptions &options);
 
 /// One element of "modules".
-void writeListingJson(Json &json, const model::Module &module, const ListingOptions &options);
+void writeListingJson(Json &json, const model::Module &module, isa::Decoder *decoder,
+                      const ListingOptions &options);
 
 } // namespace kloupe::render

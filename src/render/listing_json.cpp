@@ -1,8 +1,8 @@
 #include "formats/listing/vendor_listing.h"
 #include "render/listing.h"
 #include "render/listing_labels.h"
-#include "render/listing_source.h"
 #include "render/module_json.h"
+#include "render/source_texts.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -22,24 +22,28 @@ void writeInstruction(Json &json, const model::Function &function,
     json.field("guard", instruction.guard);
   if (!instruction.targets.empty())
     json.list("targets", instruction.targets);
+  if (!instruction.comment.empty())
+    json.field("comment", instruction.comment);
   if (!instruction.valid)
     json.field("data", true);
 }
 
-void writeSource(Json &json, SourceLines &source, const model::LineRow &row) {
+void writeSource(Json &json, const model::Module &module, SourceTexts &source,
+                 const model::LineRow &row) {
   json.object("source", [&] {
-    json.field("file", source.path(row.position));
+    json.field("file", row.position.file < module.sourceFiles.size()
+                           ? module.sourceFiles[row.position.file].path
+                           : "");
     json.field("line", row.position.line);
-    json.field("text", source.text(row.position));
+    json.field("text", source.line(row.position));
   });
 }
 
 } // namespace
 
-void writeListingJson(Json &json, const model::Module &module, const ListingOptions &options) {
-  std::unique_ptr<isa::Decoder> decoder =
-      isa::makeDecoder(module, {options.syntax, false, options.diagnostics});
-  SourceLines source(module, options.diagnostics);
+void writeListingJson(Json &json, const model::Module &module, isa::Decoder *decoder,
+                      const ListingOptions &options) {
+  SourceTexts source(module);
   size_t number = 0;
   auto writeInstructions = [&](const model::Function &function) {
     Labels labels(*decoder, module, function, number++, options.syntax);
@@ -55,7 +59,7 @@ void writeListingJson(Json &json, const model::Module &module, const ListingOpti
           json.field("label", instruction.label);
         if (const model::LineRow *row = function.lines.find(instruction.address);
             row && options.source)
-          writeSource(json, source, *row);
+          writeSource(json, module, source, *row);
       });
     });
   };
@@ -70,6 +74,8 @@ void writeListingJson(Json &json, const model::Module &module, const ListingOpti
       for (const model::Function &function : module.functions)
         json.object([&] {
           writeFunctionFields(json, function);
+          if (!decoder)
+            return;
           json.field("padding_bytes", decoder->paddingBytes(function));
           json.array("instructions", [&] { writeInstructions(function); });
         });

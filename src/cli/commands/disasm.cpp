@@ -1,3 +1,4 @@
+#include "assemble/source_writer.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/messages.h"
@@ -10,6 +11,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 namespace kloupe::cli {
 namespace {
@@ -19,6 +21,7 @@ class Disasm final : public Command {
   std::string syntax;
   std::string offsetDigits;
   std::string outputPath;
+  bool reassemble = false;
   bool json = false;
 
   void declare(Arguments &arguments) override {
@@ -30,6 +33,7 @@ class Disasm final : public Command {
                 "With --syntax amd: 8 as in the dumps of 2012, or 12 as in later ones")
         .oneOf({"8", "12"});
     arguments.flag("--source", &input.lines, "Show source lines, where there is a line table");
+    arguments.flag("--reassemble", &reassemble, "Write source that asm turns into the same bytes");
     arguments.json(&json);
     arguments.output(&outputPath);
   }
@@ -55,36 +59,41 @@ class Disasm final : public Command {
             .diagnostics = diagnostics};
   }
 
-  /// A module that cannot be decoded does not keep the others from being listed.
-  void forEachDecodable(const model::Part &root,
-                        const std::function<void(const model::Module &)> &list) const {
-    std::vector<std::string> refusals;
-    bool listedAny = false;
+  using Lister =
+      std::function<void(const model::Module &, isa::Decoder *, const render::ListingOptions &)>;
+
+  /// A module that cannot be decoded gets no decoder, and does not hold the others up.
+  void listModules(const model::Part &root, const Lister &list) const {
+    std::map<std::string, std::string> refusals; // By the reason, without the module's name.
+    bool decodedAny = false;
     input.forEachModule(root, [&](model::Module &module) {
+      render::ListingOptions options = optionsFor(module);
+      std::unique_ptr<isa::Decoder> decoder;
       try {
-        isa::makeDecoder(module, {.syntax = syntaxFor(module), .effects = false});
+        decoder = render::makeListingDecoder(module, options);
+        decodedAny = true;
       } catch (const Error &error) {
-        refusals.emplace_back(error.what());
-        return;
+        std::string message = error.what();
+        refusals.emplace(message.substr(message.starts_with(module.name) ? module.name.size() : 0),
+                         message);
       }
-      list(module);
-      listedAny = true;
+      list(module, decoder.get(), options);
     });
-    if (!listedAny)
-      throw Error(refusals.front());
-    for (const std::string &refusal : refusals)
-      messages().damage("{}", refusal);
+    if (!decodedAny)
+      throw Error(refusals.begin()->second);
+    for (const auto &[reason, message] : refusals)
+      messages().warn("{}", message);
   }
 
   void writeText(Output &output, const model::Part &root) const {
     bool isFirst = true;
-    forEachDecodable(root, [&](const model::Module &module) {
+    listModules(root, [&](const model::Module &module, isa::Decoder *decoder, const auto &options) {
       if (!std::exchange(isFirst, false))
         output.write("\n");
       if (module.name != root.name)
         output.print("{} {}\n", module.isa == model::Isa::Amdgcn ? ";" : "//",
                      printable(module.name));
-      render::writeListing(output, module, optionsFor(module));
+      render::writeListing(output, module, decoder, options);
     });
   }
 
@@ -93,17 +102,37 @@ class Disasm final : public Command {
       const formats::Format *format = formats::identify(root);
       document.field("format", format ? format->name : "unknown");
       document.array("modules", [&] {
-        forEachDecodable(root, [&](const model::Module &module) {
-          render::writeListingJson(document, module, optionsFor(module));
-        });
+        listModules(root,
+                    [&](const model::Module &module, isa::Decoder *decoder, const auto &options) {
+                      render::writeListingJson(document, module, decoder, options);
+                    });
       });
+    });
+  }
+
+  /// With --kernel the container is left out, and the source is meant for `asm --into`.
+  void writeSource(Output &output, const model::Part &root) const {
+    if (json || input.lines || (!syntax.empty() && syntax != "llvm"))
+      fail("--reassemble writes LLVM's syntax, and goes with neither --json nor --source");
+    assemble::SourceWriter writer(output, messages());
+    input.forEachModule(root, [&](model::Module &module) {
+      if (module.isa != model::Isa::Amdgcn && module.isa != model::Isa::TeraScale)
+        fail("{}: --reassemble is for AMD GPU code, which this is not", module.name);
+      for (const model::Function &function : module.functions) {
+        if (input.raw)
+          writer.bareCode(module, function);
+        else
+          writer.function(module, function, {});
+      }
     });
   }
 
   int run() override {
     model::Part root = input.open();
     Output output(outputPath);
-    if (json)
+    if (reassemble)
+      writeSource(output, root);
+    else if (json)
       writeJson(output, root);
     else
       writeText(output, root);

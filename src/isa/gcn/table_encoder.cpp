@@ -43,7 +43,8 @@ std::optional<uint32_t> numberIn(llvm::StringRef token, unsigned bits) {
   if (token.consume_front("lit(") && !token.consume_back(")"))
     return std::nullopt;
   int64_t value = 0;
-  if (token.getAsInteger(0, value) || value >= int64_t{1} << bits || value < -(int64_t{1} << bits) / 2)
+  if (token.getAsInteger(0, value) || value >= int64_t{1} << bits ||
+      value < -(int64_t{1} << bits) / 2)
     return std::nullopt;
   return static_cast<uint32_t>(value);
 }
