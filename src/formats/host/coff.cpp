@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <llvm/Object/COFF.h>
+#include <llvm/Object/CVDebugRecord.h>
 
 namespace kloupe::formats::host {
 namespace {
@@ -188,12 +189,15 @@ void addUnwindTable(const PeHeaders &headers, Image &image) {
   }
 }
 
-void describePdb(const COFFObjectFile &file, model::Properties &facts) {
+void describePdb(const COFFObjectFile &file, Image &image, model::Properties &facts) {
   const llvm::codeview::DebugInfo *record = nullptr;
   llvm::StringRef path;
   check(file.getDebugPDBInfo(record, path), "the debug directory");
-  if (!path.empty())
-    facts.push_back({"debug file", path.str()});
+  if (!record || path.empty())
+    return;
+  image.pdbPath = path;
+  image.pdbGuid.assign(std::begin(record->PDB70.Signature), std::end(record->PDB70.Signature));
+  facts.push_back({"debug file", image.pdbPath});
 }
 
 } // namespace
@@ -218,7 +222,7 @@ void readCoff(Image &image, Depth depth, model::Properties &facts) {
   addSections(*file, image);
   if (headers) {
     addImports(*headers, image, depth, facts);
-    describePdb(*file, facts);
+    describePdb(*file, image, facts);
   }
   if (depth == Depth::Sections)
     return;

@@ -146,4 +146,22 @@ void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &
     diagnostics.warn("source lines may be missing: {}", firstProblem);
 }
 
+std::vector<UnitRange> readUnitRanges(const Bytes &file) {
+  auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), "the DWARF units");
+  auto context =
+      llvm::DWARFContext::create(*object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
+                                 nullptr, "", llvm::consumeError, llvm::consumeError);
+  std::vector<UnitRange> result;
+  for (const auto &unit : context->compile_units()) {
+    std::string_view name = llvm::dwarf::toStringRef(unit->getUnitDIE().find(llvm::dwarf::DW_AT_name));
+    auto ranges = llvm::expectedToOptional(unit->collectAddressRanges());
+    // The linker leaves the ranges of discarded code at 0.
+    for (const llvm::DWARFAddressRange &range : ranges.value_or(llvm::DWARFAddressRangesVector()))
+      if (range.LowPC > 1 && range.LowPC < range.HighPC)
+        result.push_back({range.LowPC, range.HighPC, std::string(name.substr(0, 1024))});
+  }
+  std::ranges::sort(result, {}, &UnitRange::start);
+  return result;
+}
+
 } // namespace kloupe::formats::host

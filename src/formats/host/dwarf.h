@@ -10,4 +10,14 @@ namespace kloupe::formats::host {
 /// be a slice of `file`: that is how its section is found. Rows count from Function::address.
 void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics);
 
+/// A run of code that one source file gave.
+struct UnitRange {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  std::string name;
+};
+
+/// For a linked file, by address. Units that cannot be read are left out.
+std::vector<UnitRange> readUnitRanges(const Bytes &file);
+
 } // namespace kloupe::formats::host

@@ -7,16 +7,6 @@
 namespace kloupe::formats::host {
 namespace {
 
-/// Whether these are only the bytes that traps and no-ops are made of. Real code holds a return
-/// or a jump, which takes some other byte.
-bool isPadding(const Bytes &bytes, model::Isa isa) {
-  using namespace std::string_view_literals;
-  constexpr auto x86 = "\x00\x90\xcc\x66\x2e\x0f\x1f\x40\x44\x80\x84\x8d\xb4\x26\x74\x76\xb6"sv;
-  constexpr auto arm = "\x00\x1f\x20\x03\xd5\xd4"sv;
-  return bytes.text().find_first_not_of(isa == model::Isa::AArch64 ? arm : x86) ==
-         std::string_view::npos;
-}
-
 /// One entry for each place where something says that a function starts.
 std::vector<Extent> knownStarts(const Image &image) {
   std::vector<Extent> starts;
@@ -53,7 +43,7 @@ void addFunction(Image &image, Extent extent) {
 
 void addGap(Image &image, Place from, uint64_t size) {
   if (size > 0 && !isPadding(image.bytesAt(from).slice(0, size, "code"), image.isa))
-    addFunction(image, {from, size});
+    addFunction(image, {.place = from, .size = size, .leftOver = true});
 }
 
 void divideSection(Image &image, uint32_t index, std::span<const Extent> starts) {
@@ -78,6 +68,15 @@ void divideSection(Image &image, uint32_t index, std::span<const Extent> starts)
 }
 
 } // namespace
+
+// Real code holds a return or a jump, which takes some byte that no trap or no-op has.
+bool isPadding(const Bytes &bytes, model::Isa isa) {
+  using namespace std::string_view_literals;
+  constexpr auto x86 = "\x00\x90\xcc\x66\x2e\x0f\x1f\x40\x44\x80\x84\x8d\xb4\x26\x74\x76\xb6"sv;
+  constexpr auto arm = "\x00\x1f\x20\x03\xd5\xd4"sv;
+  return bytes.text().find_first_not_of(isa == model::Isa::AArch64 ? arm : x86) ==
+         std::string_view::npos;
+}
 
 void findFunctions(Image &image) {
   std::ranges::sort(image.symbols, {}, [](const Symbol &symbol) {

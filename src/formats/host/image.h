@@ -71,6 +71,8 @@ struct Extent {
   const Symbol *symbol = nullptr; ///< Null if nothing names it.
   /// Whether a symbol's size or the unwind table gives the end, and not just what comes next.
   bool exact = false;
+  /// Code that no symbol or table describes. It may be several functions.
+  bool leftOver = false;
 
   bool contains(Place at) const {
     return at.section == place.section && at.address >= place.address &&
@@ -93,6 +95,8 @@ struct Image final : model::ModuleDetail {
   uint64_t entry = 0;        ///< 0 if there is none.
   bool stripped = true;      ///< It names no more than its exports.
   bool hasDwarf = false;     ///< In this file itself.
+  std::string pdbPath;
+  std::string pdbGuid; ///< 16 bytes.
   std::vector<Section> sections;
   std::vector<Symbol> symbols;   ///< By place, the preferred name first.
   std::vector<Extent> unwound;   ///< What unwind tables say of functions; a size may be 0.
@@ -121,6 +125,9 @@ private:
 /// "main", "puts@plt", or "sub_401020" for a function with no name.
 std::string nameOf(const Extent &extent);
 std::string nameOf(const Symbol &symbol);
+
+/// Whether the bytes only fill the room between functions.
+bool isPadding(const Bytes &bytes, model::Isa isa);
 
 enum class Depth : uint8_t { Sections, Symbols };
 

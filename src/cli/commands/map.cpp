@@ -1,0 +1,73 @@
+#include "cli/command.h"
+#include "native/map/print.h"
+#include "native/map/sizes.h"
+#include "support/error.h"
+
+namespace kloupe::cli {
+namespace {
+
+native::LinkMap readMap(const std::string &path) {
+  Bytes bytes = readFile(path);
+  return withContext(path, [&] { return native::readLinkMap(bytes); });
+}
+
+class Map final : public Command {
+  std::string path;
+  std::string newerPath;
+  std::string why;
+  std::string logPath;
+  std::string outputPath;
+  std::optional<uint64_t> top;
+  bool discarded = false;
+  bool html = false;
+  bool json = false;
+
+  void declare(Arguments &arguments) override {
+    arguments.positional("FILE", &path, "A linker's map file, or a binary");
+    arguments.positional("NEWER", &newerPath, "A second one, to show what changed").required(false);
+    arguments.option("--top", "N", &top, "Rows in each table (default 15; 0 for all)");
+    arguments.option("--why", "MEMBER", &why, "Show the references that brought this member in");
+    arguments.flag("--discarded", &discarded, "List all that the linker discarded");
+    arguments.option("--log", "FILE", &logPath,
+                     "What lld printed for --why-extract and --print-gc-sections");
+    arguments.flag("--html", &html, "Write a treemap; the default for -o NAME.html");
+    arguments.json(&json);
+    arguments.output(&outputPath);
+  }
+
+  int run() override {
+    html |= outputPath.ends_with(".html");
+    int views = !why.empty() + discarded + html;
+    if (views > 1 || (views == 1 && (json || !newerPath.empty())))
+      fail("--why, --discarded and --html each stand alone: no second map, and no --json");
+    native::LinkMap map = readMap(path);
+    if (!logPath.empty()) {
+      Bytes log = readFile(logPath);
+      withContext(logPath, [&] { native::addLinkerLog(map, log.text()); });
+    }
+    Output output(outputPath);
+    bool differs = false;
+    if (!newerPath.empty())
+      differs = json ? native::printChangesJson(output, map, readMap(newerPath))
+                     : native::printChanges(output, map, readMap(newerPath), top.value_or(15));
+    else if (!why.empty())
+      native::printWhy(output, map, why);
+    else if (discarded)
+      native::printDiscarded(output, map);
+    else if (html)
+      fail("TREEMAP");
+    else if (json)
+      native::printMapJson(output, map);
+    else
+      native::printMap(output, map, top.value_or(15));
+    output.commit();
+    return differs ? status::found : status::ok;
+  }
+};
+
+const Registration<Map> registration("map", Group::Host,
+                                     "Show what takes the room in a program, and why",
+                                     "kloupe map prog.map --why printf.o");
+
+} // namespace
+} // namespace kloupe::cli

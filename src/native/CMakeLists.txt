@@ -1,0 +1,1 @@
+kloupe_room(native USES render replay LIBRARIES kloupe::llvm Threads::Threads)

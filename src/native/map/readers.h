@@ -1,0 +1,26 @@
+// The readers of each linker's map, and the scanning that they share. Private to this folder.
+#pragma once
+
+#include "native/map/link_map.h"
+
+#include <optional>
+#include <span>
+
+namespace kloupe::native {
+
+using Lines = std::span<const std::string_view>;
+
+/// Each gives nothing if the text is not of its kind.
+std::optional<LinkMap> readGnuMap(Lines lines);
+std::optional<LinkMap> readLldMap(Lines lines);
+std::optional<LinkMap> readMsvcMap(Lines lines);
+
+/// Makes each section's pieces tile it, and gives each symbol a size.
+void settle(LinkMap &map);
+
+/// Removes the first word from `text` and returns it.
+std::string_view takeWord(std::string_view &text);
+/// Hexadecimal, with or without 0x.
+std::optional<uint64_t> parseHex(std::string_view word);
+
+} // namespace kloupe::native
