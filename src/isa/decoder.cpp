@@ -1,6 +1,7 @@
 #include "isa/decoder.h"
 
 #include "isa/gcn/amd_decoder.h"
+#include "isa/host/decoder.h"
 #include "isa/ptx/decoder.h"
 #include "isa/sass/decoder.h"
 #include "support/error.h"
@@ -21,6 +22,10 @@ std::unique_ptr<Decoder> makeDecoder(const model::Module &module, const DecodeOp
     return ptx::makeDecoder(module, options);
   case model::Isa::Sass:
     return sass::makeDecoder(module, options);
+  case model::Isa::X86:
+  case model::Isa::X86_64:
+  case model::Isa::AArch64:
+    return host::makeHostDecoder(module, options);
   case model::Isa::TeraScale:
     fail("{}: TeraScale code ({}) is not decoded yet; info and extract work on it", module.name,
          module.arch);

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "native/map/print.h"
 #include "native/map/sizes.h"
+#include "render/report/report.h"
 #include "support/error.h"
 
 namespace kloupe::cli {
@@ -55,7 +56,7 @@ class Map final : public Command {
     else if (discarded)
       native::printDiscarded(output, map);
     else if (html)
-      fail("TREEMAP");
+      render::writeSizeReport(output, path, native::sizeTree(map, path));
     else if (json)
       native::printMapJson(output, map);
     else

@@ -127,7 +127,8 @@ private:
 
 } // namespace
 
-void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics) {
+void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics,
+                   const std::function<bool(const std::string &)> &wantsFunction) {
   auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), "the line table");
   Layout layout(*object, file);
   std::string firstProblem;
@@ -139,9 +140,11 @@ void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &
       *object, llvm::DWARFContext::ProcessDebugRelocations::Process,
       layout.movesSections() ? &layout : nullptr, "", remember, remember);
   LineReader reader(*context, module);
-  for (model::Function &function : module.functions)
-    if (std::optional<SectionedAddress> start = layout.addressOf(function.code))
+  for (model::Function &function : module.functions) {
+    std::optional<SectionedAddress> start = layout.addressOf(function.code);
+    if (start && (!wantsFunction || wantsFunction(function.name)))
       reader.read(function, *start);
+  }
   if (!firstProblem.empty())
     diagnostics.warn("source lines may be missing: {}", firstProblem);
 }
@@ -153,7 +156,8 @@ std::vector<UnitRange> readUnitRanges(const Bytes &file) {
                                  nullptr, "", llvm::consumeError, llvm::consumeError);
   std::vector<UnitRange> result;
   for (const auto &unit : context->compile_units()) {
-    std::string_view name = llvm::dwarf::toStringRef(unit->getUnitDIE().find(llvm::dwarf::DW_AT_name));
+    std::string_view name =
+        llvm::dwarf::toStringRef(unit->getUnitDIE().find(llvm::dwarf::DW_AT_name));
     auto ranges = llvm::expectedToOptional(unit->collectAddressRanges());
     // The linker leaves the ranges of discarded code at 0.
     for (const llvm::DWARFAddressRange &range : ranges.value_or(llvm::DWARFAddressRangesVector()))

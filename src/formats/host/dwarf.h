@@ -8,7 +8,8 @@ namespace kloupe::formats::host {
 
 /// Fills in `lines` of each function, and the module's `sourceFiles`. Each function's `code` must
 /// be a slice of `file`: that is how its section is found. Rows count from Function::address.
-void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics);
+void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics,
+                   const std::function<bool(const std::string &)> &wantsFunction = {});
 
 /// A run of code that one source file gave.
 struct UnitRange {

@@ -126,7 +126,7 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
   module.detail = image;
   addFunctions(*image, module);
   if (options.lines && image->hasDwarf)
-    addDwarfLines(bytes, module, options.diagnostics);
+    addDwarfLines(bytes, module, options.diagnostics, options.wantsFunction);
 }
 
 Evidence probeImport(const Bytes &bytes) {

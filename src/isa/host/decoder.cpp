@@ -15,12 +15,28 @@ using model::Flow;
 /// Functions of the C, C++ and Fortran libraries that do not come back. Compilers put nothing
 /// after a call of one, so whatever follows is not its successor.
 bool neverReturns(std::string_view name) {
-  static constexpr std::string_view names[] = {
-      "abort", "exit", "Exit", "ExitProcess", "longjmp", "longjmp_chk", "assert_fail", "assert_rtn",
-      "stack_chk_fail", "cxa_throw", "cxa_rethrow", "cxa_throw_bad_array_new_length",
-      "Unwind_Resume", "ZSt9terminatev", "pthread_exit", "gfortran_runtime_error",
-      "gfortran_runtime_error_at", "gfortran_os_error_at", "gfortran_stop_string",
-      "gfortran_stop_numeric", "gfortran_error_stop_string", "gfortran_error_stop_numeric"};
+  static constexpr std::string_view names[] = {"abort",
+                                               "exit",
+                                               "Exit",
+                                               "ExitProcess",
+                                               "longjmp",
+                                               "longjmp_chk",
+                                               "assert_fail",
+                                               "assert_rtn",
+                                               "stack_chk_fail",
+                                               "cxa_throw",
+                                               "cxa_rethrow",
+                                               "cxa_throw_bad_array_new_length",
+                                               "Unwind_Resume",
+                                               "ZSt9terminatev",
+                                               "pthread_exit",
+                                               "gfortran_runtime_error",
+                                               "gfortran_runtime_error_at",
+                                               "gfortran_os_error_at",
+                                               "gfortran_stop_string",
+                                               "gfortran_stop_numeric",
+                                               "gfortran_error_stop_string",
+                                               "gfortran_error_stop_numeric"};
   name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
   return std::ranges::find(names, name) != std::end(names) ||
          (name.starts_with("ZSt") && name.substr(0, 14).find("__throw_") != std::string_view::npos);
@@ -121,7 +137,8 @@ private:
     } else if (isTrap(step.opcode)) {
       instruction.flow = Flow::Stop;
     } else if (kind.isBranch()) {
-      bool leaves = callee || (step.branch && *step.branch - function.address >= function.code.size());
+      bool leaves =
+          callee || (step.branch && *step.branch - function.address >= function.code.size());
       // A jump to another function is a call and a return in one.
       instruction.flow = leaves ? Flow::Return : Flow::Branch;
       if (!leaves && step.branch) {
@@ -168,7 +185,8 @@ private:
         operands += " <" + name + ">";
         continue;
       }
-      size_t end = std::min(operands.find_first_not_of("0123456789abcdef", at + 2), operands.size());
+      size_t end =
+          std::min(operands.find_first_not_of("0123456789abcdef", at + 2), operands.size());
       at -= at > 0 && operands[at - 1] == '-' ? 1 : 0;
       operands.replace(at, end - at, name);
     }

@@ -54,7 +54,8 @@ std::vector<uint64_t> JumpTables::targets() const {
     return {};
   bool bounded = entries && count - boundedAt <= 12;
   std::vector<uint64_t> found;
-  for (uint64_t index = 0; index < (bounded ? std::min(*entries, largestTable) : largestTable); ++index) {
+  for (uint64_t index = 0; index < (bounded ? std::min(*entries, largestTable) : largestTable);
+       ++index) {
     std::optional<Place> target = entry(index);
     if (target && function.contains(*target))
       found.push_back(target->address);

@@ -31,7 +31,7 @@ private:
 
   const formats::host::Image &image;
   formats::host::Extent function;
-  uint64_t count = 0; ///< Of instructions so far.
+  uint64_t count = 0;                                 ///< Of instructions so far.
   std::map<unsigned, formats::host::Place> addresses; ///< What the last LEA put in each register.
   std::optional<Table> table;
   std::optional<int64_t> compared;

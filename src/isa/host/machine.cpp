@@ -48,7 +48,8 @@ void Machine::decode(std::span<const uint8_t> code, uint64_t address, Step &step
   if (!step.valid)
     size = isArm() && code.size() >= 4 ? 4 : 1;
   step.bytes = code.first(std::min<uint64_t>(size, code.size()));
-  step.opcode = step.valid ? std::string_view(target.instructions->getName(step.inst.getOpcode())) : "";
+  step.opcode =
+      step.valid ? std::string_view(target.instructions->getName(step.inst.getOpcode())) : "";
   uint64_t destination = 0;
   if (step.valid && (describe(step).isBranch() || describe(step).isCall()) &&
       analysis->evaluateBranch(step.inst, address, size, destination))
@@ -66,7 +67,8 @@ void Machine::print(const Step &step, model::Instruction &instruction) {
   text.clear();
   llvm::raw_string_ostream stream(text);
   // The x86 printer counts a branch from the address that it is given.
-  printer->printInst(&step.inst, isArm() ? step.address : step.end(), "", *target.subtarget, stream);
+  printer->printInst(&step.inst, isArm() ? step.address : step.end(), "", *target.subtarget,
+                     stream);
   std::string_view line = trim(text);
   size_t gap = std::min(line.find_first_of("\t \n"), line.size());
   instruction.mnemonic = line.substr(0, gap);

@@ -97,7 +97,8 @@ void Resolver::addRelocated(Step &step, const Relocation &relocation) const {
   }
   if (relocation.target)
     reference.target = {relocation.target->section, relocation.target->address + offset};
-  bool ofSection = relocation.target && image.sections[relocation.target->section].name == relocation.symbol;
+  bool ofSection =
+      relocation.target && image.sections[relocation.target->section].name == relocation.symbol;
   if (ofSection) {
     name(reference);
   } else {

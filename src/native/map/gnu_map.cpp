@@ -6,6 +6,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kloupe::native {
 namespace {
@@ -160,7 +161,9 @@ private:
 } // namespace
 
 std::optional<LinkMap> readGnuMap(Lines lines) {
-  auto startsMemory = [](std::string_view line) { return chapterOf(trim(line)) == Chapter::Memory; };
+  auto startsMemory = [](std::string_view line) {
+    return chapterOf(trim(line)) == Chapter::Memory;
+  };
   if (std::ranges::none_of(lines, startsMemory))
     return std::nullopt;
   return Reader().read(lines);

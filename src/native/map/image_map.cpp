@@ -26,7 +26,8 @@ LinkMap mapOfImage(const Image &image) {
   LinkMap map{.linker = image.format, .isBinary = true};
   for (const Section &section : image.sections) {
     Piece whole{"", std::string(unknownObject), section.address, section.size};
-    map.sections.push_back({std::string(section.name), section.address, section.size, section.loaded, {whole}});
+    map.sections.push_back(
+        {std::string(section.name), section.address, section.size, section.loaded, {whole}});
   }
   std::vector<UnitRange> units;
   if (image.hasDwarf && !image.relocatable)
@@ -45,7 +46,8 @@ LinkMap mapOfImage(const Image &image) {
     const Section &section = image.sections[symbol.place.section];
     // Only ELF gives sizes, and there a symbol with none is a mere marker.
     uint64_t size = symbol.size || image.format == "elf" ? symbol.size : section.size;
-    if (symbol.kind == Symbol::Kind::Data && !section.code && &symbol == image.symbolsAt(symbol.place).data())
+    if (symbol.kind == Symbol::Kind::Data && !section.code &&
+        &symbol == image.symbolsAt(symbol.place).data())
       add(symbol.place, size, nameOf(symbol), &symbol);
   }
   settle(map);

@@ -15,7 +15,8 @@ namespace {
 /// Symbols outside the piece are dropped, and of several at one address the first is kept.
 void settleSymbols(Piece &piece) {
   std::vector<MapSymbol> &symbols = piece.symbols;
-  std::erase_if(symbols, [&](const MapSymbol &s) { return s.address - piece.address >= piece.size; });
+  std::erase_if(symbols,
+                [&](const MapSymbol &s) { return s.address - piece.address >= piece.size; });
   std::ranges::sort(symbols, {}, [](const MapSymbol &symbol) {
     return std::tuple(symbol.address, symbol.size == 0, symbol.name.starts_with('_'),
                       std::string_view(symbol.name));
@@ -44,12 +45,14 @@ void settlePieces(MapSection &section) {
   uint64_t covered = 0;
   auto padTo = [&](uint64_t offset) {
     if (offset > covered)
-      section.pieces.push_back({"", std::string(paddingObject), section.address + covered, offset - covered});
+      section.pieces.push_back(
+          {"", std::string(paddingObject), section.address + covered, offset - covered});
   };
   for (size_t i = 0; i < order.size(); ++i) {
     auto [offset, index] = order[i];
     Piece &piece = listed[index];
-    piece.size = std::min(piece.size, (i + 1 < order.size() ? order[i + 1].first : section.size) - offset);
+    piece.size =
+        std::min(piece.size, (i + 1 < order.size() ? order[i + 1].first : section.size) - offset);
     if (piece.size == 0)
       continue;
     padTo(offset);

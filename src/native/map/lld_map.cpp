@@ -54,7 +54,8 @@ std::optional<LinkMap> readLldMap(Lines lines) {
     return std::nullopt;
   LinkMap map{.linker = "lld"};
   size_t columns = header->find("LMA") == std::string_view::npos ? 3 : 4;
-  for (auto line = header + 1; line != lines.end() && trim(*line) != "Cross Reference Table"; ++line) {
+  for (auto line = header + 1; line != lines.end() && trim(*line) != "Cross Reference Table";
+       ++line) {
     try {
       if (!trim(*line).empty())
         addRow(map, *line, columns);
@@ -78,7 +79,8 @@ void addLinkerLog(LinkMap &map, std::string_view text) {
     } else if (fields.size() == 3) {
       understood = true;
       if (fields[0] != "reference")
-        map.inclusions.push_back({std::string(fields[1]), std::string(fields[0]), std::string(fields[2])});
+        map.inclusions.push_back(
+            {std::string(fields[1]), std::string(fields[0]), std::string(fields[2])});
     }
   }
   if (!understood)

@@ -89,7 +89,9 @@ MapSection sectionOf(const Segment &segment, uint64_t address) {
     section.pieces.push_back({name, std::string(unknownObject), address + start, end - start});
     for (auto at = segment.symbols.lower_bound(start);
          at != segment.symbols.end() && at->first < end; ++at)
-      section.pieces.push_back({name, objectName(at->second.object), address + at->first,
+      section.pieces.push_back({name,
+                                objectName(at->second.object),
+                                address + at->first,
                                 end - at->first,
                                 {{llvm::demangle(at->second.name), address + at->first}}});
   }
@@ -102,7 +104,8 @@ std::optional<LinkMap> readMsvcMap(Lines lines) {
   constexpr std::string_view preferred = "Preferred load address is ";
   constexpr uint64_t page = 4096;
   Lines top = lines.first(std::min<size_t>(lines.size(), 20));
-  auto baseLine = std::ranges::find_if(top, [&](auto line) { return trim(line).starts_with(preferred); });
+  auto baseLine =
+      std::ranges::find_if(top, [&](auto line) { return trim(line).starts_with(preferred); });
   if (baseLine == top.end())
     return std::nullopt;
 
@@ -117,7 +120,8 @@ std::optional<LinkMap> readMsvcMap(Lines lines) {
   for (const auto &[number, segment] : segments) {
     if (segment.groups.empty())
       continue;
-    const MapSection &section = map.sections.emplace_back(sectionOf(segment, segment.address.value_or(next)));
+    const MapSection &section =
+        map.sections.emplace_back(sectionOf(segment, segment.address.value_or(next)));
     next = (section.address + section.size + page - 1) / page * page;
   }
   return map;

@@ -135,7 +135,8 @@ void printMap(Output &output, const LinkMap &map, uint64_t top) {
   }
   if (!map.inclusions.empty()) {
     output.write("\nlinked because of a reference\n");
-    printRows(output, map.inclusions, top, [&](const Inclusion &row) { printInclusion(output, row); });
+    printRows(output, map.inclusions, top,
+              [&](const Inclusion &row) { printInclusion(output, row); });
   }
   if (!map.discarded.empty()) {
     output.write("\n");
@@ -198,7 +199,10 @@ bool printChanges(Output &output, const LinkMap &before, const LinkMap &after, u
     output.print("\n{:>10}  {:>10}  {:>10}  {}\n", "change", "before", "after", table.name);
     printRows(output, rows, top, [&](const Change &row) {
       output.print("{:>+10}  {:>10}  {:>10}  {}{}\n", row.growth(), row.before, row.after,
-                   printable(row.name), row.before == 0 ? " (new)" : row.after == 0 ? " (gone)" : "");
+                   printable(row.name),
+                   row.before == 0  ? " (new)"
+                   : row.after == 0 ? " (gone)"
+                                    : "");
     });
   }
   if (!any)

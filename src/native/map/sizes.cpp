@@ -86,7 +86,9 @@ std::vector<Change> changesBy(const LinkMap &before, const LinkMap &after, Group
   for (const auto &[name, change] : byName)
     if (change.before != change.after)
       changes.push_back({name, change.before, change.after});
-  auto magnitude = [](const Change &c) { return std::max(c.before, c.after) - std::min(c.before, c.after); };
+  auto magnitude = [](const Change &c) {
+    return std::max(c.before, c.after) - std::min(c.before, c.after);
+  };
   std::ranges::sort(changes, [&](const Change &a, const Change &b) {
     return magnitude(a) != magnitude(b) ? magnitude(a) > magnitude(b) : a.name < b.name;
   });
@@ -114,7 +116,8 @@ model::SizeNode sizeTree(const LinkMap &map, std::string name) {
       std::string_view archive = archiveOf(object);
       Branch *owner = &inSection.add(archive.empty() ? object : archive, piece.size);
       if (!archive.empty())
-        owner = &owner->add(object.substr(archive.size() + 1, object.size() - archive.size() - 2), piece.size);
+        owner = &owner->add(object.substr(archive.size() + 1, object.size() - archive.size() - 2),
+                            piece.size);
       for (const MapSymbol &symbol : piece.symbols)
         owner->add(symbol.name, symbol.size);
     }
