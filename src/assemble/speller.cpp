@@ -29,6 +29,15 @@ std::vector<std::string> withForcedLiteral(const std::string &operands) {
   return variants;
 }
 
+/// LLVM prints all 32 bits of some 16-bit constants, and then refuses them.
+std::string withShortConstant(std::string operands) {
+  size_t at = operands.find("0x");
+  size_t end = std::min(operands.find_first_not_of("0123456789abcdefx", at), operands.size());
+  if (at != std::string::npos && end - at > 6)
+    operands.erase(at + 2, end - at - 6);
+  return operands;
+}
+
 } // namespace
 
 struct Speller::Assembler {
@@ -70,6 +79,8 @@ std::optional<Speller::Spelling> Speller::search(const model::Instruction &instr
     if (isa::gcn::withoutEncoding(mnemonic) == mnemonic)
       for (const char *suffix : {"_e64", "_sdwa", "_dpp"})
         others.push_back({mnemonic + suffix, operands});
+    if (mnemonic.find("16") != std::string::npos)
+      others.push_back({mnemonic, withShortConstant(operands)});
     for (std::string &variant : withForcedLiteral(operands))
       others.push_back({mnemonic, std::move(variant)});
   }

@@ -58,8 +58,10 @@ char *writeModified(char *out, const Name &name, bool negate, bool absolute, boo
 RegisterValue exportedValue(const Operand &operand, Words words) {
   unsigned number = operand.field.shift / 8 - 4;
   BitField place = operand.field;
-  if (field::exportCompressed.get(words))
+  if (field::exportCompressed.get(words)) {
     place.shift = 32 + number / 2 * 8;
+    number -= number % 2;
+  }
   return {operand.base + place.get(words), field::exportEnable.get(words) >> number & 1};
 }
 

@@ -4,6 +4,7 @@
 #include "isa/mc/target.h"
 #include "isa/mc/text_cache.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/MC/MCInst.h>
 
 namespace kloupe::isa::mc {
@@ -81,34 +82,43 @@ private:
     return entry;
   }
 
-  /// Leaves the result in `decoded` and `text`, and returns its size, or 0.
-  unsigned askLlvm(Code code) {
-    if (crashesLlvm(code, generation))
+  /// Decodes `code` with other first words. Leaves the result in `decoded` and `text`, and returns
+  /// its size, or 0.
+  unsigned askLlvm(Code code, uint64_t firstWords) {
+    // LLVM crashes where the input ends before an instruction's literal, so it gets zeros there.
+    std::array<uint8_t, longestInstruction> words{};
+    std::memcpy(words.data(), code.data(), std::min(code.size(), words.size()));
+    std::memcpy(words.data(), &firstWords, sizeof firstWords);
+    if (crashesLlvm(words, generation))
       return 0;
     uint64_t size = 0;
     decoded = {};
-    if (!disassembler->getInstruction(decoded, size, {code.data(), code.size()}, 0, llvm::nulls()))
+    if (!disassembler->getInstruction(decoded, size, words, 0, llvm::nulls()))
       return 0;
     text.clear();
     llvm::raw_svector_ostream stream(text);
     printer->printInst(&decoded, 0, "", *target.subtarget, stream);
     // An operand that does not exist is not a failure to LLVM: it prints a remark in its place.
-    bool hasRemark = text.find_first_of("/<") != llvm::StringRef::npos;
+    bool hasRemark = text.str().contains('/') || text.str().contains('<') ||
+                     text.str().contains("invalid_target");
     return hasRemark || size > code.size() ? 0 : size;
   }
 
-  unsigned askLlvmWith(Code code, uint64_t firstWords) {
-    std::array<uint8_t, longestInstruction> copy{};
-    size_t length = std::min(code.size(), copy.size());
-    std::memcpy(copy.data(), code.data(), length);
-    std::memcpy(copy.data(), &firstWords, sizeof firstWords);
-    return askLlvm({copy.data(), length});
+  /// Decodes with a harmless constant in the second word, and puts the real one in the text.
+  unsigned askLlvmWithStandIn(Code code, uint64_t words) {
+    constexpr llvm::StringLiteral standIn = "0x1234";
+    unsigned size = askLlvm(code, uint64_t{0x1234} << 32 | static_cast<uint32_t>(words));
+    std::string respelled(text);
+    for (size_t at = 0; (at = respelled.find(standIn, at)) != std::string::npos;)
+      respelled.replace(at, standIn.size(), "0x" + llvm::utohexstr(words >> 32, true));
+    text = respelled;
+    return size;
   }
 
   /// Whether the instruction that `words` make, whose text is `plain`, has no operand in `field`.
   bool isUnused(Code code, uint64_t words, uint64_t field, llvm::StringRef plain) {
     uint64_t registerFour = (field & -field) << 2;
-    return askLlvmWith(code, words | registerFour) == 0 || text == plain;
+    return askLlvm(code, words | registerFour) == 0 || text == plain;
   }
 
   /// Tries again without the fields that the opcode may not use, in each combination.
@@ -120,19 +130,21 @@ private:
       uint64_t words = original;
       for (size_t i = 0; i < fields.size(); ++i)
         words &= choice >> i & 1 ? ~fields[i] : ~uint64_t{0};
-      if (askLlvmWith(code, words) == 0)
+      if (askLlvm(code, words) == 0)
         continue;
       std::string plain(text);
       for (uint64_t field : fields)
         if ((words & field) == 0 && !isUnused(code, words, field, plain))
           return 0;
-      return askLlvmWith(code, words);
+      return askLlvm(code, words);
     }
     return 0;
   }
 
   std::optional<TextCache::Entry> decode(Code code) {
-    unsigned size = askLlvm(code);
+    auto words = gcn::leading<uint64_t>(code);
+    unsigned size = hasMisreadConstant(words, generation) ? askLlvmWithStandIn(code, words)
+                                                          : askLlvm(code, words);
     if (size == 0 && (size = askLlvmWithoutSpareFields(code)) == 0)
       return std::nullopt;
     auto [mnemonic, operands] = text.str().trim().split(' ');
@@ -177,7 +189,7 @@ private:
     listImpliedVcc(description.implicit_defs(), instruction.writes);
   }
 
-  static constexpr size_t longestInstruction = 20;
+  static constexpr size_t longestInstruction = 24;
 
   unsigned generation;
   unsigned waveSize;

@@ -7,6 +7,8 @@ constexpr uint64_t bits(unsigned first, unsigned count) {
   return ((uint64_t{1} << count) - 1) << first;
 }
 
+uint32_t vop3Prefix(unsigned generation) { return generation >= 10 ? 0x35 : 0x34; }
+
 /// The printer has no case for a selector of 7 or for dst_unused 3.
 bool hasReservedSelector(uint32_t first, uint32_t second, unsigned generation) {
   constexpr uint32_t sdwa = 0xf9;
@@ -19,11 +21,46 @@ bool hasReservedSelector(uint32_t first, uint32_t second, unsigned generation) {
                               (!isUnary && (second >> 24 & 7) == 7));
 }
 
+/// Before gfx10, VOP3 cannot have a literal. LLVM reads one anyway, and for some types fails.
+bool hasLiteralInVop3(uint32_t first, uint32_t second, unsigned generation) {
+  return generation <= 9 && first >> 26 == 0x34 &&
+         ((second & 0x1ff) == 255 || (second >> 9 & 0x1ff) == 255 || (second >> 18 & 0x1ff) == 255);
+}
+
+/// LLVM also takes code 255 for a literal in a scalar destination and in a buffer's soffset.
+bool hasLiteralForRegister(uint32_t first, uint32_t second, unsigned generation) {
+  uint32_t prefix = first >> 26;
+  if (prefix == 0x38 || prefix == 0x3a)
+    return generation <= 11 && second >> 24 == 255;
+  if (first >> 25 == 0x3f) // v_readfirstlane_b32
+    return (first >> 9 & 0xff) == 2 && (first >> 17 & 0xff) == 255;
+  uint32_t opcode = first >> 16 & 0x3ff;
+  bool readsLane = generation <= 9 ? opcode == 0x289 || opcode == 0x142 : opcode == 0x360;
+  return prefix == vop3Prefix(generation) && (opcode < 0x100 || readsLane) && (first & 0xff) == 255;
+}
+
+/// The barriers of gfx12 take m0 or an inline constant.
+bool hasLiteralBarrier(uint32_t first, unsigned generation) {
+  uint32_t opcode = first >> 8 & 0xff;
+  bool isBarrier = (opcode >= 0x4e && opcode <= 0x52) || opcode == 0x57;
+  return generation >= 12 && first >> 23 == 0x17d && isBarrier && (first & 0xff) >= 254;
+}
+
 } // namespace
 
 bool crashesLlvm(gcn::Code code, unsigned generation) {
   auto words = gcn::leading<uint64_t>(code);
-  return hasReservedSelector(words, words >> 32, generation);
+  return hasReservedSelector(words, words >> 32, generation) ||
+         hasLiteralInVop3(words, words >> 32, generation) ||
+         hasLiteralForRegister(words, words >> 32, generation) ||
+         hasLiteralBarrier(words, generation);
+}
+
+bool hasMisreadConstant(uint64_t words, unsigned generation) {
+  uint32_t opcode = static_cast<uint32_t>(words) >> 25;
+  uint32_t multiplyAdd =
+      generation >= 10 ? 0x37 : 0x24; // With a constant: v_fmamk_f16, v_madmk_f16.
+  return (opcode == multiplyAdd || opcode == multiplyAdd + 1) && words >> 39 == 1;
 }
 
 std::vector<uint64_t> optionalFields(uint32_t firstWord, unsigned generation) {
@@ -38,7 +75,7 @@ std::vector<uint64_t> optionalFields(uint32_t firstWord, unsigned generation) {
   if (firstWord >> 25 == 0x3f) // VOP1: vdst, src0.
     return {bits(17, 8), bits(0, 9)};
   uint32_t prefix = firstWord >> 26;
-  if (prefix == (generation >= 10 ? 0x35 : 0x34)) // VOP3: src2, src1.
+  if (prefix == vop3Prefix(generation)) // VOP3: src2, src1.
     return {bits(50, 9), bits(41, 9)};
   if (prefix == 0x36) // DS: vdst, data1, data0, addr.
     return {bits(56, 8), bits(48, 8), bits(40, 8), bits(32, 8)};
