@@ -166,7 +166,7 @@ def test_truncated_text_keeps_what_came_before(kloupe):
 
 
 def test_braces_past_the_limit_are_refused(kloupe):
-    result = kloupe("info", "-", input=HEADER + ".entry k() " + "{" * 100000, status=1)
+    result = kloupe("info", "-", input=HEADER + ".entry k() " + "{" * 100000, status=2)
     assert "nested more than 1000 deep" in result.stderr
 
 

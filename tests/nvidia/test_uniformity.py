@@ -154,7 +154,7 @@ class Program:
 
 
 def test_no_branch_that_diverges_in_a_simulated_warp_is_called_uniform(kloupe):
-    programs = [Program(seed) for seed in range(400)]
+    programs = [Program(seed) for seed in range(800)]
     text = HEADER + "".join(function(f"k{number}", f".reg .b32 v; {' '.join(program.ptx)} END:")
                             for number, program in enumerate(programs))
     graphs = functions(kloupe.json("cfg", "-", input=text))

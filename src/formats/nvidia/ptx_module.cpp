@@ -296,11 +296,10 @@ std::string_view cleanText(std::string_view contents, PtxWarnings &warnings) {
 }
 
 void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
-  contents.module = {.format = "ptx", .isa = model::Isa::Ptx, .bytes = bytes};
   PtxContext context(options.diagnostics);
-  attempt(options.diagnostics, [&] {
-    ModuleParser(bytes, cleanText(bytes.text(), context.warnings), context, contents).parse();
-  });
+  std::string_view text = cleanText(bytes.text(), context.warnings);
+  contents.module = {.format = "ptx", .isa = model::Isa::Ptx, .bytes = bytes};
+  attempt(options.diagnostics, [&] { ModuleParser(bytes, text, context, contents).parse(); });
   context.warnings.finish();
   if (options.lines)
     context.lines.apply(*contents.module);
@@ -308,12 +307,9 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
 
 /// Other assembly languages share .file, .section, .global, .extern and .weak, so those decide
 /// nothing, and neither does a .version without a number.
-std::optional<std::string> probe(const Bytes &bytes) {
+std::optional<std::string> recognize(std::string_view text) {
   constexpr int tokensToTry = 4096;
-  std::string_view text = bytes.text();
-  if (text.starts_with("\xEF\xBB\xBF"))
-    text.remove_prefix(3);
-  PtxLexer lexer(text.substr(0, 1 << 20));
+  PtxLexer lexer(text);
   if (lexer.peek().kind != Token::Directive || text.starts_with('\0'))
     return std::nullopt;
   for (int tried = 0; tried < tokensToTry && !lexer.atEnd(); ++tried) {
@@ -328,6 +324,16 @@ std::optional<std::string> probe(const Bytes &bytes) {
       return fmt::format("it declares a function with {}", word);
   }
   return std::nullopt;
+}
+
+std::optional<std::string> probe(const Bytes &bytes) {
+  std::string_view text = bytes.text().substr(0, 1 << 20);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) { // for read() to refuse
+    std::string narrow(text.substr(2));
+    std::erase(narrow, '\0');
+    return recognize(narrow);
+  }
+  return recognize(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 // Between them these kernels have nested inlining, a real call, a jump table, a trap, a stack,
 // shared and constant memory, and parameters of several sizes.
-extern "C" __device__ int vprintf(const char *, void *);
+#include <cstdio>
+
 __device__ __forceinline__ float inner(float x) { return x * x + 1.0f; }
 __device__ __forceinline__ float outer(float x) { return inner(x) / inner(x + 2); }
 
@@ -28,7 +29,7 @@ extern "C" __global__ void second(int *out, int n) {
     local[i] = out[i];
   switch (out[threadIdx.x]) {
   case 0: out[1] = callee(out, n); break;
-  case 1: out[7] = 4; vprintf("x", 0); break;
+  case 1: out[7] = 4; printf("x"); break;
   case 2: out[9] = local[n]; break;
   case 3: __trap();
   case 4: atomicAdd(out, 5); break;
