@@ -12,8 +12,6 @@
 #include <lz4.h>
 #include <zstd.h>
 
-#include <cstring>
-
 namespace kloupe::formats::nvidia {
 namespace {
 
@@ -176,11 +174,7 @@ bool holdsEntry(const Bytes &container) {
 
 std::vector<model::Part> search(const Bytes &bytes, const ReadOptions &) {
   std::vector<model::Part> found;
-  for (uint64_t at = 0; at < bytes.size();) {
-    const void *hit = memmem(bytes.data() + at, bytes.size() - at, magic.data(), magic.size());
-    if (!hit)
-      break;
-    at = static_cast<const uint8_t *>(hit) - bytes.data();
+  for (size_t at = 0; (at = bytes.text().find(magic, at)) != std::string_view::npos;) {
     Bytes container = bytes.from(at, "fatbin");
     if (!holdsEntry(container)) {
       at += magic.size();
