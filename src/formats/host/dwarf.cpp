@@ -53,13 +53,38 @@ private:
   std::map<uint64_t, uint64_t> moved;
 };
 
+struct RangeOfUnit {
+  uint64_t end = 0;
+  llvm::DWARFUnit *unit = nullptr;
+};
+
+/// By start. LLVM's own index trusts .debug_aranges, which it does not relocate in an object.
+std::map<uint64_t, RangeOfUnit> rangesOfUnits(llvm::DWARFContext &context) {
+  std::map<uint64_t, RangeOfUnit> result;
+  for (const auto &unit : context.compile_units()) {
+    auto ranges = unit->collectAddressRanges();
+    if (!ranges) {
+      context.getWarningHandler()(ranges.takeError());
+      continue;
+    }
+    for (const llvm::DWARFAddressRange &range : *ranges)
+      if (range.LowPC < range.HighPC)
+        result.try_emplace(range.LowPC, RangeOfUnit{range.HighPC, unit.get()});
+  }
+  return result;
+}
+
 class LineReader {
 public:
-  LineReader(llvm::DWARFContext &dwarf, model::Module &target) : context(dwarf), module(target) {}
+  LineReader(llvm::DWARFContext &dwarf, model::Module &target)
+      : context(dwarf), module(target), units(rangesOfUnits(dwarf)) {}
 
   void read(model::Function &function, SectionedAddress start) {
-    unit = context.getCompileUnitForCodeAddress(start.Address);
-    table = unit ? context.getLineTableForUnit(unit) : nullptr;
+    auto after = units.upper_bound(start.Address);
+    if (after == units.begin() || start.Address >= std::prev(after)->second.end)
+      return;
+    unit = std::prev(after)->second.unit;
+    table = context.getLineTableForUnit(unit);
     std::vector<uint32_t> indexes;
     if (!table || !table->lookupAddressRange(start, function.code.size(), indexes))
       return;
@@ -118,6 +143,7 @@ private:
   static constexpr uint64_t budget = uint64_t{2} << 30;
   llvm::DWARFContext &context;
   model::Module &module;
+  std::map<uint64_t, RangeOfUnit> units;
   llvm::DWARFUnit *unit = nullptr;
   const Table *table = nullptr;
   std::map<std::pair<const Table *, uint64_t>, uint32_t> numbers;
@@ -155,16 +181,13 @@ std::vector<UnitRange> readUnitRanges(const Bytes &file) {
       llvm::DWARFContext::create(*object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
                                  nullptr, "", llvm::consumeError, llvm::consumeError);
   std::vector<UnitRange> result;
-  for (const auto &unit : context->compile_units()) {
-    std::string_view name =
-        llvm::dwarf::toStringRef(unit->getUnitDIE().find(llvm::dwarf::DW_AT_name));
-    auto ranges = llvm::expectedToOptional(unit->collectAddressRanges());
+  for (const auto &[start, range] : rangesOfUnits(*context)) {
+    llvm::StringRef name =
+        llvm::dwarf::toStringRef(range.unit->getUnitDIE().find(llvm::dwarf::DW_AT_name));
     // The linker leaves the ranges of discarded code at 0.
-    for (const llvm::DWARFAddressRange &range : ranges.value_or(llvm::DWARFAddressRangesVector()))
-      if (range.LowPC > 1 && range.LowPC < range.HighPC)
-        result.push_back({range.LowPC, range.HighPC, std::string(name.substr(0, 1024))});
+    if (start > 1)
+      result.push_back({start, range.end, name.take_front(1024).str()});
   }
-  std::ranges::sort(result, {}, &UnitRange::start);
   return result;
 }
 

@@ -27,6 +27,16 @@ std::optional<Chapter> chapterOf(std::string_view line) {
   return std::nullopt;
 }
 
+/// ld credits these to the first object on its command line.
+bool isMadeByLinker(std::string_view section) {
+  for (std::string_view prefix :
+       {".dyn", ".got", ".plt", ".iplt", ".rela.", ".rel.", ".relr.", ".interp", ".hash",
+        ".gnu.hash", ".gnu.version", ".eh_frame_hdr", ".note.gnu.build-id"})
+    if (section.starts_with(prefix))
+      return true;
+  return false;
+}
+
 /// "NAME 0xADDRESS 0xSIZE REST", in which any part may be missing.
 struct Entry {
   std::string_view name;
@@ -119,7 +129,7 @@ private:
       return;
     }
     Piece piece{std::string(name), std::string(entry.rest), *entry.address, *entry.size};
-    if (name.starts_with("**"))
+    if (name.starts_with("**") || (chapter == Chapter::Memory && isMadeByLinker(name)))
       piece.object = linkerObject;
     // gold also calls the contents of a section that it makes itself "fill".
     bool isPadding = name == "*fill*" || (name == "** fill" && !map.sections.empty() &&

@@ -100,6 +100,17 @@ void settle(LinkMap &map) {
   }
 }
 
+void LinkMap::moveBy(uint64_t distance) {
+  for (MapSection &section : sections) {
+    section.address += distance;
+    for (Piece &piece : section.pieces) {
+      piece.address += distance;
+      for (MapSymbol &symbol : piece.symbols)
+        symbol.address += distance;
+    }
+  }
+}
+
 LinkMap readLinkMap(const Bytes &bytes) {
   using namespace formats::host;
   for (const formats::Format *format : {&elfFormat, &peFormat, &coffFormat, &machOFormat})

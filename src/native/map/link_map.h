@@ -54,6 +54,9 @@ struct LinkMap {
   std::vector<MapSection> sections;
   std::vector<Inclusion> inclusions;
   std::vector<Piece> discarded;
+
+  /// Adds `distance` to every address.
+  void moveBy(uint64_t distance);
 };
 
 /// Reads a map file or a binary, whichever it is.

@@ -1,0 +1,153 @@
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "formats/host/formats.h"
+#include "formats/walk.h"
+#include "native/where/backtrace.h"
+#include "native/where/in_modules.h"
+#include "native/where/print.h"
+#include "support/error.h"
+#include "support/terminal.h"
+#include "support/text.h"
+
+#include <algorithm>
+
+namespace kloupe::cli {
+namespace {
+
+using native::Answer;
+
+class Where final : public Command {
+  Input input;
+  std::vector<std::string> addresses;
+  std::string base;
+  native::ProgramOptions options;
+  std::string outputPath;
+  bool json = false;
+
+  void declare(Arguments &arguments) override {
+    arguments.positional("FILE", &input.path, "A program, library, object, cubin or PTX file");
+    arguments.positional("ADDRESS", &addresses,
+                         "0x401136, main+0x1d or a line of PTX; - reads a backtrace");
+    arguments.option("--kernel", "NAME", &input.kernel, "The function that the address is in");
+    arguments.option("--arch", "ARCH", &input.arch, "The GPU, in a file with code for several");
+    arguments.option("--base", "ADDRESS", &base, "Where the file was loaded");
+    arguments.option("--map", "MAP", &options.mapPath, "The linker's map, for a stripped program");
+    arguments.option("--twin", "REBUILT", &options.twinPath,
+                     "The program, or one object of it, rebuilt with -g");
+    arguments.option("--debug-dir", "DIR", &options.debugFolders,
+                     "A folder of separate debug files");
+    arguments.flag("--code", &options.alwaysShowCode, "Always show the instructions around it");
+    arguments.json(&json);
+    arguments.output(&outputPath);
+  }
+
+  bool readsBacktrace() const { return addresses == std::vector<std::string>{"-"}; }
+
+  std::vector<native::Query> queries() const {
+    if (!readsBacktrace())
+      return {addresses.begin(), addresses.end()};
+    Bytes text = readFile("-");
+    std::vector<native::Query> listed;
+    for (std::string_view line : splitLines(plainText(text.text())))
+      if (!trim(line).empty())
+        listed.emplace_back(line);
+    return listed;
+  }
+
+  /// A linked host file, unless the options ask for GPU code inside it.
+  bool isProgram(const model::Part &root) const {
+    using namespace formats::host;
+    const formats::Format *format = formats::identify(root);
+    if (!format || !input.kernel.empty() || !input.arch.empty())
+      return false;
+    for (const formats::Format *host : {&elfFormat, &peFormat, &machOFormat})
+      if (format->name == host->name)
+        return !withContext(input.path, [&] {
+                  return readImage(root.load(), Depth::Sections);
+                })->relocatable;
+    return false;
+  }
+
+  int finish(Output &output, std::span<const Answer> answers, native::AnswerStyle style) const {
+    if (json)
+      native::printAnswersJson(output, answers);
+    for (const Answer &answer : json || style.inBacktrace ? answers.first(0) : answers)
+      native::printAnswer(output, answer, style);
+    output.commit();
+    return std::ranges::any_of(answers, &Answer::failed) ? status::found : status::ok;
+  }
+
+  int annotate(Output &output, native::Program &program) const {
+    std::vector<Answer> answers;
+    for (native::TraceLine &line : native::annotateBacktrace(program, readFile("-").text())) {
+      if (!json)
+        output.print("{}\n", printable(line.text));
+      if (!line.answer)
+        continue;
+      // The first frame of the program is where it went wrong.
+      if (!json)
+        native::printAnswer(output, *line.answer,
+                            {true, answers.empty() || options.alwaysShowCode});
+      answers.push_back(std::move(*line.answer));
+    }
+    int result = finish(output, answers, {.inBacktrace = true});
+    if (answers.empty())
+      messages().warn("no frame lies in {}; if it was loaded elsewhere, give --base", input.path);
+    return answers.empty() ? status::found : result;
+  }
+
+  int searchProgram(Output &output, const Bytes &bytes) {
+    std::optional<TemporaryFolder> folder;
+    options.path = input.path;
+    if (input.path == "-") {
+      options.path = folder.emplace().file("program");
+      writeFile(options.path, bytes.text());
+    }
+    options.diagnostics = messages();
+    native::Program program(bytes, options);
+    return readsBacktrace() ? annotate(output, program)
+                            : finish(output, program.locate(queries()), {});
+  }
+
+  int searchModules(Output &output, const model::Part &root) {
+    if (!options.mapPath.empty() || !options.twinPath.empty())
+      fail("--map and --twin are for a linked host program, without --kernel or --arch");
+    native::ModuleSearch search{{}, !input.kernel.empty(), options.base, options.alwaysShowCode};
+    input.lines = true;
+    input.forEachModule(
+        root, [&](model::Module &module) { search.modules.push_back(std::move(module)); });
+    // Beside machine code, PTX is only what it was made from, and a host function only its
+    // launcher.
+    auto isDevice = [](const model::Module &m) {
+      return m.isa == model::Isa::Sass || m.isa == model::Isa::Amdgcn;
+    };
+    if (std::ranges::any_of(search.modules, isDevice))
+      std::erase_if(search.modules, std::not_fn(isDevice));
+    std::vector<Answer> answers;
+    for (const native::Query &query : queries())
+      answers.push_back(native::locateInModules(search, query));
+    return finish(output, answers, {.decimal = search.modules.front().isa == model::Isa::Ptx});
+  }
+
+  int run() override {
+    if (input.path == "-" && readsBacktrace())
+      fail("the file and the backtrace cannot both come from standard input");
+    if (!base.empty()) {
+      native::Query number(base);
+      if (!number.symbol.empty())
+        fail("--base takes an address, such as 0x555555554000, and not '{}'", base);
+      options.base = number.value([](uint64_t address) { return address % 4096 == 0; });
+    }
+    model::Part root = input.open();
+    Output output(outputPath);
+    return isProgram(root) ? searchProgram(output, root.load()) : searchModules(output, root);
+  }
+};
+
+const Registration<Where> registration("where", Group::Host,
+                                       "Turn a crash address into a function, file and line",
+                                       "kloupe where prog 0x401136 --twin prog-g");
+
+} // namespace
+} // namespace kloupe::cli

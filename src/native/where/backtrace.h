@@ -1,0 +1,17 @@
+// Pasted backtraces of gdb, glibc, gfortran and the sanitizers, and plain lists of addresses.
+#pragma once
+
+#include "native/where/program.h"
+
+namespace kloupe::native {
+
+struct TraceLine {
+  std::string text;
+  /// None for a line that is no frame, or is a frame of another file.
+  std::optional<Answer> answer;
+};
+
+/// Fails if no line holds an address.
+std::vector<TraceLine> annotateBacktrace(Program &program, std::string_view text);
+
+} // namespace kloupe::native

@@ -1,0 +1,21 @@
+// Addresses in code that is not linked into one address space: AMD code objects, cubins, PTX and
+// host object files. The functions' own line tables answer.
+#pragma once
+
+#include "native/where/answer.h"
+#include "native/where/query.h"
+
+namespace kloupe::native {
+
+struct ModuleSearch {
+  std::vector<model::Module> modules; ///< Read with their line tables.
+  /// The user chose the functions, so an address may also be an offset into one.
+  bool selected = false;
+  std::optional<uint64_t> base;
+  bool alwaysShowCode = false;
+};
+
+/// For PTX the number is a line of the text. Fails if it could be in several functions.
+Answer locateInModules(const ModuleSearch &search, const Query &query);
+
+} // namespace kloupe::native
