@@ -14,9 +14,10 @@
 namespace kloupe::formats {
 
 struct ReadOptions {
-  bool brief = false; ///< Functions are not wanted.
-  bool lines = false; ///< Line tables are wanted.
-  std::string arch;   ///< The user's --arch, for files that name no GPU.
+  bool brief = false;  ///< Functions are not wanted.
+  bool lines = false;  ///< Line tables are wanted.
+  bool nested = false; ///< The bytes are a part of another file; set by the walk.
+  std::string arch;    ///< The user's --arch, for files that name no GPU.
   Diagnostics diagnostics;
   /// If set, a reader may leave out costly details of the functions whose names it refuses.
   std::function<bool(const std::string &)> wantsFunction;

@@ -41,6 +41,14 @@ std::optional<std::string> probeUtf16(const Bytes &bytes) {
   return evidence ? evidence : startsWith<0xfe, 0xff>(bytes);
 }
 
+std::optional<std::string> probeTeraScaleListing(const Bytes &bytes) {
+  std::string_view start = bytes.text().substr(0, 4096);
+  if (start.find('\0') == std::string_view::npos &&
+      start.find(" ALU: ADDR") != std::string_view::npos)
+    return "a line with \"ALU: ADDR\"";
+  return std::nullopt;
+}
+
 std::optional<std::string> probeText(const Bytes &bytes) {
   std::string_view start = bytes.text().substr(0, 4096);
   bool control = std::ranges::any_of(
@@ -64,6 +72,7 @@ constexpr Format formats[] = {
     {"xz", "xz data", startsWith<0xfd, '7', 'z', 'X', 'Z'>},
     {"zip", "ZIP archive", startsWith<'P', 'K', 3, 4>},
     {"utf-16", "UTF-16 text", probeUtf16},
+    {"terascale-listing", "Listing of TeraScale code", probeTeraScaleListing},
     {"opencl-c", "OpenCL C source"},
     {"amd-il", "AMD IL"},
     {"amd-il-binary", "AMD IL in binary form"},

@@ -52,6 +52,7 @@ public:
     if (exhausted || !archSelects(options.arch, part.arch))
       return;
     ReadOptions here = options;
+    here.nested = depth > 0;
     here.diagnostics = options.diagnostics.within(path);
     Contents contents;
     Node node{part, nullptr, {}, depth, contents, path};

@@ -101,7 +101,12 @@ private:
         continue;
       std::vector<std::string> words{argument.space, argument.type, argument.name};
       std::erase(words, "");
-      if (argument.size && argument.name.empty())
+      if (argument.size && argument.offset)
+        words.push_back(
+            fmt::format("({} at offset {})", counted(*argument.size, "byte"), *argument.offset));
+      else if (argument.offset)
+        words.push_back(fmt::format("(at offset {})", *argument.offset));
+      else if (argument.size)
         words.push_back(fmt::format("({})", counted(*argument.size, "byte")));
       fact(fmt::format("argument {}", index++), join(words, " "), "  ");
     }

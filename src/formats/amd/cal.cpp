@@ -18,6 +18,7 @@ void readProgramInfo(const Bytes &pairs, const Gpu *gpu, bool teraScale, model::
                      FunctionLayout &layout) {
   constexpr std::string_view name = "the program info";
   constexpr auto bits = Field::Encoding::Bits;
+  layout.programInfo = pairs;
   unsigned granule = gpu ? gpu->ldsGranule() : 0;
   for (uint64_t at = 0; pairs.holds(at, 8); at += 8) {
     uint32_t key = pairs.u32(at, name);

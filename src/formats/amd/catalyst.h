@@ -42,6 +42,14 @@ private:
   std::map<std::string_view, size_t> byName;
 };
 
+/// An OpenCL C type, and its code in the text that describes a kernel.
+struct ScalarType {
+  std::string_view code, name;
+  unsigned size;
+};
+
+std::span<const ScalarType> scalarTypes();
+
 /// Reads the text that describes an OpenCL 1.2 kernel.
 void readCatalyst12Metadata(const Bytes &text, model::Function &function, FunctionLayout &layout);
 /// Reads the records that describe an OpenCL 2.0 kernel.

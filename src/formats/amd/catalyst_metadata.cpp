@@ -22,19 +22,14 @@ struct Line {
   }
 };
 
-struct ScalarType {
-  std::string_view code, name;
-  unsigned size;
-};
-
-constexpr ScalarType scalarTypes[] = {
+constexpr ScalarType scalars[] = {
     {"i8", "char", 1},     {"u8", "uchar", 1},      {"i16", "short", 2}, {"u16", "ushort", 2},
     {"i32", "int", 4},     {"u32", "uint", 4},      {"i64", "long", 8},  {"u64", "ulong", 8},
     {"float", "float", 4}, {"double", "double", 8}, {"half", "half", 2}};
 
 ScalarType scalarType(std::string_view code) {
-  auto found = std::ranges::find(scalarTypes, code, &ScalarType::code);
-  return found == std::end(scalarTypes) ? ScalarType{code, code, 1} : *found;
+  auto found = std::ranges::find(scalars, code, &ScalarType::code);
+  return found == std::end(scalars) ? ScalarType{code, code, 1} : *found;
 }
 
 std::optional<model::Argument> argumentOn(const Line &line) {
@@ -87,6 +82,8 @@ void placeSamplers(const std::vector<std::string_view> &samplers,
 }
 
 } // namespace
+
+std::span<const ScalarType> scalarTypes() { return scalars; }
 
 void readCatalyst12Metadata(const Bytes &text, model::Function &function, FunctionLayout &layout) {
   std::vector<model::Argument> &arguments = function.arguments;

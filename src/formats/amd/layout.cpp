@@ -144,6 +144,7 @@ void readKernelHeader(const Bytes &whole, const Gpu *gpu, model::Function &funct
     if (size != 2 || field.value() != 0)
       layout.fields.push_back(std::move(field));
   };
+  add(Setting::CodeProperties, 56, 4);
   add(Setting::Scratch, 60, 4);
   add(Setting::Lds, 64, 4);
   add(Setting::ArgumentBytes, 72, 8);
@@ -170,6 +171,7 @@ void readDescriptor(const Bytes &descriptor, const Gpu *gpu, model::Function &fu
   if (gpu && gpu->unifiedRegisters())
     layout.fields.push_back({Setting::AccumulatorOffset, "COMPUTE_PGM_RSRC3", word(44),
                              Field::Encoding::Bits, 0, 6, 4, 1});
+  layout.fields.push_back({Setting::CodeProperties, name, descriptor.slice(56, 2, name)});
   unsigned waveSize = descriptor.u16(56, name) & wave32 ? 32 : 64;
   addRsrc1(word(48), gpu, waveSize, layout);
   addRsrc2(word(52), 0, layout);

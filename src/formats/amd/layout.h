@@ -17,6 +17,7 @@ enum class Setting : uint8_t {
   Rsrc1,
   Rsrc2,
   Rsrc3,
+  CodeProperties,
   Vgprs,
   Agprs,
   AccumulatorOffset,
@@ -51,6 +52,7 @@ struct FunctionLayout {
   std::vector<Field> fields;
   Bytes header;         ///< What lies between the function's symbol and its code.
   Bytes descriptor;     ///< Code object v3 and later.
+  Bytes programInfo;    ///< In a CAL image.
   Bytes image;          ///< The CAL image, or the blob of an early Catalyst 2.0 file.
   uint32_t section = 0; ///< In Layout::object, or in the CAL image.
 
