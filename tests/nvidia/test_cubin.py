@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from nvidia_files import (FIRST, as_old_abi, cuobjdump_resources, functions, kernels_cubin,
+from nvidia_files import (DATA, FIRST, as_old_abi, cuobjdump_resources, functions, kernels_cubin,
                           nvdisasm_steps, our_steps)
 
 NO_TOOLS = {"PATH": "/nonexistent", "CUDA_PATH": "/nonexistent", "CUDA_HOME": "/nonexistent"}
@@ -70,6 +70,23 @@ def test_lines_and_inlining_agree_with_nvdisasm(kloupe, tool, arch):
             deepest = max((each["frames"] for each in found), key=len)
             assert [re.search("inner|outer|first", frame["function"])[0] for frame in deepest] == [
                 "inner", "outer", "first"]
+
+
+def test_inlined_functions_keep_their_names_in_a_linked_cubin(kloupe, tool, root, tmp_path):
+    tool("ptxas", "-arch=sm_80", "-lineinfo", "-c", root / "fuzz/data/ptx/inlined.ptx", "-o",
+         tmp_path / "k.cubin")
+    tool("nvlink", "-arch=sm_80", kernels_cubin(tool, "sm_80", "-c"), tmp_path / "k.cubin", "-o",
+         tmp_path / "linked.cubin")
+    for kernel, names in ("k", {"k", "f"}), (FIRST, {"first", "outer", "inner"}):
+        found = kloupe.json("where", tmp_path / "linked.cubin", *map(hex, range(0, 256, 16)),
+                            "--kernel", kernel)["addresses"]
+        assert {frame["function"].split("(")[0]
+                for each in found for frame in each["frames"]} == names
+
+
+def test_without_source_lines_those_of_the_ptx_are_shown(kloupe, tool, tmp_path):
+    tool("ptxas", "-arch=sm_75", "-lineinfo", DATA / "grammar/brx.ptx", "-o", tmp_path / "k.cubin")
+    assert ":10: @%p1 brx.idx %r1, T;" in kloupe("disasm", "--source", tmp_path / "k.cubin").stdout
 
 
 def test_instructions_have_their_bytes(kloupe, tool):

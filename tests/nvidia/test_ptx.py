@@ -195,7 +195,7 @@ def test_source_positions_with_inlining(kloupe):
     .file 2 "C:\\src\\b.h"
     .section .debug_str { names: .b8 102,0,103
     .b8 0 }"""
-    inlined, plain = kloupe.json("where", "-", "0", "1", input=text)["addresses"]
+    inlined, plain = kloupe.json("where", "-", "8", "10", input=text)["addresses"]
     assert [(frame["function"], frame["file"], frame["line"]) for frame in inlined["frames"]] == [
         ("g", r"C:\src\b.h", 30), ("f", r"C:\src\b.h", 20), ("k", "café.cu", 10)]
     assert [frame["line"] for frame in plain["frames"]] == [11]

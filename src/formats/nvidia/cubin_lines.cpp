@@ -4,11 +4,13 @@
 #include "formats/nvidia/cubin_lines.h"
 
 #include "formats/nvidia/inlining.h"
+#include "formats/reading.h"
 
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/Support/LEB128.h>
 
 #include <algorithm>
+#include <set>
 
 namespace kloupe::formats::nvidia {
 namespace {
@@ -62,6 +64,8 @@ public:
 
   void read(const elf::Section &section) {
     Cursor units{file.contents(section)};
+    if (const elf::Section *strings = file.section(".debug_str"))
+      names = file.contents(*strings).text();
     for (const elf::Section &table : file.sections())
       if (table.info == section.index)
         for (const elf::Relocation &relocation : file.relocations(table))
@@ -71,8 +75,15 @@ public:
       if (unit.done()) // padding
         continue;
       readHeader(unit);
-      for (state = {}; !unit.done();)
-        step(unit);
+      nameOffsets.clear();
+      for (bool forRows : {false, true}) {
+        makesRows = forRows;
+        state = {};
+        for (Cursor program = unit; !program.done();)
+          step(program);
+        if (!forRows)
+          findNames();
+      }
     }
   }
 
@@ -114,10 +125,31 @@ private:
       unitFiles.push_back(
           addFile(whole ? std::string(name) : fmt::format("{}/{}", folders[folder], name)));
     }
-    // After linking, the units' names share one .debug_str, and this is where this unit's start.
-    stringBase = 0;
-    if (header.bytes.holds(header.at, 4))
-      stringBase = relocated(header.bytes.origin() + header.at) + header.read<uint32_t>();
+    namesStart = header.bytes.holds(header.at, 4) ? header.read<uint32_t>() : 0;
+  }
+
+  /// A linked cubin has the names of all its units in one .debug_str. The header has a field for
+  /// where a unit's start, but nvlink leaves it 0. They are then taken to start at the first place
+  /// after those of the earlier units where each of this unit's offsets is the start of a name.
+  void findNames() {
+    if (nameOffsets.empty())
+      return;
+    auto fits = [&](uint64_t start) {
+      return std::ranges::all_of(nameOffsets, [&](uint64_t offset) {
+        return offset < names.size() - start &&
+               (start + offset == 0 || names[start + offset - 1] == '\0');
+      });
+    };
+    if (namesStart == 0)
+      namesStart = namesEnd;
+    for (int tries = 1000; tries > 0 && namesStart < names.size() && !fits(namesStart); --tries)
+      namesStart += nameAt(0).size() + 1;
+    namesEnd = namesStart + *nameOffsets.rbegin() + nameAt(*nameOffsets.rbegin()).size() + 1;
+  }
+
+  std::string_view nameAt(uint64_t offset) const {
+    bool inside = namesStart < names.size() && offset < names.size() - namesStart;
+    return inside ? beforeNul(names.substr(namesStart + offset)) : "";
   }
 
   uint32_t addFile(const std::string &path) {
@@ -132,26 +164,22 @@ private:
     return entry->second;
   }
 
-  /// What a relocation adds to the operand at this offset of the file.
-  uint64_t relocated(uint64_t origin, uint32_t *section = nullptr) const {
-    auto found = relocations.find(origin);
+  void setAddress(Cursor operand) {
+    auto found = relocations.find(operand.bytes.origin() + operand.at);
+    state.address = operand.bytes.size() > 8 ? operand.read<uint64_t>() : operand.read<uint32_t>();
     if (found == relocations.end() || found->second.symbol >= symbols.size())
-      return 0;
+      return;
     const elf::Symbol &symbol = symbols[found->second.symbol];
-    if (section)
-      *section = symbol.section;
-    return symbol.value + found->second.addend;
-  }
-
-  std::string calleeName() const {
-    const elf::Section *names = file.section(".debug_str");
-    uint64_t offset = stringBase + state.calleeOffset;
-    if (!names || offset >= names->size)
-      return {};
-    return std::string(file.contents(*names).cString(offset, "name of an inlined function"));
+    state.section = symbol.section;
+    state.address += symbol.value + found->second.addend;
   }
 
   void addRow() {
+    if (!makesRows) {
+      if (state.siteRow != 0)
+        nameOffsets.insert(state.calleeOffset);
+      return;
+    }
     model::LineRow row{state.address, {}, {}};
     if (state.file - 1 < unitFiles.size())
       row.position = {unitFiles[state.file - 1], state.line, state.column};
@@ -159,7 +187,8 @@ private:
       row.position = {addFile(std::string(embeddedPtx)), state.line, state.column};
     if (state.siteRow - 1 < state.rows.size()) {
       const model::LineRow &site = state.rows[state.siteRow - 1];
-      row.inlinedAt = budget.nest({calleeName(), site.position}, site.inlinedAt);
+      row.inlinedAt =
+          budget.nest({std::string(nameAt(state.calleeOffset)), site.position}, site.inlinedAt);
     }
     state.rows.push_back(std::move(row));
   }
@@ -171,7 +200,8 @@ private:
     for (model::LineRow &row : state.rows)
       if (uint64_t address = row.address; address != state.address)
         rows[address] = std::move(row);
-    rows.emplace(state.address, model::LineRow{state.address, {}, {}});
+    if (!state.rows.empty())
+      rows.emplace(state.address, model::LineRow{state.address, {}, {}});
     state = {};
   }
 
@@ -180,9 +210,7 @@ private:
     if (opcode == dwarf::DW_LNE_end_sequence) {
       endSequence();
     } else if (opcode == dwarf::DW_LNE_set_address) {
-      state.address = relocated(operands.bytes.origin() + operands.at, &state.section);
-      state.address +=
-          operands.bytes.size() > 8 ? operands.read<uint64_t>() : operands.read<uint32_t>();
+      setAddress(operands);
     } else if (opcode == inlinedCallOpcode) {
       state.siteRow = operands.number();
       state.calleeOffset = operands.number();
@@ -240,8 +268,14 @@ private:
   uint8_t opcodeBase = 1;
   Bytes operandCounts;
   std::vector<uint32_t> unitFiles;
-  uint64_t stringBase = 0;
   State state;
+
+  /// A unit's program runs twice: first only to learn which names it uses.
+  bool makesRows = false;
+  std::string_view names;
+  std::set<uint64_t> nameOffsets;
+  uint64_t namesStart = 0;
+  uint64_t namesEnd = 0;
 };
 
 } // namespace
