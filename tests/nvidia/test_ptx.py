@@ -178,8 +178,16 @@ def test_other_text_is_not_taken_for_ptx(kloupe, text):
     assert '"ptx"' not in kloupe("info", "--json", "-", input=text, status=(0, 1, 2)).stdout
 
 
+def test_line_ends_and_a_byte_order_mark_change_nothing(kloupe):
+    clean = (DATA / "grammar/brx.ptx").read_bytes()
+    saved = b"\xef\xbb\xbf" + clean.rstrip().replace(b"\n", b"\r\n")
+    for command in "cfg", "disasm":
+        assert kloupe.json(command, "-", input=saved, text=False) == kloupe.json(
+            command, "-", input=clean, text=False)
+
+
 def test_utf16_is_named(kloupe):
-    result = kloupe("cfg", "-", input=HEADER.encode("utf-16"), text=False, status=2)
+    result = kloupe("info", "-", input=HEADER.encode("utf-16"), text=False, status=2)
     assert b"UTF-16" in result.stderr
 
 

@@ -1,5 +1,5 @@
 // A parsed PTX module, as the reader leaves it for the decoder. Every string_view in it points
-// into the module's bytes.
+// into PtxDetail::text.
 #pragma once
 
 #include "model/instruction.h"
@@ -47,6 +47,7 @@ struct PtxBody {
 };
 
 struct PtxDetail final : model::ModuleDetail {
+  Bytes text;
   std::unordered_map<uint64_t, PtxBody> bodies; ///< By the origin of Function::code.
   std::unordered_map<std::string_view, PtxVariable> variables;
 };

@@ -54,6 +54,7 @@ public:
   ModuleParser(const Bytes &file, std::string_view text, PtxContext &declared, Contents &result)
       : bytes(file), context(declared), warnings(declared.warnings), lexer(text, &warnings),
         properties(result.properties), module(*result.module) {
+    detail->text = file;
     module.detail = detail;
   }
 
@@ -295,10 +296,20 @@ std::string_view cleanText(std::string_view contents, PtxWarnings &warnings) {
   return text;
 }
 
-void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
+/// So that a function's text and size do not depend on how the file was saved.
+Bytes withoutCarriageReturns(const Bytes &file) {
+  if (file.text().find("\r\n") == std::string_view::npos)
+    return file;
+  std::string text(file.text());
+  std::erase(text, '\r');
+  return Bytes::own(std::move(text));
+}
+
+void read(const Bytes &file, const ReadOptions &options, Contents &contents) {
   PtxContext context(options.diagnostics);
+  Bytes bytes = withoutCarriageReturns(file);
   std::string_view text = cleanText(bytes.text(), context.warnings);
-  contents.module = {.format = "ptx", .isa = model::Isa::Ptx, .bytes = bytes};
+  contents.module = {.format = "ptx", .isa = model::Isa::Ptx, .bytes = file};
   attempt(options.diagnostics, [&] { ModuleParser(bytes, text, context, contents).parse(); });
   context.warnings.finish();
   if (options.lines)
@@ -307,8 +318,9 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
 
 /// Other assembly languages share .file, .section, .global, .extern and .weak, so those decide
 /// nothing, and neither does a .version without a number.
-std::optional<std::string> recognize(std::string_view text) {
+std::optional<std::string> probe(const Bytes &bytes) {
   constexpr int tokensToTry = 4096;
+  std::string_view text = bytes.text().substr(bytes.startsWith("\xEF\xBB\xBF") ? 3 : 0, 1 << 20);
   PtxLexer lexer(text);
   if (lexer.peek().kind != Token::Directive || text.starts_with('\0'))
     return std::nullopt;
@@ -324,16 +336,6 @@ std::optional<std::string> recognize(std::string_view text) {
       return fmt::format("it declares a function with {}", word);
   }
   return std::nullopt;
-}
-
-std::optional<std::string> probe(const Bytes &bytes) {
-  std::string_view text = bytes.text().substr(0, 1 << 20);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) { // for read() to refuse
-    std::string narrow(text.substr(2));
-    std::erase(narrow, '\0');
-    return recognize(narrow);
-  }
-  return recognize(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
 }
 
 } // namespace
