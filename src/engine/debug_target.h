@@ -9,10 +9,6 @@
 
 #include <span>
 
-namespace llvm {
-class Module;
-}
-
 namespace kloupe::engine {
 
 /// A pointer as the kernel sees it. Every work-item has the same pointer for a private variable.

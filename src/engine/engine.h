@@ -12,6 +12,10 @@
 #include <functional>
 #include <memory>
 
+namespace llvm {
+class Module;
+}
+
 namespace kloupe::engine {
 
 /// The kernel is valid, but uses something that the engine lacks. The text names it.
@@ -68,6 +72,7 @@ struct Result {
   std::vector<Finding> findings; ///< In the order in which they first happened.
   std::vector<Position> positions;
   std::string printed;
+  std::vector<std::string> warnings;  ///< About the launch itself, or about a limit of the checks.
   std::vector<launch::RangeSet> read; ///< For each memory, the bytes read before being written.
   launch::Size3 localSize{};          ///< The launch's own, or the one that the engine chose.
   uint64_t groups = 0;
@@ -82,7 +87,7 @@ enum class Space : uint8_t { Private, Global, Constant, Local };
 std::string_view nameOf(Space space);
 
 struct Parameter {
-  enum class Kind : uint8_t { Value, Pointer, Image, Sampler };
+  enum class Kind : uint8_t { Value, Pointer, Image, Sampler, Pipe, Queue };
 
   std::string name;
   Kind kind = Kind::Value;
@@ -98,6 +103,7 @@ struct Signature {
   std::string name;
   std::vector<Parameter> parameters;
   std::optional<launch::Size3> requiredLocalSize;
+  bool uniformGroups = true; ///< The local size must divide the global size.
 
   /// "scale(global float *data, float factor)".
   std::string describe() const;
@@ -118,6 +124,11 @@ public:
   const std::vector<Signature> &kernels() const;
   /// Fails, listing the kernels that there are, if none has this name.
   const Signature &kernel(std::string_view name) const;
+
+  /// As Clang made it: unoptimized, with debug information.
+  const llvm::Module &module() const;
+  /// The text of a file that was compiled, by its name in the debug information.
+  std::optional<std::string_view> sourceText(std::string_view name) const;
 
   /// Runs the launch, and updates the bytes and written ranges of its memory. Unsupported,
   /// BuildFailure, and an Error for a launch that does not fit the kernel, come before any change.

@@ -17,7 +17,7 @@ constexpr KindText kinds[] = {
     {"null-access", "An access through a pointer that is null or points into no object."},
     {"misaligned", "An access at an address that is no multiple of its type's alignment."},
     {"read-only-write", "A write to constant memory, or to a buffer that was created read-only."},
-    {"write-only-read", "A read of the host's data in a buffer that was created write-only."},
+    {"write-only-read", "A read of a buffer that was created write-only."},
     {"division-by-zero", "An integer division or remainder with a zero divisor."},
     {"barrier-divergence", "A barrier or collective that only some work-items of a group reach."},
     {"missing-wait", "An asynchronous copy that the kernel never waits for."},

@@ -15,6 +15,8 @@ std::string asText(std::span<const engine::Position> positions, bool colour);
 
 /// Writes the field "findings" of the open object.
 void writeJson(render::Json &json, std::span<const engine::Finding> findings);
+/// Writes the field "positions".
+void writeJson(render::Json &json, std::span<const engine::Position> positions);
 /// Writes a whole SARIF 2.1.0 log.
 void writeSarif(Output &output, std::span<const engine::Finding> findings);
 

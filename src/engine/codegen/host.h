@@ -1,0 +1,17 @@
+// The machine that kernels run on.
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace llvm {
+class TargetMachine;
+}
+
+namespace kloupe::engine {
+
+std::unique_ptr<llvm::TargetMachine> createHostMachine(bool optimize);
+/// The CPU and its features: machine code for one description may not run under another.
+std::string describeHost();
+
+} // namespace kloupe::engine

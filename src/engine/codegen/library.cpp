@@ -1,0 +1,87 @@
+// Math, conversions and the other pure builtins come from libclc, which is read lazily.
+#include "engine/codegen/codegen.h"
+#include "engine/lower/builtins.h"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+namespace kloupe::engine {
+
+using namespace llvm;
+
+namespace {
+
+/// Larger functions stay calls: their own work outweighs a call, and copies cost compile time.
+constexpr unsigned inlineLimit = 64;
+
+bool isMissingBuiltin(const Function &function) {
+  return function.isDeclaration() && !function.use_empty() && function.getName().starts_with("_Z");
+}
+
+/// The NVIDIA build of libclc leaves a few functions to CUDA's own library.
+void defineVendorFunction(Function &function) {
+  const StringRef name = function.getName().substr(StringRef("__nv_").size());
+  Builder builder(BasicBlock::Create(function.getContext(), "", &function));
+  Value *x = function.getArg(0);
+  Value *result = nullptr;
+  if (name.starts_with("isinf")) {
+    result = builder.CreateZExt(builder.createIsFPClass(x, fcInf), function.getReturnType());
+  } else if (name.starts_with("log")) {
+    result = builder.CreateUnaryIntrinsic(Intrinsic::log, x);
+  } else if (name.starts_with("sinpi")) {
+    Type *wide = builder.getDoubleTy();
+    const FunctionCallee host =
+        function.getParent()->getOrInsertFunction("kloupe.sinpi", wide, wide);
+    result =
+        builder.CreateFPCast(builder.CreateCall(host, builder.CreateFPCast(x, wide)), x->getType());
+  } else {
+    result = builder.CreateUnaryIntrinsic(Intrinsic::sqrt, x);
+    if (name.starts_with("rsqrt"))
+      result = builder.CreateFDiv(ConstantFP::get(x->getType(), 1), result);
+  }
+  builder.CreateRet(result);
+}
+
+void linkMissing(Module &module) {
+  const std::string path = libraryPath();
+  auto file = MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!file)
+    fail("cannot read libclc's {}: {}", path, file.getError().message());
+  auto library = getOwningLazyBitcodeModule(std::move(*file), module.getContext(), true);
+  if (!library)
+    fail("cannot read libclc's {}: {}", path, toString(library.takeError()));
+  if (Linker::linkModules(module, std::move(*library), Linker::LinkOnlyNeeded))
+    fail("cannot link libclc's {}", path);
+}
+
+} // namespace
+
+std::string libraryPath() { return KLOUPE_LIBCLC_DIR "/nvptx64--nvidiacl.bc"; }
+
+void linkLibrary(Module &module) {
+  if (any_of(module, isMissingBuiltin))
+    linkMissing(module);
+  for (Function &function : module) {
+    if (isMissingBuiltin(function))
+      throw Unsupported(
+          fmt::format("the engine does not have the function {}", demangle(function.getName())));
+    if (function.isDeclaration() && function.getName().starts_with("__nv_"))
+      defineVendorFunction(function);
+    if (function.isDeclaration() || function.getName() == "kloupe.item")
+      continue;
+    function.setLinkage(GlobalValue::InternalLinkage);
+    function.removeFnAttr("target-features");
+    function.removeFnAttr("frame-pointer");
+    function.removeFnAttr(Attribute::Convergent);
+    if (function.getInstructionCount() <= inlineLimit &&
+        !function.hasFnAttribute(Attribute::NoInline))
+      function.addFnAttr(Attribute::AlwaysInline);
+  }
+  for (GlobalVariable &table : module.globals())
+    if (!table.isDeclaration())
+      table.setLinkage(GlobalValue::InternalLinkage);
+}
+
+} // namespace kloupe::engine

@@ -1,0 +1,15 @@
+// Runs the groups of a launch on several threads, with the findings of one.
+//
+// Each finding keeps its occurrence in the lowest group, which is enough where groups do not affect
+// each other. Where they might, and something is found, memory is put back and the launch runs
+// again on one thread. So only a faulty kernel pays for the fixed order.
+#pragma once
+
+#include "engine/runtime/binding.h"
+
+namespace kloupe::engine {
+
+Result execute(ProgramState &program, const Kernel &kernel, launch::Launch &launch,
+               const Geometry &geometry, const RunOptions &options);
+
+} // namespace kloupe::engine

@@ -1,0 +1,26 @@
+// How a launch divides into groups and work-items.
+#pragma once
+
+#include "engine/engine.h"
+
+namespace kloupe::engine {
+
+struct Geometry {
+  /// Chooses a local size if the launch has none. Fails if the sizes do not suit the kernel.
+  Geometry(const launch::Launch &launch, const Signature &signature);
+
+  unsigned dimensions;
+  launch::Size3 global;
+  launch::Size3 offset;
+  launch::Size3 local{};
+  launch::Size3 counts{}; ///< Of groups.
+  uint64_t groups = 1;
+  uint32_t groupSize = 1;
+
+  launch::Size3 groupId(uint64_t group) const;
+  /// Smaller than `local` at the far edges of a non-uniform launch.
+  launch::Size3 shapeOf(const launch::Size3 &id) const;
+  WorkItem workItem(uint64_t group, uint32_t item) const;
+};
+
+} // namespace kloupe::engine
