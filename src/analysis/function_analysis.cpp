@@ -1,6 +1,15 @@
 #include "analysis/function_analysis.h"
 
+#include <algorithm>
+
 namespace kloupe::analysis {
+namespace {
+
+bool isNop(const model::Instruction &instruction) {
+  return instruction.padding || instruction.mnemonic == "s_nop" || instruction.mnemonic.starts_with("nop");
+}
+
+} // namespace
 
 Code withoutPadding(Code code) {
   auto trimmed = [&](const auto &isFiller) {
@@ -9,8 +18,8 @@ Code withoutPadding(Code code) {
       --end;
     return code.first(end);
   };
-  // s_nop aligns the next function, but is filler only where control cannot run into it.
-  Code withoutNops = trimmed([](auto &last) { return last.padding || last.mnemonic == "s_nop"; });
+  // A no-op aligns the next function, but is filler only where control cannot run into it.
+  Code withoutNops = trimmed(isNop);
   if (!withoutNops.empty() && !fallsThrough(withoutNops.back()))
     return withoutNops;
   return trimmed([](auto &last) { return last.padding; });
@@ -27,6 +36,10 @@ FunctionAnalysis::FunctionAnalysis(const model::Module &owner, const model::Func
   liveness.emplace(code, graph);
   if (function.kernel)
     occupancy = analysis::occupancy(module.arch, function.resources);
+}
+
+bool FunctionAnalysis::isAlignment(BlockId id) const {
+  return id > 0 && graph.blocks[id].predecessors.empty() && std::ranges::all_of(codeOf(id), isNop);
 }
 
 } // namespace kloupe::analysis

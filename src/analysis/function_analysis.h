@@ -20,6 +20,8 @@ struct FunctionAnalysis {
     return code.subspan(graph.blocks[id].first, graph.blocks[id].size());
   }
   const model::Instruction &lastOf(BlockId id) const { return code[graph.blocks[id].last()]; }
+  /// Whether the block is only filler that aligns the next one, and that nothing runs.
+  bool isAlignment(BlockId id) const;
   bool isNvidia() const { return module.isa == model::Isa::Ptx || module.isa == model::Isa::Sass; }
 
   const model::Module &module;

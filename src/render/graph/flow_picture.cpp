@@ -142,7 +142,7 @@ private:
     }
     if (!block.reachable) {
       node.kind = NodeKind::Absent;
-      node.title += function.graph.hasUnknownTargets ? " (no known way in)" : " (unreachable)";
+      node.title += fmt::format(" ({})", whyUnreached(function, first));
     }
     picture.nodes.push_back(std::move(node));
   }

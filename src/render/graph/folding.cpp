@@ -35,7 +35,8 @@ public:
       : function(analysed), loops(analysed.loops.loops), members(loops.size() + 2),
         keptLoop(loops.size()), keep(limits) {
     for (BlockId id = 0; id < function.graph.size(); ++id)
-      addMember(id);
+      if (!function.isAlignment(id))
+        addMember(id);
     countCrossings();
   }
 
@@ -137,6 +138,8 @@ private:
     std::vector<FoldedNode> nodes;
     std::vector<uint32_t> renumbered(assignment.nodes.size(), noBlock);
     for (BlockId id = 0; id < function.graph.size(); ++id) {
+      if (function.isAlignment(id))
+        continue;
       uint32_t node = assignment.ofBlock[id];
       if (node == noBlock)
         node = assignment.ofLoop[function.loops.innermost[id]];
@@ -154,6 +157,8 @@ private:
     std::set<std::pair<uint32_t, uint32_t>> seen;
     for (BlockId block = 0; block < function.graph.size(); ++block) {
       uint32_t from = nodeOf[block];
+      if (from == noBlock)
+        continue;
       bool gathered = folded.nodes[from].blocks.size() > 1 || folded.nodes[from].loops > 0;
       for (BlockId successor : function.graph.blocks[block].successors) {
         uint32_t to = nodeOf[successor];

@@ -37,7 +37,7 @@ struct FoldedGraph {
   std::vector<FoldedEdge> edges;
 };
 
-/// Every block is in exactly one node.
+/// Every block is in exactly one node, except those that are only alignment.
 FoldedGraph fold(const analysis::FunctionAnalysis &function, const FoldLimits &limits);
 
 } // namespace kloupe::render

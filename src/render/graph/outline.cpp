@@ -136,8 +136,7 @@ private:
       if (!text.empty())
         pieces.push_back(styled(text, style, colour));
     };
-    if (!function.graph.blocks[id].reachable)
-      add(function.graph.hasUnknownTargets ? "no known way in" : "unreachable", Style::Dim);
+    add(whyUnreached(function, id), Style::Dim);
     if (function.branches[id] == Uniformity::Uniform)
       add("uniform", Style::Green);
     if (function.branches[id] == Uniformity::Divergent)

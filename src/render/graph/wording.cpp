@@ -133,6 +133,14 @@ std::string describeLoop(const analysis::LoopNest &nest, analysis::LoopId loop) 
   return fmt::format("{}; irreducible, entered at {}", text, blockList(entries, 4));
 }
 
+std::string_view whyUnreached(const FunctionAnalysis &function, BlockId block) {
+  if (function.graph.blocks[block].reachable)
+    return {};
+  if (function.isAlignment(block))
+    return "alignment";
+  return function.graph.hasUnknownTargets ? "no known way in" : "unreachable";
+}
+
 std::string describeKind(const FunctionAnalysis &function) {
   std::string text = function.function.kernel ? "kernel" : "function";
   if (function.isNvidia())
@@ -144,7 +152,10 @@ std::string describeSize(const FunctionAnalysis &function) {
   const analysis::FlowGraph &graph = function.graph;
   std::string text =
       counted(function.code.size(), "instruction") + ", " + counted(graph.size(), "block");
-  if (size_t unreached = graph.size() - graph.order.size(); unreached > 0)
+  size_t unreached = 0;
+  for (BlockId id = 0; id < graph.size(); ++id)
+    unreached += !graph.blocks[id].reachable && !function.isAlignment(id);
+  if (unreached > 0)
     text += fmt::format(" ({} {})", unreached,
                         graph.hasUnknownTargets ? "with no known way in" : "unreachable");
   if (!function.loops.loops.empty())

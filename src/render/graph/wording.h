@@ -29,6 +29,8 @@ std::optional<model::SourcePosition> mainPosition(const analysis::FunctionAnalys
 std::string blockList(std::span<const analysis::BlockId> blocks, size_t mostRuns);
 /// "loop 2: 3 blocks, 40 instructions". Loops are numbered from 0, as in JSON.
 std::string describeLoop(const analysis::LoopNest &nest, analysis::LoopId loop);
+/// "unreachable" and the like; empty for a block that control reaches.
+std::string_view whyUnreached(const analysis::FunctionAnalysis &function, analysis::BlockId block);
 
 /// "kernel, gfx900".
 std::string describeKind(const analysis::FunctionAnalysis &function);

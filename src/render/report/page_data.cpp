@@ -30,7 +30,7 @@ void writePair(PageJson &json, std::string_view first, const llvm::json::Value &
 void writeFacts(PageJson &json, const model::Properties &facts) {
   json.attributeArray("facts", [&] {
     for (const model::Property &fact : facts)
-      if (fact.name != "mix")
+      if (fact.name != "mix" && fact.name != "memory")
         writePair(json, fact.name, validUtf8(fact.value));
   });
 }
@@ -185,7 +185,7 @@ void writeBlock(PageJson &json, const FunctionAnalysis &function, BlockId id) {
   writeText(json, "label", function.code[block.first].label);
   json.attribute("depth", function.loops.depthOf(id));
   writeList(json, "predecessors", block.predecessors);
-  json.attribute("reachable", block.reachable);
+  writeText(json, "unreached", whyUnreached(function, id));
   if (function.loops.isHeader(id))
     json.attribute("loop", describeLoop(function.loops, function.loops.innermost[id]));
   if (function.branches[id] != analysis::Uniformity::NotABranch)
@@ -221,6 +221,7 @@ std::string functionDetails(const FunctionAnalysis &function, SourceTexts &sourc
   return pageJson([&](PageJson &json) {
     json.object([&] {
       writeFacts(json, facts);
+      writeText(json, "memory", function.mix.describeMemory(function.isNvidia()));
       json.attributeArray("mix", [&] {
         for (model::Unit unit : analysis::allUnits)
           if (function.mix.of(unit) > 0)

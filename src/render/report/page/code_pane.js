@@ -41,18 +41,18 @@ class CodePane {
     const { style } = this.list.element;
     style.setProperty("--deepest", `${Math.min(deepest, 8)}`);
     style.setProperty("--place-width", `${code.at(-1)?.place.length}ch`);
-    style.setProperty("--mnemonic-width", `${widths[Math.floor(widths.length * 0.8)] + 1}ch`);
+    style.setProperty("--mnemonic-width", `${widths[Math.floor(widths.length * 0.9)] + 1}ch`);
     byId("code-pane").hidden = code.length === 0;
     this.list.reset(this.rows.length);
   }
 
   /** @param {{block: number, instruction: number}} row */
   makeRow({ block, instruction }) {
-    const { depth, reachable } = this.viewer.blocks[block];
+    const { depth, unreached } = this.viewer.blocks[block];
     const row = instruction < 0 ? this.makeHeading(block) : this.makeLine(block, instruction);
     row.prepend(html("span", "loops"));
     row.style.setProperty("--depth", `${depth}`);
-    row.classList.toggle("unreachable", !reachable);
+    row.classList.toggle("unreachable", unreached !== "");
     return row;
   }
 
@@ -76,12 +76,12 @@ class CodePane {
 
   /** @param {number} id */
   makeHeading(id) {
-    const { label, loop, predecessors, reachable } = this.viewer.blocks[id];
+    const { label, loop, predecessors, unreached } = this.viewer.blocks[id];
     const row = html("div", "block", html("span", "", html("b", "", `B${id}`), label));
     if (predecessors.length > 0)
       row.append(html("span", "", "from", ...this.blockLinks(predecessors, ({ end }) => end - 1)));
     if (loop) row.append(html("span", "loop", loop));
-    if (!reachable) row.append(html("span", "", "not reached"));
+    if (unreached) row.append(html("span", "", unreached));
     return row;
   }
 

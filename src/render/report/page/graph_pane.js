@@ -129,6 +129,6 @@ class GraphPane {
     });
     this.graph.edges.forEach(({ from, to }, at) =>
       this.edges[at].classList.toggle("near", from === chosen || to === chosen));
-    this.reveal(this.graph.nodes[chosen]);
+    if (chosen >= 0) this.reveal(this.graph.nodes[chosen]);
   }
 }

@@ -40,7 +40,8 @@ class TreemapPane {
   makeTile(kind, path, bounds, hue) {
     const node = path[path.length - 1];
     const text = `${node.name} · ${node.bytes.toLocaleString("en")} bytes`;
-    const tile = html("button", kind, html("span", "", bounds[2] > 40 && bounds[3] > 18 ? text : ""));
+    const hasRoom = bounds[2] > 40 && bounds[3] > 18;
+    const tile = html("button", kind, html("span", "", hasRoom ? text : ""));
     const [left, top, width, height] = bounds.map((length) => `${length}px`);
     Object.assign(tile.style, { left, top, width, height });
     tile.style.setProperty("--stripe", stripeColour(hue));

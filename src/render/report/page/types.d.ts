@@ -31,6 +31,7 @@ interface Entry {
 interface Details {
   facts: [name: string, value: string][];
   mix?: [unit: string, count: number][];
+  memory?: string;
   code?: Instruction[];
   blocks?: Block[];
   graph?: Graph;
@@ -65,7 +66,8 @@ interface Block {
   label: string;
   depth: number;
   predecessors: number[];
-  reachable: boolean;
+  /** Why control does not get here; empty if it does. */
+  unreached: string;
   /** Of the loop that it heads. */
   loop?: string;
   branch?: "uniform" | "divergent";

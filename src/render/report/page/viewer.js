@@ -51,7 +51,7 @@ class Viewer {
   }
 
   /** @param {Details} details */
-  showHeader({ facts, mix }) {
+  showHeader({ facts, mix, memory }) {
     const { entry, index } = this;
     const module = entry && index.modules.length > 1 ? index.modules[entry.module].name : "";
     document.title = `${entry?.name ?? "kloupe"} · ${index.file}`;
@@ -70,6 +70,7 @@ class Viewer {
       const [share, key] = [html("span", ""), html("span", "key", `${count} ${unit}`)];
       for (const part of [share, key]) part.style.setProperty("--unit", `var(--${unit})`);
       share.style.flexGrow = `${count}`;
+      if (unit === "memory" && memory) key.append(` (${memory})`);
       bar.append(share);
       byId("mix").append(key);
     }
