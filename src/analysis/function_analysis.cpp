@@ -6,7 +6,8 @@ namespace kloupe::analysis {
 namespace {
 
 bool isNop(const model::Instruction &instruction) {
-  return instruction.padding || instruction.mnemonic == "s_nop" || instruction.mnemonic.starts_with("nop");
+  return instruction.padding || instruction.mnemonic == "s_nop" ||
+         instruction.mnemonic.starts_with("nop");
 }
 
 } // namespace

@@ -10,6 +10,8 @@ namespace kloupe::analysis {
 
 namespace slots {
 constexpr uint32_t firstSgpr = 0;
+constexpr uint32_t vccLow = 106; ///< Their operand codes, which no SGPR has.
+constexpr uint32_t vccHigh = 107;
 constexpr uint32_t firstVgpr = 128;
 constexpr uint32_t firstAgpr = firstVgpr + 256;
 constexpr uint32_t count = firstAgpr + 256;
@@ -37,6 +39,8 @@ void forEachSlot(const std::vector<model::Registers> &ranges, const Visit &visit
 
 /// "s4", "v0" or "a17".
 inline std::string slotName(uint32_t slot) {
+  if (slot == slots::vccLow || slot == slots::vccHigh)
+    return slot == slots::vccLow ? "vcc_lo" : "vcc_hi";
   if (slot < slots::firstVgpr)
     return "s" + std::to_string(slot);
   if (slot < slots::firstAgpr)

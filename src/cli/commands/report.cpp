@@ -2,6 +2,7 @@
 #include "render/report/report.h"
 #include "cli/commands/analysed_input.h"
 #include "cli/messages.h"
+#include "native/map/sizes.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -38,6 +39,8 @@ class Report final : public Command {
 
   void addModule(render::Report &report, AnalysedModule &each) {
     report.beginModule(each.module);
+    if (std::optional<model::SizeNode> sizes = native::sizeTree(each.module))
+      report.addSizes(*sizes);
     bool anyCall = false;
     for (const model::Function &function : each.selected) {
       if (instructions >= mostInstructions) {

@@ -30,7 +30,7 @@ Colours coloursOf(RowKind kind) {
                                            {"#15803d", "#ffffff"},
                                            {faint, "#ffffff"},
                                            {"#1e40af", "#e8f1ff"},
-                                           {"#713f12", "#fde68a"},
+                                           {"#854d0e", "#fde68a"},
                                            {"#6b21a8", "#f6edff"},
                                            {"#166534", "#dcfce7"},
                                            {"#9f1239", "#ffe0e5"}}};
@@ -178,7 +178,7 @@ std::string legend(std::span<const Picture> pictures) {
     if (std::ranges::any_of(pictures, [wanted = kind](const Picture &picture) {
           return std::ranges::count(picture.edges, wanted, &FoldedEdge::kind) > 0;
         }))
-      cells += fmt::format("<td>{}</td>", coloured(colourOf(kind), text));
+      cells += coloured(colourOf(kind), fmt::format("{}    ", text));
   for (auto [kind, text] : {std::pair{RowKind::Memory, "memory"},
                             {RowKind::Barrier, "barrier"},
                             {RowKind::Call, "call"}}) {
@@ -187,13 +187,9 @@ std::string legend(std::span<const Picture> pictures) {
     };
     if (std::ranges::any_of(
             pictures, [&](const Picture &each) { return std::ranges::any_of(each.nodes, hasRow); }))
-      cells += fmt::format(R"(<td bgcolor="{}">{}</td>)", coloursOf(kind).fill,
-                           coloured(coloursOf(kind).text, text));
+      cells += coloured(coloursOf(kind).text, fmt::format("■ {}    ", text));
   }
-  if (cells.empty())
-    return cells;
-  return lineOfLabel(fmt::format(
-      R"(<table border="0" cellspacing="4" cellpadding="2"><tr>{}</tr></table>)", cells));
+  return cells.empty() ? cells : lineOfLabel(cells);
 }
 
 std::string label(const std::string &rows) {
