@@ -80,6 +80,11 @@ def test_a_bad_entry_does_not_hide_the_next(kloupe, entry, message):
     assert list(functions(json.loads(result.stdout))) == ["good"]
 
 
+def test_newer_ptx_in_a_fatbin_gives_no_warning(kloupe):
+    data = fatbin(fatbin_entry(ptx("k").replace(b"8.0", b"9.9")))
+    assert kloupe("info", "-", input=data, text=False).stderr == b""
+
+
 def test_a_cut_fatbin_keeps_its_first_entries(kloupe):
     data = fatbin(fatbin_entry(ptx("kept")), fatbin_entry(ptx("lost")))[:-20]
     result = kloupe("info", "--json", "-", input=data, text=False, status=1)

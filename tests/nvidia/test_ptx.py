@@ -152,6 +152,18 @@ def test_odd_bodies_are_still_read(kloupe, body, expected, warning):
     assert warning in result.stderr and bool(warning) == bool(result.stderr)
 
 
+def test_memory_accesses_by_space(kloupe):
+    text = HEADER + """.extern .func f(.param .b32 x);
+    .entry k(.param .u64 p) { .reg .b64 a; .reg .b32 v; .param .b32 x;
+      ld.param.u64 a, [p]; ld.u32 v, [a]; st.shared::cta.u32 [v], v; red.global.add.u32 [a], 1;
+      cp.async.ca.shared.global [v], [a], 4; cp.async.wait_all; ld.local.u32 v, [v];
+      st.param.b32 [x], v; call f, (x); }"""
+    used = functions(kloupe.json("cfg", "-", input=text))["k"]["statistics"]["memory"]
+    assert sorted((use["space"], use["access"], use["count"]) for use in used) == [
+        ("constant", "load", 1), ("generic", "load", 1), ("global", "atomic", 1),
+        ("global", "load", 1), ("local", "store", 1), ("private", "load", 1)]
+
+
 def test_fragment_without_a_header(kloupe):
     result = kloupe("info", "--json", "-", input="// cut from a log\n.visible .func f() { ret; }")
     assert list(functions(json.loads(result.stdout))) == ["f"]

@@ -191,6 +191,6 @@ std::vector<model::Part> search(const Bytes &bytes, const ReadOptions &) {
 } // namespace
 
 const Format fatbinFormat{"fatbin", "NVIDIA fatbin", probe, read, search};
-const Format ltoFormat{"lto-ir", "NVIDIA link-time IR, which only NVIDIA's linker can read"};
+const Format ltoFormat{"lto-ir", "NVIDIA link-time IR (not decoded)"};
 
 } // namespace kloupe::formats::nvidia

@@ -14,6 +14,8 @@ struct PtxContext {
 
   PtxWarnings warnings;
   PtxLines lines;
+  bool nested =
+      false; ///< In a fatbin, it is for a driver: which ptxas takes it is beside the point.
   std::unordered_set<std::string_view> functions;
   std::unordered_set<std::string_view> noReturn;
   /// Arrays that are initialized with names, which an indirect call may give as its table.

@@ -88,7 +88,7 @@ private:
     } else if (token.text == ".address_size") {
       uint64_t bits = lexer.acceptInteger().value_or(0);
       properties.push_back({"address size", std::to_string(bits)});
-      if (bits != 64)
+      if (bits != 64 && !context.nested)
         warnings.at(token.line, "ptxas 13 takes only .address_size 64");
     } else if (token.text == ".file") {
       context.lines.parseFile(lexer);
@@ -123,7 +123,7 @@ private:
     const char *dot = std::from_chars(token.text.data(), token.end(), version.first).ptr;
     if (dot != token.end())
       std::from_chars(dot + 1, token.end(), version.second);
-    if (version > newestVersion)
+    if (version > newestVersion && !context.nested)
       warnings.at(token.line, "PTX {} is newer than the {}.{} of ptxas 13.0", token.text,
                   newestVersion.first, newestVersion.second);
   }
@@ -307,6 +307,7 @@ Bytes withoutCarriageReturns(const Bytes &file) {
 
 void read(const Bytes &file, const ReadOptions &options, Contents &contents) {
   PtxContext context(options.diagnostics);
+  context.nested = options.nested;
   Bytes bytes = withoutCarriageReturns(file);
   std::string_view text = cleanText(bytes.text(), context.warnings);
   contents.module = {.format = "ptx", .isa = model::Isa::Ptx, .bytes = file};

@@ -77,6 +77,8 @@ PtxOpcode classify(std::string_view mnemonic) {
       opcode = {Unit::Memory, opcode.result, has(mnemonic, ".load") ? Access::Load : Access::Store};
     if (name == "cp" && mnemonic.find(".global") < mnemonic.find(".shared"))
       opcode.access = Access::Store; // The destination's space comes first.
+  } else if (name == "mbarrier" && (has(mnemonic, ".init") || has(mnemonic, ".inval"))) {
+    opcode = {Unit::Memory, PtxOpcode::None, Access::Store};
   } else if (name == "multimem" && !has(mnemonic, ".ld_reduce")) {
     opcode.access = has(mnemonic, ".red") ? Access::Atomic : Access::Store;
   } else if (name == "match" && has(mnemonic, ".all")) {
@@ -179,11 +181,6 @@ void Effects::useOperands(const PtxStatement &statement, bool hasResult, Instruc
 void Effects::describe(const PtxStatement &statement, Instruction &instruction) {
   std::string_view mnemonic = instruction.mnemonic;
   PtxOpcode opcode = classify(mnemonic);
-  instruction.unit = opcode.unit;
-  instruction.access = opcode.access;
-  instruction.space = opcode.access == Access::None ? Space::None : spaceOf(mnemonic);
-  if (instruction.space == Space::Constant && opcode.access == Access::Store)
-    instruction.space = Space::Private; // an argument of a call
   instruction.variance = Variance::FollowsInputs;
   instruction.reads.clear();
   instruction.writes.clear();
@@ -207,6 +204,13 @@ void Effects::describe(const PtxStatement &statement, Instruction &instruction) 
     instruction.variance = Variance::Uniform;
   else if (opcode.result == PtxOpcode::PerThread || has(mnemonic, ".local"))
     instruction.variance = Variance::PerThread;
+
+  // The arguments of a call go in registers, whatever PTX makes them look like.
+  if (has(mnemonic, ".param") && instruction.variance == Variance::PerThread)
+    opcode = {Unit::Other};
+  instruction.unit = opcode.unit;
+  instruction.access = opcode.access;
+  instruction.space = opcode.access == Access::None ? Space::None : spaceOf(mnemonic);
 }
 
 } // namespace kloupe::isa::ptx
