@@ -36,9 +36,11 @@ def compiled_lines(arch: str) -> list[str]:
 
 def renumbered(text: str, copy: int) -> str:
     def shift(match: re.Match[str]) -> str:
-        return re.sub(r"\d+", lambda number: str(int(number[0]) + copy), match[0])
+        first = int(match[1] or match[2])
+        moved = (first + copy) % 240
+        return f"v{moved}" if match[1] else f"v[{moved}:{moved + int(match[3]) - first}]"
 
-    return re.sub(r"\bv\d+\b|\bv\[\d+:\d+\]", shift, text).replace(".LBB", f".L{copy}_")
+    return re.sub(r"\bv(\d+)\b|\bv\[(\d+):(\d+)\]", shift, text).replace(".LBB", f".L{copy}_")
 
 
 def source(arch: str, instructions: int) -> Path:
