@@ -27,10 +27,8 @@ std::string DirectiveParser::sectionOf(size_t function) {
 
 llvm::ParseStatus DirectiveParser::parse(const AsmToken &directive) {
   StringRef name = directive.getIdentifier();
-  if (!limit.admits(directive)) {
-    session.errors.push_back(
-        session.render(directive.getLoc(), fmt::format("the source expands to more than {} MiB",
-                                                       ExpansionLimit::bytes >> 20)));
+  if (std::optional<std::string> excess = limit.check(directive)) {
+    session.errors.push_back(session.render(directive.getLoc(), *excess));
     session.stop();
     return llvm::ParseStatus::Success;
   }

@@ -49,17 +49,19 @@ uint64_t ExpansionLimit::demandOf(const llvm::AsmToken &directive) {
   return llvm::SaturatingMultiply(numbers[0], each);
 }
 
-bool ExpansionLimit::admits(const llvm::AsmToken &directive) {
+std::optional<std::string> ExpansionLimit::check(const llvm::AsmToken &directive) {
+  if (directive.getIdentifier().equals_insensitive(".include") && ++included > includes)
+    return fmt::format("more than {} files are included; does one include itself?", includes);
   // Each included file and each expansion of a macro is a buffer, which ends in a directive.
   constexpr uint64_t bufferOverhead = 128;
   while (buffersCounted < session.sources.getNumBuffers())
     total += session.sources.getMemoryBuffer(++buffersCounted)->getBufferSize() + bufferOverhead;
   uint64_t demand = demandOf(directive);
   if (total > bytes || demand > bytes - total)
-    return false;
+    return fmt::format("the source expands to more than {} MiB", bytes >> 20);
   if (!directive.getIdentifier().starts_with_insensitive(".rep"))
     total += demand;
-  return true;
+  return std::nullopt;
 }
 
 } // namespace kloupe::assemble

@@ -107,12 +107,18 @@ Session::Session(const Source &source, const std::string &arch, Diagnostics warn
 Session::~Session() = default;
 
 const llvm::MemoryBuffer &Session::bufferOf(SMLoc location) const {
-  // The text being read is most often the file itself or the latest expansion of a macro.
-  const llvm::MemoryBuffer &last = *sources.getMemoryBuffer(sources.getNumBuffers());
-  if (location.getPointer() >= last.getBufferStart() &&
-      location.getPointer() <= last.getBufferEnd())
-    return last;
-  return *sources.getMemoryBuffer(sources.FindBufferContainingLoc(location));
+  // Each use of a macro adds a buffer, and LLVM's own search starts with the oldest.
+  auto holds = [&](unsigned number) {
+    const llvm::MemoryBuffer &buffer = *sources.getMemoryBuffer(number);
+    return location.getPointer() >= buffer.getBufferStart() &&
+           location.getPointer() <= buffer.getBufferEnd();
+  };
+  if (holds(sources.getMainFileID()))
+    return *sources.getMemoryBuffer(sources.getMainFileID());
+  unsigned number = sources.getNumBuffers();
+  while (number > 1 && !holds(number))
+    --number;
+  return *sources.getMemoryBuffer(number);
 }
 
 StringRef Session::restOfLine(SMLoc location) const {

@@ -3,8 +3,6 @@
 #include "assemble/source.h"
 #include "isa/gcn/reader.h"
 
-#include <fmt/format.h>
-
 namespace kloupe::assemble {
 namespace {
 

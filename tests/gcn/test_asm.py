@@ -107,7 +107,7 @@ def test_errors_stop_after_twenty(code):
 
 def test_a_file_that_includes_itself_is_refused(code):
     source = '.include "source.s"\n' + "; padding\n" * 100
-    assert "nested" in code.try_assemble(source, "--arch", "gfx803", status=1).stderr
+    assert "include itself" in code.try_assemble(source, "--arch", "gfx803", status=1).stderr
 
 
 def test_the_gpu_is_never_guessed(code):

@@ -1,32 +1,135 @@
 #include "assemble/assembler.h"
+#include "assemble/container/container.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "formats/amd/gpus.h"
+#include "formats/nvidia/formats.h"
+#include "formats/nvidia/ptxas.h"
+#include "formats/walk.h"
 #include "support/files.h"
+#include "support/text.h"
+
+#include <llvm/ADT/StringRef.h>
 
 namespace kloupe::cli {
 namespace {
+
+namespace container = assemble::container;
+
+std::pair<std::string, int64_t> parseDefinition(llvm::StringRef definition) {
+  auto [name, text] = definition.split('=');
+  int64_t value = 1;
+  if (name.empty() || (definition.contains('=') && text.getAsInteger(0, value)))
+    fail("-D takes NAME or NAME=INTEGER, not '{}'", definition.str());
+  return {name.str(), value};
+}
+
+/// The GPU of a file that has code for only one.
+std::string onlyArchOf(const model::Part &file) {
+  std::vector<std::string> found;
+  formats::walk(file, {.brief = true}, [&](formats::Node &node) {
+    const std::optional<model::Module> &module = node.contents.module;
+    if (module && module->isa == model::Isa::Amdgcn && (found.empty() || found[0] != module->arch))
+      found.push_back(module->arch);
+  });
+  return found.size() == 1 ? found[0] : "";
+}
 
 class Asm final : public Command {
   std::string path;
   std::string arch;
   std::string format;
+  std::string originalPath;
+  std::string kernel;
+  std::string syntax;
+  std::vector<std::string> includeFolders;
+  std::vector<std::string> definitions;
   std::string outputPath;
 
   void declare(Arguments &arguments) override {
     arguments.positional("FILE", &path, "The source, or - for standard input");
     arguments.option("--arch", "ARCH", &arch, "The GPU, if the source names none or another");
-    arguments.option("--format", "FORMAT", &format, "What to write").oneOf({"raw"});
+    arguments
+        .option("--format", "FORMAT", &format, "What to write, if not what the source describes")
+        .oneOf({"raw", "hsa", "catalyst", "cubin"});
+    arguments.option("--into", "ORIGINAL", &originalPath, "Replace kernels in a copy of this file");
+    arguments.option("--kernel", "NAME", &kernel, "The name of the source's only kernel");
+    arguments.option("--syntax", "SYNTAX", &syntax, "Whose syntax, if the source does not show it")
+        .oneOf({"llvm", "amd"});
+    arguments.option("-I", "FOLDER", &includeFolders, "Where else .include looks");
+    arguments.option("-D", "NAME=VALUE", &definitions, "Define a symbol");
     arguments.option("-o,--output", "FILE", &outputPath, "The file to write").required();
   }
 
+  Bytes assemblePtx(const Bytes &text) const {
+    if (!originalPath.empty() || (!format.empty() && format != "cubin"))
+      fail("{}: PTX can only be assembled into a new cubin", path);
+    return formats::nvidia::assemblePtx(withContext(path, [&] { return plainText(text.text()); }),
+                                        {.name = path, .arch = arch, .diagnostics = messages()});
+  }
+
+  assemble::Options optionsFor(const assemble::Source &source,
+                               const std::optional<model::Part> &original) const {
+    assemble::Options options{.arch = arch,
+                              .includeFolders = includeFolders,
+                              .containerDirectives = container::directiveNames(),
+                              .diagnostics = messages()};
+    for (const std::string &definition : definitions)
+      options.symbols.push_back(parseDefinition(definition));
+    if (original && arch.empty() && (source.arch.empty() || source.archIsVague)) {
+      // A dump for another generation must not be taken for this GPU's code without a word.
+      const formats::amd::Gpu *named = formats::amd::findGpu(source.arch);
+      const formats::amd::Gpu *held = formats::amd::findGpu(onlyArchOf(*original));
+      if (held && (!named || named->generation == held->generation))
+        options.arch = held->name;
+    }
+    return options;
+  }
+
+  void nameKernel(assemble::Program &program) const {
+    if (program.functions.size() != 1)
+      fail("{}: --kernel is for a source with one kernel, and this has {}", path,
+           program.functions.size());
+    program.functions[0].name = kernel;
+  }
+
+  std::vector<uint8_t> package(assemble::Program &program,
+                               const std::optional<model::Part> &original) const {
+    assemble::countRegisters(program);
+    if (original)
+      return container::replaceInto(*original, program, messages());
+    std::string described = container::describedFormat(program);
+    if (!described.empty() && described.starts_with(format))
+      return container::rebuild(program, messages());
+    return format == "hsa" ? container::newHsa(program, messages())
+                           : container::newCatalyst(program, arch, messages());
+  }
+
+  Bytes assembleAmd(const Bytes &text) const {
+    std::optional<model::Part> original;
+    if (!originalPath.empty())
+      original = model::Part::of(originalPath, readFile(originalPath));
+    assemble::Source source = assemble::prepareSource(path, text.text());
+    if (!syntax.empty())
+      source.isVendors = syntax == "amd";
+    assemble::Assembly assembly = assemble::assemble(source, optionsFor(source, original));
+    if (!assembly.unresolved.empty())
+      throw assemble::SourceError(assembly.unresolved);
+    if (!kernel.empty())
+      nameKernel(assembly.program);
+    bool wantsContainer = original || !container::describedFormat(assembly.program).empty();
+    if (format == "raw" || (format.empty() && !wantsContainer))
+      return Bytes::own(std::move(assembly.code));
+    return Bytes::own(package(assembly.program, original));
+  }
+
   int run() override {
+    if (!originalPath.empty() && !format.empty())
+      fail("--into keeps the original's format, so it does not go with --format");
+    Bytes text = readFile(path);
     try {
-      assemble::Source source = assemble::prepareSource(path, readFile(path).text());
-      assemble::Assembly assembly =
-          assemble::assemble(source, {.arch = arch, .diagnostics = messages()});
-      if (!assembly.unresolved.empty())
-        throw assemble::SourceError(assembly.unresolved);
-      writeFile(outputPath, Bytes(assembly.code, nullptr).text());
+      bool isPtx = format == "cubin" || formats::nvidia::ptxFormat.probe(text);
+      writeFile(outputPath, (isPtx ? assemblePtx(text) : assembleAmd(text)).text());
     } catch (const assemble::SourceError &error) {
       printError(error.what());
       return status::found;

@@ -1,3 +1,4 @@
+#include "assemble/container/container.h"
 #include "assemble/source_writer.h"
 #include "cli/command.h"
 #include "cli/input.h"
@@ -7,8 +8,6 @@
 #include "render/listing.h"
 #include "support/error.h"
 #include "support/terminal.h"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -110,21 +109,30 @@ class Disasm final : public Command {
     });
   }
 
-  /// With --kernel the container is left out, and the source is meant for `asm --into`.
+  bool selects(const std::string &name) const {
+    model::Module module{.functions = {{.name = name}}};
+    input.selectFunctions(module);
+    return !module.functions.empty();
+  }
+
   void writeSource(Output &output, const model::Part &root) const {
     if (json || input.lines || (!syntax.empty() && syntax != "llvm"))
       fail("--reassemble writes LLVM's syntax, and goes with neither --json nor --source");
+    const formats::Format &format = formats::requireKnown(root);
+    if (format.name == "ptx" || format.name == "cubin" || format.name == "fatbin")
+      fail("{}: --reassemble is for AMD code, and this is {}", root.name, format.description);
     assemble::SourceWriter writer(output, messages());
-    input.forEachModule(root, [&](model::Module &module) {
-      if (module.isa != model::Isa::Amdgcn && module.isa != model::Isa::TeraScale)
-        fail("{}: --reassemble is for AMD GPU code, which this is not", module.name);
-      for (const model::Function &function : module.functions) {
-        if (input.raw)
-          writer.bareCode(module, function);
-        else
-          writer.function(module, function, {});
-      }
-    });
+    if (input.raw || format.name == formats::listing::formatName) {
+      return input.forEachModule(root, [&](model::Module &module) {
+        for (const model::Function &function : module.functions)
+          input.raw ? writer.bareCode(module, function) : writer.function(module, function, {});
+      });
+    }
+    if (!input.kernel.empty())
+      input.forEachModule(root, [](model::Module &) {}); // Fails if nothing matches.
+    formats::ReadOptions options = input.readOptions();
+    options.wantsFunction = [&](const std::string &name) { return selects(name); };
+    assemble::container::describe(root, options, writer);
   }
 
   int run() override {
