@@ -14,6 +14,7 @@
 #include <bit>
 #include <set>
 #include <tuple>
+#include <utility>
 
 namespace kloupe::analysis {
 namespace {
@@ -26,9 +27,10 @@ struct InFlight {
   uint16_t slot = 0;
   Counter counter = Counter::VectorLoad;
   bool inOrder = true;
+  bool sameLanes = true; ///< Nothing has written exec since the load.
   uint8_t later = 0; ///< Operations that were issued after it and cannot finish before it.
 
-  auto key() const { return std::tuple(slot, counter, inOrder); }
+  auto key() const { return std::tuple(slot, counter, inOrder, sameLanes); }
 };
 
 /// Sorted by key, each once.
@@ -57,6 +59,14 @@ void forEachTracked(const std::vector<model::Registers> &ranges, const Visit &vi
 }
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+bool changesLanes(const Instruction &instruction) {
+  constexpr uint32_t execLow = 126;
+  return contains(instruction.mnemonic, "exec_b") || instruction.mnemonic.starts_with("v_cmpx") ||
+         std::ranges::any_of(instruction.writes, [](const model::Registers &range) {
+           return range.file == model::RegisterFile::Special && range.first == execLow;
+         });
+}
 
 class WaitAnalysis {
 public:
@@ -121,6 +131,11 @@ private:
     const Instruction &instruction = code[index];
     if (instruction.flow == model::Flow::Call)
       state.clear(); // A callee starts by waiting for everything.
+    if (!state.empty() && changesLanes(instruction))
+      for (InFlight load : std::exchange(state, {})) {
+        load.sameLanes = load.slot < slots::firstVgpr;
+        include(state, load);
+      }
     if (instruction.counters == 0)
       return;
     bool inOrder = !instruction.mnemonic.starts_with("s_");
@@ -138,11 +153,21 @@ private:
            counterOfResult(instruction) == load.counter;
   }
 
-  /// Registers are tracked whole, so a 16-bit load says nothing certain about a use of one half.
-  bool mayUseOtherHalf(const Instruction &instruction, const InFlight &load) const {
+  /// The two sides of an if may fill different lanes of one register, and AMD's compiler does not
+  /// wait between them.
+  static bool mayOverwrite(const Instruction &instruction, const InFlight &load) {
+    return !load.sameLanes || landsAfter(instruction, load);
+  }
+
+  /// Registers are tracked whole. A load of one half only passes the other half on, and a use of
+  /// one half may not be of the half that is being loaded.
+  bool concernsOtherHalf(const Instruction &instruction, const InFlight &load) const {
+    bool isDestination = false;
+    forEachSlot(instruction.writes, [&](uint32_t slot) { isDestination |= slot == load.slot; });
+    if (isDestination && contains(instruction.mnemonic, "d16") && landsAfter(instruction, load))
+      return true;
     return contains(code[load.load].mnemonic, "d16") &&
-           ((contains(instruction.mnemonic, "d16") && landsAfter(instruction, load)) ||
-            contains(instruction.operands, ".l") || contains(instruction.operands, ".h"));
+           (contains(instruction.operands, ".l") || contains(instruction.operands, ".h"));
   }
 
   std::optional<EarlyUse> findUse(const State &state, uint32_t index) {
@@ -150,8 +175,8 @@ private:
     std::optional<EarlyUse> found;
     auto consider = [&](uint32_t slot, bool overwrites) {
       for (const InFlight &load : std::ranges::equal_range(state, slot, {}, &InFlight::slot)) {
-        if (loadReported[load.load] || (overwrites && landsAfter(instruction, load)) ||
-            mayUseOtherHalf(instruction, load))
+        if (loadReported[load.load] || (overwrites && mayOverwrite(instruction, load)) ||
+            concernsOtherHalf(instruction, load))
           continue;
         loadReported[load.load] = true;
         if (!found || (found->counter == load.counter && load.later < found->enough))
