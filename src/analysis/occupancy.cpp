@@ -82,27 +82,24 @@ uint64_t wavesBySgprs(const Hardware &hardware, uint32_t sgprs) {
 }
 
 /// Whole work-groups must fit. One of a single wave needs no barrier.
-uint64_t wavesByGroups(const Hardware &hardware, uint64_t wavesPerGroup, uint64_t ldsBytes) {
+uint64_t groupsThatFit(const Hardware &hardware, uint64_t wavesPerGroup, uint64_t ldsBytes) {
   uint64_t groups = hardware.waveSlots * hardware.simds / wavesPerGroup;
   if (wavesPerGroup > 1)
     groups = std::min<uint64_t>(groups, hardware.barriers);
-  if (ldsBytes > 0)
-    groups = std::min(groups, hardware.ldsBytes / ldsBytes);
-  return divideUp(groups * wavesPerGroup, hardware.simds);
+  return ldsBytes > 0 ? std::min(groups, hardware.ldsBytes / ldsBytes) : groups;
 }
 
-uint64_t bestWavesByGroups(const Hardware &hardware, const model::Resources &resources,
-                           uint64_t ldsBytes) {
-  constexpr uint32_t largestGroup = 1024;
-  auto wavesOf = [&](uint32_t items) {
-    return divideUp(std::clamp(items, 1u, largestGroup), hardware.waveSize);
-  };
-  if (resources.requiredGroupSize)
-    return wavesByGroups(hardware, wavesOf(*resources.requiredGroupSize), ldsBytes);
-  uint64_t best = 0;
-  for (uint64_t waves = wavesOf(resources.maxGroupSize.value_or(256)); waves > 0; --waves)
-    best = std::max(best, wavesByGroups(hardware, waves, ldsBytes));
-  return best;
+/// Like LLVM, this assumes the largest group that the kernel allows, unless groups of one wave do
+/// better. Then it assumes as many groups as of those, each as large as the free slots permit.
+uint64_t wavesByGroups(const Hardware &hardware, const model::Resources &resources,
+                       uint64_t ldsBytes) {
+  uint32_t items = resources.requiredGroupSize.value_or(resources.maxGroupSize.value_or(256));
+  uint64_t largest = divideUp(std::clamp(items, 1u, 1024u), hardware.waveSize);
+  uint64_t waves = largest * groupsThatFit(hardware, largest, ldsBytes);
+  uint64_t small = groupsThatFit(hardware, 1, ldsBytes);
+  if (!resources.requiredGroupSize && small > waves)
+    waves = small * std::min(largest, hardware.waveSlots * hardware.simds / small);
+  return divideUp(waves, hardware.simds);
 }
 
 } // namespace
@@ -138,12 +135,12 @@ std::optional<Occupancy> occupancy(std::string_view arch, const model::Resources
   auto clamped = [&](uint64_t waves) {
     return static_cast<uint32_t>(std::clamp<uint64_t>(waves, 1, hardware.waveSlots));
   };
-  Occupancy result{
-      .maxWaves = hardware.waveSlots,
-      .byVgprs = clamped(wavesByVgprs(hardware, *resources.vgprs)),
-      .bySgprs = clamped(wavesBySgprs(hardware, resources.sgprs.value_or(0))),
-      .byLds = clamped(bestWavesByGroups(hardware, resources, resources.ldsBytes.value_or(0))),
-      .byGroupSize = clamped(bestWavesByGroups(hardware, resources, 0))};
+  Occupancy result{.maxWaves = hardware.waveSlots,
+                   .byVgprs = clamped(wavesByVgprs(hardware, *resources.vgprs)),
+                   .bySgprs = clamped(wavesBySgprs(hardware, resources.sgprs.value_or(0))),
+                   .byLds =
+                       clamped(wavesByGroups(hardware, resources, resources.ldsBytes.value_or(0))),
+                   .byGroupSize = clamped(wavesByGroups(hardware, resources, 0))};
   result.waves = std::min({result.byVgprs, result.bySgprs, result.byLds});
   return result;
 }

@@ -25,7 +25,7 @@ struct Occupancy {
 };
 
 /// Nothing unless `arch` is LLVM's name of a GCN, CDNA or RDNA GPU and the VGPR count is known.
-/// Without a required work-group size, this takes the best of the sizes that the kernel allows.
+/// A kernel that states no work-group size is taken to allow up to 256 work-items.
 std::optional<Occupancy> occupancy(std::string_view arch, const model::Resources &resources);
 
 } // namespace kloupe::analysis

@@ -28,7 +28,7 @@ struct InFlight {
   Counter counter = Counter::VectorLoad;
   bool inOrder = true;
   bool sameLanes = true; ///< Nothing has written exec since the load.
-  uint8_t later = 0; ///< Operations that were issued after it and cannot finish before it.
+  uint8_t later = 0;     ///< Operations that were issued after it and cannot finish before it.
 
   auto key() const { return std::tuple(slot, counter, inOrder, sameLanes); }
 };
