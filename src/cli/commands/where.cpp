@@ -75,6 +75,9 @@ class Where final : public Command {
     for (const Answer &answer : json || style.inBacktrace ? answers.first(0) : answers)
       native::printAnswer(output, answer, style);
     output.commit();
+    // A backtrace ends in start-up code, of which no twin knows.
+    if (style.inBacktrace && !answers.empty())
+      answers = answers.first(1);
     return std::ranges::any_of(answers, &Answer::failed) ? status::found : status::ok;
   }
 

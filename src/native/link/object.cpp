@@ -1,0 +1,97 @@
+#include "native/link/object.h"
+
+#include "isa/mc/target.h"
+#include "support/text.h"
+
+#include <llvm/MC/MCAsmBackend.h>
+#include <llvm/MC/MCCodeEmitter.h>
+#include <llvm/MC/MCObjectFileInfo.h>
+#include <llvm/MC/MCObjectWriter.h>
+#include <llvm/MC/MCParser/MCAsmParser.h>
+#include <llvm/MC/MCParser/MCAsmParserExtension.h>
+#include <llvm/MC/MCParser/MCTargetAsmParser.h>
+#include <llvm/MC/MCStreamer.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+namespace kloupe::native {
+namespace {
+
+class ImportDirective final : public llvm::MCAsmParserExtension {
+public:
+  Imports imports;
+
+  void Initialize(llvm::MCAsmParser &parser) override {
+    MCAsmParserExtension::Initialize(parser);
+    parser.addDirectiveHandler(".import", {this, HandleDirective<ImportDirective, &ImportDirective::parse>});
+  }
+
+private:
+  /// As in all of LLVM's parser, true means an error.
+  bool parse(llvm::StringRef, llvm::SMLoc where) {
+    std::vector<std::string> words;
+    for (std::string_view word : split(getParser().parseStringToEndOfStatement(), ','))
+      words.emplace_back(llvm::StringRef(word).trim(" \t\r\""));
+    if (words.size() < 2 || std::ranges::any_of(words, &std::string::empty))
+      return Error(where, "write .import LIBRARY, NAME, NAME...");
+    std::vector<std::string> &names = imports[words.front()];
+    names.insert(names.end(), words.begin() + 1, words.end());
+    return parseEOL();
+  }
+};
+
+struct Messages {
+  static constexpr size_t most = 16 << 10;
+  std::string text;
+
+  void add(const llvm::SMDiagnostic &diagnostic) {
+    llvm::raw_string_ostream stream(text);
+    if (text.size() < most)
+      diagnostic.print(nullptr, stream, false);
+  }
+};
+
+} // namespace
+
+AssembledObject assembleObject(const ProgramSource &source, const std::string &triple,
+                               const std::string &outputPath) {
+  Messages messages;
+  llvm::SourceMgr sources;
+  sources.setVirtualFileSystem(llvm::vfs::getRealFileSystem());
+  sources.setIncludeDirs(source.includeFolders);
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(source.text, source.path), {});
+  sources.setDiagHandler([](const auto &found, void *to) { static_cast<Messages *>(to)->add(found); }, &messages);
+
+  bool isArm = triple.starts_with("aarch64");
+  isa::mc::Target target(triple, "", isArm ? "+all" : "", &sources);
+  const llvm::Target &llvmTarget = target.llvmTarget;
+  llvm::MCContext &context = target.context;
+  context.setDiagnosticHandler([&](const auto &found, bool, const auto &, auto &) { messages.add(found); });
+  std::unique_ptr<llvm::MCObjectFileInfo> sections(llvmTarget.createMCObjectFileInfo(context, false));
+  context.setObjectFileInfo(sections.get());
+
+  std::error_code problem;
+  llvm::raw_fd_ostream file(outputPath, problem);
+  if (problem)
+    fail("{}: {}", outputPath, problem.message());
+  std::unique_ptr<llvm::MCAsmBackend> backend(
+      llvmTarget.createMCAsmBackend(*target.subtarget, *target.registers, target.options));
+  std::unique_ptr<llvm::MCObjectWriter> writer = backend->createObjectWriter(file);
+  std::unique_ptr<llvm::MCCodeEmitter> emitter(llvmTarget.createMCCodeEmitter(*target.instructions, context));
+  std::unique_ptr<llvm::MCStreamer> streamer(llvmTarget.createMCObjectStreamer(
+      target.triple, context, std::move(backend), std::move(writer), std::move(emitter), *target.subtarget));
+
+  std::unique_ptr<llvm::MCAsmParser> parser(llvm::createMCAsmParser(sources, context, *streamer, *target.asmInfo));
+  std::unique_ptr<llvm::MCTargetAsmParser> instructions(
+      llvmTarget.createMCAsmParser(*target.subtarget, *parser, *target.instructions, target.options));
+  parser->setTargetParser(*instructions);
+  if (source.intel && !isArm)
+    parser->setAssemblerDialect(1);
+  ImportDirective directive;
+  directive.Initialize(*parser);
+  if (parser->Run(false))
+    throw AssemblyError(std::string(trim(messages.text)));
+  return {std::move(directive.imports), std::string(trim(messages.text))};
+}
+
+} // namespace kloupe::native

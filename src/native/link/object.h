@@ -1,0 +1,22 @@
+// Host assembly to an object file. Private to this folder.
+#pragma once
+
+#include "native/link/program.h"
+
+#include <map>
+
+namespace kloupe::native {
+
+/// The names wanted from each library.
+using Imports = std::map<std::string, std::vector<std::string>>;
+
+struct AssembledObject {
+  Imports imports; ///< From `.import LIBRARY, NAME...`.
+  std::string warnings;
+};
+
+/// Writes the object to `outputPath`, or throws AssemblyError.
+AssembledObject assembleObject(const ProgramSource &source, const std::string &triple,
+                               const std::string &outputPath);
+
+} // namespace kloupe::native
