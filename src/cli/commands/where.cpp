@@ -113,13 +113,34 @@ class Where final : public Command {
                             : finish(output, program.locate(queries()), {});
   }
 
+  /// ptxas puts a callee that it does not inline inside the kernel's code, and CUDA's tools give a
+  /// fault there as an offset into the kernel. So selecting a kernel selects those too.
+  static void restoreCallees(model::Module &module) {
+    std::vector<model::Function> selected = std::exchange(module.functions, {});
+    formats::walk(model::Part::of("", module.bytes), {.lines = true}, [&](formats::Node &node) {
+      if (!node.contents.module)
+        return;
+      module.sourceFiles = node.contents.module->sourceFiles;
+      bool insideSelected = false;
+      for (model::Function &function : node.contents.module->functions) {
+        bool isSelected = std::ranges::count(selected, function.name, &model::Function::name) > 0;
+        insideSelected = function.address == 0 ? isSelected : insideSelected;
+        if (isSelected || insideSelected)
+          module.functions.push_back(std::move(function));
+      }
+    });
+  }
+
   int searchModules(Output &output, const model::Part &root) {
     if (!options.mapPath.empty() || !options.twinPath.empty())
       fail("--map and --twin are for a linked host program, without --kernel or --arch");
     native::ModuleSearch search{{}, !input.kernel.empty(), options.base, options.alwaysShowCode};
     input.lines = true;
     input.forEachModule(
-        root, [&](model::Module &module) { search.modules.push_back(std::move(module)); });
+        root, [&](model::Module &module) {
+ if (module.format == "cubin" && search.selected)
+ restoreCallees(module);
+ search.modules.push_back(std::move(module)); });
     // Beside machine code, PTX is only what it was made from, and a host function only its
     // launcher.
     auto isDevice = [](const model::Module &m) {

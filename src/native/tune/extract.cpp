@@ -65,7 +65,7 @@ std::string extractFunction(const Extraction &request, const std::string &folder
   TemporaryFolder scratch;
   auto choose = [&](const auto &defined) { return std::vector{chooseFunction(request, defined)}; };
   Split split = splitProgram(clang, request.source, choose, scratch);
-  clang.run({"-g0", "-S", "-fno-addrsig", request.intel ? "-masm=intel" : "-masm=att", split.functions, "-o", scratch.file("function.s")});
+  clang.run({"-g0", "-S", "-fno-addrsig", split.functions, "-o", scratch.file("function.s")});
   Bytes assembly = readFile(scratch.file("function.s"));
 
   const std::string &name = split.names.front();

@@ -84,7 +84,7 @@ TrialResult runTrial(const Trial &trial) {
   // The line marker keeps the user's own file name in the assembler's messages.
   writeFile(folder.file("edited.s"), fmt::format("# 1 {:?}\n{}\n", trial.assembly, text));
   std::string edited = folder.file("edited.o"), rest = folder.file("rest.o");
-  clang.run({"-c", "-Wa,--noexecstack", folder.file("edited.s"), "-o", edited});
+  clang.run({"-c", "-masm=att", "-Wa,--noexecstack", folder.file("edited.s"), "-o", edited});
   Split split = splitProgram(clang, trial.source, [&](const auto &defined) { return replacedBy(edited, trial, defined); }, folder);
   clang.run({"-c", split.rest, "-o", rest});
   auto link = [&](const std::string &function, std::string_view name) {

@@ -23,7 +23,6 @@ struct Extraction {
   std::string source;
   std::string function; ///< Mangled or not.
   std::vector<std::string> options;
-  bool intel = false;
 };
 
 /// Writes FOLDER/NAME.s and returns its path.

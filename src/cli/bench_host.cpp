@@ -1,0 +1,99 @@
+#include "cli/bench_host.h"
+
+#include "cli/messages.h"
+#include "compile/options.h"
+#include "native/tune/tune.h"
+#include "render/json.h"
+#include "support/terminal.h"
+#include "support/text.h"
+
+namespace kloupe::cli {
+namespace {
+
+constexpr uint64_t defaultUlps = 64;
+
+std::vector<std::string> wordsOf(const std::string &options) {
+  std::optional<std::vector<std::string>> words = compile::splitOptions(options);
+  if (!words)
+    fail("--options has a quote that is not closed");
+  return *words;
+}
+
+bool succeeded(const native::TrialResult &result) { return result.called && result.difference.empty(); }
+
+void writeJson(Output &output, const native::TrialResult &result) {
+  render::Json::document(output, [&](render::Json &json) {
+    json.list("functions", result.functions);
+    json.field("called", result.called);
+    json.field("outputs_agree", succeeded(result));
+    if (!result.difference.empty())
+      json.field("difference", result.difference);
+    if (!succeeded(result))
+      return;
+    const replay::Timing &timing = result.timing;
+    json.field("rounds", timing.rounds);
+    json.field("baseline_seconds", timing.baseline);
+    json.field("variant_seconds", timing.variant);
+    json.field("ratio", timing.ratio);
+    json.list("interval", std::array{timing.low, timing.high});
+    json.field("verdict", timing.verdictName());
+  });
+}
+
+void writeText(Output &output, const native::Trial &trial, const native::TrialResult &result) {
+  std::string functions = printable(join(result.functions, ", "));
+  if (!result.called)
+    return output.print("the program never calls {}, so there is nothing to time\n", functions);
+  output.print("the program calls {} from {}\n", functions, printable(trial.assembly));
+  if (!result.difference.empty())
+    return output.print("the outputs differ: {}\n", printable(result.difference));
+  output.print("the outputs agree{}\n", result.identical ? "" : fmt::format(" within {} ulps", trial.ulps));
+  output.write(printableLines(result.timing.describe(trial.source, trial.assembly)));
+}
+
+} // namespace
+
+int benchHostProgram(const BenchArguments &arguments) {
+  if (arguments.device)
+    fail("--device is for a launch file, and {} is a program", arguments.path);
+  native::Trial trial{.source = arguments.path,
+                      .assembly = arguments.against,
+                      .options = wordsOf(arguments.options),
+                      .ulps = arguments.ulps.value_or(defaultUlps),
+                      .budget = arguments.budget()};
+  try {
+    native::TrialResult result = native::runTrial(trial);
+    Output output;
+    if (arguments.json)
+      writeJson(output, result);
+    else
+      writeText(output, trial, result);
+    output.commit();
+    return succeeded(result) ? status::ok : status::found;
+  } catch (const native::CompileError &error) {
+    printError(error.what());
+    return status::found;
+  }
+}
+
+int buildHostFunction(const std::vector<std::string> &sources, const std::string &function,
+                      const std::vector<std::string> &options, const std::string &folder, bool json) {
+  if (sources.size() != 1 || folder.empty())
+    fail("--function takes one C or C++ source, and -o DIR");
+  native::Extraction request{sources.front(), function, wordsOf(join(options, " "))};
+  try {
+    std::string path = native::extractFunction(request, folder);
+    Output output;
+    if (json)
+      render::Json::document(output, [&](render::Json &fields) { fields.list("files", std::array{path}); });
+    else
+      output.print("{}\n", printable(path));
+    output.commit();
+    return status::ok;
+  } catch (const native::CompileError &error) {
+    printError(error.what());
+    return status::found;
+  }
+}
+
+} // namespace kloupe::cli
