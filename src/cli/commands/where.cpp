@@ -136,11 +136,11 @@ class Where final : public Command {
       fail("--map and --twin are for a linked host program, without --kernel or --arch");
     native::ModuleSearch search{{}, !input.kernel.empty(), options.base, options.alwaysShowCode};
     input.lines = true;
-    input.forEachModule(
-        root, [&](model::Module &module) {
- if (module.format == "cubin" && search.selected)
- restoreCallees(module);
- search.modules.push_back(std::move(module)); });
+    input.forEachModule(root, [&](model::Module &module) {
+      if (module.format == "cubin" && search.selected)
+        restoreCallees(module);
+      search.modules.push_back(std::move(module));
+    });
     // Beside machine code, PTX is only what it was made from, and a host function only its
     // launcher.
     auto isDevice = [](const model::Module &m) {

@@ -23,7 +23,8 @@ public:
 
   void Initialize(llvm::MCAsmParser &parser) override {
     MCAsmParserExtension::Initialize(parser);
-    parser.addDirectiveHandler(".import", {this, HandleDirective<ImportDirective, &ImportDirective::parse>});
+    parser.addDirectiveHandler(".import",
+                               {this, HandleDirective<ImportDirective, &ImportDirective::parse>});
   }
 
 private:
@@ -60,14 +61,17 @@ AssembledObject assembleObject(const ProgramSource &source, const std::string &t
   sources.setVirtualFileSystem(llvm::vfs::getRealFileSystem());
   sources.setIncludeDirs(source.includeFolders);
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(source.text, source.path), {});
-  sources.setDiagHandler([](const auto &found, void *to) { static_cast<Messages *>(to)->add(found); }, &messages);
+  sources.setDiagHandler(
+      [](const auto &found, void *to) { static_cast<Messages *>(to)->add(found); }, &messages);
 
   bool isArm = triple.starts_with("aarch64");
   isa::mc::Target target(triple, "", isArm ? "+all" : "", &sources);
   const llvm::Target &llvmTarget = target.llvmTarget;
   llvm::MCContext &context = target.context;
-  context.setDiagnosticHandler([&](const auto &found, bool, const auto &, auto &) { messages.add(found); });
-  std::unique_ptr<llvm::MCObjectFileInfo> sections(llvmTarget.createMCObjectFileInfo(context, false));
+  context.setDiagnosticHandler(
+      [&](const auto &found, bool, const auto &, auto &) { messages.add(found); });
+  std::unique_ptr<llvm::MCObjectFileInfo> sections(
+      llvmTarget.createMCObjectFileInfo(context, false));
   context.setObjectFileInfo(sections.get());
 
   std::error_code problem;
@@ -77,13 +81,16 @@ AssembledObject assembleObject(const ProgramSource &source, const std::string &t
   std::unique_ptr<llvm::MCAsmBackend> backend(
       llvmTarget.createMCAsmBackend(*target.subtarget, *target.registers, target.options));
   std::unique_ptr<llvm::MCObjectWriter> writer = backend->createObjectWriter(file);
-  std::unique_ptr<llvm::MCCodeEmitter> emitter(llvmTarget.createMCCodeEmitter(*target.instructions, context));
-  std::unique_ptr<llvm::MCStreamer> streamer(llvmTarget.createMCObjectStreamer(
-      target.triple, context, std::move(backend), std::move(writer), std::move(emitter), *target.subtarget));
+  std::unique_ptr<llvm::MCCodeEmitter> emitter(
+      llvmTarget.createMCCodeEmitter(*target.instructions, context));
+  std::unique_ptr<llvm::MCStreamer> streamer(
+      llvmTarget.createMCObjectStreamer(target.triple, context, std::move(backend),
+                                        std::move(writer), std::move(emitter), *target.subtarget));
 
-  std::unique_ptr<llvm::MCAsmParser> parser(llvm::createMCAsmParser(sources, context, *streamer, *target.asmInfo));
-  std::unique_ptr<llvm::MCTargetAsmParser> instructions(
-      llvmTarget.createMCAsmParser(*target.subtarget, *parser, *target.instructions, target.options));
+  std::unique_ptr<llvm::MCAsmParser> parser(
+      llvm::createMCAsmParser(sources, context, *streamer, *target.asmInfo));
+  std::unique_ptr<llvm::MCTargetAsmParser> instructions(llvmTarget.createMCAsmParser(
+      *target.subtarget, *parser, *target.instructions, target.options));
   parser->setTargetParser(*instructions);
   if (source.intel && !isArm)
     parser->setAssemblerDialect(1);

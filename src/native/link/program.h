@@ -13,9 +13,9 @@ namespace kloupe::native {
 struct ProgramSource {
   std::string path;
   std::string text;
-  std::string format; ///< "elf" or "pe".
-  std::string arch;   ///< "x86-64" (the default), "i386" or "aarch64".
-  bool intel = false; ///< The syntax that the source starts in.
+  std::string format;               ///< "elf" or "pe".
+  std::string arch;                 ///< "x86-64" (the default), "i386" or "aarch64".
+  bool intel = false;               ///< The syntax that the source starts in.
   std::vector<std::string> imports; ///< Each "LIBRARY:NAME,NAME".
   std::string entry;                ///< By default _start, start or main.
   bool windowed = false;            ///< For Windows: no console.

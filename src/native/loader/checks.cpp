@@ -15,8 +15,10 @@ constexpr size_t mostProblems = 100;
 
 std::string sentence(const Field &field, std::string_view why, std::string_view fix,
                      std::string_view owner) {
-  std::string value = field.value < 10 ? std::to_string(field.value) : fmt::format("{:#x}", field.value);
-  return fmt::format("{}{}{} is {}, but {}; {}", field.name, owner.empty() ? "" : " of ", owner, value, why, fix);
+  std::string value =
+      field.value < 10 ? std::to_string(field.value) : fmt::format("{:#x}", field.value);
+  return fmt::format("{}{}{} is {}, but {}; {}", field.name, owner.empty() ? "" : " of ", owner,
+                     value, why, fix);
 }
 
 void checkScript(const Bytes &file, Verdict &verdict) {
@@ -29,10 +31,12 @@ void checkScript(const Bytes &file, Verdict &verdict) {
   if (line.carriageReturn)
     reject("script-line", "the #! line ends in CRLF, and the kernel keeps the CR as part of its "
                           "last word; save the file with LF line ends");
-  bool searches = line.interpreter.ends_with("/env") && !line.argument.empty() && line.argument[0] != '-';
+  bool searches =
+      line.interpreter.ends_with("/env") && !line.argument.empty() && line.argument[0] != '-';
   if (std::string why = whyNotRunnable(line.interpreter); !why.empty())
     reject("missing-interpreter", fmt::format("the #! line names '{}', which {}; install it, or "
-                                              "name another", line.interpreter, why));
+                                              "name another",
+                                              line.interpreter, why));
   else if (searches && !findProgram(line.argument))
     reject("missing-interpreter",
            fmt::format("env is asked for '{}', which is not on PATH; {}", line.argument,
@@ -61,7 +65,8 @@ std::string whyNotRunnable(const std::string &path) {
   return llvm::sys::fs::can_execute(path) ? "" : "is not an executable file";
 }
 
-std::vector<model::Problem> checkLoadable(const formats::Node &node, const Diagnostics &diagnostics) {
+std::vector<model::Problem> checkLoadable(const formats::Node &node,
+                                          const Diagnostics &diagnostics) {
   if (!node.format || !node.bytes)
     return {};
   Verdict verdict{diagnostics};
@@ -73,8 +78,8 @@ std::vector<model::Problem> checkLoadable(const formats::Node &node, const Diagn
     else if (node.format->name == "script")
       checkScript(*node.bytes, verdict);
   } catch (const Error &error) {
-    verdict.problems.push_back(
-        {"unloadable", "", std::nullopt, fmt::format("the loader's checks stop here: {}", error.what())});
+    verdict.problems.push_back({"unloadable", "", std::nullopt,
+                                fmt::format("the loader's checks stop here: {}", error.what())});
   }
   return verdict.problems;
 }

@@ -7,6 +7,7 @@
 namespace kloupe::native {
 
 /// Nothing for a node of another format. Rules that loaders are known to bend give warnings.
-std::vector<model::Problem> checkLoadable(const formats::Node &node, const Diagnostics &diagnostics);
+std::vector<model::Problem> checkLoadable(const formats::Node &node,
+                                          const Diagnostics &diagnostics);
 
 } // namespace kloupe::native

@@ -41,7 +41,9 @@ private:
     if (!section)
       return std::nullopt;
     uint64_t offset = rva - section->address;
-    return offset < section->rawSize ? file.slice(section->rawOffset + offset, section->rawSize - offset, section->name) : Bytes();
+    return offset < section->rawSize
+               ? file.slice(section->rawOffset + offset, section->rawSize - offset, section->name)
+               : Bytes();
   }
 
   std::optional<Field> fieldAt(uint64_t rva, unsigned size, std::string_view name) const {
@@ -64,7 +66,8 @@ private:
   bool isPresent(unsigned directory, std::string_view owner, std::string_view kind) {
     const Field &address = pe.directories[directory].address;
     if (address && !mapped(address))
-      verdict.reject(kind, address, "that is in no section", "give the table's RVA, not a file offset or a full address", owner);
+      verdict.reject(kind, address, "that is in no section",
+                     "give the table's RVA, not a file offset or a full address", owner);
     return address && mapped(address);
   }
 
@@ -76,16 +79,19 @@ private:
       std::optional<Field> name = fieldAt(at + 12, 4, "Name");
       std::optional<Field> slots = fieldAt(at + 16, 4, "FirstThunk");
       if (!names || !name || !slots)
-        return verdict.reject("pe-imports", start, "the list runs out of its section", terminate, "the import directory");
+        return verdict.reject("pe-imports", start, "the list runs out of its section", terminate,
+                              "the import directory");
       if (*name == 0 || *slots == 0)
         return;
       std::string_view library = nameAt(*name);
       if (library.empty())
         return verdict.reject("pe-imports", *name, "no DLL's name is at that RVA",
-                              fmt::format("correct it, or {}", terminate), fmt::format("import descriptor {}", number));
+                              fmt::format("correct it, or {}", terminate),
+                              fmt::format("import descriptor {}", number));
       if (!mapped(*slots))
         return verdict.reject("pe-imports", *slots, "that is in no section",
-                              fmt::format("correct it, or {}", terminate), fmt::format("the imports from {}", library));
+                              fmt::format("correct it, or {}", terminate),
+                              fmt::format("the imports from {}", library));
       checkThunks(*names ? *names : *slots, fmt::format("the imports from {}", library));
     }
   }
@@ -95,19 +101,27 @@ private:
     for (uint64_t at = list; seenThunks.insert(at).second; at += pointer) {
       std::optional<Field> thunk = fieldAt(at, pointer, "a thunk");
       if (!thunk)
-        return verdict.reject("pe-imports", list, "the list of thunks is not inside a section", fmt::format("correct it, or {}", terminate), owner);
+        return verdict.reject("pe-imports", list, "the list of thunks is not inside a section",
+                              fmt::format("correct it, or {}", terminate), owner);
       bool byOrdinal = *thunk >> (8 * pointer - 1);
       if (*thunk == 0)
         return;
       if (!byOrdinal && *thunk >> 32)
         return verdict.reject("pe-imports", *thunk, "an RVA has only 32 bits",
-                              fmt::format("in PE32+ make each thunk 8 bytes, and {}", terminate), owner);
+                              fmt::format("in PE32+ make each thunk 8 bytes, and {}", terminate),
+                              owner);
       if (!byOrdinal && nameAt(*thunk + 2).empty())
-        return verdict.reject("pe-imports", *thunk, "no 2-byte hint and name are at that RVA", fmt::format("correct it, or {}", terminate), owner);
+        return verdict.reject("pe-imports", *thunk, "no 2-byte hint and name are at that RVA",
+                              fmt::format("correct it, or {}", terminate), owner);
       // No DLL exports enough names for a hint that reads as two letters.
-      if (std::string_view all = byOrdinal ? "" : nameAt(*thunk); all.size() > 2 && std::isalpha(static_cast<unsigned char>(all[0])) && std::islower(static_cast<unsigned char>(all[1])))
-        return verdict.reject("pe-imports", *thunk, fmt::format("the name {} has no hint before it, so the loader looks for {}", all, all.substr(2)),
-                              "put two zero bytes before the name", owner);
+      if (std::string_view all = byOrdinal ? "" : nameAt(*thunk);
+          all.size() > 2 && std::isalpha(static_cast<unsigned char>(all[0])) &&
+          std::islower(static_cast<unsigned char>(all[1])))
+        return verdict.reject(
+            "pe-imports", *thunk,
+            fmt::format("the name {} has no hint before it, so the loader looks for {}", all,
+                        all.substr(2)),
+            "put two zero bytes before the name", owner);
     }
   }
 
@@ -120,25 +134,33 @@ private:
       std::optional<Field> entry = fieldAt(*names + 4 * i, 4, "an export's name pointer");
       std::string_view name = entry && *entry ? nameAt(*entry) : "";
       if (name.empty())
-        return verdict.reject("pe-exports", *count, fmt::format("name {} cannot be read", i + 1), "correct it or AddressOfNames");
+        return verdict.reject("pe-exports", *count, fmt::format("name {} cannot be read", i + 1),
+                              "correct it or AddressOfNames");
       if (name < previous)
-        return verdict.reject("pe-exports", *entry, fmt::format("{} comes after {}, and the loader searches a sorted list", name, previous),
-                              "sort the export names by their bytes");
+        return verdict.reject(
+            "pe-exports", *entry,
+            fmt::format("{} comes after {}, and the loader searches a sorted list", name, previous),
+            "sort the export names by their bytes");
       previous = name;
     }
   }
 
-  void checkAddress(const std::optional<Field> &field, std::string_view kind, std::string_view owner) {
+  void checkAddress(const std::optional<Field> &field, std::string_view kind,
+                    std::string_view owner) {
     if (!field || *field == 0 || *field - pe.imageBase <= pe.imageSize)
       return;
     verdict.reject(kind, *field, "it must be a full address inside the image, not an RVA",
-                   *field < pe.imageSize ? fmt::format("set it to {:#x}", pe.imageBase + *field) : "correct it", owner);
+                   *field < pe.imageSize ? fmt::format("set it to {:#x}", pe.imageBase + *field)
+                                         : "correct it",
+                   owner);
   }
 
   void checkTls() {
     uint64_t at = pe.directories[coff::TLS_TABLE].address;
-    for (std::string_view name : {"StartAddressOfRawData", "EndAddressOfRawData", "AddressOfIndex", "AddressOfCallBacks"})
-      checkAddress(fieldAt(std::exchange(at, at + pointer), pointer, name), "pe-tls", "the TLS directory");
+    for (std::string_view name :
+         {"StartAddressOfRawData", "EndAddressOfRawData", "AddressOfIndex", "AddressOfCallBacks"})
+      checkAddress(fieldAt(std::exchange(at, at + pointer), pointer, name), "pe-tls",
+                   "the TLS directory");
   }
 
   void checkLoadConfig() {
@@ -154,7 +176,8 @@ private:
     checkAddress(cookie, "pe-load-config", owner);
     bool isRecent = pe.subsystemMajor > 6 || (pe.subsystemMajor == 6 && pe.subsystemMinor >= 3);
     if (isRecent && !pe.isLibrary() && !(cookie && *cookie) && !(flags && (*flags & cookieUnused)))
-      verdict.reject("pe-load-config", cookie.value_or(Field{"SecurityCookie"}), "from subsystem version 6.3 on it is needed",
+      verdict.reject("pe-load-config", cookie.value_or(Field{"SecurityCookie"}),
+                     "from subsystem version 6.3 on it is needed",
                      "use version 6.0, add a cookie, or set 0x800 in GuardFlags", owner);
   }
 
@@ -168,7 +191,8 @@ private:
     while (sum >> 16)
       sum = (sum & 0xffff) + (sum >> 16);
     if (stored != sum + file.size())
-      verdict.warn(stored, "a driver needs the right one", fmt::format("set it to {:#x}", sum + file.size()));
+      verdict.warn(stored, "a driver needs the right one",
+                   fmt::format("set it to {:#x}", sum + file.size()));
   }
 
   const Bytes &file;

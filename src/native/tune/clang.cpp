@@ -16,7 +16,8 @@ Clang::Clang(const std::string &source, std::vector<std::string> options)
   program = *found;
 }
 
-void Clang::execute(const std::vector<std::string> &first, const std::vector<std::string> &second) const {
+void Clang::execute(const std::vector<std::string> &first,
+                    const std::vector<std::string> &second) const {
   std::vector<std::string> command{program, isC ? "--driver-mode=gcc" : "--driver-mode=g++", "-O2",
                                    "-Qunused-arguments"};
   command.insert(command.end(), first.begin(), first.end());
@@ -27,7 +28,9 @@ void Clang::execute(const std::vector<std::string> &first, const std::vector<std
                                              : std::string(trim(result.errors)));
 }
 
-void Clang::run(const std::vector<std::string> &arguments) const { execute(userOptions, arguments); }
+void Clang::run(const std::vector<std::string> &arguments) const {
+  execute(userOptions, arguments);
+}
 
 void Clang::link(const std::vector<std::string> &arguments) const {
   std::vector<std::string> last = userOptions;

@@ -16,7 +16,8 @@ std::string shortName(const std::string &mangled) {
   llvm::ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(mangled.c_str()))
     return mangled;
-  std::unique_ptr<char, decltype(&std::free)> name(demangler.getFunctionBaseName(nullptr, nullptr), &std::free);
+  std::unique_ptr<char, decltype(&std::free)> name(demangler.getFunctionBaseName(nullptr, nullptr),
+                                                   &std::free);
   return name ? name.get() : mangled;
 }
 
@@ -34,11 +35,13 @@ std::string chooseFunction(const Extraction &request, const std::vector<std::str
   if (matches.empty()) {
     std::optional<std::string> near = nearestSpelling(request.function, shortNames);
     fail("{} has no code for a function called '{}'{}", request.source, request.function,
-         near ? "; did you mean '" + *near + "'?" : "; an unused static or inline function has none");
+         near ? "; did you mean '" + *near + "'?"
+              : "; an unused static or inline function has none");
   }
   for (std::string &name : matches)
     name = fmt::format("'{}' ({})", llvm::demangle(name), name);
-  fail("{} has several functions called '{}'; name one of {}", request.source, request.function, join(matches, ", "));
+  fail("{} has several functions called '{}'; name one of {}", request.source, request.function,
+       join(matches, ", "));
 }
 
 /// Drops what only tools need. Comments on loops, spills and constants stay.
@@ -71,9 +74,11 @@ std::string extractFunction(const Extraction &request, const std::string &folder
   const std::string &name = split.names.front();
   std::string stem = shortName(name);
   std::ranges::replace_if(stem, [](unsigned char c) { return !std::isalnum(c); }, '_');
-  std::string_view comment = assembly.text().find("// -- Begin") == std::string_view::npos ? "#" : "//";
-  std::string text = fmt::format("{0} {1}\n{0} Edit this, then: kloupe bench {2} --against {3}.s\n", comment,
-                                 printable(llvm::demangle(name)), printable(request.source), stem);
+  std::string_view comment =
+      assembly.text().find("// -- Begin") == std::string_view::npos ? "#" : "//";
+  std::string text =
+      fmt::format("{0} {1}\n{0} Edit this, then: kloupe bench {2} --against {3}.s\n", comment,
+                  printable(llvm::demangle(name)), printable(request.source), stem);
   for (const std::string &option : request.options)
     text += fmt::format("{} {}{}\n", comment, optionMark, printable(option));
   makeFolder(folder);

@@ -20,7 +20,8 @@ using Globals = llvm::SetVector<GlobalValue *>;
 /// A literal has no identity, so each part may have its own copy.
 bool isLiteral(const GlobalValue &global) {
   const auto *variable = llvm::dyn_cast<llvm::GlobalVariable>(&global);
-  return variable && variable->isConstant() && global.hasLocalLinkage() && global.hasGlobalUnnamedAddr();
+  return variable && variable->isConstant() && global.hasLocalLinkage() &&
+         global.hasGlobalUnnamedAddr();
 }
 
 bool isMutable(const GlobalValue &global) {
@@ -96,7 +97,8 @@ std::unique_ptr<llvm::Module> cloneChosen(const llvm::Module &module, const Glob
   return part;
 }
 
-std::unique_ptr<llvm::Module> makeTraps(const llvm::Module &module, const std::vector<std::string> &names) {
+std::unique_ptr<llvm::Module> makeTraps(const llvm::Module &module,
+                                        const std::vector<std::string> &names) {
   llvm::LLVMContext &context = module.getContext();
   auto traps = std::make_unique<llvm::Module>("traps", context);
   traps->setTargetTriple(module.getTargetTriple());
@@ -105,7 +107,8 @@ std::unique_ptr<llvm::Module> makeTraps(const llvm::Module &module, const std::v
   llvm::IntegerType *integer = llvm::Type::getInt32Ty(context);
   llvm::FunctionCallee leave = traps->getOrInsertFunction("_Exit", nothing, integer);
   for (const std::string &name : names) {
-    auto *trap = llvm::Function::Create(llvm::FunctionType::get(nothing, false), GlobalValue::ExternalLinkage, name, *traps);
+    auto *trap = llvm::Function::Create(llvm::FunctionType::get(nothing, false),
+                                        GlobalValue::ExternalLinkage, name, *traps);
     auto *body = llvm::BasicBlock::Create(context, "", trap);
     llvm::CallInst::Create(leave, {llvm::ConstantInt::get(integer, trapStatus)}, "", body);
     llvm::ReturnInst::Create(context, body);
@@ -127,10 +130,12 @@ Split splitProgram(const Clang &clang, const std::string &source, const Chooser 
                    const TemporaryFolder &folder) {
   readFile(source); // Our own message for a missing file.
   std::string whole = folder.file("whole.bc");
-  clang.run({"-g0", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", whole, "--", source});
+  clang.run(
+      {"-g0", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", whole, "--", source});
   llvm::LLVMContext context;
   Bytes bitcode = readFile(whole);
-  auto module = formats::host::take(llvm::parseBitcodeFile(formats::host::bufferOf(bitcode), context), source);
+  auto module = formats::host::take(
+      llvm::parseBitcodeFile(formats::host::bufferOf(bitcode), context), source);
 
   std::vector<std::string> defined;
   for (const llvm::Function &function : *module)

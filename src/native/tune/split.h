@@ -11,8 +11,8 @@ namespace kloupe::native {
 /// The bitcode files of the parts.
 struct Split {
   std::vector<std::string> names; ///< Of the chosen functions, mangled.
-  std::string functions; ///< Those alone; what they call is there only to be inlined.
-  std::string traps;     ///< Stand-ins for them that end the program with `trapStatus`.
+  std::string functions;          ///< Those alone; what they call is there only to be inlined.
+  std::string traps;              ///< Stand-ins for them that end the program with `trapStatus`.
   std::string rest;
 };
 

@@ -41,29 +41,36 @@ std::vector<std::string> replacedBy(const std::string &object, const Trial &tria
 std::optional<double> decimalIn(std::string_view word) {
   double value = 0;
   auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  return error == std::errc() && end == word.data() + word.size() ? std::optional(value) : std::nullopt;
+  return error == std::errc() && end == word.data() + word.size() ? std::optional(value)
+                                                                  : std::nullopt;
 }
 
 /// Whole numbers must be equal. Others may differ, as they do when a sum is reordered.
 bool wordsAgree(std::string_view a, std::string_view b, uint64_t ulps) {
   std::optional<double> x = decimalIn(a), y = decimalIn(b);
-  auto isWhole = [](std::string_view word) { return word.find_first_of(".eE") == std::string_view::npos; };
+  auto isWhole = [](std::string_view word) {
+    return word.find_first_of(".eE") == std::string_view::npos;
+  };
   if (a == b || !x || !y || (isWhole(a) && isWhole(b)))
     return a == b;
-  return std::abs(*x - *y) <= static_cast<double>(ulps) * std::numeric_limits<float>::epsilon() * std::abs(*x);
+  return std::abs(*x - *y) <=
+         static_cast<double>(ulps) * std::numeric_limits<float>::epsilon() * std::abs(*x);
 }
 
 /// Removes and returns a run of the characters that numbers are made of, or one other character.
 std::string_view takeToken(std::string_view &text) {
-  std::string_view token = text.substr(0, std::max<size_t>(text.find_first_not_of("0123456789.eE+-"), 1));
+  std::string_view token =
+      text.substr(0, std::max<size_t>(text.find_first_not_of("0123456789.eE+-"), 1));
   text.remove_prefix(token.size());
   return token;
 }
 
 std::string differenceOf(const ProcessResult &expected, const ProcessResult &found, uint64_t ulps) {
   if (expected.status.code != found.status.code)
-    return fmt::format("the original {}, but the edited program {}", expected.status.describe(), found.status.describe());
-  std::vector<std::string_view> left = splitLines(expected.output), right = splitLines(found.output);
+    return fmt::format("the original {}, but the edited program {}", expected.status.describe(),
+                       found.status.describe());
+  std::vector<std::string_view> left = splitLines(expected.output),
+                                right = splitLines(found.output);
   for (size_t line = 0; line < std::min(left.size(), right.size()); ++line)
     for (std::string_view a = left[line], b = right[line]; !a.empty() || !b.empty();)
       if (!wordsAgree(takeToken(a), takeToken(b), ulps))
@@ -85,7 +92,9 @@ TrialResult runTrial(const Trial &trial) {
   writeFile(folder.file("edited.s"), fmt::format("# 1 {:?}\n{}\n", trial.assembly, text));
   std::string edited = folder.file("edited.o"), rest = folder.file("rest.o");
   clang.run({"-c", "-masm=att", "-Wa,--noexecstack", folder.file("edited.s"), "-o", edited});
-  Split split = splitProgram(clang, trial.source, [&](const auto &defined) { return replacedBy(edited, trial, defined); }, folder);
+  Split split = splitProgram(
+      clang, trial.source, [&](const auto &defined) { return replacedBy(edited, trial, defined); },
+      folder);
   clang.run({"-c", split.rest, "-o", rest});
   auto link = [&](const std::string &function, std::string_view name) {
     std::vector<std::string> command{folder.file(name)};
@@ -100,7 +109,8 @@ TrialResult runTrial(const Trial &trial) {
   std::vector<std::string> baseline = link(split.functions, "a"), variant = link(edited, "b");
   ProcessResult expected = runProcess(baseline);
   if (expected.status.signal != 0)
-    fail("{}: the program {} with the compiler's own function", trial.source, expected.status.describe());
+    fail("{}: the program {} with the compiler's own function", trial.source,
+         expected.status.describe());
   result.called = runProcess(link(split.traps, "c")).status.code == trapStatus;
   if (!result.called)
     return result;
@@ -110,7 +120,8 @@ TrialResult runTrial(const Trial &trial) {
   if (!result.difference.empty()) {
     if (!differenceOf(expected, runProcess(baseline), trial.ulps).empty())
       fail("{}: the program's output changes from run to run, so nothing can be compared; print "
-           "times and the like to standard error", trial.source);
+           "times and the like to standard error",
+           trial.source);
     return result;
   }
 
@@ -121,7 +132,8 @@ TrialResult runTrial(const Trial &trial) {
       fail("the program {} in a later run", status.describe());
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
-  result.timing = replay::timeInterleaved([&] { return time(baseline); }, [&] { return time(variant); }, trial.budget);
+  result.timing = replay::timeInterleaved([&] { return time(baseline); },
+                                          [&] { return time(variant); }, trial.budget);
   return result;
 }
 
