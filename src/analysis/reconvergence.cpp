@@ -11,7 +11,7 @@ constexpr uint32_t nobody = noBlock;
 
 } // namespace
 
-Reconvergence::Reconvergence(const FlowGraph &flow, const LoopNest &loops)
+Reconvergence::Reconvergence(const FlowGraph &flow, const LoopNest &loops, const std::function<bool(BlockId)> &matters)
     : graph(flow), nest(loops), successors(graph.size() + nest.loops.size()),
       rank(successors.size()), waitingGroup(successors.size(), nobody),
       groupNodes(successors.size()), meeting(successors.size()) {
@@ -30,23 +30,31 @@ Reconvergence::Reconvergence(const FlowGraph &flow, const LoopNest &loops)
     LoopId outer = loop.parent == noLoop ? noLoop : irreducible[loop.parent];
     irreducible.push_back(outer == noLoop && loop.irreducible() ? irreducible.size() : outer);
   }
-  sortNodes();
+  std::vector<Node> order = sortNodes();
+  std::vector<bool> worthFollowing(successors.size());
+  for (auto node = order.rbegin(); node != order.rend(); ++node) {
+    std::erase_if(successors[*node], [&](Node next) { return !worthFollowing[next]; });
+    worthFollowing[*node] = *node >= graph.size() || matters(*node) || !successors[*node].empty();
+  }
 }
 
-void Reconvergence::sortNodes() {
+std::vector<Reconvergence::Node> Reconvergence::sortNodes() {
   std::vector<uint32_t> edgesIn(successors.size());
   for (const std::vector<Node> &targets : successors)
     for (Node target : targets)
       ++edgesIn[target];
   std::vector<Node> ready{0};
-  for (uint32_t next = 0; !ready.empty(); ++next) {
+  std::vector<Node> order;
+  while (!ready.empty()) {
     Node node = ready.back();
     ready.pop_back();
-    rank[node] = next;
+    rank[node] = order.size();
+    order.push_back(node);
     for (Node target : successors[node])
       if (--edgesIn[target] == 0)
         ready.push_back(target);
   }
+  return order;
 }
 
 /// A loop with several entries has no one order in which threads go through it.

@@ -23,7 +23,10 @@ public:
     std::function<void(BlockId)> meet;
   };
 
-  Reconvergence(const FlowGraph &graph, const LoopNest &nest);
+  /// A group is followed only while it can still reach a block that `matters`, so that a shared
+  /// exit does not take every walk to the end of the function.
+  Reconvergence(const FlowGraph &graph, const LoopNest &nest,
+                const std::function<bool(BlockId)> &matters);
 
   /// `branch` must be reachable. Returns the number of steps taken.
   uint64_t follow(BlockId branch, const Visitor &visitor);
@@ -32,7 +35,7 @@ private:
   /// A block, or graph.size() plus a loop.
   using Node = uint32_t;
 
-  void sortNodes();
+  std::vector<Node> sortNodes();
   uint64_t meetAnywhereIn(LoopId loop, const Visitor &visitor);
 
   const FlowGraph &graph;

@@ -19,7 +19,7 @@ using model::Variance;
 
 /// Past these, the answer is that any branch may diverge.
 constexpr uint64_t maxSetBits = uint64_t{1} << 31;
-constexpr uint64_t maxSteps = uint64_t{1} << 27;
+constexpr uint64_t maxSteps = uint64_t{1} << 25;
 
 class Bits {
 public:
@@ -48,7 +48,8 @@ private:
   std::vector<uint64_t> words;
 };
 
-bool chooses(const Instruction &last, const Block &block) {
+bool chooses(Code code, const Block &block) {
+  const Instruction &last = code[block.last()];
   bool ends = last.flow != model::Flow::Next && last.flow != model::Flow::Call;
   return ends && (last.conditional || block.successors.size() > 1);
 }
@@ -60,7 +61,7 @@ size_t idOf(const model::Registers &registers) {
 class Solver {
 public:
   Solver(Code instructions, const FlowGraph &flow, const LoopNest &loops)
-      : code(instructions), graph(flow), nest(loops), reconvergence(flow, loops),
+      : code(instructions), graph(flow), nest(loops), reconvergence(flow, loops, [&](BlockId id) { return chooses(code, graph.blocks[id]); }),
         position(flow.size()), divergent(flow.size()) {
     for (uint32_t at = 0; at < graph.order.size(); ++at)
       position[graph.order[at]] = at;
@@ -163,7 +164,7 @@ private:
     }
     for (BlockId successor : block.successors)
       flowInto(successor, current);
-    if (lastVaries && !divergent[id] && chooses(code[block.last()], block)) {
+    if (lastVaries && !divergent[id] && chooses(code, block)) {
       divergent[id] = true;
       spreadByControl(id);
     }
@@ -212,7 +213,7 @@ std::vector<Uniformity> findUniformity(Code code, const FlowGraph &graph, const 
   for (BlockId id = 0; id < graph.size(); ++id) {
     const Block &block = graph.blocks[id];
     const Instruction &last = code[block.last()];
-    if (!chooses(last, block))
+    if (!chooses(code, block))
       continue;
     bool shown = solved && block.reachable && !solver.diverges(id);
     result[id] =

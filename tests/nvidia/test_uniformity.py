@@ -86,6 +86,12 @@ def test_arguments_of_a_function_may_vary(analysed):
     assert verdicts(analysed["f"]) == [D]
 
 
+def test_thousands_of_branches_to_one_exit_stay_within_the_limit(kloupe):
+    body = "setp.eq.u32 p, t, 0;" + "@p bra END;" * 10000 + exit_if("n") + "END:"
+    graph = functions(kloupe.json("cfg", "-", input=HEADER + function("k", body)))["k"]
+    assert verdicts(graph) == [D] * 10000 + [U]
+
+
 class Program:
     """A random nest of ifs and loops, both as PTX and as Python for one thread. In Python each
     branch records its way, with the rounds of the loops around it: threads that agree on those
