@@ -11,7 +11,8 @@ constexpr uint32_t nobody = noBlock;
 
 } // namespace
 
-Reconvergence::Reconvergence(const FlowGraph &flow, const LoopNest &loops, const std::function<bool(BlockId)> &matters)
+Reconvergence::Reconvergence(const FlowGraph &flow, const LoopNest &loops,
+                             const std::function<bool(BlockId)> &matters)
     : graph(flow), nest(loops), successors(graph.size() + nest.loops.size()),
       rank(successors.size()), waitingGroup(successors.size(), nobody),
       groupNodes(successors.size()), meeting(successors.size()) {

@@ -61,7 +61,8 @@ size_t idOf(const model::Registers &registers) {
 class Solver {
 public:
   Solver(Code instructions, const FlowGraph &flow, const LoopNest &loops)
-      : code(instructions), graph(flow), nest(loops), reconvergence(flow, loops, [&](BlockId id) { return chooses(code, graph.blocks[id]); }),
+      : code(instructions), graph(flow), nest(loops),
+        reconvergence(flow, loops, [&](BlockId id) { return chooses(code, graph.blocks[id]); }),
         position(flow.size()), divergent(flow.size()) {
     for (uint32_t at = 0; at < graph.order.size(); ++at)
       position[graph.order[at]] = at;
