@@ -1,3 +1,20 @@
-kloupe_room(compile USES formats LIBRARIES kloupe::clang)
+find_library(KLOUPE_LLD_ELF lldELF HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+find_library(KLOUPE_LLD_COMMON lldCommon HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+find_path(KLOUPE_LIBCLC_DIR amdgcn-amd-amdhsa.bc
+  HINTS ${LLVM_INSTALL_PREFIX}/share/clc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
+pkg_check_modules(lld_compression REQUIRED IMPORTED_TARGET libzstd zlib)
+
+kloupe_room(compile USES formats
+  LIBRARIES ${KLOUPE_LLD_ELF} ${KLOUPE_LLD_COMMON} PkgConfig::lld_compression kloupe::clang)
+
 set_source_files_properties(session.cpp PROPERTIES COMPILE_DEFINITIONS
   KLOUPE_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+set_source_files_properties(backend/library.cpp PROPERTIES COMPILE_DEFINITIONS
+  KLOUPE_LIBCLC_DIR="${KLOUPE_LIBCLC_DIR}")
+
+kloupe_embed(kloupe_compile workItemBuiltins builtins/work_items.cl)
+kloupe_embed(kloupe_compile addressSpaceBuiltins builtins/address_spaces.cl)
+kloupe_embed(kloupe_compile legacyAtomicBuiltins builtins/legacy_atomics.cl)
+kloupe_embed(kloupe_compile c11AtomicBuiltins builtins/c11_atomics.cl)
+kloupe_embed(kloupe_compile collectiveBuiltins builtins/collectives.cl)
+kloupe_embed(kloupe_compile nvidiaMathBuiltins builtins/nvidia_math.cl)

@@ -1,0 +1,37 @@
+#include "cli/compiling/source_input.h"
+
+#include "cli/compiling/sources.h"
+
+namespace kloupe::cli {
+
+model::Part compileIfSource(model::Part file, const std::string &arch, const std::string &options,
+                            bool lineTables) {
+  if (!file.format.empty() || !isSourceText(file))
+    return file;
+  if (arch.empty()) {
+    if (sourceOf(file).text.find("kernel") == std::string::npos)
+      return file;
+    fail("{}: this looks like OpenCL source; name a GPU to compile it for, as in --arch gfx1100",
+         file.name);
+  }
+  const std::vector<compile::Target> targets = compile::selectTargets(arch);
+  if (targets.size() != 1)
+    fail("'{}' stands for {} targets; name one, or use 'kloupe build'", arch, targets.size());
+  const compile::Target &target = targets.front();
+  if (target.kind != compile::TargetKind::Amdgcn && target.kind != compile::TargetKind::Nvptx)
+    fail("kloupe cannot decode code for {}; 'kloupe build --arch {}' writes it as a .{} file",
+         target.name, target.name, target.extension());
+
+  const compile::BuildRequest request{
+      .program = makeProgram({&file, 1}, options), .lineTables = lineTables, .cubins = false};
+  printLog(request.program.options.diagnostics);
+  if (hasErrors(request.program.options.diagnostics))
+    fail("--options is wrong");
+  std::vector<compile::Build> builds = compile::buildTargets(request, targets);
+  printLog(builds.front().diagnostics);
+  if (!builds.front().succeeded())
+    throw CompileError(fmt::format("{} does not compile for {}", file.name, target.name));
+  return model::Part::of(file.name, Bytes::own(std::move(builds.front().code)));
+}
+
+} // namespace kloupe::cli

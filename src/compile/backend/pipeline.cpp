@@ -1,0 +1,247 @@
+#include "compile/backend/pipeline.h"
+
+#include "compile/backend/finish.h"
+#include "compile/backend/library.h"
+#include "compile/backend/machine.h"
+#include "compile/backend/ptx_printf.h"
+#include "compile/link.h"
+#include "compile/llvm_diagnostics.h"
+#include "support/error.h"
+
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Regex.h>
+
+#include <cstdlib>
+
+namespace kloupe::compile::backend {
+namespace {
+
+/// Clang moves a kernel's body into a function with this prefix, for other kernels to call.
+constexpr llvm::StringLiteral kernelBodyPrefix = "__clang_ocl_kern_imp_";
+
+/// A non-loaded section of an ELF file, in assembly.
+std::string sectionWith(std::string_view name, llvm::StringRef contents) {
+  std::string assembly = fmt::format(".pushsection {},\"\",@progbits\n.ascii \"", name);
+  llvm::raw_string_ostream out(assembly);
+  out.write_escaped(contents) << "\"\n.popsection";
+  return assembly;
+}
+
+/// LLVM dumps the node that it could not select, with addresses, and then names the function.
+std::string shortenFatalError(llvm::StringRef reason) {
+  std::string line = reason.split('\n').first.str();
+  const llvm::Regex noise("(0x[0-9a-f]{8,}|t[0-9]+): |[ ,]+(0x[0-9a-f]{8,}|t[0-9]+)(:[0-9]+)?");
+  while (noise.match(line))
+    line = noise.sub("", line);
+  const llvm::StringRef function = reason.rsplit("In function: ").second.trim();
+  return fmt::format("LLVM's back end failed{}: {}",
+                     function.empty() ? "" : " in '" + function.str() + "'", line);
+}
+
+class Pipeline {
+public:
+  Pipeline(const BuildRequest &request, const Target &target,
+           const std::function<void(Build &)> &publish)
+      : request(request), options(request.program.options), target(target), publish(publish),
+        build{.target = target} {}
+
+  void run() {
+    llvm::install_fatal_error_handler(onFatalError, this);
+    try {
+      const Machine machine(target, options);
+      for (const auto stage : {&Pipeline::compile, &Pipeline::link, &Pipeline::optimize,
+                               &Pipeline::generate}) {
+        if (build.succeeded()) {
+          (this->*stage)(machine);
+          publish(build);
+        }
+      }
+    } catch (const Error &error) {
+      build.diagnostics.push_back(Diagnostic::plain(Severity::Error, error.what()));
+      publish(build);
+    }
+  }
+
+private:
+  static void onFatalError(void *self, const char *reason, bool) {
+    auto &pipeline = *static_cast<Pipeline *>(self);
+    pipeline.build.diagnostics.push_back(Diagnostic::plain(Severity::Error, shortenFatalError(reason)));
+    pipeline.publish(pipeline.build);
+    std::_Exit(1);
+  }
+
+  void report(Severity severity, std::string message) {
+    build.diagnostics.push_back(Diagnostic::plain(severity, std::move(message)));
+  }
+
+  bool keepsLines() const {
+    return (options.debugInfo || request.lineTables) &&
+           (target.kind == TargetKind::Amdgcn || target.kind == TargetKind::Nvptx);
+  }
+
+  /// The settings that our builtins share with the program.
+  Request targetSettings() const {
+    Request settings{.device = deviceOf(target)};
+    std::vector<std::string> &arguments = settings.clangArguments;
+    for (const std::string &feature : featuresOf(target, options))
+      arguments.insert(arguments.end(), {"-target-feature", feature});
+    if (target.kind == TargetKind::Amdgcn)
+      arguments.insert(arguments.end(), {"-pic-level", "2", "-fvisibility=hidden",
+                                         "-fapply-global-visibility-to-externs"});
+    return settings;
+  }
+
+  std::vector<Request> units() const {
+    Request program = request.program;
+    const Request settings = targetSettings();
+    program.device = settings.device;
+    std::vector<std::string> &arguments = program.clangArguments;
+    arguments.insert(arguments.end(), settings.clangArguments.begin(), settings.clangArguments.end());
+    // Errors need line numbers even when the code will not keep them. ptxas optimizes only code
+    // whose debug information is no more than .loc directives.
+    program.options.debugInfo = true;
+    if (target.kind == TargetKind::Nvptx)
+      arguments.emplace_back("-debug-info-kind=line-directives-only");
+    else if (!options.debugInfo || !keepsLines())
+      arguments.emplace_back("-debug-info-kind=line-tables-only");
+    if (llvm::SmallString<256> here; keepsLines() && !llvm::sys::fs::current_path(here))
+      arguments.push_back("-fdebug-compilation-dir=" + std::string(here));
+
+    if (!request.separately)
+      return {program};
+    std::vector<Request> each(program.sources.size(), program);
+    for (size_t index = 0; index < each.size(); ++index)
+      each[index].sources = {program.sources[index]};
+    return each;
+  }
+
+  void compile(const Machine &) {
+    const std::vector<Request> sources = units();
+    Compiled compiled = compileAndLink(sources, context);
+    build.diagnostics = std::move(compiled.diagnostics);
+    module = std::move(compiled.module);
+    if (options.saveTemps || options.embedSource)
+      for (const Request &unit : sources)
+        build.preprocessed += preprocess(unit).text;
+    collecting.emplace(context, build.diagnostics);
+  }
+
+  void link(const Machine &machine) {
+    for (const llvm::Function &function : *module)
+      if (function.hasKernelCallingConv() && !function.isDeclaration())
+        build.kernels.push_back(function.getName().str());
+    if (build.kernels.empty())
+      report(Severity::Warning, "the program has no kernel");
+    // The code must not depend on what the source is called.
+    module->setSourceFileName("program");
+    module->setModuleIdentifier("program");
+
+    const bool prints = module->getFunction("printf") != nullptr;
+    if (prints && target.kind == TargetKind::Amdgcn) {
+      machine.run(*module, "function(sroa,early-cse),amdgpu-printf-runtime-binding");
+    } else if (prints && target.kind == TargetKind::Nvptx) {
+      machine.run(*module, "function(sroa,early-cse)");
+      lowerPrintfForPtx(*module);
+    }
+    std::vector<llvm::Function *> exported;
+    for (llvm::Function &function : *module)
+      if (!function.isDeclaration() && (build.kernels.empty() || function.hasKernelCallingConv()))
+        exported.push_back(&function);
+    // A SPIR-V consumer brings its own builtins.
+    if (target.kind != TargetKind::Spirv)
+      linkBuiltins(*module, target, targetSettings());
+    internalizeAllBut(exported);
+  }
+
+  void internalizeAllBut(const std::vector<llvm::Function *> &exported) {
+    for (llvm::GlobalObject &object : module->global_objects()) {
+      if (object.isDeclaration() || object.getName().starts_with("llvm.") ||
+          llvm::is_contained(exported, &object))
+        continue;
+      object.setLinkage(llvm::GlobalValue::InternalLinkage);
+      object.setComdat(nullptr);
+      auto *function = llvm::dyn_cast<llvm::Function>(&object);
+      // TeraScale has no calls.
+      if (function != nullptr && (function->getName().starts_with(kernelBodyPrefix) ||
+                                  target.kind == TargetKind::TeraScale)) {
+        function->removeFnAttr(llvm::Attribute::NoInline);
+        function->addFnAttr(llvm::Attribute::AlwaysInline);
+      }
+    }
+  }
+
+  std::string passes() const {
+    // A driver optimizes SPIR-V itself, and LLVM's optimizer makes types that SPIR-V does not have.
+    if (target.kind == TargetKind::Spirv)
+      return "always-inline,globaldce,function(sroa)";
+    const unsigned least = target.kind == TargetKind::TeraScale ? 1 : 0;
+    return fmt::format("globaldce,default<O{}>,globaldce", std::max(options.optimization, least));
+  }
+
+  void optimize(const Machine &machine) {
+    machine.run(*module, passes());
+    if (target.kind != TargetKind::Spirv)
+      std::ranges::move(findUndefined(*module), std::back_inserter(build.diagnostics));
+    if (!keepsLines())
+      llvm::StripDebugInfo(*module);
+    if (options.saveTemps)
+      llvm::raw_string_ostream(build.llvmIr) << *module;
+  }
+
+  void embedSections() {
+    std::string bitcode;
+    if (options.embedLlvmIr) {
+      llvm::raw_string_ostream out(bitcode);
+      llvm::WriteBitcodeToFile(*module, out);
+      module->appendModuleInlineAsm(sectionWith(".llvmir", bitcode));
+    }
+    if (options.embedSource)
+      module->appendModuleInlineAsm(sectionWith(".source", build.preprocessed));
+  }
+
+  void generate(const Machine &machine) {
+    const bool isText = target.kind == TargetKind::Nvptx || target.kind == TargetKind::TeraScale;
+    if (target.kind == TargetKind::Amdgcn)
+      embedSections();
+    build.code = machine.emit(*module, isText ? CodeForm::Text : CodeForm::Object);
+    if (!build.succeeded())
+      return;
+    switch (target.kind) {
+    case TargetKind::Amdgcn:
+      build.code = linkCodeObject(build.code).text();
+      break;
+    case TargetKind::TeraScale:
+      build.binary = machine.emit(*module, CodeForm::Object);
+      break;
+    case TargetKind::Nvptx:
+      if (request.cubins)
+        addCubin(build, request);
+      break;
+    case TargetKind::Spirv:
+      for (const std::string &symbol : spirvImports(build.code))
+        build.diagnostics.push_back(undefinedSymbol(*module, symbol));
+      break;
+    }
+  }
+
+  const BuildRequest &request;
+  const Options &options;
+  const Target &target;
+  const std::function<void(Build &)> &publish;
+  Build build;
+  llvm::LLVMContext context;
+  ModulePointer module;
+  std::optional<LlvmDiagnostics> collecting;
+};
+
+} // namespace
+
+void runPipeline(const BuildRequest &request, const Target &target,
+                 const std::function<void(Build &)> &publish) {
+  Pipeline(request, target, publish).run();
+}
+
+} // namespace kloupe::compile::backend

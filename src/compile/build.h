@@ -1,0 +1,47 @@
+// Offline builds: one OpenCL program to machine code, for many targets at once.
+#pragma once
+
+#include "compile/targets.h"
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kloupe::compile {
+
+struct BuildRequest {
+  /// The device is left out: each target sets its own.
+  Request program;
+  /// Compile each source by itself and link them, instead of compiling them as one text.
+  bool separately = false;
+  bool lineTables = false; ///< Keep line tables in the code, even without -g.
+  bool cubins = true;      ///< Run ptxas on PTX, if it is installed.
+  unsigned jobs = 0;       ///< Targets built at once; 0 for one on each core.
+};
+
+struct Build {
+  Target target;
+  std::vector<Diagnostic> diagnostics; ///< Holds an error exactly if the build failed.
+  std::vector<std::string> kernels;
+  std::string code;         ///< A code object, a TeraScale listing, PTX or SPIR-V.
+  std::string binary;       ///< Where `code` is text: the cubin or the TeraScale object, if any.
+  std::string preprocessed; ///< With -save-temps.
+  std::string llvmIr;       ///< With -save-temps: as the back end received it.
+
+  bool succeeded() const { return !hasErrors(diagnostics); }
+};
+
+/// Each target is built in a child process, so a back end that dies fails only its own build.
+/// Call it before the program starts any thread.
+std::vector<Build> buildTargets(const BuildRequest &request, std::span<const Target> targets);
+
+/// A diagnostic and the targets that gave it.
+struct SharedDiagnostic {
+  Diagnostic diagnostic;
+  std::vector<std::string> targets;
+};
+
+/// Each distinct diagnostic once, in the order in which they first appear.
+std::vector<SharedDiagnostic> mergeDiagnostics(std::span<const Build> builds);
+
+} // namespace kloupe::compile
