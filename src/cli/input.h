@@ -12,14 +12,16 @@ struct Input {
   std::string path;
   std::string kernel;
   std::string arch;
+  std::string buildOptions;
   bool raw = false;
   bool lines = false; ///< Set by the command, if it wants line tables.
 
   /// Declares FILE and the selection.
   void declare(Arguments &arguments);
-  /// Declares --kernel, --arch and --raw alone.
+  /// Declares --kernel, --arch, --options and --raw alone.
   void declareSelection(Arguments &arguments);
 
+  /// With --arch, OpenCL source is compiled first.
   model::Part open() const;
   formats::ReadOptions readOptions() const;
   /// Whether --arch admits code for `moduleArch`.

@@ -17,7 +17,9 @@ namespace {
 struct Packer {
   std::string bytes;
 
-  void number(uint64_t &value) { bytes.append(reinterpret_cast<const char *>(&value), sizeof value); }
+  void number(uint64_t &value) {
+    bytes.append(reinterpret_cast<const char *>(&value), sizeof value);
+  }
   void text(std::string &value) {
     uint64_t size = value.size();
     number(size);
@@ -82,8 +84,9 @@ Build collect(const Target &target, ChildResult result) {
   if (build.succeeded()) {
     const std::vector<std::string_view> lines = splitLines(trim(result.errors));
     build.diagnostics.push_back(Diagnostic::plain(
-        Severity::Error, fmt::format("LLVM crashed: the compiler {}{}{}", result.status.describe(),
-                                     lines.empty() ? "" : ": ", lines.empty() ? "" : lines.front())));
+        Severity::Error,
+        fmt::format("LLVM crashed: the compiler {}{}{}", result.status.describe(),
+                    lines.empty() ? "" : ": ", lines.empty() ? "" : lines.front())));
   }
   return build;
 }

@@ -1,4 +1,4 @@
-// Private to this library: runs one Clang action with our file system and our diagnostics.
+// Runs one Clang action with our file system and our diagnostics.
 #pragma once
 
 #include "compile/frontend.h"

@@ -20,24 +20,26 @@ struct NvidiaGpu {
 };
 
 constexpr NvidiaGpu nvidiaGpus[] = {
-    {"sm_30", "kepler", 63},      {"sm_35", "kepler", 63},      {"sm_37", "kepler", 63},
-    {"sm_50", "maxwell", 63},     {"sm_52", "maxwell", 63},     {"sm_53", "maxwell", 63},
-    {"sm_60", "pascal", 63},      {"sm_61", "pascal", 63},      {"sm_62", "pascal", 63},
-    {"sm_70", "volta", 63},       {"sm_72", "volta", 63},       {"sm_75", "turing", 63},
-    {"sm_80", "ampere", 70},      {"sm_86", "ampere", 71},      {"sm_87", "ampere", 74},
-    {"sm_88", "ampere", 90},      {"sm_89", "ada", 78},         {"sm_90", "hopper", 78},
-    {"sm_90a", "hopper", 80},     {"sm_100", "blackwell", 86},  {"sm_100a", "blackwell", 86},
-    {"sm_100f", "blackwell", 88}, {"sm_103", "blackwell", 88},  {"sm_103a", "blackwell", 88},
-    {"sm_103f", "blackwell", 88}, {"sm_110", "blackwell", 90},  {"sm_110a", "blackwell", 90},
-    {"sm_110f", "blackwell", 90}, {"sm_120", "blackwell", 87},  {"sm_120a", "blackwell", 87},
-    {"sm_120f", "blackwell", 88}, {"sm_121", "blackwell", 88},  {"sm_121a", "blackwell", 88},
+    {"sm_30", "kepler", 63},      {"sm_35", "kepler", 63},     {"sm_37", "kepler", 63},
+    {"sm_50", "maxwell", 63},     {"sm_52", "maxwell", 63},    {"sm_53", "maxwell", 63},
+    {"sm_60", "pascal", 63},      {"sm_61", "pascal", 63},     {"sm_62", "pascal", 63},
+    {"sm_70", "volta", 63},       {"sm_72", "volta", 63},      {"sm_75", "turing", 63},
+    {"sm_80", "ampere", 70},      {"sm_86", "ampere", 71},     {"sm_87", "ampere", 74},
+    {"sm_88", "ampere", 90},      {"sm_89", "ada", 78},        {"sm_90", "hopper", 78},
+    {"sm_90a", "hopper", 80},     {"sm_100", "blackwell", 86}, {"sm_100a", "blackwell", 86},
+    {"sm_100f", "blackwell", 88}, {"sm_103", "blackwell", 88}, {"sm_103a", "blackwell", 88},
+    {"sm_103f", "blackwell", 88}, {"sm_110", "blackwell", 90}, {"sm_110a", "blackwell", 90},
+    {"sm_110f", "blackwell", 90}, {"sm_120", "blackwell", 87}, {"sm_120a", "blackwell", 87},
+    {"sm_120f", "blackwell", 88}, {"sm_121", "blackwell", 88}, {"sm_121a", "blackwell", 88},
     {"sm_121f", "blackwell", 88},
 };
 
 Names teraScaleFamilies(std::string_view name) {
   const bool hasCompute = !name.starts_with('r') || name == "redwood";
-  return {name == "cayman" ? "terascale3" : hasCompute ? "terascale2" : "terascale1", "terascale",
-          "amd"};
+  return {name == "cayman" ? "terascale3"
+          : hasCompute     ? "terascale2"
+                           : "terascale1",
+          "terascale", "amd"};
 }
 
 Names amdgcnFamilies(const formats::amd::Gpu &gpu) {

@@ -74,7 +74,8 @@ class Build final : public Command {
     arguments.option("--arch", "ARCH,...", &archLists,
                      fmt::format("Targets, families or globs; by default {}", defaultTargets));
     arguments.option("--options", "STRING", &optionStrings, "The options of clBuildProgram");
-    arguments.option("-o,--output", "DIR", &folder, "Where to write the code; without it, only check");
+    arguments.option("-o,--output", "DIR", &folder,
+                     "Where to write the code; without it, only check");
     arguments.flag("--separately", &separately, "Compile each source by itself, then link them");
     arguments.option("-j,--jobs", "N", &jobs, "Targets built at once; by default one on each core");
     arguments.flag("--csv", &wantsCsv, "Print the table as CSV");
@@ -89,8 +90,9 @@ class Build final : public Command {
       files.push_back(model::Part::of(path, readFile(path)));
     const bool isBinary = files.size() == 1 && !isSourceText(files.front());
     const std::string options = join(optionStrings, " ");
-    compile::Request program = isBinary ? compile::Request{.options = compile::parseOptions(options)}
-                                        : makeProgram(files, options);
+    compile::Request program = isBinary
+                                   ? compile::Request{.options = compile::parseOptions(options)}
+                                   : makeProgram(files, options);
     addToLog(program.options.diagnostics);
 
     const bool usable = !hasErrors(program.options.diagnostics);
@@ -111,7 +113,8 @@ class Build final : public Command {
 
   void listBinary(const model::Part &file, const compile::Options &options) {
     if (!options.saveTemps)
-      messages().note("{} is already compiled; --options -save-temps writes its listings", file.name);
+      messages().note("{} is already compiled; --options -save-temps writes its listings",
+                      file.name);
     BuildFiles files(file.name, folder, options.saveTemps);
     const Input input{.path = file.name, .arch = join(archLists, ",")};
     input.forEachModule(file, [&](const model::Module &module) {
@@ -124,8 +127,8 @@ class Build final : public Command {
   }
 
   void buildSources(compile::Request program) {
-    const std::vector<compile::Target> targets =
-        compile::selectTargets(archLists.empty() ? std::string(defaultTargets) : join(archLists, ","));
+    const std::vector<compile::Target> targets = compile::selectTargets(
+        archLists.empty() ? std::string(defaultTargets) : join(archLists, ","));
     addToLog(unusedOptions(program.options, targets));
     BuildFiles files(paths.front(), folder, program.options.saveTemps);
     const std::vector<compile::Build> builds = compileAll(std::move(program), targets);
@@ -202,9 +205,9 @@ class Build final : public Command {
   }
 };
 
-const Registration<Build> registration(
-    "build", Group::Write, "Compile OpenCL C for any GPU, with no driver",
-    "kloupe build blur.cl --arch gfx1100,sm_90 --options \"-I include\" -o out");
+const Registration<Build>
+    registration("build", Group::Write, "Compile OpenCL C for any GPU, with no driver",
+                 "kloupe build blur.cl --arch gfx1100,sm_90 --options \"-I include\" -o out");
 
 } // namespace
 } // namespace kloupe::cli

@@ -21,7 +21,8 @@ class Targets final : public Command {
   bool wantsJson = false;
 
   void declare(Arguments &arguments) override {
-    arguments.positional("ARCH", &selection, "Only these: names, families or globs, as --arch takes")
+    arguments
+        .positional("ARCH", &selection, "Only these: names, families or globs, as --arch takes")
         .required(false);
     arguments.json(&wantsJson);
     arguments.output(&outputPath);

@@ -22,7 +22,9 @@ std::string safeName(std::string_view name) {
   constexpr size_t longest = 120;
   std::string safe(name.substr(0, longest));
   std::ranges::replace_if(
-      safe, [](unsigned char c) { return c < ' ' || c == 0x7f || c == '/' || c == '\\' || c == ':'; }, '_');
+      safe,
+      [](unsigned char c) { return c < ' ' || c == 0x7f || c == '/' || c == '\\' || c == ':'; },
+      '_');
   return safe;
 }
 
@@ -41,9 +43,9 @@ void visitModule(const std::string &code, const std::function<void(const model::
 
 bool makesCalls(const model::Module &module, const model::Function &function) {
   bool calls = false;
-  isa::makeDecoder(module, {.effects = false})->decode(function, [&](const model::Instruction &each) {
-    calls |= each.flow == model::Flow::Call;
-  });
+  isa::makeDecoder(module, {.effects = false})
+      ->decode(function,
+               [&](const model::Instruction &each) { calls |= each.flow == model::Flow::Call; });
   return calls;
 }
 
@@ -80,7 +82,8 @@ void BuildFiles::put(const std::string &path, std::string_view contents) {
 }
 
 std::string BuildFiles::listingPath(const std::string &target, const std::string &kernel) {
-  const std::string base = fmt::format("{}.{}.{}", *temporaryPrefix, safeName(target), safeName(kernel));
+  const std::string base =
+      fmt::format("{}.{}.{}", *temporaryPrefix, safeName(target), safeName(kernel));
   std::string path = base + ".isa";
   for (unsigned number = 2; !listings.insert(path).second; ++number)
     path = fmt::format("{}.{}.isa", base, number);

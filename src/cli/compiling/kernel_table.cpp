@@ -48,27 +48,47 @@ std::vector<KernelRow> kernelRows(const model::Module &module, const std::string
 
 void writeKernelTable(Output &output, const std::vector<KernelRow> &rows) {
   constexpr auto right = TextTable::Align::Right;
-  TextTable table({{"Kernel"}, {"Target"}, {"VGPRs", right}, {"AGPRs", right}, {"SGPRs", right},
-                   {"Registers", right}, {"LDS", right}, {"Scratch", right}, {"Spills", right},
-                   {"Occupancy"}, {"Code", right}});
+  TextTable table({{"Kernel"},
+                   {"Target"},
+                   {"VGPRs", right},
+                   {"AGPRs", right},
+                   {"SGPRs", right},
+                   {"Registers", right},
+                   {"LDS", right},
+                   {"Scratch", right},
+                   {"Spills", right},
+                   {"Occupancy"},
+                   {"Code", right}});
   for (const auto &[kernel, row] : byKernel(rows)) {
     const model::Resources &needs = row.resources;
     std::string occupancy;
     if (const auto fit = occupancyOf(row))
       occupancy = fmt::format("{}/{}{}", fit->waves, fit->maxWaves,
                               fit->limit() == "none" ? "" : fmt::format(" ({})", fit->limit()));
-    table.addRow({row.kernel, row.target, cell(needs.vgprs), needs.agprs > 0U ? cell(needs.agprs) : "",
-                  cell(needs.sgprs), cell(needs.registers), cell(needs.ldsBytes),
-                  cell(needs.scratchBytes), cell(spillsOf(needs)), occupancy, cell(row.codeBytes)});
+    table.addRow({row.kernel, row.target, cell(needs.vgprs),
+                  needs.agprs > 0U ? cell(needs.agprs) : "", cell(needs.sgprs),
+                  cell(needs.registers), cell(needs.ldsBytes), cell(needs.scratchBytes),
+                  cell(spillsOf(needs)), occupancy, cell(row.codeBytes)});
   }
   if (!table.empty())
     table.writeText(output);
 }
 
 void writeKernelCsv(Output &output, const std::vector<KernelRow> &rows) {
-  TextTable table({{"kernel"}, {"target"}, {"vgprs"}, {"agprs"}, {"sgprs"}, {"registers"},
-                   {"lds_bytes"}, {"scratch_bytes"}, {"vgpr_spills"}, {"sgpr_spills"}, {"occupancy"},
-                   {"max_occupancy"}, {"occupancy_limit"}, {"code_bytes"}});
+  TextTable table({{"kernel"},
+                   {"target"},
+                   {"vgprs"},
+                   {"agprs"},
+                   {"sgprs"},
+                   {"registers"},
+                   {"lds_bytes"},
+                   {"scratch_bytes"},
+                   {"vgpr_spills"},
+                   {"sgpr_spills"},
+                   {"occupancy"},
+                   {"max_occupancy"},
+                   {"occupancy_limit"},
+                   {"code_bytes"}});
   for (const auto &[kernel, row] : byKernel(rows)) {
     const model::Resources &needs = row.resources;
     const auto fit = occupancyOf(row);

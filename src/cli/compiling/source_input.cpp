@@ -1,19 +1,18 @@
 #include "cli/compiling/source_input.h"
 
+#include "cli/command.h"
 #include "cli/compiling/sources.h"
+#include "cli/messages.h"
+#include "support/error.h"
+
+#include <cstdlib>
 
 namespace kloupe::cli {
 
 model::Part compileIfSource(model::Part file, const std::string &arch, const std::string &options,
                             bool lineTables) {
-  if (!file.format.empty() || !isSourceText(file))
+  if (arch.empty() || !file.format.empty() || file.size == 0 || !isSourceText(file))
     return file;
-  if (arch.empty()) {
-    if (sourceOf(file).text.find("kernel") == std::string::npos)
-      return file;
-    fail("{}: this looks like OpenCL source; name a GPU to compile it for, as in --arch gfx1100",
-         file.name);
-  }
   const std::vector<compile::Target> targets = compile::selectTargets(arch);
   if (targets.size() != 1)
     fail("'{}' stands for {} targets; name one, or use 'kloupe build'", arch, targets.size());
@@ -29,8 +28,10 @@ model::Part compileIfSource(model::Part file, const std::string &arch, const std
     fail("--options is wrong");
   std::vector<compile::Build> builds = compile::buildTargets(request, targets);
   printLog(builds.front().diagnostics);
-  if (!builds.front().succeeded())
-    throw CompileError(fmt::format("{} does not compile for {}", file.name, target.name));
+  if (!builds.front().succeeded()) {
+    printError(fmt::format("{} does not compile as OpenCL C for {}", file.name, target.name));
+    std::exit(status::found);
+  }
   return model::Part::of(file.name, Bytes::own(std::move(builds.front().code)));
 }
 

@@ -2,20 +2,14 @@
 #pragma once
 
 #include "model/part.h"
-#include "support/error.h"
 
 #include <string>
 
 namespace kloupe::cli {
 
-/// The source has errors, and its log has been printed. The program should exit with 1.
-class CompileError : public Error {
-public:
-  using Error::Error;
-};
-
-/// If `file` is OpenCL C, its code object or PTX for `arch`, which must be one target. Any other
-/// file comes back as it is. `options` is a clBuildProgram string.
+/// If `file` is source text and `arch` names a target, its code object or PTX. Any other file comes
+/// back as it is. `options` is a clBuildProgram string. If the source has errors, this prints the
+/// log and ends the program with status 1.
 model::Part compileIfSource(model::Part file, const std::string &arch, const std::string &options,
                             bool lineTables);
 

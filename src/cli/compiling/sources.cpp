@@ -12,10 +12,6 @@
 namespace kloupe::cli {
 namespace {
 
-bool isUtf16(std::string_view text) {
-  return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
-}
-
 /// Colours the lines that carry a severity, and the carets.
 std::string coloured(std::string_view text) {
   constexpr std::pair<std::string_view, Style> words[] = {
@@ -53,9 +49,9 @@ void writeLocation(render::Json &json, const compile::Location &place) {
 } // namespace
 
 bool isSourceText(const model::Part &file) {
-  const Bytes bytes = file.load();
-  return formats::identify(file) == nullptr &&
-         (isUtf16(bytes.text()) || bytes.empty() || bytes.text().find('\0') >= bytes.size() - 1);
+  if (const formats::Format *format = formats::identify(file))
+    return format->name == "text" || format->name == "utf-16";
+  return file.size == 0 || file.load().text().find('\0') >= file.size - 1;
 }
 
 compile::SourceFile sourceOf(const model::Part &file) {

@@ -12,12 +12,15 @@ void addCubin(Build &build, const BuildRequest &request) {
       build.diagnostics.push_back(Diagnostic::plain(severity, std::string(line)));
   };
   if (!formats::nvidia::havePtxas())
-    return report(Severity::Note, "ptxas is not installed, so there is no cubin and no register count");
+    return report(Severity::Note,
+                  "ptxas is not installed, so there is no cubin and no register count");
 
   const Options &options = request.program.options;
-  formats::nvidia::PtxasOptions settings{.name = build.target.name + ".ptx", .arch = build.target.name};
+  formats::nvidia::PtxasOptions settings{.name = build.target.name + ".ptx",
+                                         .arch = build.target.name};
   settings.diagnostics = Diagnostics([&](kloupe::Severity, const std::string &message) {
-    report(message.find("warning") != std::string::npos ? Severity::Warning : Severity::Note, message);
+    report(message.find("warning") != std::string::npos ? Severity::Warning : Severity::Note,
+           message);
   });
   settings.extra.push_back(fmt::format("-O{}", options.ptxasLevel.value_or(options.optimization)));
   if (options.maxRegisters)
@@ -31,7 +34,8 @@ void addCubin(Build &build, const BuildRequest &request) {
   } catch (const Error &error) {
     // Each release of ptxas knows only some GPUs and PTX versions. The PTX is no worse for that.
     const std::string_view message = error.what();
-    if (message.find("gpu-name") == message.npos && message.find("Unsupported .version") == message.npos)
+    if (message.find("gpu-name") == message.npos &&
+        message.find("Unsupported .version") == message.npos)
       throw;
     report(Severity::Note, "the installed ptxas does not know this GPU, so there is no cubin");
   }

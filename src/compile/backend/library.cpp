@@ -36,7 +36,8 @@ const Supplement supplements[] = {
      "*sub_group* work_group_a* work_group_broadcast work_group_reduce_* work_group_scan_*"},
     {"c11_atomics.cl", embedded::c11AtomicBuiltins,
      "atomic_load* atomic_store* atomic_exchange* atomic_compare_* atomic_fetch_* atomic_flag_*"},
-    {"legacy_atomics.cl", embedded::legacyAtomicBuiltins, "atom_* atomic_?? atomic_??? atomic_*xchg"},
+    {"legacy_atomics.cl", embedded::legacyAtomicBuiltins,
+     "atom_* atomic_?? atomic_??? atomic_*xchg"},
     {"address_spaces.cl", embedded::addressSpaceBuiltins, "__to_* get_fence"},
     {"nvidia_math.cl", embedded::nvidiaMathBuiltins, "__nv_*"},
     {"work_items.cl", embedded::workItemBuiltins,
@@ -137,7 +138,8 @@ Location firstUse(const llvm::Value &value) {
   Location first;
   for (const llvm::User *user : value.users()) {
     const auto *instruction = llvm::dyn_cast<llvm::Instruction>(user);
-    const llvm::DILocation *at = instruction != nullptr ? instruction->getDebugLoc().get() : nullptr;
+    const llvm::DILocation *at =
+        instruction != nullptr ? instruction->getDebugLoc().get() : nullptr;
     if (at != nullptr && at->getLine() != 0 && (first.line == 0 || at->getLine() < first.line))
       first = {tidyPath(at->getFilename()), at->getLine(), at->getColumn()};
   }
@@ -184,7 +186,8 @@ Diagnostic undefinedSymbol(const llvm::Module &module, const std::string &symbol
   return Diagnostic::plain(
       Severity::Error,
       isBuiltin ? fmt::format("'{}' is defined neither in the sources nor in this target's "
-                              "builtin library", name)
+                              "builtin library",
+                              name)
                 : fmt::format("'{}' is declared and used, but no source defines it", name),
       place);
 }
@@ -193,7 +196,8 @@ std::vector<Diagnostic> findUndefined(const llvm::Module &module) {
   std::vector<Diagnostic> errors;
   for (const llvm::GlobalObject &object : module.global_objects()) {
     // NVIDIA's driver provides vprintf, as it does for CUDA.
-    if (isUndefined(object) && !(module.getTargetTriple().isNVPTX() && object.getName() == "vprintf"))
+    if (isUndefined(object) &&
+        !(module.getTargetTriple().isNVPTX() && object.getName() == "vprintf"))
       errors.push_back(undefinedSymbol(module, object.getName().str()));
   }
   return errors;

@@ -53,8 +53,8 @@ Machine::Machine(const Target &target, const Options &options) {
   if (target.kind == TargetKind::Nvptx)
     settings.MCOptions.MCUseDwarfDirectory = llvm::MCTargetOptions::DisableDwarfDirectory;
   // The TeraScale back end has no way to compile unoptimized code.
-  const unsigned level =
-      target.kind == TargetKind::TeraScale ? std::max(options.optimization, 1U) : options.optimization;
+  const unsigned level = target.kind == TargetKind::TeraScale ? std::max(options.optimization, 1U)
+                                                              : options.optimization;
   machine.reset(backEnd->createTargetMachine(triple, device.cpu,
                                              join(featuresOf(target, options), ","), settings,
                                              llvm::Reloc::PIC_, {}, llvm::CodeGenOptLevel(level)));

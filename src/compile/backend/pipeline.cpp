@@ -52,8 +52,8 @@ public:
     llvm::install_fatal_error_handler(onFatalError, this);
     try {
       const Machine machine(target, options);
-      for (const auto stage : {&Pipeline::compile, &Pipeline::link, &Pipeline::optimize,
-                               &Pipeline::generate}) {
+      for (const auto stage :
+           {&Pipeline::compile, &Pipeline::link, &Pipeline::optimize, &Pipeline::generate}) {
         if (build.succeeded()) {
           (this->*stage)(machine);
           publish(build);
@@ -68,7 +68,8 @@ public:
 private:
   static void onFatalError(void *self, const char *reason, bool) {
     auto &pipeline = *static_cast<Pipeline *>(self);
-    pipeline.build.diagnostics.push_back(Diagnostic::plain(Severity::Error, shortenFatalError(reason)));
+    pipeline.build.diagnostics.push_back(
+        Diagnostic::plain(Severity::Error, shortenFatalError(reason)));
     pipeline.publish(pipeline.build);
     std::_Exit(1);
   }
@@ -99,7 +100,8 @@ private:
     const Request settings = targetSettings();
     program.device = settings.device;
     std::vector<std::string> &arguments = program.clangArguments;
-    arguments.insert(arguments.end(), settings.clangArguments.begin(), settings.clangArguments.end());
+    arguments.insert(arguments.end(), settings.clangArguments.begin(),
+                     settings.clangArguments.end());
     // Errors need line numbers even when the code will not keep them. ptxas optimizes only code
     // whose debug information is no more than .loc directives.
     program.options.debugInfo = true;

@@ -63,7 +63,8 @@ void lower(llvm::CallInst &call, llvm::StringRef format) {
       continue;
     llvm::Value *argument = call.getArgOperand(next++);
     const auto *vector = llvm::dyn_cast<llvm::FixedVectorType>(argument->getType());
-    const unsigned lanes = vector != nullptr ? std::min(conversion.lanes, vector->getNumElements()) : 1;
+    const unsigned lanes =
+        vector != nullptr ? std::min(conversion.lanes, vector->getNumElements()) : 1;
     for (unsigned lane = 0; lane < lanes; ++lane) {
       values.push_back(promote(
           builder, vector != nullptr ? builder.CreateExtractElement(argument, lane) : argument,
@@ -82,7 +83,8 @@ void lower(llvm::CallInst &call, llvm::StringRef format) {
     builder.CreateStore(values[index], builder.CreateStructGEP(layout, buffer, index));
   const llvm::FunctionCallee vprintf = call.getModule()->getOrInsertFunction(
       "vprintf", builder.getInt32Ty(), builder.getPtrTy(), builder.getPtrTy());
-  llvm::Value *count = builder.CreateCall(vprintf, {builder.CreateGlobalString(plain, "format"), buffer});
+  llvm::Value *count =
+      builder.CreateCall(vprintf, {builder.CreateGlobalString(plain, "format"), buffer});
   // OpenCL's printf gives 0 or -1, where vprintf counts the arguments.
   call.replaceAllUsesWith(builder.CreateAShr(count, 31));
   call.eraseFromParent();
