@@ -172,6 +172,7 @@ def test_a_huge_function_is_folded_and_says_so(kloupe):
     assert f"Folded: {said[1]}" in drawing.texts
     assert sum(text.startswith("→ also to B") for text in drawing.texts) == int(said[2])
     assert int(said[2]) + len(drawing.edges) == 2 * len(drawing.nodes) - 3
+    assert drawing.nodes["B2999"] == ["B2999", "ERROR", f"← {said[2]} edges not drawn", "trap"]
 
 
 def test_unfold_opens_a_range(kloupe):

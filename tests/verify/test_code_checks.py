@@ -123,6 +123,14 @@ def test_too_many_sgprs(kloupe, assemble):
     assert found[0] == "too-many-registers" and "uses s41" in found[2]
 
 
+def test_vcc_needs_room_among_the_sgprs(kloupe, assemble):
+    body = "v_cmp_eq_u32 vcc, s15, v0;s_endpgm"
+    [found] = problems(kloupe, assemble(
+        kernel(body, extra=".amdhsa_reserve_vcc 0\n.amdhsa_reserve_flat_scratch 0"), "gfx704"))
+    assert "makes 18 SGPRs, but the kernel declares 16" in found[2]
+    assert problems(kloupe, assemble(kernel(body), "gfx704")) == []
+
+
 def test_a_branch_into_the_next_kernel_leaves_the_code(kloupe, assemble):
     path = assemble(kernel("s_cbranch_scc0 63;s_endpgm") + kernel("s_endpgm", "next"), "gfx900")
     result = kloupe("verify", path, status=1)

@@ -60,6 +60,14 @@ private:
         std::ranges::for_each(codeOf(block), visit);
   }
 
+  template <typename Visit> void forEachRange(const Visit &visit) const {
+    forEachReachable([&](const Instruction &instruction) {
+      for (const auto *ranges : {&instruction.reads, &instruction.writes})
+        for (const model::Registers &range : *ranges)
+          visit(instruction, range);
+    });
+  }
+
   void checkWords() {
     size_t unreachable = 0;
     for (const Block &block : graph.blocks)
@@ -149,18 +157,33 @@ private:
   void checkCount(RegisterFile file, char letter, std::string_view noun, uint32_t declared) {
     const Instruction *worst = nullptr;
     uint32_t needed = declared;
-    forEachReachable([&](const Instruction &instruction) {
-      for (const auto *ranges : {&instruction.reads, &instruction.writes})
-        for (const model::Registers &range : *ranges)
-          if (range.file == file && range.first + range.count > needed) {
-            needed = range.first + range.count;
-            worst = &instruction;
-          }
+    forEachRange([&](const Instruction &instruction, const model::Registers &range) {
+      if (range.file == file && range.first + range.count > needed) {
+        needed = range.first + range.count;
+        worst = &instruction;
+      }
     });
     if (worst)
       report("too-many-registers", worst->address,
              fmt::format("{} uses {}{}, but the kernel declares {}", worst->mnemonic, letter,
                          needed - 1, counted(declared, noun)));
+  }
+
+  /// Before gfx10, vcc is the last pair of a wave's SGPRs, which come in eights. Only an HSA code
+  /// object is sure to have counted it.
+  void checkRoomForVcc(uint32_t declared) {
+    const Instruction *user = nullptr;
+    uint32_t needed = 2;
+    forEachRange([&](const Instruction &instruction, const model::Registers &range) {
+      if (range.file == RegisterFile::Sgpr)
+        needed = std::max(needed, range.first + range.count + 2);
+      if (!user && range.file == RegisterFile::Special && range.first == slots::vccLow)
+        user = &instruction;
+    });
+    if (user && needed - 2 <= declared && needed > (declared + 7) / 8 * 8)
+      report("too-many-registers", user->address,
+             fmt::format("{} uses vcc, which with s{} makes {} SGPRs, but the kernel declares {}",
+                         user->mnemonic, needed - 3, needed, declared));
   }
 
   void checkRegisterCounts() {
@@ -177,6 +200,8 @@ private:
     checkCount(RegisterFile::Agpr, 'a', "AGPR", declared.agprs.value_or(*declared.vgprs));
     if (declared.sgprs)
       checkCount(RegisterFile::Sgpr, 's', "SGPR", *declared.sgprs);
+    if (declared.sgprs.value_or(0) > 0 && generation < 10 && module.format == "hsa")
+      checkRoomForVcc(*declared.sgprs);
   }
 
   void checkWaits() {

@@ -11,13 +11,15 @@
 namespace kloupe::cli {
 namespace {
 
-/// About 60 MB, which a browser still opens in a few seconds.
-constexpr size_t mostInstructions = 400'000;
+/// About 40 MB of page. GPU code and host code have this much each, so that a program's own code
+/// cannot crowd out its kernels.
+constexpr size_t mostInstructions = 300'000;
 
 class Report final : public Command {
   AnalysedInput input;
   std::string outputPath;
-  size_t instructions = 0;
+  size_t gpuInstructions = 0;
+  size_t hostInstructions = 0;
   size_t leftOut = 0;
 
   void declare(Arguments &arguments) override {
@@ -39,8 +41,10 @@ class Report final : public Command {
 
   void addModule(render::Report &report, AnalysedModule &each) {
     report.beginModule(each.module);
-    if (std::optional<model::SizeNode> sizes = native::sizeTree(each.module))
-      report.addSizes(*sizes);
+    std::optional<model::SizeNode> hostSizes = native::sizeTree(each.module);
+    if (hostSizes)
+      report.addSizes(*hostSizes);
+    size_t &instructions = hostSizes ? hostInstructions : gpuInstructions;
     bool anyCall = false;
     for (const model::Function &function : each.selected) {
       if (instructions >= mostInstructions) {
@@ -53,7 +57,7 @@ class Report final : public Command {
       instructions += code.size();
       anyCall |= std::ranges::any_of(code, [](auto &next) { return !next.callees.empty(); });
     }
-    if (!anyCall || leftOut > 0)
+    if (!anyCall || instructions >= mostInstructions)
       return;
     try {
       report.addCallGraph(each.callGraph(), each.module);

@@ -5,12 +5,15 @@
 #include "formats/amd/check.h"
 #include "formats/walk.h"
 #include "isa/decoder.h"
+#include "native/loader/checks.h"
 #include "render/json.h"
 #include "support/error.h"
 #include "support/terminal.h"
 #include "support/text.h"
 
 #include <set>
+
+#include <unistd.h>
 
 namespace kloupe::cli {
 namespace {
@@ -55,6 +58,10 @@ class Verify final : public Command {
     else
       writeText(output);
     output.commit();
+    if (findings.empty() && !sawDamage() && isTerminal(STDERR_FILENO))
+      messages().note("{}: no problems in {} and {}", input.path,
+                      counted(containersChecked, "container"),
+                      counted(functionsChecked, "GPU function"));
     return findings.empty() ? status::ok : status::found;
   }
 
@@ -64,6 +71,11 @@ class Verify final : public Command {
   }
 
   void check(formats::Node &node) {
+    std::string_view format = node.formatName();
+    if (format == "elf" || format == "pe" || format == "script") {
+      ++containersChecked;
+      return add(node.path, native::checkLoadable(node, messages().within(node.path)));
+    }
     if (!node.contents.module || !input.selects(node.contents.module->arch))
       return;
     const model::Module &module = *node.contents.module;

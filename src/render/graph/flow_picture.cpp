@@ -167,8 +167,10 @@ private:
 
   void addSourceRow(Picture::Node &node, const model::SourcePosition &position) {
     std::string_view text = trim(sources.line(position));
+    std::string file = shortened(sources.fileName(position.file), options.columns / 2);
     addRow(node, RowKind::Source,
-           text.empty() ? sources.location(position) : fmt::format("{}: {}", position.line, text));
+           text.empty() ? fmt::format("{}:{}", file, position.line)
+                        : fmt::format("{}: {}", position.line, text));
   }
 
   void addSummary(Picture::Node &node) {
@@ -242,7 +244,7 @@ private:
     for (const FoldedEdge &edge : picture.edges) {
       if (edge.drawn)
         continue;
-      targets[edge.from].push_back(picture.nodes[edge.to].name);
+      targets[edge.from].push_back(blockList(picture.nodes[edge.to].blocks, 1));
       ++arrivals[edge.to];
       ++undrawnEdges;
     }

@@ -38,6 +38,7 @@ public:
       if (!function.isAlignment(id))
         addMember(id);
     countCrossings();
+    findHubs();
   }
 
   /// A `largest` of 0 folds nothing; 1 folds only the loops of a single block.
@@ -89,9 +90,25 @@ private:
     std::partial_sum(crossings.begin(), crossings.end(), crossings.begin());
   }
 
+  /// A block that many others lead to explains the function's shape, so a few stay in sight.
+  void findHubs() {
+    constexpr size_t manyPredecessors = 16;
+    constexpr size_t nodesPerHub = 12;
+    auto arrivals = [&](BlockId id) { return function.graph.blocks[id].predecessors.size(); };
+    for (BlockId id = 0; id < function.graph.size(); ++id)
+      if (arrivals(id) >= manyPredecessors)
+        hubs.push_back(id);
+    std::ranges::sort(hubs, std::greater(),
+                      [&](BlockId id) { return std::pair(arrivals(id), id); });
+    hubs.resize(std::min({hubs.size(), keep.nodes / nodesPerHub, size_t{8}}));
+  }
+
   bool canFold(const Item &item, uint32_t largest) const {
-    return item.size <= largest &&
-           !(item.loop == noLoop ? isKept(item.block) : keptLoop[item.loop]);
+    if (item.size > largest)
+      return false;
+    if (item.loop != noLoop)
+      return !keptLoop[item.loop];
+    return !isKept(item.block) && std::ranges::count(hubs, item.block) == 0;
   }
 
   /// How many of `items` go into the next node. A run that must be cut is cut where the fewest
@@ -177,6 +194,7 @@ private:
   std::vector<std::vector<Item>> members; ///< By loop; then the top level and unreachable code.
   std::vector<bool> keptLoop;
   std::vector<int32_t> crossings; ///< By block: the edges that pass the place just before it.
+  std::vector<BlockId> hubs;
   FoldLimits keep;
 };
 

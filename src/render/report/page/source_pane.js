@@ -49,6 +49,7 @@ class SourcePane {
     }
     const used = [...this.weights.keys()];
     byId("source-pane").hidden = used.length === 0;
+    byId("source-pane").classList.toggle("bare", !used.some((file) => files[file].data));
     this.chooser.replaceChildren(...used.map((file) => new Option(files[file].name, `${file}`)));
     if (used.length === 0) return;
     this.showFile(used.find((file) => files[file].data) ?? used[0]);
