@@ -47,6 +47,7 @@ struct Format {
   /// Null for a format that is only named.
   void (*read)(const Bytes &, const ReadOptions &, Contents &) = nullptr;
   /// Finds containers of this format anywhere inside other data. Null if it is never embedded.
+  /// The parts are slices of the data, in order, and do not overlap.
   std::vector<model::Part> (*search)(const Bytes &, const ReadOptions &) = nullptr;
 };
 

@@ -4,6 +4,8 @@
 #include "formats/reading.h"
 #include "support/limits.h"
 
+#include <map>
+
 namespace kloupe::formats {
 namespace {
 
@@ -39,6 +41,34 @@ std::optional<model::Module> announcedModule(const model::Part &part) {
   else
     return std::nullopt;
   return module;
+}
+
+/// The containers within other data, in order. What one format has claimed is not searched again,
+/// so the format that the data starts with goes first: usually little else is left.
+std::vector<model::Part> search(const Bytes &bytes, const ReadOptions &options) {
+  std::vector<const Format *> formats;
+  for (const Format &format : allFormats())
+    if (format.search)
+      formats.insert(format.probe(bytes) ? formats.begin() : formats.end(), &format);
+  std::map<uint64_t, model::Part> found;
+  std::vector<Bytes> unclaimed{bytes};
+  for (const Format *format : formats)
+    for (const Bytes &stretch : std::exchange(unclaimed, {})) {
+      uint64_t done = 0;
+      attempt(options.diagnostics, [&] {
+        for (model::Part &part : format->search(stretch, options)) {
+          uint64_t at = part.load().origin() - stretch.origin();
+          unclaimed.push_back(stretch.slice(done, at - done, "the data between containers"));
+          done = at + part.size;
+          found.emplace(stretch.origin() + at, std::move(part));
+        }
+      });
+      unclaimed.push_back(stretch.from(done, "the data after a container"));
+    }
+  std::vector<model::Part> parts;
+  for (auto &entry : found)
+    parts.push_back(std::move(entry.second));
+  return parts;
 }
 
 class Walker {
@@ -87,8 +117,10 @@ private:
     }
     spend(part.size);
     node.bytes = part.load();
-    if (part.searchOnly)
-      return search(*node.bytes, here, node.contents);
+    if (part.searchOnly) {
+      node.contents.parts = search(*node.bytes, here);
+      return;
+    }
     if (part.format.empty())
       node.format = probe(*node.bytes, node.evidence);
     if (node.format && node.format->read)
@@ -101,15 +133,6 @@ private:
       fail("the file's parts add up to more than {} times its size; reading stops here",
            readingBudgetPerByte);
     budget -= size + costOfPart;
-  }
-
-  static void search(const Bytes &bytes, const ReadOptions &here, Contents &contents) {
-    for (const Format &format : allFormats())
-      if (format.search)
-        attempt(here.diagnostics, [&] {
-          for (model::Part &found : format.search(bytes, here))
-            contents.parts.push_back(std::move(found));
-        });
   }
 
   const ReadOptions &options;

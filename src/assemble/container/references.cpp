@@ -266,6 +266,18 @@ std::vector<Reference> ReferenceFinder::find(const model::Function &function) {
   return found;
 }
 
+std::vector<model::Relocation> ReferenceFinder::pcRelativeUses(const model::Function &function) {
+  CodeMap code = map(function.code);
+  std::vector<model::Relocation> uses;
+  for (const PcRelativeSite &site : code.sites) {
+    std::vector<Reference> found;
+    addPcRelative(function, code, site, found);
+    if (found.size() == 1) // A target within the function has no name.
+      uses.push_back({function.address + site.lowAt, found[0].name, found[0].addend});
+  }
+  return uses;
+}
+
 std::vector<Reference> ReferenceFinder::carryOver(const model::Function &function,
                                                   const Bytes &newCode,
                                                   const Diagnostics &diagnostics) {

@@ -71,6 +71,8 @@ public:
   /// is for source that states none.
   std::vector<Reference> carryOver(const model::Function &function, const Bytes &newCode,
                                    const Diagnostics &diagnostics);
+  /// What the literals of each PC-relative sequence stand for, as if they were relocated.
+  std::vector<model::Relocation> pcRelativeUses(const model::Function &function);
   CodeMap map(const Bytes &code) { return {*decoder, code}; }
 
   Place startOf(const model::Function &function) const;

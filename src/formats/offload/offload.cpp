@@ -2,8 +2,6 @@
 
 #include "support/error.h"
 
-#include <cstring>
-
 namespace kloupe::formats::offload {
 
 std::vector<model::Part> findAll(const Bytes &bytes, std::string_view magic, const Format &format,
@@ -13,10 +11,9 @@ std::vector<model::Part> findAll(const Bytes &bytes, std::string_view magic, con
   std::vector<model::Part> found;
   unsigned misses = 0;
   for (uint64_t at = 0; at < bytes.size() && misses < mostMisses;) {
-    const void *hit = memmem(bytes.data() + at, bytes.size() - at, magic.data(), magic.size());
-    if (!hit)
+    at = bytes.text().find(magic, at);
+    if (at == std::string_view::npos)
       break;
-    at = static_cast<const uint8_t *>(hit) - bytes.data();
     Bytes rest = bytes.from(at, format.description);
     try {
       Bytes container = rest.slice(0, std::min(measure(rest), rest.size()), format.description);
