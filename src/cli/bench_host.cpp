@@ -19,7 +19,9 @@ std::vector<std::string> wordsOf(const std::string &options) {
   return *words;
 }
 
-bool succeeded(const native::TrialResult &result) { return result.called && result.difference.empty(); }
+bool succeeded(const native::TrialResult &result) {
+  return result.called && result.difference.empty();
+}
 
 void writeJson(Output &output, const native::TrialResult &result) {
   render::Json::document(output, [&](render::Json &json) {
@@ -47,7 +49,8 @@ void writeText(Output &output, const native::Trial &trial, const native::TrialRe
   output.print("the program calls {} from {}\n", functions, printable(trial.assembly));
   if (!result.difference.empty())
     return output.print("the outputs differ: {}\n", printable(result.difference));
-  output.print("the outputs agree{}\n", result.identical ? "" : fmt::format(" within {} ulps", trial.ulps));
+  output.print("the outputs agree{}\n",
+               result.identical ? "" : fmt::format(" within {} ulps", trial.ulps));
   output.write(printableLines(result.timing.describe(trial.source, trial.assembly)));
 }
 
@@ -77,7 +80,8 @@ int benchHostProgram(const BenchArguments &arguments) {
 }
 
 int buildHostFunction(const std::vector<std::string> &sources, const std::string &function,
-                      const std::vector<std::string> &options, const std::string &folder, bool json) {
+                      const std::vector<std::string> &options, const std::string &folder,
+                      bool json) {
   if (sources.size() != 1 || folder.empty())
     fail("--function takes one C or C++ source, and -o DIR");
   native::Extraction request{sources.front(), function, wordsOf(join(options, " "))};
@@ -85,7 +89,8 @@ int buildHostFunction(const std::vector<std::string> &sources, const std::string
     std::string path = native::extractFunction(request, folder);
     Output output;
     if (json)
-      render::Json::document(output, [&](render::Json &fields) { fields.list("files", std::array{path}); });
+      render::Json::document(output,
+                             [&](render::Json &fields) { fields.list("files", std::array{path}); });
     else
       output.print("{}\n", printable(path));
     output.commit();
