@@ -79,7 +79,8 @@ def test_the_loop_is_found(kloupe, objects, target):
 @pytest.mark.parametrize("target", ["x86_64-linux", "i386-linux", "aarch64-linux"])
 def test_a_stripped_library_keeps_its_functions_and_imports(kloupe, tool, tmp_path, target):
     (tmp_path / "exports").write_text("{ global: start; local: *; };")
-    tool("clang-22", f"--target={target}", "-O1", "-fpic", "-shared", "-nostdlib", "-fuse-ld=lld",
+    tool("clang-22", f"--target={target}", "-O1", "-fpic", "-fno-semantic-interposition",
+         "-shared", "-nostdlib", "-fuse-ld=lld",
          f"-Wl,--version-script={tmp_path}/exports", DATA / "sample.c", "-o", tmp_path / "full")
     tool("llvm-strip-22", tmp_path / "full", "-o", tmp_path / "stripped")
     full = functions_of(kloupe.json("disasm", tmp_path / "full"))

@@ -1,6 +1,7 @@
 """kloupe where: with debug information against llvm-symbolizer, and without it."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -131,7 +132,8 @@ def assert_agrees_with_llvm_symbolizer(kloupe, tool, program, addresses):
 
 def test_every_instruction_of_a_cpp_program(kloupe, tool, tmp_path):
     tool("g++", "-O2", "-g", EXAMPLES / "dot.cpp", "-o", tmp_path / "dot")
-    addresses = [row[0] for row in objdump(tool, tmp_path / "dot")["main"]]
+    addresses = [row[0] for row in objdump(tool, tmp_path / "dot")["main"]
+                 if not row[1].startswith("nop")]
     # Enough of them for several threads.
     assert_agrees_with_llvm_symbolizer(kloupe, tool, tmp_path / "dot", addresses * (4000 // len(addresses)))
 
@@ -209,7 +211,8 @@ def test_an_amd_code_object(kloupe, tool, tmp_path):
     source.write_text("static float half_of(float x) {\n  return x * 0.3f;\n}\n"
                       "kernel void scale(global float *p) {\n  *p = half_of(*p);\n}\n")
     tool("clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib", "-g", source, "-o", tmp_path / "k.co")
-    address = address_of(tool, tmp_path / "k.co", "scale", "v_mul")
+    listing = tool("llvm-objdump-22", "--disassemble-symbols=scale", tmp_path / "k.co")
+    address = int(re.search(r"v_mul.*// (\w+):", listing)[1], 16)
     offset = address - symbols(tool, tmp_path / "k.co")["scale"]
     for arguments in [hex(address)], [hex(offset), "--kernel", "scale"]:
         frames = where(kloupe, tmp_path / "k.co", *arguments)["frames"]

@@ -76,6 +76,7 @@ void addElfStubs(Image &image) {
     const Section &section = image.sections[index];
     if (!section.code || !section.name.starts_with(".plt"))
       continue;
+    image.symbols.push_back({section.name, {index, section.address}, 0, Symbol::Kind::Label});
     llvm::ArrayRef<uint8_t> code(section.data.data(), section.data.size());
     for (auto [stub, slot] : analysis->findPltEntries(section.address, code, *subtarget)) {
       // LLVM sets bit 32 of an i386 slot that is relative to the GOT.

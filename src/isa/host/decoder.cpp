@@ -127,7 +127,8 @@ private:
                const std::optional<JumpTables> &tables) const {
     const llvm::MCInstrDesc &kind = machine.describe(step);
     const Reference *callee = kind.isCall() || kind.isBranch() ? calleeOf(step) : nullptr;
-    if (callee)
+    // In a call graph an import's stub stands for the import.
+    if (callee && !function.name.ends_with("@plt"))
       instruction.callees.push_back(callee->name);
     instruction.conditional = kind.isConditionalBranch() || step.opcode.starts_with("LOOP");
     if (kind.isCall()) {

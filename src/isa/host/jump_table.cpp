@@ -25,8 +25,12 @@ void JumpTables::see(const Step &step) {
     boundedAt = count;
   } else if (step.opcode == "LEA64r" && target) {
     addresses[step.reg(0)] = *target;
-  } else if (step.opcode == "ADD64rr" && addresses.contains(step.reg(2))) {
-    table = {addresses[step.reg(2)], true, count};
+  } else if (step.opcode == "MOVSX64rm32") {
+    addresses.erase(step.reg(0));
+  } else if (step.opcode == "ADD64rr") {
+    for (unsigned operand : {1, 2})
+      if (auto base = addresses.find(step.reg(operand)); base != addresses.end())
+        table = {base->second, true, count};
   } else if (target && indexed && step.opcode.ends_with('m')) {
     table = {*target, false, count};
   }
