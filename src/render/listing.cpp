@@ -116,9 +116,7 @@ private:
   Frame frameOf(const model::Function &function) const {
     const Dump *dump = formats::listing::dumpOf(module);
     if (dump && dump->isVendors)
-      for (const auto &[name, frame] : dump->frames)
-        if (name == function.name)
-          return frame;
+      return dump->frames.at(function.name);
     uint64_t start = function.address - vendorOriginOf(module, function);
     return vendorFrame(module, function,
                        start + function.code.size() - decoder->paddingBytes(function));
@@ -142,7 +140,8 @@ private:
   std::string describe(const model::LineRow &row) {
     std::string description = source.location(row.position);
     for (const model::InlinedCall &call : row.inlinedAt)
-      description += fmt::format(" ({}, inlined at {})", call.callee, source.location(call.site));
+      if (!call.callee.starts_with("__clang_ocl_kern_imp_")) // Clang's name for a kernel's body.
+        description += fmt::format(" ({}, inlined at {})", call.callee, source.location(call.site));
     std::string_view line = trim(source.line(row.position));
     return line.empty() ? description : fmt::format("{}: {}", description, line);
   }

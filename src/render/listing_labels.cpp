@@ -48,6 +48,11 @@ Labels::Labels(isa::Decoder &decoder, const model::Module &module, const model::
     vendorOrigin = vendorOriginOf(module, function);
     namesAnyTarget = isVendorsDump(module);
   }
+  if (namesAnyTarget) {
+    const std::vector<uint64_t> &written = formats::listing::dumpOf(module)->frames.at(function.name).labels;
+    addresses.insert(addresses.end(), written.begin(), written.end());
+    std::ranges::sort(addresses);
+  }
 }
 
 std::string Labels::name(uint64_t address) const {

@@ -11,11 +11,10 @@ public:
   Labels(isa::Decoder &decoder, const model::Module &module, const model::Function &function,
          size_t functionNumber, isa::Syntax syntax);
 
-  /// Whether an instruction has one. Must be asked for each in turn.
+  /// Whether an instruction has one. Must be asked in address order.
   bool marks(uint64_t address) {
-    bool found = next < addresses.size() && addresses[next] == address;
-    next += found;
-    return found;
+    while (next < addresses.size() && addresses[next] < address) ++next;
+    return next < addresses.size() && addresses[next] == address;
   }
   std::string name(uint64_t address) const;
   /// The instruction's operands with a label for its target, if that has one.

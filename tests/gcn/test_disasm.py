@@ -29,6 +29,9 @@ def test_corpus_mnemonics_match_the_independent_answers(kloupe, shared):
         function = listings[row["file"]][row["kernel"]]
         mnemonics = [re.sub("_(e32|e64|sdwa|dpp)$", "", entry["mnemonic"])
                      for entry in function["instructions"]]
+        if row["gpu"].startswith(("bonaire", "gfx7")):
+            # These rows keep CLRX's name for an opcode that llvm-mc takes on gfx7 only as _vol.
+            mnemonics = [name.replace("wbinvl1_vol", "wbinvl1_sc") for name in mnemonics]
         found = (len(mnemonics), hashlib.sha256("\n".join(mnemonics).encode()).hexdigest(),
                  function["padding_bytes"] // 4)
         assert found == (int(row["instructions"]), row["mnemonics_sha256"],

@@ -72,7 +72,8 @@ class Disasm final : public Command {
         decoder = render::makeListingDecoder(module, options);
         decodedAny = true;
       } catch (const Error &error) {
-        std::string message = error.what();
+        if (module.name == root.name) throw;
+ std::string message = error.what();
         refusals.emplace(message.substr(message.starts_with(module.name) ? module.name.size() : 0),
                          message);
       }
@@ -98,8 +99,7 @@ class Disasm final : public Command {
 
   void writeJson(Output &output, const model::Part &root) const {
     render::Json::document(output, [&](render::Json &document) {
-      const formats::Format *format = formats::identify(root);
-      document.field("format", format ? format->name : "unknown");
+      document.field("format", formats::requireKnown(root).name);
       document.array("modules", [&] {
         listModules(root,
                     [&](const model::Module &module, isa::Decoder *decoder, const auto &options) {
@@ -137,7 +137,8 @@ class Disasm final : public Command {
 
   int run() override {
     model::Part root = input.open();
-    Output output(outputPath);
+    formats::requireKnown(root);
+ Output output(outputPath);
     if (reassemble)
       writeSource(output, root);
     else if (json)

@@ -77,7 +77,8 @@ private:
       hasGap = true;
     }
     hasCutLine = false;
-    lastCodeLine = number;
+    if (std::exchange(afterLabel, false)) frame.labels.push_back(words.offset);
+ lastCodeLine = number;
     state = State::InCode;
     dump->offsetDigits = words.offsetDigits;
     code.insert(code.end(), words.bytes.begin(), words.bytes.end());
@@ -97,7 +98,8 @@ private:
       inShader = dump->isVendors = true;
     if (std::optional<std::string> asic = archOfAsic(line); asic && arch.empty())
       arch = *asic;
-    if (line == "end" && inShader)
+    afterLabel |= line.starts_with("label_");
+ if (line == "end" && inShader)
       state = State::After;
 
     if (state == State::After) {
@@ -146,7 +148,7 @@ private:
       kept.name = fmt::format("{}.{}", base, copy);
     total += code.size();
     kept.code = Bytes::own(std::exchange(code, {}));
-    dump->frames.emplace_back(kept.name, std::move(frame));
+    dump->frames.emplace(kept.name, std::move(frame));
     functions.push_back(std::move(kept));
   }
 
@@ -158,7 +160,7 @@ private:
     function = {.kernel = true};
     frame = {};
     state = State::Before;
-    inShader = hasGap = hasCutLine = false;
+    inShader = afterLabel = hasGap = hasCutLine = false;
     statedLength.reset();
     headerBytes = 0;
   }
@@ -178,6 +180,7 @@ private:
   State state = State::Before;
   bool inShader = false;
   bool hasGap = false;
+ bool afterLabel = false;
   bool hasCutLine = false;
   std::optional<std::pair<uint64_t, uint64_t>> statedLength; ///< And its line.
   uint64_t headerBytes = 0;
@@ -186,13 +189,8 @@ private:
 } // namespace
 
 std::optional<std::string> probe(const Bytes &bytes) {
-  using namespace std::string_view_literals;
   std::string_view head = bytes.text().substr(0, size_t{16} << 10);
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff"))
-    return head.find("s\0h\0a\0d\0e\0r\0 \0m"sv) == head.npos
-               ? std::nullopt
-               : std::optional<std::string>("it is UTF-16 text with 'shader main'");
-  if (head.find('\0') != head.npos)
+  if (head.find('\0') != head.npos || head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff"))
     return std::nullopt;
   std::string text = cleanText(head);
   for (std::string_view line : splitLines(text)) {

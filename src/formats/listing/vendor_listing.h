@@ -4,6 +4,8 @@
 
 #include "formats/format.h"
 
+#include <map>
+
 namespace kloupe::formats::listing {
 
 constexpr std::string_view formatName = "amd-listing";
@@ -15,10 +17,11 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents);
 struct Frame {
   std::vector<std::string> before; ///< Up to `shader main`, `asic` and `type`.
   std::vector<std::string> after;  ///< From `end`.
+  std::vector<uint64_t> labels; ///< The offsets that have one, even if their branches are lost.
 };
 
 struct Dump : model::ModuleDetail {
-  std::vector<std::pair<std::string, Frame>> frames; ///< By the function's name.
+  std::map<std::string, Frame> frames; ///< By the function's name.
   unsigned offsetDigits = 0;
   bool isVendors = false; ///< Whether it has `shader main`.
   /// The line after which something is first missing. Nothing if the dump is complete.

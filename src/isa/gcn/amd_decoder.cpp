@@ -67,8 +67,10 @@ public:
   AmdDecoder(const model::Module &code, const DecodeOptions &chosen)
       : module(code), options(chosen), generation(generationOf(code.arch)),
         defaultReader(makeReader(code.arch, 0)) {
-    for (const model::Function &function : module.functions)
+    for (const model::Function &function : module.functions) {
       functions.emplace(function.address, &function);
+      kernelWaveSize = function.resources.waveSize.value_or(kernelWaveSize);
+    }
   }
 
   void decode(const model::Function &function, const Sink &sink) override {
@@ -140,7 +142,7 @@ public:
 
 private:
   Reader &readerFor(const model::Function &function) {
-    if (generation < 10 || function.resources.waveSize != 64U)
+    if (generation < 10 || function.resources.waveSize.value_or(kernelWaveSize) != 64)
       return *defaultReader;
     if (!wave64Reader)
       wave64Reader = makeReader(module.arch, 64);
@@ -173,6 +175,7 @@ private:
   std::unique_ptr<Reader> defaultReader;
   std::unique_ptr<Reader> wave64Reader;
   FunctionsByAddress functions;
+  unsigned kernelWaveSize = 0; ///< Only kernels state one; the functions that they call share it.
 };
 
 } // namespace
