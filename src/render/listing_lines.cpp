@@ -3,6 +3,7 @@
 #include "support/terminal.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace kloupe::render {
@@ -11,7 +12,10 @@ namespace {
 /// More than any padding, which is written at this fixed length and then overwritten.
 constexpr size_t blankRun = 64;
 
-char *writeText(char *out, std::string_view text) { return std::ranges::copy(text, out).out; }
+char *writeText(char *out, std::string_view text) {
+  std::memcpy(out, text.data(), text.size());
+  return out + text.size();
+}
 
 /// Eight upper-case digits at once: each nibble is spread to a byte, and letters get 7 added.
 char *writeWord(char *out, uint32_t word) {
@@ -32,6 +36,8 @@ char *writeDigits(char *out, uint32_t word, unsigned count) {
 }
 
 char *writeAddress(char *out, uint64_t address, unsigned digits) {
+  if (address >> 32 == 0 && digits >= 8) [[likely]]
+    return writeWord(writeText(out, "00000000") - (16 - digits), address);
   digits = std::max<unsigned>(digits, (std::bit_width(address) + 3) / 4);
   if (digits <= 8)
     return writeDigits(out, address, digits);
@@ -72,11 +78,19 @@ void LineWriter::line(std::string_view text) {
 }
 
 char *LineWriter::writeComment(char *out, uint64_t address, std::span<const uint8_t> bytes) const {
-  for (char mark : layout.comment)
-    *out++ = mark;
+  out[0] = layout.comment.front();
+  out[1] = layout.comment.back();
+  out += layout.comment.size();
   *out++ = ' ';
   out = writeAddress(out, address, layout.addressDigits);
   *out++ = ':';
+  if (layout.wordBytes == 4 && (bytes.size() == 4 || bytes.size() == 8)) [[likely]] {
+    // Which of the two it is cannot be predicted, so the last word is written in either case.
+    out[0] = out[9] = ' ';
+    writeWord(out + 1, wordAt(bytes, 0));
+    writeWord(out + 10, wordAt(bytes, bytes.size() - 4));
+    return out + bytes.size() / 4 * 9;
+  }
   for (size_t at = 0; at < bytes.size();) {
     *out++ = ' ';
     size_t count = at + layout.wordBytes <= bytes.size() ? layout.wordBytes : 1;

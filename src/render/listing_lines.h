@@ -11,7 +11,7 @@
 namespace kloupe::render {
 
 struct LineLayout {
-  std::string_view comment = "//";
+  std::string_view comment = "//"; ///< One or two characters.
   unsigned mnemonicWidth = 0; ///< Padded to this, before `gap`.
   unsigned gap = 1;
   unsigned commentColumn = 56;

@@ -28,6 +28,19 @@ bool mentions(const OpcodeRow &row, std::string_view field) {
   return row.operands.find(field) != std::string_view::npos;
 }
 
+void findPlainOperands(Opcode &opcode) {
+  size_t count = 0;
+  for (const Operand &operand : opcode.operands) {
+    if (operand.isModifier())
+      opcode.modifierBits |= operand.field.mask();
+    else if (operand.kind != Kind::Register || operand.extent != Extent::Fixed)
+      return;
+    opcode.modifierBits |= operand.negate.mask() | operand.absolute.mask();
+    count += !operand.isModifier();
+  }
+  opcode.plainOperands = opcode.operands.first(count);
+}
+
 /// Where the opcodes of a short vector encoding begin among those of VOP3.
 std::optional<unsigned> vop3Offset(const OpcodeRow &row) {
   if (mentions(row, "constant")) // VOP3 has no room for one.
@@ -74,6 +87,7 @@ void OpcodeTable::add(Encoding encoding, unsigned value, std::string mnemonic, b
                      .knownToLlvm = knownToLlvm,
                      .bits = layout.opcode.put(layout.prefix << (32 - layout.prefixBits), value),
                      .operands = operands});
+  findPlainOperands(opcodes.back());
 }
 
 void OpcodeTable::addRow(const OpcodeRow &row) {

@@ -22,11 +22,10 @@ using Words = uint64_t;
 struct BitField {
   uint8_t shift = 0;
   uint8_t width = 0; ///< 0 for a field that does not exist, which reads as 0.
+  uint32_t ones = static_cast<uint32_t>((Words{1} << width) - 1);
 
-  constexpr Words mask() const { return ((Words{1} << width) - 1) << shift; }
-  constexpr uint32_t get(Words words) const {
-    return static_cast<uint32_t>((words >> shift) & ((Words{1} << width) - 1));
-  }
+  constexpr Words mask() const { return Words{ones} << shift; }
+  constexpr uint32_t get(Words words) const { return static_cast<uint32_t>(words >> shift) & ones; }
   constexpr Words put(Words words, Words value) const {
     return (words & ~mask()) | ((value << shift) & mask());
   }
@@ -97,6 +96,9 @@ struct Opcode {
   bool knownToLlvm = true;
   Words bits = 0; ///< Those that select this opcode.
   std::span<const Operand> operands;
+  /// Not empty if these are all the operands but for modifiers, and are registers of a fixed width.
+  std::span<const Operand> plainOperands;
+  Words modifierBits = 0; ///< With those of the operands' signs.
 };
 
 namespace code {

@@ -15,6 +15,11 @@ char *writeName(char *out, const Name &name) {
   return out + name.size;
 }
 
+bool isAllowed(const Operand &operand, unsigned operandCode, const Name &name) {
+  unsigned isRegister = operandCode - code::firstConstant >= code::firstVgpr - code::firstConstant;
+  return (unsigned{name.size != 0} & (isRegister | unsigned{operand.takesConstants})) != 0;
+}
+
 /// Whether `magnitude` is 0.5, 1, 2 or 4 in a format where 0.5 is `half` and doubling adds `step`.
 bool isInlineFloat(uint32_t magnitude, uint32_t half, uint32_t step) {
   return magnitude >= half && magnitude <= half + 3 * step && (magnitude - half) % step == 0;
@@ -117,8 +122,7 @@ RegisterValue registerValue(const Opcode &opcode, const Operand &operand, Words 
 
 const Name *OperandPrinter::findName(const Operand &operand, RegisterValue value) const {
   const Name &name = names.of(value.code, value.dwords);
-  bool isConstant = value.code - code::firstConstant < code::firstVgpr - code::firstConstant;
-  return name.size == 0 || (isConstant && !operand.takesConstants) ? nullptr : &name;
+  return isAllowed(operand, value.code, name) ? &name : nullptr;
 }
 
 inline char *OperandPrinter::writeRegister(char *out, const Opcode &opcode, const Operand &operand,
@@ -190,8 +194,25 @@ char *OperandPrinter::writeOne(char *out, const Opcode &opcode, const Operand &o
   }
 }
 
+/// The commonest case, without a branch that depends on the operands: registers and inline
+/// constants alone. Null for anything else.
+inline char *OperandPrinter::writePlain(char *out, const Opcode &opcode, Words words) const {
+  if (opcode.plainOperands.empty() || (words & opcode.modifierBits) != 0)
+    return nullptr;
+  bool allNamed = true;
+  for (const Operand &operand : opcode.plainOperands) {
+    RegisterValue value{operand.base + operand.field.get(words) * operand.scale, operand.dwords};
+    const Name &name = names.of(value.code, value.dwords);
+    allNamed &= isAllowed(operand, value.code, name);
+    out = writeText(writeName(out, name), ", ");
+  }
+  return allNamed ? out - 2 : nullptr;
+}
+
 char *OperandPrinter::write(char *out, const Opcode &opcode, Words words, unsigned &size) const {
   size = opcode.size;
+  if (char *end = writePlain(out, opcode, words))
+    return end;
   // Each operand is followed by ", ". A modifier takes the comma back, and so does the end.
   char *start = out;
   char *end = out;
@@ -221,6 +242,8 @@ char *OperandPrinter::write(char *out, const Opcode &opcode, Words words, unsign
 unsigned OperandPrinter::measure(const Opcode &opcode, Words words) const {
   unsigned size = opcode.size;
   Buffer unused;
+  if (writePlain(unused.data(), opcode, words & ~opcode.modifierBits))
+    return size;
   for (const Operand &operand : opcode.operands) {
     if (operand.isModifier())
       break;

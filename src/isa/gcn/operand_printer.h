@@ -32,6 +32,7 @@ public:
                  unsigned &size) const;
 
 private:
+  char *writePlain(char *out, const Opcode &opcode, Words words) const;
   char *writeRegister(char *out, const Opcode &opcode, const Operand &operand, Words words,
                       unsigned &size) const;
   char *writeScalarOffset(char *out, uint32_t value, Words words, unsigned &size) const;

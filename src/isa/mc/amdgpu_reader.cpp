@@ -1,6 +1,7 @@
 #include "isa/mc/amdgpu_reader.h"
 
 #include "isa/mc/amdgpu_screen.h"
+#include "isa/mc/register_template.h"
 #include "isa/mc/target.h"
 #include "isa/mc/text_cache.h"
 
@@ -34,6 +35,20 @@ std::optional<model::Registers> registersNamed(llvm::StringRef name) {
   return std::nullopt;
 }
 
+constexpr size_t longestInstruction = 24;
+
+/// A copy of the start of `code`. It is filled up with zeros, since LLVM crashes where its input
+/// ends before a literal.
+std::array<uint8_t, longestInstruction> withFirstWords(Code code, uint64_t firstWords) {
+  std::array<uint8_t, longestInstruction> words{};
+  if (code.size() >= words.size())
+    std::memcpy(words.data(), code.data(), words.size());
+  else
+    std::memcpy(words.data(), code.data(), code.size());
+  std::memcpy(words.data(), &firstWords, sizeof firstWords);
+  return words;
+}
+
 class AmdgpuReader final : public gcn::Reader {
 public:
   AmdgpuReader(const std::string &arch, unsigned lanes)
@@ -43,11 +58,18 @@ public:
         opcodes(target.instructions->getNumOpcodes()) {}
 
   Step step(Code code) override {
-    std::optional<TextCache::Entry> entry = lookUp(code);
+    std::optional<TextCache::Entry> entry = lookUpTemplate(code, {gcn::leading<uint64_t>(code), generation});
+    if (!entry)
+      entry = lookUp(code);
     return entry ? Step{entry->size, opcodes[entry->opcode]->traits.hasTarget} : Step{};
   }
 
   const gcn::Traits *read(Code code, model::Instruction &instruction) override {
+    RegisterTemplate registers(gcn::leading<uint64_t>(code), generation);
+    if (std::optional<TextCache::Entry> holed = lookUpTemplate(code, registers)) {
+      registers.fill(holed->operands, instruction.operands);
+      return name(*holed, instruction);
+    }
     std::optional<TextCache::Entry> entry = lookUp(code);
     return entry ? fill(*entry, instruction) : nullptr;
   }
@@ -67,12 +89,32 @@ private:
     gcn::Traits traits;
   };
 
-  const gcn::Traits *fill(const TextCache::Entry &entry, model::Instruction &instruction) const {
+  const gcn::Traits *name(const TextCache::Entry &entry, model::Instruction &instruction) const {
     const OpcodeFacts &facts = *opcodes[entry.opcode];
     instruction.size = entry.size;
     instruction.mnemonic = facts.mnemonic;
-    instruction.operands = entry.operands;
     return &facts.traits;
+  }
+
+  const gcn::Traits *fill(const TextCache::Entry &entry, model::Instruction &instruction) const {
+    instruction.operands = entry.operands;
+    return name(entry, instruction);
+  }
+
+  std::optional<TextCache::Entry> lookUpTemplate(Code code, const RegisterTemplate &registers) {
+    constexpr unsigned noTemplate = 0; // No instruction has this opcode.
+    if (!registers.applies() || code.size() < longestInstruction)
+      return std::nullopt;
+    std::array<uint8_t, longestInstruction> marked = withFirstWords(code, registers.markedWords());
+    std::optional<TextCache::Entry> entry = templates.find(marked);
+    if (!entry) {
+      entry = decode(marked);
+      std::optional<std::string> holed = entry ? registers.withHoles(entry->operands) : std::nullopt;
+      templates.insert(marked, holed ? TextCache::Entry{entry->opcode, entry->size, *holed}
+                                     : TextCache::Entry{noTemplate, registers.size(), {}});
+      entry = templates.find(marked);
+    }
+    return entry && entry->opcode != noTemplate ? entry : std::nullopt;
   }
 
   std::optional<TextCache::Entry> lookUp(Code code) {
@@ -85,10 +127,7 @@ private:
   /// Decodes `code` with other first words. Leaves the result in `decoded` and `text`, and returns
   /// its size, or 0.
   unsigned askLlvm(Code code, uint64_t firstWords) {
-    // LLVM crashes where the input ends before an instruction's literal, so it gets zeros there.
-    std::array<uint8_t, longestInstruction> words{};
-    std::memcpy(words.data(), code.data(), std::min(code.size(), words.size()));
-    std::memcpy(words.data(), &firstWords, sizeof firstWords);
+    std::array<uint8_t, longestInstruction> words = withFirstWords(code, firstWords);
     if (crashesLlvm(words, generation))
       return 0;
     uint64_t size = 0;
@@ -189,7 +228,7 @@ private:
     listImpliedVcc(description.implicit_defs(), instruction.writes);
   }
 
-  static constexpr size_t longestInstruction = 24;
+  
 
   unsigned generation;
   unsigned waveSize;
@@ -198,6 +237,7 @@ private:
   std::unique_ptr<llvm::MCInstPrinter> printer;
   std::vector<std::unique_ptr<OpcodeFacts>> opcodes;
   TextCache cache;
+  TextCache templates;
   llvm::MCInst decoded;
   llvm::SmallString<256> text;
 };

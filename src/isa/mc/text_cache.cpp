@@ -4,9 +4,9 @@ namespace kloupe::isa::mc {
 namespace {
 
 constexpr uint32_t recordFlag = 1U << 31;
-constexpr size_t recordBytes = size_t{36} << 20;
-/// Just below the load at which a table of 2^21 buckets would double.
-constexpr size_t edgeLimit = 1'500'000;
+constexpr size_t recordBytes = size_t{14} << 20;
+/// Just below the load at which a table of 2^19 buckets would double.
+constexpr size_t edgeLimit = 390'000;
 
 /// The operands' text follows it.
 struct Header {
@@ -46,8 +46,11 @@ void TextCache::insert(gcn::Code code, const Entry &entry) {
     nodeCount = 1;
   }
   uint32_t node = 0;
-  for (unsigned at = 0; at + 4 < entry.size; at += 4)
+  for (unsigned at = 0; at + 4 < entry.size; at += 4) {
     node = edges.try_emplace(edge(node, code, at), nodeCount++).first->second;
+    if (node & recordFlag)
+      return;
+  }
   edges.try_emplace(edge(node, code, entry.size - 4), recordFlag + records.size());
 
   Header header{entry.opcode, static_cast<uint32_t>(entry.operands.size())};

@@ -12,7 +12,7 @@
 
 namespace kloupe::isa::mc {
 
-/// Holds at most about 80 MB, and starts afresh when that is full.
+/// Holds at most about 25 MB, and starts afresh when that is full.
 class TextCache {
 public:
   struct Entry {
