@@ -196,7 +196,7 @@ private:
       uint64_t end = instruction.address + instruction.size;
       bool isRelocated = !relocations.empty() && relocations.front().address < end;
       if (module.isa == Isa::Amdgcn && instruction.targetAt < 0 && !isRelocated) [[likely]]
-        lines.instruction(instruction.mnemonic, instruction.operands, address, bytes);
+        lines.instruction(instruction, address, bytes.data());
       else
         writeInFull(instruction, labels, address, bytes, takeRelocations(relocations, end));
     });

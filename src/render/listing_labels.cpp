@@ -49,7 +49,8 @@ Labels::Labels(isa::Decoder &decoder, const model::Module &module, const model::
     namesAnyTarget = isVendorsDump(module);
   }
   if (namesAnyTarget) {
-    const std::vector<uint64_t> &written = formats::listing::dumpOf(module)->frames.at(function.name).labels;
+    const std::vector<uint64_t> &written =
+        formats::listing::dumpOf(module)->frames.at(function.name).labels;
     addresses.insert(addresses.end(), written.begin(), written.end());
     std::ranges::sort(addresses);
   }

@@ -13,7 +13,8 @@ public:
 
   /// Whether an instruction has one. Must be asked in address order.
   bool marks(uint64_t address) {
-    while (next < addresses.size() && addresses[next] < address) ++next;
+    while (next < addresses.size() && addresses[next] < address)
+      ++next;
     return next < addresses.size() && addresses[next] == address;
   }
   std::string name(uint64_t address) const;

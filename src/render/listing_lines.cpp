@@ -77,7 +77,8 @@ void LineWriter::line(std::string_view text) {
   used += safe.size() + 1;
 }
 
-char *LineWriter::writeComment(char *out, uint64_t address, std::span<const uint8_t> bytes) const {
+[[gnu::always_inline]] inline char *LineWriter::writeComment(char *out, uint64_t address,
+                                                             std::span<const uint8_t> bytes) const {
   out[0] = layout.comment.front();
   out[1] = layout.comment.back();
   out += layout.comment.size();
@@ -102,8 +103,9 @@ char *LineWriter::writeComment(char *out, uint64_t address, std::span<const uint
   return out;
 }
 
-void LineWriter::instruction(std::string_view mnemonic, std::string_view operands, uint64_t address,
-                             std::span<const uint8_t> bytes, std::string_view remark) {
+[[gnu::always_inline]] inline void
+LineWriter::writeLine(std::string_view mnemonic, std::string_view operands, uint64_t address,
+                      std::span<const uint8_t> bytes, std::string_view remark) {
   char *start =
       reserve(mnemonic.size() + operands.size() + 3 * bytes.size() + remark.size() + 4 * blankRun);
   char *out = writeText(writeText(start, "  "), mnemonic);
@@ -115,6 +117,16 @@ void LineWriter::instruction(std::string_view mnemonic, std::string_view operand
     out = writeText(writeText(out, "  "), remark);
   *out++ = '\n';
   used += out - start;
+}
+
+void LineWriter::instruction(std::string_view mnemonic, std::string_view operands, uint64_t address,
+                             std::span<const uint8_t> bytes, std::string_view remark) {
+  writeLine(mnemonic, operands, address, bytes, remark);
+}
+
+void LineWriter::instruction(const model::Instruction &decoded, uint64_t address,
+                             const uint8_t *bytes) {
+  writeLine(decoded.mnemonic, decoded.operands, address, {bytes, decoded.size}, {});
 }
 
 } // namespace kloupe::render

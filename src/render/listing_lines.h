@@ -12,7 +12,7 @@ namespace kloupe::render {
 
 struct LineLayout {
   std::string_view comment = "//"; ///< One or two characters.
-  unsigned mnemonicWidth = 0; ///< Padded to this, before `gap`.
+  unsigned mnemonicWidth = 0;      ///< Padded to this, before `gap`.
   unsigned gap = 1;
   unsigned commentColumn = 56;
   unsigned addressDigits = 12; ///< 0 for no comment at all.
@@ -28,13 +28,17 @@ public:
   void line(std::string_view text);
   /// `mnemonic` and `operands` must be printable.
   void instruction(std::string_view mnemonic, std::string_view operands, uint64_t address,
-                   std::span<const uint8_t> bytes, std::string_view remark = {});
+                   std::span<const uint8_t> bytes, std::string_view remark);
+  /// The same for the plain case, with few enough arguments to pass them all in registers.
+  void instruction(const model::Instruction &decoded, uint64_t address, const uint8_t *bytes);
   /// Must be called last.
   void flush();
 
 private:
   static constexpr size_t chunk = size_t{128} << 10;
 
+  void writeLine(std::string_view mnemonic, std::string_view operands, uint64_t address,
+                 std::span<const uint8_t> bytes, std::string_view remark);
   char *reserve(size_t count);
   char *writeComment(char *out, uint64_t address, std::span<const uint8_t> bytes) const;
 

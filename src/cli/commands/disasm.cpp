@@ -72,8 +72,9 @@ class Disasm final : public Command {
         decoder = render::makeListingDecoder(module, options);
         decodedAny = true;
       } catch (const Error &error) {
-        if (module.name == root.name) throw;
- std::string message = error.what();
+        if (module.name == root.name)
+          throw;
+        std::string message = error.what();
         refusals.emplace(message.substr(message.starts_with(module.name) ? module.name.size() : 0),
                          message);
       }
@@ -138,7 +139,7 @@ class Disasm final : public Command {
   int run() override {
     model::Part root = input.open();
     formats::requireKnown(root);
- Output output(outputPath);
+    Output output(outputPath);
     if (reassemble)
       writeSource(output, root);
     else if (json)

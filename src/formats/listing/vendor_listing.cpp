@@ -77,8 +77,9 @@ private:
       hasGap = true;
     }
     hasCutLine = false;
-    if (std::exchange(afterLabel, false)) frame.labels.push_back(words.offset);
- lastCodeLine = number;
+    if (std::exchange(afterLabel, false))
+      frame.labels.push_back(words.offset);
+    lastCodeLine = number;
     state = State::InCode;
     dump->offsetDigits = words.offsetDigits;
     code.insert(code.end(), words.bytes.begin(), words.bytes.end());
@@ -99,7 +100,7 @@ private:
     if (std::optional<std::string> asic = archOfAsic(line); asic && arch.empty())
       arch = *asic;
     afterLabel |= line.starts_with("label_");
- if (line == "end" && inShader)
+    if (line == "end" && inShader)
       state = State::After;
 
     if (state == State::After) {
@@ -180,7 +181,7 @@ private:
   State state = State::Before;
   bool inShader = false;
   bool hasGap = false;
- bool afterLabel = false;
+  bool afterLabel = false;
   bool hasCutLine = false;
   std::optional<std::pair<uint64_t, uint64_t>> statedLength; ///< And its line.
   uint64_t headerBytes = 0;

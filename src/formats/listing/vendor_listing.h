@@ -17,7 +17,7 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents);
 struct Frame {
   std::vector<std::string> before; ///< Up to `shader main`, `asic` and `type`.
   std::vector<std::string> after;  ///< From `end`.
-  std::vector<uint64_t> labels; ///< The offsets that have one, even if their branches are lost.
+  std::vector<uint64_t> labels;    ///< The offsets that have one, even if their branches are lost.
 };
 
 struct Dump : model::ModuleDetail {

@@ -5,6 +5,8 @@
 #include "isa/mc/amdgpu_reader.h"
 #include "support/error.h"
 
+#include <llvm/ADT/BitVector.h>
+
 namespace kloupe::isa::gcn {
 namespace {
 
@@ -123,8 +125,8 @@ public:
     Reader &reader = readerFor(function);
     Code code = function.code.span().first(function.code.size() - paddingBytes(function));
     size_t wordCount = code.size() / 4;
-    std::vector<bool> isStart(wordCount);
-    std::vector<bool> isTarget(wordCount);
+    llvm::BitVector isStart(wordCount);
+    llvm::BitVector isTarget(wordCount);
     for (size_t word = 0; word < wordCount;) {
       Code rest = code.subspan(word * 4);
       Reader::Step step = reader.step(rest);
@@ -134,8 +136,9 @@ public:
       word += step.size / 4;
     }
     std::vector<uint64_t> labels;
-    for (size_t word = 0; word < wordCount; ++word)
-      if (isTarget[word] && isStart[word])
+    Instruction before;
+    for (size_t word : isTarget.set_bits())
+      if (isStart[word] || (isStart[word - 1] && !reader.read(code.subspan(word * 4 - 4), before)))
         labels.push_back(function.address + word * 4);
     return labels;
   }

@@ -15,6 +15,10 @@ char *writeName(char *out, const Name &name) {
   return out + name.size;
 }
 
+RegisterValue fixedValue(const Operand &operand, Words words) {
+  return {operand.base + operand.field.get(words) * operand.scale, operand.dwords};
+}
+
 bool isAllowed(const Operand &operand, unsigned operandCode, const Name &name) {
   unsigned isRegister = operandCode - code::firstConstant >= code::firstVgpr - code::firstConstant;
   return (unsigned{name.size != 0} & (isRegister | unsigned{operand.takesConstants})) != 0;
@@ -95,7 +99,7 @@ char *writeModifier(char *out, const Operand &operand, uint32_t value) {
 } // namespace
 
 RegisterValue registerValue(const Opcode &opcode, const Operand &operand, Words words) {
-  unsigned number = operand.base + operand.field.get(words) * operand.scale;
+  unsigned number = fixedValue(operand, words).code;
   switch (operand.extent) {
   case Extent::Fixed:
     break;
@@ -127,7 +131,8 @@ const Name *OperandPrinter::findName(const Operand &operand, RegisterValue value
 
 inline char *OperandPrinter::writeRegister(char *out, const Opcode &opcode, const Operand &operand,
                                            Words words, unsigned &size) const {
-  RegisterValue value = registerValue(opcode, operand, words);
+  RegisterValue value = operand.extent == Extent::Fixed ? fixedValue(operand, words)
+                                                        : registerValue(opcode, operand, words);
   if (const Name *name = findName(operand, value)) [[likely]] {
     bool negate = operand.negate.get(words);
     bool absolute = operand.absolute.get(words);
@@ -199,9 +204,10 @@ char *OperandPrinter::writeOne(char *out, const Opcode &opcode, const Operand &o
 inline char *OperandPrinter::writePlain(char *out, const Opcode &opcode, Words words) const {
   if (opcode.plainOperands.empty() || (words & opcode.modifierBits) != 0)
     return nullptr;
+
   bool allNamed = true;
   for (const Operand &operand : opcode.plainOperands) {
-    RegisterValue value{operand.base + operand.field.get(words) * operand.scale, operand.dwords};
+    RegisterValue value = fixedValue(operand, words);
     const Name &name = names.of(value.code, value.dwords);
     allNamed &= isAllowed(operand, value.code, name);
     out = writeText(writeName(out, name), ", ");

@@ -32,7 +32,8 @@ public:
   };
 
   virtual ~Reader() = default;
-  /// How far read() would go, found faster.
+  /// How far read() would go, found faster. Two words that are no instruction may be one step, if
+  /// the second is neither a branch nor the start of anything longer.
   virtual Step step(Code code) = 0;
   /// Sets size, mnemonic and operands, in LLVM's syntax. Null if the words are no instruction.
   virtual const Traits *read(Code code, model::Instruction &instruction) = 0;

@@ -42,26 +42,42 @@ void listRegisters(const Opcode &opcode, Words words, model::Instruction &instru
   }
 }
 
+/// Which of the lowest three bits of the top nine do not select the opcode.
+uint32_t freePrefixBits(const Opcode &opcode) {
+  const Layout &layout = layoutOf(opcode.encoding);
+  return ((1U << (9 - layout.prefixBits)) - 1) & ~(layout.opcode.mask() >> 23);
+}
+
+bool hasLiteralSource(const Opcode &opcode, Words words) {
+  return std::ranges::any_of(opcode.operands, [&](const Operand &operand) {
+    return operand.literal != Literal::None && operand.field.get(words) == code::literal;
+  });
+}
+
 class TableReader final : public Reader {
 public:
   explicit TableReader(unsigned generation)
       : table(OpcodeTable::of(generation)), printer(generation) {
-    for (const Opcode &opcode : table.all())
+    for (const Opcode &opcode : table.all()) {
       traits.push_back(traitsOf(opcode.mnemonic, generation));
+      if (opcode.size == 8 || traits.back().hasTarget)
+        for (uint32_t low = 0; low < 8; ++low) // Operands may reach into the prefix.
+          needsLook[opcode.bits >> 23 | (low & freePrefixBits(opcode))] = true;
+    }
   }
 
   Step step(Code code) override {
     Words words = leading<Words>(code);
+    if (isSingleWord(words))
+      return {};
     const Opcode *opcode = table.find(words);
     if (!opcode)
       return {};
-    bool hasTarget = traits[opcode->index].hasTarget;
-    // One word is stepped over whether or not its operands exist, and only 255 brings a second.
-    bool mayBeLiteral = (words & 0xff) == code::literal || (words >> 8 & 0xff) == code::literal;
-    if (opcode->size == 4 && !mayBeLiteral && !hasTarget)
-      return {};
+    bool takesTwo = opcode->size == 8 || hasLiteralSource(*opcode, words);
+    if (takesTwo && isSingleWord(words >> 32))
+      return {8};
     unsigned size = printer.measure(*opcode, words);
-    return size == 0 || size > code.size() ? Step{} : Step{size, hasTarget};
+    return size == 0 || size > code.size() ? Step{} : Step{size, traits[opcode->index].hasTarget};
   }
 
   const Traits *read(Code code, model::Instruction &instruction) override {
@@ -90,9 +106,15 @@ public:
   }
 
 private:
+  /// Whether `word` is surely no branch and stands alone, whether it is an instruction or not.
+  bool isSingleWord(uint32_t word) const {
+    return !needsLook[word >> 23] && (word & 0xff) != code::literal &&
+           (word >> 8 & 0xff) != code::literal;
+  }
   const OpcodeTable &table;
   OperandPrinter printer;
-  std::vector<Traits> traits; ///< By Opcode::index.
+  std::array<bool, 512> needsLook{}; ///< By the top nine bits.
+  std::vector<Traits> traits;        ///< By Opcode::index.
 };
 
 } // namespace

@@ -58,7 +58,8 @@ public:
         opcodes(target.instructions->getNumOpcodes()) {}
 
   Step step(Code code) override {
-    std::optional<TextCache::Entry> entry = lookUpTemplate(code, {gcn::leading<uint64_t>(code), generation});
+    std::optional<TextCache::Entry> entry =
+        lookUpTemplate(code, {gcn::leading<uint64_t>(code), generation});
     if (!entry)
       entry = lookUp(code);
     return entry ? Step{entry->size, opcodes[entry->opcode]->traits.hasTarget} : Step{};
@@ -109,7 +110,8 @@ private:
     std::optional<TextCache::Entry> entry = templates.find(marked);
     if (!entry) {
       entry = decode(marked);
-      std::optional<std::string> holed = entry ? registers.withHoles(entry->operands) : std::nullopt;
+      std::optional<std::string> holed =
+          entry ? registers.withHoles(entry->operands) : std::nullopt;
       templates.insert(marked, holed ? TextCache::Entry{entry->opcode, entry->size, *holed}
                                      : TextCache::Entry{noTemplate, registers.size(), {}});
       entry = templates.find(marked);
@@ -227,8 +229,6 @@ private:
     listImpliedVcc(description.implicit_uses(), instruction.reads);
     listImpliedVcc(description.implicit_defs(), instruction.writes);
   }
-
-  
 
   unsigned generation;
   unsigned waveSize;
