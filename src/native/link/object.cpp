@@ -94,6 +94,8 @@ AssembledObject assembleObject(const ProgramSource &source, const std::string &t
   parser->setTargetParser(*instructions);
   if (source.intel && !isArm)
     parser->setAssemblerDialect(1);
+  for (const auto &[name, value] : source.symbols)
+    context.setSymbolValue(*streamer, name, value);
   ImportDirective directive;
   directive.Initialize(*parser);
   if (parser->Run(false))

@@ -5,6 +5,7 @@
 #include "support/diagnostics.h"
 #include "support/error.h"
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct ProgramSource {
   std::string entry;                ///< By default _start, start or main.
   bool windowed = false;            ///< For Windows: no console.
   std::vector<std::string> includeFolders;
+  std::vector<std::pair<std::string, int64_t>> symbols; ///< Defined before the first line.
 };
 
 /// Faults in the source, as the assembler or the linker words them.
