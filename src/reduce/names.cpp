@@ -205,6 +205,8 @@ Source cutIntoItems(std::vector<Token> tokens, const Rendered &rendered, const F
       ended = hasCode = false;
     }
     Item &item = items.back();
+    if (!hasCode && token.before.starts_with("\n\n")) // Those comments were about something else.
+      item.tokens.clear();
     for (auto [name, end] = facts.fileScope.equal_range(rendered.offsets[at]); name != end;
          ++name) {
       item.alwaysNeeded |= name->second.name.empty();

@@ -25,7 +25,7 @@ struct Token {
   unsigned line = 0;  ///< Where it came from. 0 for what was added.
 };
 
-/// One declaration or pragma at file scope, with the comments above it.
+/// One declaration or pragma at file scope, with the comments right above it.
 struct Item {
   std::vector<Token> tokens;
   std::set<std::string> declares;

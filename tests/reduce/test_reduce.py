@@ -63,6 +63,8 @@ def test_only_what_the_kernel_uses_remains(reduce):
         // about an unused function
         int unused_function(int v) { return unused_table[v]; }
         int sum(void) { return 0; }
+        // about unused macros
+        #define NOTHING // unused too
         // about pick
         static int pick(Pair pair) { return table[pair.a]; } // after pick
         #if INT_MAX > 5 && defined(M_PI_F)
