@@ -5,6 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <filesystem>
+
 #include <unistd.h>
 
 namespace kloupe::launch {
@@ -16,7 +18,8 @@ std::string contentHash(std::string_view contents) {
 
 void ContentStore::write(const std::string &path, std::string_view contents) {
   std::string &earlier = pathByHash[contentHash(contents)];
-  if (earlier == path)
+  std::error_code ignored;
+  if (std::filesystem::equivalent(earlier, path, ignored))
     return;
   if (!earlier.empty()) {
     ::unlink(path.c_str());

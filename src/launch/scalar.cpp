@@ -1,6 +1,7 @@
 #include "launch/scalar.h"
 
-#define CL_TARGET_OPENCL_VERSION 300
+#include "launch/opencl.h"
+
 #include <CL/cl_half.h>
 #include <fmt/core.h>
 

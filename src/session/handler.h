@@ -1,8 +1,7 @@
 // What a Session asks and tells whoever looks at an application: `check`, `capture` or `debug`.
 #pragma once
 
-#include "launch/call_stack.h"
-#include "launch/launch.h"
+#include "launch/protocol/messages.h"
 #include "support/process.h"
 
 namespace kloupe::session {
@@ -16,30 +15,13 @@ struct Request {
   uint64_t number = 0; ///< From 1, across all of the application's threads and processes.
 };
 
-enum class Action : uint8_t {
-  Pass,   ///< The driver runs it.
-  Run,    ///< Handler::run does.
-  Record, ///< The driver runs it, between Handler::recordInputs and Handler::recordOutputs.
-};
-
-struct Choice {
-  static constexpr uint64_t never = UINT64_MAX;
-
-  Action action = Action::Pass;
-  /// After Pass, this kernel's launches with lower numbers pass without a question, and so at the
-  /// driver's speed, until Session::reconsider() is called. Zero asks every time.
-  uint64_t askAgainAt = never;
-};
+using launch::protocol::Action;
+using launch::protocol::Choice;
+using FailedCall = launch::protocol::CallFailed;
 
 struct RunOutcome {
   bool ran = false;    ///< If false, the driver runs the launch after all.
   std::string printed; ///< For the application's standard output.
-};
-
-struct FailedCall {
-  std::string function; ///< "clSetKernelArg".
-  int32_t code = 0;
-  launch::HostStack stack;
 };
 
 /// Calls come one at a time, on the thread of Session::run(), unless noted. The application's
@@ -58,7 +40,7 @@ public:
     return {};
   }
   /// The launch has not reached the driver yet. Its program includes the driver's binary.
-  virtual void recordInputs(const launch::Launch & /*launch*/,
+  virtual void recordInputs(launch::Launch & /*launch*/,
                             const launch::HostStack & /*stack*/) {}
   /// The same launch, with Memory::output. It does not come if the driver fails or crashes.
   virtual void recordOutputs(const launch::Launch & /*launch*/) {}

@@ -1,0 +1,90 @@
+#include "session/responder.h"
+
+namespace kloupe::session {
+
+Responder::Known Responder::find(const protocol::ProgramKey &key) const {
+  if (const auto found = programs.find(key); found != programs.end())
+    return found->second;
+  const auto empty = std::make_shared<const launch::Program>();
+  return {empty, empty};
+}
+
+protocol::Done Responder::answer(protocol::ProgramBuilt &message) {
+  Known &known = programs[message.key];
+  if (known.users++ == 0)
+    known.program = known.withBinary = std::make_shared<const launch::Program>(std::move(message.program));
+  handler.programBuilt(known.program);
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::ProgramReleased &message) {
+  if (const auto found = programs.find(message.key); found != programs.end() && --found->second.users == 0)
+    programs.erase(found);
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::ProgramBinary &message) {
+  if (const auto found = programs.find(message.key); found != programs.end()) {
+    auto program = std::make_shared<launch::Program>(*found->second.program);
+    program->binary = std::move(message.binary);
+    found->second.withBinary = std::move(program);
+  }
+  return {};
+}
+
+protocol::Choice Responder::answer(protocol::Choose &message) {
+  return handler.choose({find(message.key).program, message.kernel, message.number});
+}
+
+protocol::Done Responder::answer(protocol::Skipped &message) {
+  handler.launchSkipped({find(message.launch.key).program, message.launch.kernel, message.launch.number}, message.reason);
+  return {};
+}
+
+protocol::RunReply Responder::answer(protocol::Run &message) {
+  message.launch.program = find(message.key).program;
+  RunOutcome outcome = handler.run(message.launch, message.stack);
+  if (!outcome.ran)
+    return {};
+  return {true, std::move(outcome.printed), std::move(message.launch.memory)};
+}
+
+protocol::Done Responder::answer(protocol::RecordInputs &message) {
+  message.launch.program = find(message.key).withBinary;
+  handler.recordInputs(message.launch, message.stack);
+  awaitingOutputs.emplace(message.launch.number, std::move(message.launch));
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::RecordOutputs &message) {
+  auto waiting = awaitingOutputs.extract(message.number);
+  if (!waiting || !message.memory)
+    return {};
+  launch::Launch &launch = waiting.mapped();
+  for (size_t index = 0; index < launch.memory.size(); ++index)
+    launch.memory[index].output = std::move(message.memory->at(index).bytes);
+  handler.recordOutputs(launch);
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::CallFailed &message) {
+  handler.callFailed(message);
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::BuildFailedSilently &message) {
+  handler.buildFailedSilently(message.program);
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::SaveTemps &message) {
+  handler.saveTemps(message.program, message.stem);
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::Trouble &message) {
+  diagnostics.warn("{}", message.text);
+  return {};
+}
+
+} // namespace kloupe::session
