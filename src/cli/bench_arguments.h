@@ -10,6 +10,8 @@ struct BenchArguments {
   std::string path;
   std::string against;
   std::string options;
+  std::string compiler;
+  std::vector<std::string> application;
   std::optional<uint64_t> device;
   std::optional<uint64_t> ulps;
   std::optional<uint64_t> rounds;
@@ -28,7 +30,9 @@ struct BenchArguments {
                      "How far floating-point outputs may differ (default 64)");
     arguments.option("--rounds", "N", &rounds, "Time each side this many times");
     arguments.option("--seconds", "S", &seconds, "Or keep timing for this long (default 2)");
+    arguments.option("--compiler", "PROGRAM", &compiler, "For a C or C++ program (default $CXX or c++)");
     arguments.json(&json);
+    arguments.application = &application;
   }
 
   replay::TimingBudget budget() const {

@@ -48,11 +48,10 @@ void BuildOptions::saveTemps(const launch::Program &program, const std::vector<u
       source += (source.empty() ? "" : "\n") + launch::joinedSource(unit);
     if (!source.empty())
       writeFile(stem + ".cl", source);
-    if (!binary.empty())
+    if (!binary.empty()) {
       writeFile(stem + ".bin", launch::asText(binary));
-    launch::Program withBinary = program;
-    withBinary.binary = binary;
-    ask(protocol::SaveTemps{std::move(withBinary), stem});
+      ask(protocol::SaveTemps{stem});
+    }
   } catch (const std::exception &error) {
     reportTrouble(fmt::format("-save-temps: {}", error.what()));
   }

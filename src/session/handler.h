@@ -33,6 +33,8 @@ public:
 
   /// A program is ready to launch. Its units are sealed, and equal programs share one pointer.
   virtual void programBuilt(const ProgramPointer & /*program*/) {}
+  /// The application has released every program that is equal to this one.
+  virtual void programReleased(const ProgramPointer & /*program*/) {}
 
   virtual Choice choose(const Request &request) = 0;
   /// Runs the launch. What it leaves in `launch.memory` goes back to the application.
@@ -50,9 +52,6 @@ public:
   virtual void callFailed(const FailedCall & /*call*/) {}
   /// The driver rejected this program and left its log empty.
   virtual void buildFailedSilently(const launch::Program & /*program*/) {}
-  /// The application wants the intermediate files of a build. `stem`.cl and `stem`.bin have been
-  /// written as far as there is a source and a binary; a handler may add more.
-  virtual void saveTemps(const launch::Program & /*program*/, const std::string & /*stem*/) {}
 
   /// Called on another thread when nobody waits for the current run() any more, because its process
   /// has died or kill() was called. run() should return soon.

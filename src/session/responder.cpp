@@ -1,5 +1,10 @@
 #include "session/responder.h"
 
+#include "support/paths.h"
+#include "support/text.h"
+
+#include <unistd.h>
+
 namespace kloupe::session {
 
 Responder::Known Responder::find(const protocol::ProgramKey &key) const {
@@ -18,8 +23,10 @@ protocol::Done Responder::answer(protocol::ProgramBuilt &message) {
 }
 
 protocol::Done Responder::answer(protocol::ProgramReleased &message) {
-  if (const auto found = programs.find(message.key); found != programs.end() && --found->second.users == 0)
+  if (const auto found = programs.find(message.key); found != programs.end() && --found->second.users == 0) {
+    handler.programReleased(found->second.program);
     programs.erase(found);
+  }
   return {};
 }
 
@@ -78,7 +85,13 @@ protocol::Done Responder::answer(protocol::BuildFailedSilently &message) {
 }
 
 protocol::Done Responder::answer(protocol::SaveTemps &message) {
-  handler.saveTemps(message.program, message.stem);
+  const std::string program = installedPath("bin/kloupe");
+  if (::access(program.c_str(), X_OK) != 0) // The replayer may be installed alone.
+    return {};
+  // In a process of its own, as a driver's binary may be anything.
+  const ProcessResult result = runProcess({program, "disasm", message.stem + ".bin", "-o", message.stem + ".isa"});
+  if (!result.status.ok())
+    diagnostics.warn("-save-temps: the driver's binary is saved, but cannot be disassembled:\n{}", trim(result.errors));
   return {};
 }
 

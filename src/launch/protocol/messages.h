@@ -133,12 +133,12 @@ struct BuildFailedSilently {
 };
 inline auto fields(BuildFailedSilently &it) { return std::tie(it.program); }
 
+/// The layer has written `stem`.bin for -save-temps.
 struct SaveTemps {
   using Reply = Done;
-  Program program;
   std::string stem;
 };
-inline auto fields(SaveTemps &it) { return std::tie(it.program, it.stem); }
+inline auto fields(SaveTemps &it) { return std::tie(it.stem); }
 
 /// Something that went wrong in the layer itself.
 struct Trouble {

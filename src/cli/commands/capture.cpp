@@ -1,0 +1,40 @@
+// kloupe capture: an application's launches as launch files. The replayer has this command too.
+#include "session/capture.h"
+#include "cli/application.h"
+#include "cli/messages.h"
+#include "session/signals.h"
+
+namespace kloupe::cli {
+namespace {
+
+class Capture final : public Command {
+  ApplicationOptions options;
+  std::string folder;
+
+  void declare(Arguments &arguments) override {
+    arguments.option("-o,--output", "DIR", &folder, "Write each launch to DIR/NNNN-KERNEL").required();
+    options.declare(arguments);
+  }
+
+  int run() override {
+    const session::Application application = options.application();
+    session::Filter filter = options.filter();
+    session::Capture capture(folder, filter, messages());
+    session::Session session(application, capture, messages());
+    const session::SignalRelay relay(session.processId());
+    std::signal(SIGXFSZ, SIG_IGN); // A limit on file sizes is then an error like a full disk.
+    const ExitStatus status = session.run();
+
+    options.reportEnd(session, status, filter, capture.captured() + capture.skipped());
+    for (const std::string &path : capture.unfinished())
+      messages().warn("{} holds a launch that the driver did not finish", path);
+    messages().note("captured {} of {} {} in {}", capture.captured(), session.launchCount(), session.launchCount() == 1 ? "launch" : "launches", folder);
+    return status.code;
+  }
+};
+
+const Registration<Capture> registration("capture", Group::Run, "Save an application's launches as launch files",
+                                         "kloupe capture --kernel blur -o captures -- ./app");
+
+} // namespace
+} // namespace kloupe::cli

@@ -1,0 +1,41 @@
+#include "cli/replayer.h"
+
+#include "cli/messages.h"
+#include "support/files.h"
+#include "support/paths.h"
+#include "support/process.h"
+
+#include <cstdio>
+
+namespace kloupe::cli {
+
+int runReplayer(std::vector<std::string> words) {
+  words.insert(words.begin(), installedPath("bin/kloupe-replay"));
+  const ProcessResult result = runProcess(words);
+  std::fwrite(result.errors.data(), 1, result.errors.size(), stderr);
+  writeFile("-", result.output);
+  if (result.status.signal == 0)
+    return result.status.code <= status::unusable ? result.status.code : status::unusable;
+  printError(fmt::format("the driver or the kernel crashed: the replayer {}", result.status.describe()));
+  return status::found;
+}
+
+void addOption(std::vector<std::string> &words, const std::string &name, const std::string &value) {
+  if (!value.empty())
+    words.push_back(name + "=" + value);
+}
+
+void addOption(std::vector<std::string> &words, const std::string &name, std::optional<uint64_t> value) {
+  addOption(words, name, value ? fmt::format("{}", *value) : "");
+}
+
+void addOption(std::vector<std::string> &words, const std::string &name, std::optional<double> value) {
+  addOption(words, name, value ? fmt::format("{}", *value) : "");
+}
+
+void addFlag(std::vector<std::string> &words, const std::string &name, bool given) {
+  if (given)
+    words.push_back(name);
+}
+
+} // namespace kloupe::cli
