@@ -10,7 +10,6 @@ struct BenchArguments {
   std::string path;
   std::string against;
   std::string options;
-  std::string compiler;
   std::vector<std::string> application;
   std::optional<uint64_t> device;
   std::optional<uint64_t> ulps;
@@ -30,7 +29,6 @@ struct BenchArguments {
                      "How far floating-point outputs may differ (default 64)");
     arguments.option("--rounds", "N", &rounds, "Time each side this many times");
     arguments.option("--seconds", "S", &seconds, "Or keep timing for this long (default 2)");
-    arguments.option("--compiler", "PROGRAM", &compiler, "For a C or C++ program (default $CXX or c++)");
     arguments.json(&json);
     arguments.application = &application;
   }

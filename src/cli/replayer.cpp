@@ -9,11 +9,12 @@
 
 namespace kloupe::cli {
 
-int runReplayer(std::vector<std::string> words) {
+int runReplayer(std::vector<std::string> words, const std::string &outputPath) {
   words.insert(words.begin(), installedPath("bin/kloupe-replay"));
   const ProcessResult result = runProcess(words);
   std::fwrite(result.errors.data(), 1, result.errors.size(), stderr);
-  writeFile("-", result.output);
+  if (!result.output.empty())
+    writeFile(outputPath, result.output);
   if (result.status.signal == 0)
     return result.status.code <= status::unusable ? result.status.code : status::unusable;
   printError(fmt::format("the driver or the kernel crashed: the replayer {}", result.status.describe()));

@@ -18,8 +18,8 @@ class Bench final : public Command {
       fail("bench needs a file, not standard input");
     if (!replay::looksLikeLaunchFile(given.path))
       return benchHostProgram(given);
-    if (!given.compiler.empty() || !given.application.empty())
-      fail("{} is a launch file, so it takes neither --compiler nor arguments after --", given.path);
+    if (!given.application.empty())
+      fail("{} is a launch file, so it takes no arguments after --", given.path);
     std::vector<std::string> words{"bench", given.path};
     addOption(words, "--against", given.against);
     addOption(words, "--options", given.options);

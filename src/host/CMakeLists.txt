@@ -1,0 +1,1 @@
+kloupe_room(host USES session findings LIBRARIES kloupe::llvm)
