@@ -6,6 +6,7 @@ void kloupe::fuzz::run(const Bytes &input) {
   const std::string text(input.text());
   if (text.find("..") != std::string::npos || text.find('/') != text.find("/*"))
     return; // It might name a real file.
-  launch::Unit unit{{{"main.cl", text}}, text.substr(0, text.find('\n')), "/nonexistent", {{"a.h", text}}};
+  launch::Unit unit{
+      {{"main.cl", text}}, text.substr(0, text.find('\n')), "/nonexistent", {{"a.h", text}}};
   launch::sealUnit(unit);
 }

@@ -5,13 +5,18 @@
 namespace kloupe::cli {
 
 void ApplicationOptions::declareCommand(Arguments &arguments) {
-  arguments.option("--inject", "HOW", &injection, "Load as an OpenCL layer, or with LD_PRELOAD for a loader without layers").oneOf({"auto", "layer", "preload"});
+  arguments
+      .option("--inject", "HOW", &injection,
+              "Load as an OpenCL layer, or with LD_PRELOAD for a loader without layers")
+      .oneOf({"auto", "layer", "preload"});
   arguments.application = &command;
 }
 
 void ApplicationOptions::declare(Arguments &arguments) {
-  arguments.option("--kernel", "NAME", &kernels, "Only the launches of this kernel: a name or a glob");
-  arguments.option("--launch", "N", &launches, "Only these launches, counted from 1 over all kernels: 3, 5-9, 20-");
+  arguments.option("--kernel", "NAME", &kernels,
+                   "Only the launches of this kernel: a name or a glob");
+  arguments.option("--launch", "N", &launches,
+                   "Only these launches, counted from 1 over all kernels: 3, 5-9, 20-");
   declareCommand(arguments);
 }
 
@@ -20,15 +25,19 @@ session::Application ApplicationOptions::application() const {
     fail("no application given; put it, with its arguments, after --");
   session::Application result{command};
   if (injection != "auto")
-    result.injection = injection == "layer" ? session::Injection::Layer : session::Injection::Preload;
+    result.injection =
+        injection == "layer" ? session::Injection::Layer : session::Injection::Preload;
   return result;
 }
 
-void ApplicationOptions::reportEnd(const session::Session &session, ExitStatus status, const session::Filter &selection, uint64_t selected) const {
+void ApplicationOptions::reportEnd(const session::Session &session, ExitStatus status,
+                                   const session::Filter &selection, uint64_t selected) const {
   if (!status.ok())
     messages().note("{} {}", command.front(), status.describe());
   if (!session.sawLayer())
-    messages().warn("saw no OpenCL call from {}{}", command.front(), injection == "preload" ? "" : "; if it brings its own OpenCL loader, try --inject preload");
+    messages().warn(
+        "saw no OpenCL call from {}{}", command.front(),
+        injection == "preload" ? "" : "; if it brings its own OpenCL loader, try --inject preload");
   else if (selected == 0)
     messages().warn("{}", selection.explainMiss(session.launchCount()));
 }

@@ -21,7 +21,8 @@ struct ApplicationOptions {
   session::Application application() const;
   session::Filter filter() const { return {kernels, launches}; }
   /// Says what is odd about a session that has ended: a crash, no OpenCL, or no selected launch.
-  void reportEnd(const session::Session &session, ExitStatus status, const session::Filter &selection, uint64_t selected) const;
+  void reportEnd(const session::Session &session, ExitStatus status,
+                 const session::Filter &selection, uint64_t selected) const;
 };
 
 } // namespace kloupe::cli

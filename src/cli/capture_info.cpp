@@ -20,7 +20,8 @@ using launch::Launch;
 std::vector<std::string> findLaunches(const std::string &path) {
   std::error_code ignored;
   if (fs::is_regular_file(path, ignored)) {
-    const bool named = replay::looksLikeLaunchFile(path) && readFile(path).text().find("\"global\"") != std::string_view::npos;
+    const bool named = replay::looksLikeLaunchFile(path) &&
+                       readFile(path).text().find("\"global\"") != std::string_view::npos;
     return named ? std::vector{path} : std::vector<std::string>{};
   }
   if (fs::exists(fs::path(path) / "launch.json", ignored))
@@ -35,7 +36,9 @@ std::vector<std::string> findLaunches(const std::string &path) {
   return folders;
 }
 
-std::vector<uint64_t> used(const Launch &launch, const launch::Size3 &sizes) { return {sizes.begin(), sizes.begin() + launch.dimensions}; }
+std::vector<uint64_t> used(const Launch &launch, const launch::Size3 &sizes) {
+  return {sizes.begin(), sizes.begin() + launch.dimensions};
+}
 
 std::string product(const std::vector<uint64_t> &sizes) {
   std::string text;
@@ -47,13 +50,17 @@ std::string product(const std::vector<uint64_t> &sizes) {
 std::string describeMemory(const Launch &launch, size_t index, const launch::Window &window) {
   const auto *image = std::get_if<launch::ImageArgument>(&launch.arguments[index]);
   const launch::Memory &memory = launch.memory[window.memory];
-  std::string text = image ? fmt::format("{} image, {} {}", spellingOf(image->image.type), spellingOf(image->image.order), spellingOf(image->image.channelType))
-                           : std::string(memory.svmAddress != 0 ? "shared virtual memory" : "buffer");
-  text += fmt::format(", {} bytes, {}", window.range.end - window.range.begin, spellingOf(window.access));
+  std::string text =
+      image ? fmt::format("{} image, {} {}", spellingOf(image->image.type),
+                          spellingOf(image->image.order), spellingOf(image->image.channelType))
+            : std::string(memory.svmAddress != 0 ? "shared virtual memory" : "buffer");
+  text += fmt::format(", {} bytes, {}", window.range.end - window.range.begin,
+                      spellingOf(window.access));
   if (!memory.written.covers(window.range))
     text += memory.written.slice(window.range).empty() ? ", uninitialized" : ", partly initialized";
   for (size_t earlier = 0; earlier < index; ++earlier)
-    if (const auto other = windowOf(launch.arguments[earlier]); other && other->memory == window.memory)
+    if (const auto other = windowOf(launch.arguments[earlier]);
+        other && other->memory == window.memory)
       return text + fmt::format(", shares memory with argument {}", earlier);
   return text;
 }
@@ -65,25 +72,33 @@ std::string describeArgument(const Launch &launch, size_t index) {
   if (const auto *local = std::get_if<launch::LocalArgument>(&argument))
     return fmt::format("local memory, {} bytes", local->size);
   if (const auto *sampler = std::get_if<launch::Sampler>(&argument))
-    return fmt::format("sampler, {}, {}{}", spellingOf(sampler->addressing), spellingOf(sampler->filter), sampler->normalized ? ", normalized" : "");
+    return fmt::format("sampler, {}, {}{}", spellingOf(sampler->addressing),
+                       spellingOf(sampler->filter), sampler->normalized ? ", normalized" : "");
   const auto *value = std::get_if<launch::ValueArgument>(&argument);
   if (!value)
     return "null";
   constexpr size_t mostShown = 32;
   std::string text = fmt::format("value, {} bytes:", value->bytes.size());
-  for (size_t at = 0; at < std::min(value->bytes.size(), mostShown); at += value->element ? sizeOf(*value->element) : 1)
-    text += value->element ? " " + formatNumber(*value->element, &value->bytes[at]) : fmt::format(" {:02x}", value->bytes[at]);
+  for (size_t at = 0; at < std::min(value->bytes.size(), mostShown);
+       at += value->element ? sizeOf(*value->element) : 1)
+    text += value->element ? " " + formatNumber(*value->element, &value->bytes[at])
+                           : fmt::format(" {:02x}", value->bytes[at]);
   return text + (value->bytes.size() > mostShown ? " ..." : "");
 }
 
 bool hasOutputs(const Launch &launch) {
-  return std::ranges::any_of(launch.memory, [](const launch::Memory &memory) { return memory.output.has_value(); });
+  return std::ranges::any_of(
+      launch.memory, [](const launch::Memory &memory) { return memory.output.has_value(); });
 }
 
 void writeText(Output &output, const std::string &path, const Launch &launch) {
-  const auto row = [&](std::string_view label, const std::string &text) { output.print("  {:<12}{}\n", label, printable(text)); };
-  output.print("{}: {}{}, global {}{}\n", printable(path), launch.number != 0 ? fmt::format("launch {}, ", launch.number) : "", printable(launch.kernel),
-               product(used(launch, launch.global)), launch.local ? ", local " + product(used(launch, *launch.local)) : "");
+  const auto row = [&](std::string_view label, const std::string &text) {
+    output.print("  {:<12}{}\n", label, printable(text));
+  };
+  output.print("{}: {}{}, global {}{}\n", printable(path),
+               launch.number != 0 ? fmt::format("launch {}, ", launch.number) : "",
+               printable(launch.kernel), product(used(launch, launch.global)),
+               launch.local ? ", local " + product(used(launch, *launch.local)) : "");
   for (const launch::Unit &unit : launch.program->units) {
     for (const launch::SourceFile &source : unit.sources)
       row("source", source.name);
@@ -150,11 +165,14 @@ bool showCaptureInfo(const std::string &path, bool json, const std::string &outp
       document.field("format", paths.front() == path ? "launch" : "capture");
       document.array("modules", [] {});
       document.array("launches", [&] {
-        forEachLaunch([&](const std::string &each, const Launch &launch) { document.object([&] { writeJson(document, each, launch); }); });
+        forEachLaunch([&](const std::string &each, const Launch &launch) {
+          document.object([&] { writeJson(document, each, launch); });
+        });
       });
     });
   } else {
-    forEachLaunch([&](const std::string &each, const Launch &launch) { writeText(output, each, launch); });
+    forEachLaunch(
+        [&](const std::string &each, const Launch &launch) { writeText(output, each, launch); });
   }
   output.commit();
   return true;

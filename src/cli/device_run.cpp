@@ -16,7 +16,8 @@ namespace kloupe::cli {
 namespace {
 
 bool hasOutputs(const launch::Launch &launch) {
-  return std::ranges::any_of(launch.memory, [](const launch::Memory &memory) { return memory.output.has_value(); });
+  return std::ranges::any_of(
+      launch.memory, [](const launch::Memory &memory) { return memory.output.has_value(); });
 }
 
 /// Makes the engine's results the launch's outputs. Returns how many findings there were.
@@ -30,11 +31,13 @@ size_t takeOutputsFromEngine(launch::Launch &launch, const Checking &checking) {
     launch.memory[index].output = std::move(copy.memory[index].bytes);
   const std::vector<engine::Parameter> &parameters = program.kernel(launch.kernel).parameters;
   for (size_t index = 0; index < parameters.size(); ++index)
-    if (const auto *buffer = std::get_if<launch::BufferArgument>(&launch.arguments[index]); buffer && parameters[index].element)
+    if (const auto *buffer = std::get_if<launch::BufferArgument>(&launch.arguments[index]);
+        buffer && parameters[index].element)
       launch.memory[buffer->memory].element = *parameters[index].element;
 
   findings::Suppressions suppressions = checking.suppressions();
-  std::erase_if(result.findings, [&](const engine::Finding &finding) { return suppressions.suppresses(finding); });
+  std::erase_if(result.findings,
+                [&](const engine::Finding &finding) { return suppressions.suppresses(finding); });
   for (const engine::Finding &finding : result.findings)
     std::fputs((findings::asText(finding, wantsColour(STDERR_FILENO)) + "\n").c_str(), stderr);
   checking.writeSarif(result.findings);
@@ -53,10 +56,16 @@ void seal(launch::Launch &launch) {
 } // namespace
 
 void DeviceRun::declare(Arguments &arguments) {
-  arguments.option("--device", "N", &device, "Run on this OpenCL device, and compare its results; see `kloupe devices`");
-  arguments.option("--compare", "WITH", &reference, "With --device: the captured outputs if there are any, or the engine's").oneOf({"capture", "engine", "none"});
-  arguments.option("--ulps", "N", &ulps, "With --device: how far floating-point results may differ");
-  arguments.flag("--binary", &fromBinary, "With --device: load the captured program binary, not the source");
+  arguments.option("--device", "N", &device,
+                   "Run on this OpenCL device, and compare its results; see `kloupe devices`");
+  arguments
+      .option("--compare", "WITH", &reference,
+              "With --device: the captured outputs if there are any, or the engine's")
+      .oneOf({"capture", "engine", "none"});
+  arguments.option("--ulps", "N", &ulps,
+                   "With --device: how far floating-point results may differ");
+  arguments.flag("--binary", &fromBinary,
+                 "With --device: load the captured program binary, not the source");
 }
 
 bool DeviceRun::wanted() const {
@@ -65,7 +74,8 @@ bool DeviceRun::wanted() const {
   return device.has_value();
 }
 
-int DeviceRun::run(const std::string &path, const Checking &checking, const std::string &outFolder, bool json, const std::string &outputPath) const {
+int DeviceRun::run(const std::string &path, const Checking &checking, const std::string &outFolder,
+                   bool json, const std::string &outputPath) const {
   launch::Launch launch = launch::readLaunchFile(path);
   if (reference == "capture" && !hasOutputs(launch))
     fail("{}: the launch has no captured outputs", path);
@@ -78,16 +88,20 @@ int DeviceRun::run(const std::string &path, const Checking &checking, const std:
     if (withEngine)
       findingCount = takeOutputsFromEngine(launch, checking);
   } catch (const Error &error) {
-    const bool onlyTheEngine = launch.program->units.empty() || dynamic_cast<const engine::Unsupported *>(&error) || dynamic_cast<const engine::BuildFailure *>(&error);
+    const bool onlyTheEngine = launch.program->units.empty() ||
+                               dynamic_cast<const engine::Unsupported *>(&error) ||
+                               dynamic_cast<const engine::BuildFailure *>(&error);
     if (reference == "engine" || !onlyTheEngine)
       fail("{}: {}", path, error.what());
-    messages().warn("the engine cannot run this launch, so there is nothing to compare with:\n{}", trim(error.what()));
+    messages().warn("the engine cannot run this launch, so there is nothing to compare with:\n{}",
+                    trim(error.what()));
   }
 
   const TemporaryFolder folder;
   seal(launch);
   launch::writeLaunchFile(launch, folder.path());
-  std::vector<std::string> words{"run", folder.path(), "--reference", withEngine ? "engine" : "capture"};
+  std::vector<std::string> words{"run", folder.path(), "--reference",
+                                 withEngine ? "engine" : "capture"};
   addOption(words, "--device", device);
   addOption(words, "--ulps", ulps);
   addOption(words, "--out", outFolder);
@@ -95,11 +109,13 @@ int DeviceRun::run(const std::string &path, const Checking &checking, const std:
   addFlag(words, "--json", json);
   const int result = runReplayer(words, outputPath);
   if (findingCount.value_or(0) != 0) {
-    messages().note("the engine has {}: suspect the kernel before the driver", counted(*findingCount, "finding"));
+    messages().note("the engine has {}: suspect the kernel before the driver",
+                    counted(*findingCount, "finding"));
     return std::max(result, status::found);
   }
   if (result == status::found && findingCount)
-    messages().note("the engine has no findings: suspect rounding, the order of atomics, or the driver");
+    messages().note(
+        "the engine has no findings: suspect rounding, the order of atomics, or the driver");
   else if (result == status::found && hasOutputs(launch))
     messages().note("--compare engine tells whether the kernel is at fault");
   return result;

@@ -15,7 +15,8 @@ struct DeviceRun {
   /// Fails if the other options are given without --device.
   bool wanted() const;
   /// Returns the exit status.
-  int run(const std::string &path, const Checking &checking, const std::string &outFolder, bool json, const std::string &outputPath = {}) const;
+  int run(const std::string &path, const Checking &checking, const std::string &outFolder,
+          bool json, const std::string &outputPath = {}) const;
 };
 
 } // namespace kloupe::cli

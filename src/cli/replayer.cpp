@@ -17,7 +17,8 @@ int runReplayer(std::vector<std::string> words, const std::string &outputPath) {
     writeFile(outputPath, result.output);
   if (result.status.signal == 0)
     return result.status.code <= status::unusable ? result.status.code : status::unusable;
-  printError(fmt::format("the driver or the kernel crashed: the replayer {}", result.status.describe()));
+  printError(
+      fmt::format("the driver or the kernel crashed: the replayer {}", result.status.describe()));
   return status::found;
 }
 
@@ -26,11 +27,13 @@ void addOption(std::vector<std::string> &words, const std::string &name, const s
     words.push_back(name + "=" + value);
 }
 
-void addOption(std::vector<std::string> &words, const std::string &name, std::optional<uint64_t> value) {
+void addOption(std::vector<std::string> &words, const std::string &name,
+               std::optional<uint64_t> value) {
   addOption(words, name, value ? fmt::format("{}", *value) : "");
 }
 
-void addOption(std::vector<std::string> &words, const std::string &name, std::optional<double> value) {
+void addOption(std::vector<std::string> &words, const std::string &name,
+               std::optional<double> value) {
   addOption(words, name, value ? fmt::format("{}", *value) : "");
 }
 

@@ -9,14 +9,17 @@
 namespace kloupe::host {
 namespace {
 
-/// Each holds a module and machine code. One that is dropped is compiled again when it is next used.
+/// Each holds a module and machine code. One that is dropped is compiled again when it is next
+/// used.
 constexpr size_t mostPrograms = 128;
 
 /// The first error of a build log.
 std::string explain(const engine::BuildFailure &failure) {
   const std::vector<std::string_view> lines = splitLines(failure.what());
-  const auto error = std::ranges::find_if(lines, [](std::string_view line) { return line.find("error:") != std::string_view::npos; });
-  return fmt::format("the engine cannot compile it: {}", error == lines.end() ? failure.what() : *error);
+  const auto error = std::ranges::find_if(
+      lines, [](std::string_view line) { return line.find("error:") != std::string_view::npos; });
+  return fmt::format("the engine cannot compile it: {}",
+                     error == lines.end() ? failure.what() : *error);
 }
 
 } // namespace
@@ -27,7 +30,8 @@ Checker::Checker(engine::RunOptions settings, session::Filter &selection, CheckL
 }
 
 Checker::Loaded &Checker::load(const session::ProgramPointer &source) {
-  if (const auto known = std::ranges::find(loaded, source, &Loaded::source); known != loaded.end()) {
+  if (const auto known = std::ranges::find(loaded, source, &Loaded::source);
+      known != loaded.end()) {
     loaded.splice(loaded.begin(), loaded, known);
     return loaded.front();
   }
@@ -88,7 +92,8 @@ session::RunOutcome Checker::run(launch::Launch &launch, const launch::HostStack
   return {true, std::move(result.printed)};
 }
 
-void Checker::collect(engine::Result &result, const launch::Launch &launch, const launch::HostStack &stack) {
+void Checker::collect(engine::Result &result, const launch::Launch &launch,
+                      const launch::HostStack &stack) {
   for (const std::string &warning : result.warnings)
     if (warnings.insert(warning).second)
       listener.warned(warning);
@@ -105,14 +110,17 @@ void Checker::collect(engine::Result &result, const launch::Launch &launch, cons
 
 void Checker::launchSkipped(const session::Request &request, const std::string &reason) {
   ++counts.skipped;
-  auto skip = std::ranges::find_if(counts.skips, [&](const Skip &known) { return known.kernel == request.kernel && known.reason == reason; });
+  auto skip = std::ranges::find_if(counts.skips, [&](const Skip &known) {
+    return known.kernel == request.kernel && known.reason == reason;
+  });
   if (skip == counts.skips.end())
     skip = counts.skips.insert(skip, {request.kernel, reason, request.number});
   ++skip->count;
 }
 
 void Checker::callFailed(const session::FailedCall &call) {
-  const auto [entry, isNew] = failureIndex.try_emplace({call.function, call.code, call.stack}, counts.failures.size());
+  const auto [entry, isNew] =
+      failureIndex.try_emplace({call.function, call.code, call.stack}, counts.failures.size());
   if (isNew)
     counts.failures.push_back({call.function, call.code, stacks.describe(call.stack)});
   ++counts.failures[entry->second].count;
@@ -126,7 +134,8 @@ void Checker::buildFailedSilently(const launch::Program &program) {
   std::string log;
   try {
     if (program.units.size() == 1)
-      log = compile::logText(compile::checkSyntax(engine::requestFor(program, program.units.front())).diagnostics);
+      log = compile::logText(
+          compile::checkSyntax(engine::requestFor(program, program.units.front())).diagnostics);
     else
       const engine::Program linked(std::make_shared<const launch::Program>(program));
   } catch (const Error &error) {

@@ -1,4 +1,5 @@
-// The handler behind `check`: it runs the selected launches in the engine, and keeps count of the rest.
+// The handler behind `check`: it runs the selected launches in the engine, and keeps count of the
+// rest.
 #pragma once
 
 #include "engine/engine.h"
@@ -74,7 +75,8 @@ private:
   };
 
   Loaded &load(const session::ProgramPointer &source);
-  void collect(engine::Result &result, const launch::Launch &launch, const launch::HostStack &stack);
+  void collect(engine::Result &result, const launch::Launch &launch,
+               const launch::HostStack &stack);
 
   engine::RunOptions options;
   session::Filter &filter;

@@ -6,7 +6,8 @@
 
 namespace kloupe::host {
 
-StackDescriber::StackDescriber() : symbolizer(std::make_unique<llvm::symbolize::LLVMSymbolizer>()) {}
+StackDescriber::StackDescriber()
+    : symbolizer(std::make_unique<llvm::symbolize::LLVMSymbolizer>()) {}
 StackDescriber::~StackDescriber() = default;
 
 std::vector<std::string> StackDescriber::describe(const launch::HostStack &stack) {
@@ -14,15 +15,20 @@ std::vector<std::string> StackDescriber::describe(const launch::HostStack &stack
   for (const launch::HostFrame &frame : stack) {
     llvm::DIInliningInfo calls;
     if (!frame.module.empty())
-      calls = llvm::expectedToOptional(symbolizer->symbolizeInlinedCode(frame.module, {frame.address})).value_or(calls);
-    if (calls.getNumberOfFrames() == 0 || calls.getFrame(0).FunctionName == llvm::DILineInfo::BadString) {
+      calls =
+          llvm::expectedToOptional(symbolizer->symbolizeInlinedCode(frame.module, {frame.address}))
+              .value_or(calls);
+    if (calls.getNumberOfFrames() == 0 ||
+        calls.getFrame(0).FunctionName == llvm::DILineInfo::BadString) {
       lines.push_back(session::describeFrame(frame));
       continue;
     }
     for (uint32_t depth = 0; depth < calls.getNumberOfFrames(); ++depth) {
       const llvm::DILineInfo &call = calls.getFrame(depth);
-      lines.push_back(call.Line != 0 ? fmt::format("{} at {}:{}", call.FunctionName, call.FileName, call.Line)
-                                     : fmt::format("{} in {}", call.FunctionName, session::describeFrame(frame)));
+      lines.push_back(
+          call.Line != 0
+              ? fmt::format("{} at {}:{}", call.FunctionName, call.FileName, call.Line)
+              : fmt::format("{} in {}", call.FunctionName, session::describeFrame(frame)));
       if (call.FunctionName == "main")
         return lines;
     }

@@ -17,7 +17,8 @@ public:
   StackDescriber();
   ~StackDescriber();
 
-  /// A line for each frame up to main: "blur at app.c:31", or with less to go on "blur in app+0x11f4".
+  /// A line for each frame up to main: "blur at app.c:31", or with less to go on "blur in
+  /// app+0x11f4".
   std::vector<std::string> describe(const launch::HostStack &stack);
 
 private:

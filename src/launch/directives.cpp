@@ -8,8 +8,12 @@
 namespace kloupe::launch {
 namespace {
 
-bool isWordLetter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
-bool isBlank(char letter) { return letter != '\n' && std::isspace(static_cast<unsigned char>(letter)) != 0; }
+bool isWordLetter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
+bool isBlank(char letter) {
+  return letter != '\n' && std::isspace(static_cast<unsigned char>(letter)) != 0;
+}
 
 /// The length of the backslash and line end that `text` starts with, or zero.
 size_t spliceLength(std::string_view text) {
@@ -58,7 +62,9 @@ std::string readLine(std::string_view text, size_t &at, size_t &first) {
   return line;
 }
 
-size_t wordLength(std::string_view text) { return std::ranges::find_if_not(text, isWordLetter) - text.begin(); }
+size_t wordLength(std::string_view text) {
+  return std::ranges::find_if_not(text, isWordLetter) - text.begin();
+}
 
 } // namespace
 
@@ -71,7 +77,8 @@ std::vector<Directive> findDirectives(std::string_view text) {
       continue;
     const std::string_view body = trim(std::string_view(line).substr(1));
     const size_t length = wordLength(body);
-    directives.push_back({std::string(body.substr(0, length)), std::string(trim(body.substr(length))), first, at});
+    directives.push_back(
+        {std::string(body.substr(0, length)), std::string(trim(body.substr(length))), first, at});
   }
   return directives;
 }
@@ -92,7 +99,8 @@ std::vector<std::string> splitTokens(std::string_view line) {
 }
 
 bool isIdentifier(std::string_view token) {
-  return !token.empty() && isWordLetter(token[0]) && std::isdigit(static_cast<unsigned char>(token[0])) == 0;
+  return !token.empty() && isWordLetter(token[0]) &&
+         std::isdigit(static_cast<unsigned char>(token[0])) == 0;
 }
 
 } // namespace kloupe::launch

@@ -69,7 +69,8 @@ private:
           includeComputed({directive.rest, folder, depth});
         }
       } else if (directive.name.starts_with("if") || directive.name.starts_with("elif")) {
-        std::ranges::copy_if(splitTokens(directive.rest), std::inserter(tested, tested.end()), isIdentifier);
+        std::ranges::copy_if(splitTokens(directive.rest), std::inserter(tested, tested.end()),
+                             isIdentifier);
       }
     }
   }
@@ -92,7 +93,8 @@ private:
       return;
     for (const SourceFile &header : given)
       for (const fs::path &base : {folder, fs::path(unit.directory)})
-        if (const fs::path path = resolvePath(base, name); path == resolvePath(unit.directory, header.name)) {
+        if (const fs::path path = resolvePath(base, name);
+            path == resolvePath(unit.directory, header.name)) {
           if (seen.insert(path).second)
             scan(header.text, path.parent_path(), depth + 1);
           return;

@@ -1,13 +1,13 @@
-// Finds the files that a source includes, without a compiler. Conditionals are not evaluated, so the
-// result may hold more than a compiler would read, but not less.
+// Finds the files that a source includes, without a compiler. Conditionals are not evaluated, so
+// the result may hold more than a compiler would read, but not less.
 #pragma once
 
 #include "launch/program.h"
 
 namespace kloupe::launch {
 
-/// Adds the included files, as they are on disk now, to the unit's headers, and seals it. Returns the
-/// names that its conditionals test and that neither the source nor the options define.
+/// Adds the included files, as they are on disk now, to the unit's headers, and seals it. Returns
+/// the names that its conditionals test and that neither the source nor the options define.
 std::vector<std::string> sealUnit(Unit &unit);
 
 /// `name` as an absolute path without "." or "..".

@@ -15,7 +15,8 @@ public:
   /// `text` is what follows #define.
   void define(std::string_view text);
   bool defines(const std::string &name) const { return definitions.contains(name); }
-  /// What `text` may expand to: with each macro's first definition, with each one's second, and so on.
+  /// What `text` may expand to: with each macro's first definition, with each one's second, and so
+  /// on.
   std::vector<std::string> expansions(std::string_view text) const;
 
 private:

@@ -5,7 +5,10 @@
 namespace kloupe::launch {
 
 std::string errorName(cl_int code) {
-#define KLOUPE_NAME(constant) {constant, #constant}
+#define KLOUPE_NAME(constant)                                                                      \
+  {                                                                                                \
+    constant, #constant                                                                            \
+  }
   static constexpr std::pair<cl_int, const char *> names[] = {
       KLOUPE_NAME(CL_DEVICE_NOT_FOUND),
       KLOUPE_NAME(CL_DEVICE_NOT_AVAILABLE),

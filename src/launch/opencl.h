@@ -20,7 +20,8 @@ std::string errorName(cl_int code);
 // Each of these calls a clGet*Info function with `keys` in front of its last three parameters, and
 // gives a zero or empty result if that fails.
 
-template <typename Value, typename Function, typename... Keys> Value query(Function function, Keys... keys) {
+template <typename Value, typename Function, typename... Keys>
+Value query(Function function, Keys... keys) {
   Value value{};
   return function(keys..., sizeof(Value), &value, nullptr) == CL_SUCCESS ? value : Value{};
 }
@@ -36,9 +37,11 @@ std::vector<Value> queryList(Function function, Keys... keys) {
   return values;
 }
 
-template <typename Function, typename... Keys> std::string queryText(Function function, Keys... keys) {
+template <typename Function, typename... Keys>
+std::string queryText(Function function, Keys... keys) {
   const std::vector<char> letters = queryList<char>(function, keys...);
-  return letters.empty() ? "" : std::string(letters.data(), ::strnlen(letters.data(), letters.size()));
+  return letters.empty() ? ""
+                         : std::string(letters.data(), ::strnlen(letters.data(), letters.size()));
 }
 
 } // namespace kloupe::launch

@@ -19,7 +19,8 @@ std::string takeWord(std::string_view &text) {
   char quote = 0;
   for (; !text.empty() && (quote != 0 || !isSpace(text.front())); text.remove_prefix(1)) {
     const char letter = text.front();
-    if (letter == '\\' && text.size() > 1 && (text[1] == '"' || text[1] == '\'' || text[1] == ' ')) {
+    if (letter == '\\' && text.size() > 1 &&
+        (text[1] == '"' || text[1] == '\'' || text[1] == ' ')) {
       text.remove_prefix(1);
       word += text.front();
     } else if (letter == quote) {

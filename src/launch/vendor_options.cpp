@@ -7,7 +7,8 @@ void dropForeignOptions(std::vector<BuildOption> &options, std::string_view plat
   const bool intel = platform.starts_with("Intel");
   const bool pocl = platform.starts_with("Portable Computing");
   std::erase_if(options, [&](const BuildOption &option) {
-    return (option.flag == "-save-temps" && !amd) || (option.flag == "-s" && !intel) || (option.flag == "-g" && !amd && !intel && !pocl);
+    return (option.flag == "-save-temps" && !amd) || (option.flag == "-s" && !intel) ||
+           (option.flag == "-g" && !amd && !intel && !pocl);
   });
 }
 

@@ -5,8 +5,8 @@
 
 namespace kloupe::launch {
 
-/// Drops those of -save-temps, -g and -s PATH that the platform of this name does not know. They cannot
-/// be tried first: some drivers crash on them.
+/// Drops those of -save-temps, -g and -s PATH that the platform of this name does not know. They
+/// cannot be tried first: some drivers crash on them.
 void dropForeignOptions(std::vector<BuildOption> &options, std::string_view platform);
 
 } // namespace kloupe::launch

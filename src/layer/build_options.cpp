@@ -10,12 +10,14 @@
 
 namespace kloupe::layer {
 
-BuildOptions::BuildOptions(const char *options, cl_device_id device) : original(options), words(launch::splitBuildOptions(text())) {
+BuildOptions::BuildOptions(const char *options, cl_device_id device)
+    : original(options), words(launch::splitBuildOptions(text())) {
   if (!device)
     return;
   std::vector<launch::BuildOption> taken = words;
   const auto platform = query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
-  launch::dropForeignOptions(taken, queryText(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME));
+  launch::dropForeignOptions(taken,
+                             queryText(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME));
   if (taken.size() != words.size())
     reduced = launch::joinBuildOptions(taken);
 }
@@ -27,11 +29,13 @@ const launch::BuildOption *BuildOptions::find(std::string_view flag) const {
 
 std::string BuildOptions::dialect() const {
   std::vector<launch::BuildOption> chosen = words;
-  std::erase_if(chosen, [](const launch::BuildOption &option) { return !option.flag.starts_with("-cl-"); });
+  std::erase_if(chosen,
+                [](const launch::BuildOption &option) { return !option.flag.starts_with("-cl-"); });
   return launch::joinBuildOptions(chosen);
 }
 
-void BuildOptions::saveTemps(const launch::Program &program, const std::vector<uint8_t> &binary) const {
+void BuildOptions::saveTemps(const launch::Program &program,
+                             const std::vector<uint8_t> &binary) const {
   static std::atomic<unsigned> serial;
   try {
     std::filesystem::path prefix = find("-save-temps")->value;
@@ -39,7 +43,8 @@ void BuildOptions::saveTemps(const launch::Program &program, const std::vector<u
       prefix /= "_temp";
     prefix = std::filesystem::absolute(prefix);
     std::string device = program.device->name.substr(0, 64);
-    std::ranges::replace_if(device, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+    std::ranges::replace_if(
+        device, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
     const std::string stem = fmt::format("{}_{}_{}", prefix.string(), serial++, device);
 
     makeFolder(prefix.parent_path());

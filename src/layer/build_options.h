@@ -21,7 +21,8 @@ public:
   std::string dialect() const;
 
   bool savesTemps() const { return has("-save-temps"); }
-  /// Writes PREFIX_N_DEVICE.cl and .bin, named as AMD's driver names them, and lets kloupe add more.
+  /// Writes PREFIX_N_DEVICE.cl and .bin, named as AMD's driver names them, and lets kloupe add
+  /// more.
   void saveTemps(const launch::Program &program, const std::vector<uint8_t> &binary) const;
 
 private:

@@ -1,5 +1,5 @@
-// OpenCL has no query for a compiler's predefined macros, such as __NV_CL_C_VERSION or __AMD__. So a
-// small kernel, built by that compiler, copies their values into a buffer.
+// OpenCL has no query for a compiler's predefined macros, such as __NV_CL_C_VERSION or __AMD__. So
+// a small kernel, built by that compiler, copies their values into a buffer.
 #include "layer/device.h"
 
 #include "layer/link.h"
@@ -20,41 +20,55 @@ constexpr size_t probeSize = size_t{16} << 10;
 
 bool mayBeTheVendors(const std::string &name) {
   // These follow from the device's queries and the options, or describe the compiler at hand.
-  for (const char *prefix : {"__OPENCL_", "__opencl_c_", "__IMAGE_SUPPORT__", "__FAST_RELAXED_MATH__", "__ENDIAN_LITTLE__",
-                             "__EMBEDDED_PROFILE__", "__cplusplus", "__has_", "__is_", "__LINE__", "__FILE__", "__COUNTER__", "__builtin_"})
+  for (const char *prefix :
+       {"__OPENCL_", "__opencl_c_", "__IMAGE_SUPPORT__", "__FAST_RELAXED_MATH__",
+        "__ENDIAN_LITTLE__", "__EMBEDDED_PROFILE__", "__cplusplus", "__has_", "__is_", "__LINE__",
+        "__FILE__", "__COUNTER__", "__builtin_"})
     if (name.starts_with(prefix))
       return false;
   return name.starts_with('_') || name.starts_with("POCL_") || name.starts_with("FP_FAST_");
 }
 
 std::string probeSource(const std::vector<std::string> &names) {
-  std::string source = "#define QUOTE(x) #x\n#define VALUE(x) QUOTE(x)\n__constant char text[] = \"\"\n";
+  std::string source =
+      "#define QUOTE(x) #x\n#define VALUE(x) QUOTE(x)\n__constant char text[] = \"\"\n";
   for (const std::string &name : names)
     source += fmt::format("#ifdef {0}\n\"{0}=\" VALUE({0}) \"\\n\"\n#endif\n", name);
-  return source + fmt::format(";\n__kernel void probe(__global char *out) {{\n"
-                              "  for (uint i = 0; i < sizeof text && i < {}; ++i) out[i] = text[i];\n}}\n", probeSize);
+  return source +
+         fmt::format(";\n__kernel void probe(__global char *out) {{\n"
+                     "  for (uint i = 0; i < sizeof text && i < {}; ++i) out[i] = text[i];\n}}\n",
+                     probeSize);
 }
 
 /// A line "NAME=VALUE" for each name that is defined.
-std::string runProbe(cl_context context, cl_device_id device, const std::string &options, const std::vector<std::string> &names) {
+std::string runProbe(cl_context context, cl_device_id device, const std::string &options,
+                     const std::vector<std::string> &names) {
   const std::string source = probeSource(names);
   const char *text = source.c_str();
   cl_int code = CL_SUCCESS;
   const OwnedProgram program(driver.clCreateProgramWithSource(context, 1, &text, nullptr, &code));
-  require(driver.clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr), "clBuildProgram");
+  require(driver.clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr),
+          "clBuildProgram");
   const OwnedKernel kernel(driver.clCreateKernel(program.get(), "probe", &code));
-  const OwnedMemory buffer(driver.clCreateBuffer(context, CL_MEM_WRITE_ONLY, probeSize, nullptr, &code));
+  const OwnedMemory buffer(
+      driver.clCreateBuffer(context, CL_MEM_WRITE_ONLY, probeSize, nullptr, &code));
   const OwnedQueue queue(driver.clCreateCommandQueue(context, device, 0, &code));
   cl_mem argument = buffer.get();
-  require(driver.clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), static_cast<void *>(&argument)), "clSetKernelArg");
+  require(driver.clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), static_cast<void *>(&argument)),
+          "clSetKernelArg");
   const size_t one = 1;
-  require(driver.clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr, nullptr), "clEnqueueNDRangeKernel");
+  require(driver.clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0,
+                                        nullptr, nullptr),
+          "clEnqueueNDRangeKernel");
   std::string result(probeSize, '\0');
-  require(driver.clEnqueueReadBuffer(queue.get(), argument, CL_TRUE, 0, probeSize, result.data(), 0, nullptr, nullptr), "clEnqueueReadBuffer");
+  require(driver.clEnqueueReadBuffer(queue.get(), argument, CL_TRUE, 0, probeSize, result.data(), 0,
+                                     nullptr, nullptr),
+          "clEnqueueReadBuffer");
   return result.substr(0, result.find('\0'));
 }
 
-MacroValues probe(cl_context context, cl_device_id device, const std::string &options, const std::vector<std::string> &names) {
+MacroValues probe(cl_context context, cl_device_id device, const std::string &options,
+                  const std::vector<std::string> &names) {
   MacroValues values;
   try {
     const std::string lines = runProbe(context, device, options, names);
@@ -63,17 +77,21 @@ MacroValues probe(cl_context context, cl_device_id device, const std::string &op
     for (const std::string_view line : splitLines(lines))
       values[std::string(line.substr(0, line.find('=')))] = line.substr(line.find('=') + 1);
   } catch (const Error &error) {
-    reportTrouble(fmt::format("cannot learn whether the driver defines {}: {}", join(names, ", "), error.what()));
+    reportTrouble(fmt::format("cannot learn whether the driver defines {}: {}", join(names, ", "),
+                              error.what()));
   }
   return values;
 }
 
-void addMacros(launch::Device &described, cl_context context, cl_device_id device, const std::string &dialect, std::vector<std::string> names) {
+void addMacros(launch::Device &described, cl_context context, cl_device_id device,
+               const std::string &dialect, std::vector<std::string> names) {
   std::erase_if(names, [](const std::string &name) { return !mayBeTheVendors(name); });
   std::vector<std::string> unknown = names;
   {
     const StateLock lock;
-    std::erase_if(unknown, [&](const std::string &name) { return immortal<KnownMacros>()[{device, dialect}].contains(name); });
+    std::erase_if(unknown, [&](const std::string &name) {
+      return immortal<KnownMacros>()[{device, dialect}].contains(name);
+    });
   }
   MacroValues learnt = unknown.empty() ? MacroValues{} : probe(context, device, dialect, unknown);
 
@@ -91,13 +109,18 @@ void addMacros(launch::Device &described, cl_context context, cl_device_id devic
 
 } // namespace
 
-launch::Device describeDevice(cl_context context, cl_device_id device, const BuildOptions &options, const std::vector<std::string> &tested) {
-  const auto text = [&](cl_device_info name) { return queryText(driver.clGetDeviceInfo, device, name); };
+launch::Device describeDevice(cl_context context, cl_device_id device, const BuildOptions &options,
+                              const std::vector<std::string> &tested) {
+  const auto text = [&](cl_device_info name) {
+    return queryText(driver.clGetDeviceInfo, device, name);
+  };
   const auto platform = query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
   launch::Device described;
   described.name = trim(text(CL_DEVICE_NAME));
-  described.driver = queryText(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME) + " " + text(CL_DRIVER_VERSION);
-  described.imageSupport = query<cl_bool>(driver.clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE;
+  described.driver = queryText(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME) + " " +
+                     text(CL_DRIVER_VERSION);
+  described.imageSupport =
+      query<cl_bool>(driver.clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE;
   if (const std::string version = text(CL_DEVICE_VERSION); version.size() >= 10) // "OpenCL 3.0 ..."
     described.version = (100 * (version[7] - '0')) + (10 * (version[9] - '0'));
 
@@ -105,7 +128,8 @@ launch::Device describeDevice(cl_context context, cl_device_id device, const Bui
   for (const std::string_view extension : split(extensions, ' '))
     if (!extension.empty())
       described.extensions.emplace_back(extension);
-  for (const cl_name_version &feature : queryList<cl_name_version>(driver.clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_FEATURES))
+  for (const cl_name_version &feature :
+       queryList<cl_name_version>(driver.clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_FEATURES))
     described.extensions.emplace_back(feature.name);
   if (sharedPage())
     addMacros(described, context, device, options.dialect(), tested);

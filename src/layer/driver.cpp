@@ -11,7 +11,8 @@ void require(cl_int code, const char *action) {
     fail("{} failed with {}", action, launch::errorName(code));
 }
 
-cl_int answerQuery(const void *answer, size_t answerSize, size_t room, void *value, size_t *sizeReturned) {
+cl_int answerQuery(const void *answer, size_t answerSize, size_t room, void *value,
+                   size_t *sizeReturned) {
   if (value && room < answerSize)
     return CL_INVALID_VALUE;
   if (value)

@@ -74,9 +74,12 @@ template <auto slot, auto observer> struct After {
   }
 };
 
-template <auto slot, auto observer> void observe(cl_icd_dispatch &hooks) { hooks.*slot = After<slot, observer>{}; }
+template <auto slot, auto observer> void observe(cl_icd_dispatch &hooks) {
+  hooks.*slot = After<slot, observer>{};
+}
 
 /// Answers a clGet*Info query with these bytes.
-cl_int answerQuery(const void *answer, size_t answerSize, size_t room, void *value, size_t *sizeReturned);
+cl_int answerQuery(const void *answer, size_t answerSize, size_t room, void *value,
+                   size_t *sizeReturned);
 
 } // namespace kloupe::layer

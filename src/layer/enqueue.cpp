@@ -13,8 +13,9 @@ namespace {
 cl_int runOnDriver(const Snapshot &snapshot, const launch::Launch &launch) {
   const OwnedKernel kernel = snapshot.kernel().instantiate();
   OwnedEvent event;
-  const cl_int code = driver.clEnqueueNDRangeKernel(snapshot.sideQueue(), kernel.get(), launch.dimensions, launch.offset.data(), launch.global.data(),
-                                                    launch.local ? launch.local->data() : nullptr, 0, nullptr, event.out());
+  const cl_int code = driver.clEnqueueNDRangeKernel(
+      snapshot.sideQueue(), kernel.get(), launch.dimensions, launch.offset.data(),
+      launch.global.data(), launch.local ? launch.local->data() : nullptr, 0, nullptr, event.out());
   if (code != CL_SUCCESS)
     return code;
   snapshot.kernel().markOutputsWritten();
@@ -44,7 +45,8 @@ cl_int runInKloupe(const Snapshot &snapshot, protocol::Run request) {
 /// One launch on its way through the layer.
 class Enqueue {
 public:
-  Enqueue(const NdRange &made, protocol::SharedPage &page) : call(made), number(++page.launches), generation(page.generation) {
+  Enqueue(const NdRange &made, protocol::SharedPage &page)
+      : call(made), number(++page.launches), generation(page.generation) {
     const StateLock lock;
     kernel = Table<KernelObject>::find(call.kernel);
     queue = Table<QueueObject>::find(call.queue);
@@ -63,14 +65,18 @@ public:
 
 private:
   protocol::Choose identity() const {
-    return {build ? build->key : "", kernel ? kernel->name : queryText(driver.clGetKernelInfo, call.kernel, CL_KERNEL_FUNCTION_NAME), number};
+    return {build ? build->key : "",
+            kernel ? kernel->name
+                   : queryText(driver.clGetKernelInfo, call.kernel, CL_KERNEL_FUNCTION_NAME),
+            number};
   }
 
   protocol::Action choose() {
     if (build) {
       const StateLock lock;
       const auto last = build->passes.find(kernel->name);
-      if (last != build->passes.end() && last->second.generation == generation && number < last->second.askAgainAt)
+      if (last != build->passes.end() && last->second.generation == generation &&
+          number < last->second.askAgainAt)
         return protocol::Action::Pass;
     }
     const protocol::Choice choice = ask(identity()).value_or(protocol::Choice{});
@@ -93,12 +99,14 @@ private:
 
   std::optional<std::string> findReasonToSkip(protocol::Action action) const {
     if (!build)
-      return kernel && queue ? "it is a built-in kernel" : "its kernel or queue was made through an extension";
+      return kernel && queue ? "it is a built-in kernel"
+                             : "its kernel or queue was made through an extension";
     if (build->program.device->version < 120)
       return "the layer needs a device of OpenCL 1.2 or later";
     if (const char *malformation = call.findMalformation())
       return malformation;
-    if (const char *violation = action == protocol::Action::Run ? call.findViolation(*queue, build->program) : nullptr)
+    if (const char *violation =
+            action == protocol::Action::Run ? call.findViolation(*queue, build->program) : nullptr)
       return violation;
     return findObstacle(*kernel);
   }
@@ -130,21 +138,28 @@ private:
     auto snapshot = std::make_shared<const Snapshot>(*kernel, queue);
     protocol::Run request{build->key, describe(*snapshot), currentStack()};
     Turn turn;
-    if (const cl_int code = turn.take(call.queue, *queue, {call.waitList, call.waitCount}); code != CL_SUCCESS)
+    if (const cl_int code = turn.take(call.queue, *queue, {call.waitList, call.waitCount});
+        code != CL_SUCCESS)
       return code;
-    turn.spend([snapshot = std::move(snapshot), request = std::move(request)] { return runInKloupe(*snapshot, request); });
+    turn.spend([snapshot = std::move(snapshot), request = std::move(request)] {
+      return runInKloupe(*snapshot, request);
+    });
     returnEvent(turn, std::move(turn.begin), false);
     return CL_SUCCESS;
   }
 
   /// Takes one turn before the launch for its inputs, and one after it for its outputs.
   cl_int record() const {
-    std::call_once(build->binarySent, [&] { ask(protocol::ProgramBinary{build->key, kernel->program->binaryFor(queue->device)}); });
+    std::call_once(build->binarySent, [&] {
+      ask(protocol::ProgramBinary{build->key, kernel->program->binaryFor(queue->device)});
+    });
     const auto snapshot = std::make_shared<const Snapshot>(*kernel, queue);
     Turn before;
-    if (const cl_int code = before.take(call.queue, *queue, {call.waitList, call.waitCount}); code != CL_SUCCESS)
+    if (const cl_int code = before.take(call.queue, *queue, {call.waitList, call.waitCount});
+        code != CL_SUCCESS)
       return code;
-    before.spend([snapshot, request = protocol::RecordInputs{build->key, describe(*snapshot), currentStack()}]() mutable {
+    before.spend([snapshot, request = protocol::RecordInputs{build->key, describe(*snapshot),
+                                                             currentStack()}]() mutable {
       request.launch.memory = snapshot->read();
       ask(std::move(request));
       snapshot->kernel().markOutputsWritten();
@@ -191,7 +206,9 @@ cl_int enqueue(const NdRange &call) {
 
 void hookLaunches(cl_icd_dispatch &hooks) {
   hookQueues(hooks);
-  hooks.clEnqueueNDRangeKernel = [](auto... arguments) { return enqueue({CL_COMMAND_NDRANGE_KERNEL, arguments...}); };
+  hooks.clEnqueueNDRangeKernel = [](auto... arguments) {
+    return enqueue({CL_COMMAND_NDRANGE_KERNEL, arguments...});
+  };
   hooks.clEnqueueTask = [](cl_command_queue queue, cl_kernel kernel, auto... rest) {
     const size_t one = 1;
     return enqueue({CL_COMMAND_TASK, queue, kernel, 1, nullptr, &one, &one, rest...});

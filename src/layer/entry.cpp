@@ -1,5 +1,6 @@
-// A call passes through three tables. The front one reports failures and stops exceptions. The hooks
-// do the layer's work, for the functions that need any. `driver` is whatever lies below the layer.
+// A call passes through three tables. The front one reports failures and stops exceptions. The
+// hooks do the layer's work, for the functions that need any. `driver` is whatever lies below the
+// layer.
 #include "layer/entry.h"
 
 #include "layer/enqueue.h"
@@ -72,7 +73,8 @@ template <auto slot> struct Front {
     }
   }
 
-  template <typename Result, typename... Args> static void install(Result (*&entry)(Args...), const char *function) {
+  template <typename Result, typename... Args>
+  static void install(Result (*&entry)(Args...), const char *function) {
     name = function;
     entry = &call<Result, Args...>;
   }
@@ -104,7 +106,8 @@ extern "C" cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, s
   constexpr char title[] = "kloupe";
   if (name == CL_LAYER_API_VERSION)
     return kloupe::layer::answerQuery(&version, sizeof version, room, value, size);
-  return name == CL_LAYER_NAME ? kloupe::layer::answerQuery(title, sizeof title, room, value, size) : CL_INVALID_VALUE;
+  return name == CL_LAYER_NAME ? kloupe::layer::answerQuery(title, sizeof title, room, value, size)
+                               : CL_INVALID_VALUE;
 }
 
 extern "C" cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *countReturned,

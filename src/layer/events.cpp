@@ -22,7 +22,9 @@ struct EventRecord {
   bool sourceIsLaunch = false;
 };
 
-void trackUserEvent(cl_event event) { Table<EventRecord>::add(event, {std::make_unique<WaitingCause>()}); }
+void trackUserEvent(cl_event event) {
+  Table<EventRecord>::add(event, {std::make_unique<WaitingCause>()});
+}
 
 void userEventSet(cl_event event, cl_int /*status*/) {
   const StateLock lock;
@@ -37,15 +39,18 @@ cl_int getEventInfo(cl_event event, cl_event_info name, size_t room, void *value
   return driver.clGetEventInfo(event, name, room, value, size);
 }
 
-cl_int getProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void *value, size_t *size) {
+cl_int getProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void *value,
+                        size_t *size) {
   const cl_int code = driver.clGetEventProfilingInfo(event, name, room, value, size);
   const auto record = Table<EventRecord>::find(event);
   if (code != CL_SUCCESS || !record || !record->source)
     return code;
-  if (record->sourceIsLaunch || name == CL_PROFILING_COMMAND_QUEUED || name == CL_PROFILING_COMMAND_SUBMIT)
+  if (record->sourceIsLaunch || name == CL_PROFILING_COMMAND_QUEUED ||
+      name == CL_PROFILING_COMMAND_SUBMIT)
     return driver.clGetEventProfilingInfo(record->source.get(), name, room, value, size);
   if (name == CL_PROFILING_COMMAND_START)
-    return driver.clGetEventProfilingInfo(record->source.get(), CL_PROFILING_COMMAND_END, room, value, size);
+    return driver.clGetEventProfilingInfo(record->source.get(), CL_PROFILING_COMMAND_END, room,
+                                          value, size);
   return code;
 }
 

@@ -11,7 +11,8 @@ using Kind = KernelArgument::Kind;
 void trackKernel(cl_kernel handle) {
   KernelObject kernel;
   kernel.name = queryText(driver.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
-  kernel.program = Table<ProgramObject>::find(query<cl_program>(driver.clGetKernelInfo, handle, CL_KERNEL_PROGRAM));
+  kernel.program = Table<ProgramObject>::find(
+      query<cl_program>(driver.clGetKernelInfo, handle, CL_KERNEL_PROGRAM));
   kernel.arguments.resize(query<cl_uint>(driver.clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS));
   Table<KernelObject>::add(handle, std::move(kernel));
 }
@@ -21,7 +22,8 @@ void trackClone(cl_kernel clone, cl_kernel original, cl_int * /*error*/) {
     Table<KernelObject>::add(clone, *kernel);
 }
 
-cl_int createKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *countReturned) {
+cl_int createKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels,
+                              cl_uint *countReturned) {
   cl_uint own = 0;
   cl_uint *count = countReturned ? countReturned : &own;
   const cl_int code = driver.clCreateKernelsInProgram(program, room, kernels, count);
@@ -31,12 +33,13 @@ cl_int createKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kerne
   return code;
 }
 
-/// With no value, a pointer's size means a null buffer or that much local memory. Only the latter may
-/// have another size.
+/// With no value, a pointer's size means a null buffer or that much local memory. Only the latter
+/// may have another size.
 bool isLocalParameter(cl_kernel kernel, cl_uint index, size_t size) {
   if (size != sizeof(cl_mem))
     return true;
-  if (const auto space = query<cl_kernel_arg_address_qualifier>(driver.clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER))
+  if (const auto space = query<cl_kernel_arg_address_qualifier>(
+          driver.clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER))
     return space == CL_KERNEL_ARG_ADDRESS_LOCAL;
   const bool local = driver.clSetKernelArg(kernel, index, 2 * size, nullptr) == CL_SUCCESS;
   driver.clSetKernelArg(kernel, index, size, nullptr);
@@ -70,15 +73,18 @@ void argumentSet(cl_kernel handle, cl_uint index, size_t size, const void *value
     return;
   }
   argument.kind = Kind::Value;
-  argument.bytes.assign(static_cast<const uint8_t *>(value), static_cast<const uint8_t *>(value) + size);
+  argument.bytes.assign(static_cast<const uint8_t *>(value),
+                        static_cast<const uint8_t *>(value) + size);
   if (size == sizeof(cl_mem))
     recognizeHandle(argument);
 }
 
 void svmArgumentSet(cl_kernel handle, cl_uint index, const void *pointer) {
   const StateLock lock;
-  if (const auto kernel = Table<KernelObject>::find(handle); kernel && index < kernel->arguments.size())
-    kernel->arguments[index] = {.kind = pointer ? Kind::Svm : Kind::Null, .memory = findSvm(pointer), .pointer = pointer};
+  if (const auto kernel = Table<KernelObject>::find(handle);
+      kernel && index < kernel->arguments.size())
+    kernel->arguments[index] = {
+        .kind = pointer ? Kind::Svm : Kind::Null, .memory = findSvm(pointer), .pointer = pointer};
 }
 
 void executionInfoSet(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void *value) {
@@ -87,7 +93,8 @@ void executionInfoSet(cl_kernel handle, cl_kernel_exec_info name, size_t size, c
   if (!kernel || name != CL_KERNEL_EXEC_INFO_SVM_PTRS)
     return;
   kernel->indirect.clear();
-  for (const void *pointer : std::span(static_cast<const void *const *>(value), size / sizeof(void *)))
+  for (const void *pointer :
+       std::span(static_cast<const void *const *>(value), size / sizeof(void *)))
     if (auto allocation = findSvm(pointer))
       kernel->indirect.push_back(std::move(allocation));
 }
@@ -127,7 +134,10 @@ OwnedKernel KernelObject::instantiate() const {
   for (const auto &allocation : indirect)
     pointers.push_back(allocation->svm);
   if (!pointers.empty())
-    require(driver.clSetKernelExecInfo(kernel.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.size() * sizeof(void *), static_cast<void *>(pointers.data())), "clSetKernelExecInfo");
+    require(driver.clSetKernelExecInfo(kernel.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                       pointers.size() * sizeof(void *),
+                                       static_cast<void *>(pointers.data())),
+            "clSetKernelExecInfo");
   return kernel;
 }
 

@@ -10,7 +10,7 @@ struct KernelArgument {
   enum class Kind : uint8_t { Unset, Value, Null, Local, Memory, Sampler, Svm };
 
   Kind kind = Kind::Unset;
-  std::vector<uint8_t> bytes;           ///< As clSetKernelArg got them, if it got any.
+  std::vector<uint8_t> bytes; ///< As clSetKernelArg got them, if it got any.
   size_t localSize = 0;
   std::shared_ptr<MemoryObject> memory; ///< Null for a pointer that clSVMAlloc did not give.
   const void *pointer = nullptr;

@@ -22,7 +22,9 @@ struct Link {
 
 Link &link() { return immortal<Link>(); }
 
-void print(const std::string &text) { std::fprintf(stderr, "kloupe: warning: %s\n", printable(text).c_str()); }
+void print(const std::string &text) {
+  std::fprintf(stderr, "kloupe: warning: %s\n", printable(text).c_str());
+}
 
 void closeLink(const std::exception &cause) {
   if (link().open.exchange(false))
@@ -31,11 +33,12 @@ void closeLink(const std::exception &cause) {
 
 /// A child must not share its parent's connections, nor inherit a lock that another thread held.
 void prepareForForks() {
-  ::pthread_atfork([] { StateLock::mutex().lock(); }, [] { StateLock::mutex().unlock(); }, [] {
-    std::construct_at(&StateLock::mutex());
-    link().idle.clear();
-    link().busy.clear();
-  });
+  ::pthread_atfork([] { StateLock::mutex().lock(); }, [] { StateLock::mutex().unlock(); },
+                   [] {
+                     std::construct_at(&StateLock::mutex());
+                     link().idle.clear();
+                     link().busy.clear();
+                   });
 }
 
 std::list<protocol::Connection>::iterator borrow() {
@@ -65,7 +68,8 @@ void openLink() {
 
 protocol::SharedPage *sharedPage() { return link().open ? link().page.get() : nullptr; }
 
-bool exchange(const protocol::Message &message, void (*receive)(protocol::Connection &, void *), void *reply) {
+bool exchange(const protocol::Message &message, void (*receive)(protocol::Connection &, void *),
+              void *reply) {
   if (!link().open)
     return false;
   std::optional<std::list<protocol::Connection>::iterator> connection;

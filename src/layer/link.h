@@ -15,10 +15,12 @@ void openLink();
 protocol::SharedPage *sharedPage();
 
 /// Sends the message and waits for `receive` to read the reply. False if there is no link.
-bool exchange(const protocol::Message &message, void (*receive)(protocol::Connection &, void *), void *reply);
+bool exchange(const protocol::Message &message, void (*receive)(protocol::Connection &, void *),
+              void *reply);
 
 /// `message` must hold a Request, and stays whole.
-template <typename Request> std::optional<typename Request::Reply> askWith(const protocol::Message &message) {
+template <typename Request>
+std::optional<typename Request::Reply> askWith(const protocol::Message &message) {
   using Reply = typename Request::Reply;
   Reply reply;
   const auto receive = [](protocol::Connection &connection, void *into) {

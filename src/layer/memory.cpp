@@ -10,25 +10,34 @@ using Slots = cl_icd_dispatch;
 using SvmAllocations = std::map<uintptr_t, std::shared_ptr<MemoryObject>>;
 
 launch::Image describeImage(cl_mem handle, cl_mem_object_type type) {
-  const auto extent = [&](cl_image_info name) { return std::max<size_t>(1, query<size_t>(driver.clGetImageInfo, handle, name)); };
+  const auto extent = [&](cl_image_info name) {
+    return std::max<size_t>(1, query<size_t>(driver.clGetImageInfo, handle, name));
+  };
   const auto format = query<cl_image_format>(driver.clGetImageInfo, handle, CL_IMAGE_FORMAT);
   const bool layered = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
-  return {static_cast<launch::ImageType>(type), static_cast<launch::ChannelOrder>(format.image_channel_order),
-          static_cast<launch::ChannelType>(format.image_channel_data_type), extent(CL_IMAGE_WIDTH),
+  return {static_cast<launch::ImageType>(type),
+          static_cast<launch::ChannelOrder>(format.image_channel_order),
+          static_cast<launch::ChannelType>(format.image_channel_data_type),
+          extent(CL_IMAGE_WIDTH),
           type < CL_MEM_OBJECT_IMAGE1D ? extent(CL_IMAGE_HEIGHT) : 1,
-          type == CL_MEM_OBJECT_IMAGE3D ? extent(CL_IMAGE_DEPTH) : 1, layered ? extent(CL_IMAGE_ARRAY_SIZE) : 1};
+          type == CL_MEM_OBJECT_IMAGE3D ? extent(CL_IMAGE_DEPTH) : 1,
+          layered ? extent(CL_IMAGE_ARRAY_SIZE) : 1};
 }
 
 void placeInParent(MemoryObject &object) {
   const MemoryObject &parent = *object.parent;
   const launch::Image *image = object.image ? &*object.image : nullptr;
-  if (image && image->height > 1 && query<size_t>(driver.clGetImageInfo, object.handle, CL_IMAGE_ROW_PITCH) != image->rowPitch()) {
+  if (image && image->height > 1 &&
+      query<size_t>(driver.clGetImageInfo, object.handle, CL_IMAGE_ROW_PITCH) !=
+          image->rowPitch()) {
     // The two lay their bytes out differently, so neither's writes can be followed in the other.
     parent.markWritten();
     object.markWritten();
     return;
   }
-  const uint64_t begin = parent.range.begin + (image ? 0 : query<size_t>(driver.clGetMemObjectInfo, object.handle, CL_MEM_OFFSET));
+  const uint64_t begin =
+      parent.range.begin +
+      (image ? 0 : query<size_t>(driver.clGetMemObjectInfo, object.handle, CL_MEM_OFFSET));
   object.range = {begin, begin + object.size()};
   object.storage = parent.storage;
 }
@@ -44,7 +53,9 @@ std::shared_ptr<MemoryObject> track(cl_mem handle) {
   } else if (type != CL_MEM_OBJECT_BUFFER) {
     object.image = describeImage(handle, type);
     object.range.end = object.image->byteSize();
-    if (object.size() == 0 || object.image->pixelSize() != query<size_t>(driver.clGetImageInfo, handle, CL_IMAGE_ELEMENT_SIZE))
+    if (object.size() == 0 ||
+        object.image->pixelSize() !=
+            query<size_t>(driver.clGetImageInfo, handle, CL_IMAGE_ELEMENT_SIZE))
       object.obstacle = "an image of a vendor's own format";
     if (!parent)
       parent = query<cl_mem>(driver.clGetImageInfo, handle, CL_IMAGE_BUFFER);
@@ -61,23 +72,30 @@ std::shared_ptr<MemoryObject> track(cl_mem handle) {
 void trackShared(cl_mem handle) { track(handle)->markWritten(); }
 
 /// Properties can import memory from another API.
-constexpr auto trackWithProperties = [](cl_mem handle, cl_context, const cl_mem_properties *properties, auto...) {
+constexpr auto trackWithProperties = [](cl_mem handle, cl_context,
+                                        const cl_mem_properties *properties, auto...) {
   const auto object = track(handle);
   if (properties && properties[0] != 0)
     object->markWritten();
 };
 
 void trackSampler(cl_sampler handle) {
-  const auto setting = [&](cl_sampler_info name) { return query<cl_uint>(driver.clGetSamplerInfo, handle, name); };
-  Table<SamplerObject>::add(handle, {{setting(CL_SAMPLER_NORMALIZED_COORDS) != 0,
-                                      static_cast<launch::Addressing>(setting(CL_SAMPLER_ADDRESSING_MODE)),
-                                      static_cast<launch::Filter>(setting(CL_SAMPLER_FILTER_MODE))}});
+  const auto setting = [&](cl_sampler_info name) {
+    return query<cl_uint>(driver.clGetSamplerInfo, handle, name);
+  };
+  Table<SamplerObject>::add(handle,
+                            {{setting(CL_SAMPLER_NORMALIZED_COORDS) != 0,
+                              static_cast<launch::Addressing>(setting(CL_SAMPLER_ADDRESSING_MODE)),
+                              static_cast<launch::Filter>(setting(CL_SAMPLER_FILTER_MODE))}});
 }
 
-void trackSvm(void *pointer, cl_context /*context*/, cl_svm_mem_flags flags, size_t size, cl_uint /*alignment*/) {
-  auto object = std::make_shared<MemoryObject>(MemoryObject{.svm = pointer, .storage = std::make_shared<Storage>(), .range = {0, size}, .flags = flags});
+void trackSvm(void *pointer, cl_context /*context*/, cl_svm_mem_flags flags, size_t size,
+              cl_uint /*alignment*/) {
+  auto object = std::make_shared<MemoryObject>(MemoryObject{
+      .svm = pointer, .storage = std::make_shared<Storage>(), .range = {0, size}, .flags = flags});
   if ((flags & CL_MEM_SVM_ATOMICS) != 0)
-    object->obstacle = "shared virtual memory with atomics, which the host may use while the kernel runs";
+    object->obstacle =
+        "shared virtual memory with atomics, which the host may use while the kernel runs";
   if ((flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0) // The host writes to it without a call.
     object->markWritten();
   const StateLock lock;
@@ -95,7 +113,9 @@ void freeSvm(cl_context context, void *pointer) {
   driver.clSVMFree(context, pointer);
 }
 
-template <auto observer, auto... slots> void observeAll(cl_icd_dispatch &hooks) { (observe<slots, observer>(hooks), ...); }
+template <auto observer, auto... slots> void observeAll(cl_icd_dispatch &hooks) {
+  (observe<slots, observer>(hooks), ...);
+}
 
 } // namespace
 
@@ -122,19 +142,24 @@ std::shared_ptr<MemoryObject> findSvm(const void *pointer) {
 }
 
 void hookMemory(cl_icd_dispatch &hooks) {
-  observeAll<track, &Slots::clCreateBuffer, &Slots::clCreateSubBuffer, &Slots::clCreateImage, &Slots::clCreateImage2D,
-             &Slots::clCreateImage3D, &Slots::clCreatePipe>(hooks);
-  observeAll<trackShared, &Slots::clCreateFromGLBuffer, &Slots::clCreateFromGLTexture, &Slots::clCreateFromGLTexture2D,
-             &Slots::clCreateFromGLTexture3D, &Slots::clCreateFromGLRenderbuffer>(hooks);
-  observeAll<trackWithProperties, &Slots::clCreateBufferWithProperties, &Slots::clCreateImageWithProperties>(hooks);
-  Table<MemoryObject>::countReferences<&Slots::clRetainMemObject, &Slots::clReleaseMemObject>(hooks);
+  observeAll<track, &Slots::clCreateBuffer, &Slots::clCreateSubBuffer, &Slots::clCreateImage,
+             &Slots::clCreateImage2D, &Slots::clCreateImage3D, &Slots::clCreatePipe>(hooks);
+  observeAll<trackShared, &Slots::clCreateFromGLBuffer, &Slots::clCreateFromGLTexture,
+             &Slots::clCreateFromGLTexture2D, &Slots::clCreateFromGLTexture3D,
+             &Slots::clCreateFromGLRenderbuffer>(hooks);
+  observeAll<trackWithProperties, &Slots::clCreateBufferWithProperties,
+             &Slots::clCreateImageWithProperties>(hooks);
+  Table<MemoryObject>::countReferences<&Slots::clRetainMemObject, &Slots::clReleaseMemObject>(
+      hooks);
 
   observeAll<trackSampler, &Slots::clCreateSampler, &Slots::clCreateSamplerWithProperties>(hooks);
   Table<SamplerObject>::countReferences<&Slots::clRetainSampler, &Slots::clReleaseSampler>(hooks);
 
   observe<&Slots::clSVMAlloc, trackSvm>(hooks);
   hooks.clSVMFree = freeSvm;
-  observe<&Slots::clEnqueueSVMFree, [](cl_command_queue, cl_uint count, void **pointers, auto...) { forgetSvm({pointers, count}); }>(hooks);
+  observe<&Slots::clEnqueueSVMFree, [](cl_command_queue, cl_uint count, void **pointers, auto...) {
+    forgetSvm({pointers, count});
+  }>(hooks);
 }
 
 } // namespace kloupe::layer

@@ -7,11 +7,14 @@ namespace {
 
 bool allowsUnevenGroups(cl_device_id device, const launch::Program &program) {
   const bool supported = program.device->version / 100 == 2 ||
-                         query<cl_bool>(driver.clGetDeviceInfo, device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != CL_FALSE;
+                         query<cl_bool>(driver.clGetDeviceInfo, device,
+                                        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != CL_FALSE;
   return supported && std::ranges::all_of(program.units, [](const launch::Unit &unit) {
-    const auto has = [&](const char *option) { return unit.options.find(option) != std::string::npos; };
-    return (has("-cl-std=CL2") || has("-cl-std=CL3")) && !has("-cl-uniform-work-group-size");
-  });
+           const auto has = [&](const char *option) {
+             return unit.options.find(option) != std::string::npos;
+           };
+           return (has("-cl-std=CL2") || has("-cl-std=CL3")) && !has("-cl-uniform-work-group-size");
+         });
 }
 
 } // namespace
@@ -19,7 +22,8 @@ bool allowsUnevenGroups(cl_device_id device, const launch::Program &program) {
 cl_int NdRange::toDriver() const {
   if (command == CL_COMMAND_TASK)
     return driver.clEnqueueTask(queue, kernel, waitCount, waitList, event);
-  return driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waitCount, waitList, event);
+  return driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waitCount,
+                                       waitList, event);
 }
 
 const char *NdRange::findMalformation() const {
@@ -33,7 +37,8 @@ const char *NdRange::findMalformation() const {
       return "it has no work-items";
     if (local && local[axis] == 0)
       return "its local size is zero";
-    if (__builtin_mul_overflow(items, global[axis], &items) || (offset && offset[axis] > SIZE_MAX - global[axis]))
+    if (__builtin_mul_overflow(items, global[axis], &items) ||
+        (offset && offset[axis] > SIZE_MAX - global[axis]))
       return "its sizes overflow";
   }
   return nullptr;
@@ -43,17 +48,20 @@ const char *NdRange::findViolation(const QueueObject &place, const launch::Progr
   using Sizes = std::array<size_t, 3>;
   if (query<cl_context>(driver.clGetKernelInfo, kernel, CL_KERNEL_CONTEXT) != place.context)
     return "its kernel and queue are of different contexts";
-  if (query<cl_ulong>(driver.clGetKernelWorkGroupInfo, kernel, place.device, CL_KERNEL_LOCAL_MEM_SIZE) >
+  if (query<cl_ulong>(driver.clGetKernelWorkGroupInfo, kernel, place.device,
+                      CL_KERNEL_LOCAL_MEM_SIZE) >
       query<cl_ulong>(driver.clGetDeviceInfo, place.device, CL_DEVICE_LOCAL_MEM_SIZE))
     return "it needs more local memory than the device has";
-  const auto required = query<Sizes>(driver.clGetKernelWorkGroupInfo, kernel, place.device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  const auto required = query<Sizes>(driver.clGetKernelWorkGroupInfo, kernel, place.device,
+                                     CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   const launch::Launch sizes = shape();
   if (required[0] != 0 && sizes.local != required)
     return "its local size is not the one that the kernel requires";
   if (!local)
     return nullptr;
 
-  const auto widest = queryList<size_t>(driver.clGetDeviceInfo, place.device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  const auto widest =
+      queryList<size_t>(driver.clGetDeviceInfo, place.device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   size_t items = 1;
   for (cl_uint axis = 0; axis < dimensions; ++axis) {
     if (axis >= widest.size() || local[axis] > widest[axis])

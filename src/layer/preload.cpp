@@ -1,5 +1,5 @@
-// The way in for loaders that have no layers: with LD_PRELOAD, these definitions of the API come before
-// the loader's, and the loader's take the place of the layer below.
+// The way in for loaders that have no layers: with LD_PRELOAD, these definitions of the API come
+// before the loader's, and the loader's take the place of the layer below.
 #include "layer/entry.h"
 #include "layer/functions.h"
 
@@ -21,7 +21,8 @@ void *findInLoader(const char *name) {
 const cl_icd_dispatch &preloaded() {
   static const cl_icd_dispatch &table = []() -> const cl_icd_dispatch & {
     static cl_icd_dispatch loader;
-#define KLOUPE_FIND(name, count) loader.name = reinterpret_cast<decltype(loader.name)>(findInLoader(#name));
+#define KLOUPE_FIND(name, count)                                                                   \
+  loader.name = reinterpret_cast<decltype(loader.name)>(findInLoader(#name));
     KLOUPE_OPENCL_FUNCTIONS(KLOUPE_FIND)
     return startLayer(loader);
   }();
@@ -70,8 +71,9 @@ template <typename Returned, typename... Args> struct Signature<Returned (*)(Arg
 #define KLOUPE_PARAMETERS_14(name) KLOUPE_PARAMETERS_13(name), KLOUPE_TYPE(name, 13) a13
 #define KLOUPE_ARGUMENTS_14 KLOUPE_ARGUMENTS_13, a13
 
-#define KLOUPE_EXPORT(name, count) \
-  extern "C" [[gnu::visibility("default")]] KLOUPE_SIGNATURE(name)::Result name(KLOUPE_PARAMETERS_##count(name)) { \
-    return kloupe::layer::preloaded().name(KLOUPE_ARGUMENTS_##count); \
+#define KLOUPE_EXPORT(name, count)                                                                 \
+  extern "C" [[gnu::visibility("default")]] KLOUPE_SIGNATURE(name)::Result name(                   \
+      KLOUPE_PARAMETERS_##count(name)) {                                                           \
+    return kloupe::layer::preloaded().name(KLOUPE_ARGUMENTS_##count);                              \
   }
 KLOUPE_OPENCL_FUNCTIONS(KLOUPE_EXPORT)

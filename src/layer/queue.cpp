@@ -15,10 +15,12 @@ namespace {
 using Slots = cl_icd_dispatch;
 
 void trackQueue(cl_command_queue handle) {
-  const auto properties = query<cl_command_queue_properties>(driver.clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES);
-  Table<QueueObject>::add(handle, {query<cl_context>(driver.clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT),
-                                   query<cl_device_id>(driver.clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE),
-                                   (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0});
+  const auto properties =
+      query<cl_command_queue_properties>(driver.clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES);
+  Table<QueueObject>::add(
+      handle, {query<cl_context>(driver.clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT),
+               query<cl_device_id>(driver.clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE),
+               (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0});
 }
 
 struct Job {
@@ -43,7 +45,8 @@ struct Job {
   }
 };
 
-/// Runs deferred jobs as their turns come. A driver's callback must not block, so it only hands them over.
+/// Runs deferred jobs as their turns come. A driver's callback must not block, so it only hands
+/// them over.
 class Worker {
 public:
   /// Starts the thread, if this process has none.
@@ -56,7 +59,8 @@ public:
     sigset_t previous;
     ::sigfillset(&all);
     ::pthread_sigmask(SIG_SETMASK, &all, &previous);
-    const std::unique_ptr<sigset_t, void (*)(sigset_t *)> restore(&previous, [](sigset_t *mask) { ::pthread_sigmask(SIG_SETMASK, mask, nullptr); });
+    const std::unique_ptr<sigset_t, void (*)(sigset_t *)> restore(
+        &previous, [](sigset_t *mask) { ::pthread_sigmask(SIG_SETMASK, mask, nullptr); });
     std::thread([this] { serve(); }).detach();
     process = ::getpid();
   }
@@ -91,7 +95,9 @@ void defer(Job job) {
   immortal<Worker>().start();
   job.deferral = std::make_unique<WaitingCause>();
   Job *waiting = new Job(std::move(job));
-  const auto handOver = [](cl_event, cl_int, void *pointer) { immortal<Worker>().add(std::unique_ptr<Job>(static_cast<Job *>(pointer))); };
+  const auto handOver = [](cl_event, cl_int, void *pointer) {
+    immortal<Worker>().add(std::unique_ptr<Job>(static_cast<Job *>(pointer)));
+  };
   if (driver.clSetEventCallback(waiting->begin.get(), CL_COMPLETE, handOver, waiting) != CL_SUCCESS)
     handOver(nullptr, 0, waiting);
 }
@@ -121,7 +127,8 @@ cl_int Turn::take(cl_command_queue queue, QueueObject &object, std::span<const c
   }
   {
     const std::scoped_lock lock(*object.order);
-    code = driver.clEnqueueMarkerWithWaitList(queue, waitList.size(), waitList.empty() ? nullptr : waitList.data(), begin.out());
+    code = driver.clEnqueueMarkerWithWaitList(
+        queue, waitList.size(), waitList.empty() ? nullptr : waitList.data(), begin.out());
     const cl_event both[] = {gate.get(), begin.get()};
     if (code == CL_SUCCESS)
       code = driver.clEnqueueMarkerWithWaitList(queue, 2, both, end.out());
@@ -142,7 +149,8 @@ void Turn::spend(std::function<cl_int()> work) {
 void hookQueues(cl_icd_dispatch &hooks) {
   observe<&Slots::clCreateCommandQueue, trackQueue>(hooks);
   observe<&Slots::clCreateCommandQueueWithProperties, trackQueue>(hooks);
-  Table<QueueObject>::countReferences<&Slots::clRetainCommandQueue, &Slots::clReleaseCommandQueue>(hooks);
+  Table<QueueObject>::countReferences<&Slots::clRetainCommandQueue, &Slots::clReleaseCommandQueue>(
+      hooks);
 }
 
 } // namespace kloupe::layer

@@ -23,15 +23,26 @@ public:
     finished = false;
     cl_mem source = object.handle;
     if (object.svm)
-      return require(driver.clEnqueueSVMMemcpy(queue, CL_FALSE, host, object.svm, object.size(), 0, nullptr, nullptr), "reading shared virtual memory");
+      return require(driver.clEnqueueSVMMemcpy(queue, CL_FALSE, host, object.svm, object.size(), 0,
+                                               nullptr, nullptr),
+                     "reading shared virtual memory");
     if ((object.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) {
       source = stagingBuffer(object.size(), nullptr);
-      require(object.image ? driver.clEnqueueCopyImageToBuffer(queue, object.handle, source, origin.data(), object.image->region().data(), 0, 0, nullptr, nullptr)
-                           : driver.clEnqueueCopyBuffer(queue, object.handle, source, 0, 0, object.size(), 0, nullptr, nullptr), "copying a memory object");
+      require(object.image ? driver.clEnqueueCopyImageToBuffer(
+                                 queue, object.handle, source, origin.data(),
+                                 object.image->region().data(), 0, 0, nullptr, nullptr)
+                           : driver.clEnqueueCopyBuffer(queue, object.handle, source, 0, 0,
+                                                        object.size(), 0, nullptr, nullptr),
+              "copying a memory object");
     } else if (object.image) {
-      return require(driver.clEnqueueReadImage(queue, source, CL_FALSE, origin.data(), object.image->region().data(), 0, 0, host, 0, nullptr, nullptr), "reading an image");
+      return require(driver.clEnqueueReadImage(queue, source, CL_FALSE, origin.data(),
+                                               object.image->region().data(), 0, 0, host, 0,
+                                               nullptr, nullptr),
+                     "reading an image");
     }
-    require(driver.clEnqueueReadBuffer(queue, source, CL_FALSE, 0, object.size(), host, 0, nullptr, nullptr), "reading a buffer");
+    require(driver.clEnqueueReadBuffer(queue, source, CL_FALSE, 0, object.size(), host, 0, nullptr,
+                                       nullptr),
+            "reading a buffer");
   }
 
   /// `host` holds the whole object, of which at least `part` is written.
@@ -40,15 +51,27 @@ public:
     part = object.image ? Range{0, object.size()} : part;
     const size_t size = part.end - part.begin;
     if (object.svm) {
-      require(driver.clEnqueueSVMMemcpy(queue, CL_FALSE, static_cast<uint8_t *>(object.svm) + part.begin, host + part.begin, size, 0, nullptr, nullptr), "writing shared virtual memory");
+      require(driver.clEnqueueSVMMemcpy(queue, CL_FALSE,
+                                        static_cast<uint8_t *>(object.svm) + part.begin,
+                                        host + part.begin, size, 0, nullptr, nullptr),
+              "writing shared virtual memory");
     } else if ((object.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) != 0) {
       cl_mem source = stagingBuffer(size, host + part.begin);
-      require(object.image ? driver.clEnqueueCopyBufferToImage(queue, source, object.handle, 0, origin.data(), object.image->region().data(), 0, nullptr, nullptr)
-                           : driver.clEnqueueCopyBuffer(queue, source, object.handle, 0, part.begin, size, 0, nullptr, nullptr), "copying a memory object");
+      require(object.image ? driver.clEnqueueCopyBufferToImage(
+                                 queue, source, object.handle, 0, origin.data(),
+                                 object.image->region().data(), 0, nullptr, nullptr)
+                           : driver.clEnqueueCopyBuffer(queue, source, object.handle, 0, part.begin,
+                                                        size, 0, nullptr, nullptr),
+              "copying a memory object");
     } else if (object.image) {
-      require(driver.clEnqueueWriteImage(queue, object.handle, CL_FALSE, origin.data(), object.image->region().data(), 0, 0, host, 0, nullptr, nullptr), "writing an image");
+      require(driver.clEnqueueWriteImage(queue, object.handle, CL_FALSE, origin.data(),
+                                         object.image->region().data(), 0, 0, host, 0, nullptr,
+                                         nullptr),
+              "writing an image");
     } else {
-      require(driver.clEnqueueWriteBuffer(queue, object.handle, CL_FALSE, part.begin, size, host + part.begin, 0, nullptr, nullptr), "writing a buffer");
+      require(driver.clEnqueueWriteBuffer(queue, object.handle, CL_FALSE, part.begin, size,
+                                          host + part.begin, 0, nullptr, nullptr),
+              "writing a buffer");
     }
   }
 
@@ -61,7 +84,8 @@ private:
   /// For an object that the host may not touch.
   cl_mem stagingBuffer(size_t size, const uint8_t *contents) {
     cl_int code = CL_SUCCESS;
-    staging.emplace_back(driver.clCreateBuffer(context, contents ? CL_MEM_COPY_HOST_PTR : 0, size, const_cast<uint8_t *>(contents), &code));
+    staging.emplace_back(driver.clCreateBuffer(context, contents ? CL_MEM_COPY_HOST_PTR : 0, size,
+                                               const_cast<uint8_t *>(contents), &code));
     require(code, "clCreateBuffer");
     return staging.back().get();
   }
@@ -77,9 +101,11 @@ private:
 Range changedPart(const uint8_t *before, const uint8_t *after, uint64_t size) {
   constexpr uint64_t block = 4096;
   Range part{0, size};
-  while (part.end - part.begin >= block && std::memcmp(before + part.begin, after + part.begin, block) == 0)
+  while (part.end - part.begin >= block &&
+         std::memcmp(before + part.begin, after + part.begin, block) == 0)
     part.begin += block;
-  while (part.end - part.begin >= block && std::memcmp(before + part.end - block, after + part.end - block, block) == 0)
+  while (part.end - part.begin >= block &&
+         std::memcmp(before + part.end - block, after + part.end - block, block) == 0)
     part.end -= block;
   while (part.begin < part.end && before[part.begin] == after[part.begin])
     ++part.begin;
@@ -93,7 +119,8 @@ std::optional<std::string> obstacleIn(const KernelArgument &argument) {
     return "was set through an extension, or not at all";
   if (argument.kind == Kind::Svm && !argument.memory)
     return "points to memory that clSVMAlloc did not give";
-  if (argument.kind == Kind::Memory && !Table<MemoryObject>::isHeld(argument.memory->handle, *argument.memory))
+  if (argument.kind == Kind::Memory &&
+      !Table<MemoryObject>::isHeld(argument.memory->handle, *argument.memory))
     return "is a memory object that the application has already released";
   if (argument.memory && argument.memory->obstacle)
     return fmt::format("is {}", argument.memory->obstacle);
@@ -109,13 +136,15 @@ std::optional<std::string> findObstacle(const KernelObject &kernel) {
   return std::nullopt;
 }
 
-Snapshot::Snapshot(KernelObject copy, std::shared_ptr<QueueObject> place) : original(std::move(copy)), queue(std::move(place)) {
+Snapshot::Snapshot(KernelObject copy, std::shared_ptr<QueueObject> place)
+    : original(std::move(copy)), queue(std::move(place)) {
   driver.clRetainProgram(original.program->handle);
   program = OwnedProgram(original.program->handle);
   findRegions();
   for (const KernelArgument &argument : original.arguments) {
     described.push_back(describe(argument));
-    if (argument.kind == Kind::Memory && driver.clRetainMemObject(argument.memory->handle) == CL_SUCCESS)
+    if (argument.kind == Kind::Memory &&
+        driver.clRetainMemObject(argument.memory->handle) == CL_SUCCESS)
       heldMemory.emplace_back(argument.memory->handle);
     if (argument.kind == Kind::Sampler) {
       cl_sampler sampler = nullptr;
@@ -139,7 +168,8 @@ void Snapshot::findRegions() {
 
   for (const auto &object : objects) {
     const auto overlapping = std::ranges::find_if(regions, [&](const Region &region) {
-      return region.objects.front()->storage == object->storage && object->range.begin < region.range.end;
+      return region.objects.front()->storage == object->storage &&
+             object->range.begin < region.range.end;
     });
     if (overlapping == regions.end()) {
       regions.push_back({object->range, {object}});
@@ -168,7 +198,9 @@ launch::Argument Snapshot::describe(const KernelArgument &argument) const {
   const uint64_t offset = object.range.begin - region->range.begin;
   if (object.image)
     return launch::ImageArgument{index, offset, *object.image, object.access()};
-  const uint64_t pointer = object.svm ? static_cast<const char *>(argument.pointer) - static_cast<const char *>(object.svm) : 0;
+  const uint64_t pointer = object.svm ? static_cast<const char *>(argument.pointer) -
+                                            static_cast<const char *>(object.svm)
+                                      : 0;
   return launch::BufferArgument{index, offset, object.size(), pointer, object.access()};
 }
 
@@ -188,7 +220,8 @@ std::vector<launch::Memory> Snapshot::read() const {
   return memory;
 }
 
-void Snapshot::write(const std::vector<launch::Memory> &before, const std::vector<launch::Memory> &after) const {
+void Snapshot::write(const std::vector<launch::Memory> &before,
+                     const std::vector<launch::Memory> &after) const {
   Transfers transfers(*queue);
   for (size_t index = 0; index < regions.size(); ++index) {
     const Region &region = regions[index];
@@ -196,7 +229,8 @@ void Snapshot::write(const std::vector<launch::Memory> &before, const std::vecto
       fail("a buffer came back with another size");
     for (const auto &object : region.objects) {
       const uint64_t offset = object->range.begin - region.range.begin;
-      const Range part = changedPart(&before[index].bytes[offset], &after[index].bytes[offset], object->size());
+      const Range part =
+          changedPart(&before[index].bytes[offset], &after[index].bytes[offset], object->size());
       if (part.begin < part.end)
         transfers.write(*object, part, &after[index].bytes[offset]);
     }

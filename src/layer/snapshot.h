@@ -1,4 +1,5 @@
-// A kernel's arguments as they were when it was enqueued, and the way between their memory and a Launch.
+// A kernel's arguments as they were when it was enqueued, and the way between their memory and a
+// Launch.
 #pragma once
 
 #include "layer/kernels.h"
@@ -22,10 +23,12 @@ public:
   /// The memory as it is now.
   std::vector<launch::Memory> read() const;
   /// Writes back what differs between the two.
-  void write(const std::vector<launch::Memory> &before, const std::vector<launch::Memory> &after) const;
+  void write(const std::vector<launch::Memory> &before,
+             const std::vector<launch::Memory> &after) const;
 
 private:
-  /// Objects of one storage that overlap. They become one launch::Memory, and so alias as they should.
+  /// Objects of one storage that overlap. They become one launch::Memory, and so alias as they
+  /// should.
   struct Region {
     launch::Range range;
     std::vector<std::shared_ptr<MemoryObject>> objects;

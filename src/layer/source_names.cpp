@@ -31,7 +31,8 @@ std::string comparable(std::string_view text) {
   return result;
 }
 
-std::vector<fs::path> likelyFolders(const launch::Unit &unit, const std::vector<launch::BuildOption> &options) {
+std::vector<fs::path> likelyFolders(const launch::Unit &unit,
+                                    const std::vector<launch::BuildOption> &options) {
   std::vector<fs::path> folders;
   const auto add = [&](const fs::path &folder) {
     const fs::path normal = (unit.directory / folder / "").lexically_normal();
@@ -56,13 +57,16 @@ std::optional<fs::path> findCopy(const std::string &text, const fs::path &folder
   std::optional<fs::path> found;
   std::error_code error;
   unsigned seen = 0;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end && seen++ < mostEntries; entry.increment(error)) {
+  for (fs::directory_iterator entry(folder, error), end;
+       !error && entry != end && seen++ < mostEntries; entry.increment(error)) {
     const fs::path &path = entry->path();
-    if (const fs::path suffix = path.extension(); suffix != ".cl" && suffix != ".opencl" && suffix != ".ocl" && suffix != ".clcpp")
+    if (const fs::path suffix = path.extension();
+        suffix != ".cl" && suffix != ".opencl" && suffix != ".ocl" && suffix != ".clcpp")
       continue;
     std::error_code unreadable;
     const uintmax_t size = entry->file_size(unreadable);
-    if (unreadable || size < text.size() || size > text.size() + (text.size() / 4) + 16 || ::access(path.c_str(), R_OK) != 0)
+    if (unreadable || size < text.size() || size > text.size() + (text.size() / 4) + 16 ||
+        ::access(path.c_str(), R_OK) != 0)
       continue;
     if ((!found || path < *found) && comparable(readFile(path).text()) == text)
       found = path;
@@ -72,7 +76,8 @@ std::optional<fs::path> findCopy(const std::string &text, const fs::path &folder
 
 } // namespace
 
-std::string nameSource(const std::string &text, const launch::Unit &unit, const std::string &kernel) {
+std::string nameSource(const std::string &text, const launch::Unit &unit,
+                       const std::string &kernel) {
   const std::vector<launch::BuildOption> options = launch::splitBuildOptions(unit.options);
   for (const launch::BuildOption &option : options)
     if (option.flag == "-s" && !option.value.empty())
@@ -84,7 +89,8 @@ std::string nameSource(const std::string &text, const launch::Unit &unit, const 
       return relative.empty() || relative.starts_with("..") ? path->string() : relative;
     }
   }
-  return fmt::format("{}-{}.cl", kernel.empty() ? "program" : kernel, launch::contentHash(wanted).substr(0, 6));
+  return fmt::format("{}-{}.cl", kernel.empty() ? "program" : kernel,
+                     launch::contentHash(wanted).substr(0, 6));
 }
 
 } // namespace kloupe::layer

@@ -45,10 +45,12 @@ void rememberSource(std::span<const uint8_t> binary, const launch::Program &prog
     makeFolder(folder);
     fs::permissions(folder, fs::perms::owner_all);
     const std::string encoded = launch::wire::toBytes(program);
-    writeFile(folder + "/" + launch::contentHash(launch::asText(binary)), launch::contentHash(encoded) + encoded);
+    writeFile(folder + "/" + launch::contentHash(launch::asText(binary)),
+              launch::contentHash(encoded) + encoded);
     prune(folder);
   } catch (const std::exception &error) {
-    reportTrouble(fmt::format("cannot keep the source of a program binary for later runs: {}", error.what()));
+    reportTrouble(
+        fmt::format("cannot keep the source of a program binary for later runs: {}", error.what()));
   }
 }
 

@@ -1,5 +1,5 @@
-// Applications cache program binaries, and on later runs never show the source. So whenever one reads a
-// binary, its source is kept in the user's cache folder under the binary's hash.
+// Applications cache program binaries, and on later runs never show the source. So whenever one
+// reads a binary, its source is kept in the user's cache folder under the binary's hash.
 #pragma once
 
 #include "launch/program.h"

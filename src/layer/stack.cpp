@@ -34,13 +34,16 @@ struct Python {
   void *(*callerOf)(void *) = find<void *(void *)>("PyFrame_GetBack");
   void *(*codeOf)(void *) = find<void *(void *)>("PyFrame_GetCode");
   int (*lineOf)(void *) = find<int(void *)>("PyFrame_GetLineNumber");
-  void *(*attribute)(void *, const char *) = find<void *(void *, const char *)>("PyObject_GetAttrString");
+  void *(*attribute)(void *,
+                     const char *) = find<void *(void *, const char *)>("PyObject_GetAttrString");
   const char *(*utf8)(void *) = find<const char *(void *)>("PyUnicode_AsUTF8");
   void (*retain)(void *) = find<void(void *)>("Py_IncRef");
   void (*release)(void *) = find<void(void *)>("Py_DecRef");
 
   /// Waiting for the interpreter's lock could deadlock, so only a thread that has it looks.
-  bool isCalling() const { return present && isInitialized() && threadState() && holdsLock() && !pendingError(); }
+  bool isCalling() const {
+    return present && isInitialized() && threadState() && holdsLock() && !pendingError();
+  }
 
   std::string text(void *object, const char *name) const {
     void *value = attribute(object, name);
@@ -57,7 +60,9 @@ struct Python {
     retain(frame);
     while (frame && frames.size() < deepest) {
       void *code = codeOf(frame);
-      frames.push_back({.function = text(code, "co_name"), .file = text(code, "co_filename"), .line = static_cast<unsigned>(lineOf(frame))});
+      frames.push_back({.function = text(code, "co_name"),
+                        .file = text(code, "co_filename"),
+                        .line = static_cast<unsigned>(lineOf(frame))});
       release(code);
       void *caller = callerOf(frame);
       release(frame);
@@ -98,9 +103,11 @@ launch::HostStack nativeStack() {
   launch::HostStack frames;
   for (const Place &place : places) {
     const std::string_view module = place.module ? place.module : "?";
-    const bool plumbing = place.module == places.front().module || module.find("/libOpenCL.so") != std::string_view::npos;
+    const bool plumbing = place.module == places.front().module ||
+                          module.find("/libOpenCL.so") != std::string_view::npos;
     if (!plumbing)
-      frames.push_back({std::string(module.empty() ? program : module), place.address - place.bias});
+      frames.push_back(
+          {std::string(module.empty() ? program : module), place.address - place.bias});
   }
   return frames;
 }

@@ -72,7 +72,8 @@ private:
 
   static void retain(Handle handle) {
     const StateLock lock;
-    if (const auto entry = entries().find(handle); entry != entries().end() && entry->second.references++ == 0)
+    if (const auto entry = entries().find(handle);
+        entry != entries().end() && entry->second.references++ == 0)
       entry->second.strong = entry->second.weak.lock();
   }
 
@@ -86,7 +87,8 @@ private:
 
   static void forget(Handle handle) {
     const StateLock lock;
-    if (const auto entry = entries().find(handle); entry != entries().end() && entry->second.weak.expired())
+    if (const auto entry = entries().find(handle);
+        entry != entries().end() && entry->second.weak.expired())
       entries().erase(entry);
   }
 };

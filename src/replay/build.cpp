@@ -1,5 +1,5 @@
-// A driver reads included files from disk. So a unit's headers are laid out under a temporary root, at
-// their own paths, and the search path is moved there.
+// A driver reads included files from disk. So a unit's headers are laid out under a temporary root,
+// at their own paths, and the search path is moved there.
 #include "replay/build.h"
 
 #include "launch/directives.h"
@@ -47,7 +47,9 @@ public:
     }
     folders.push_back(unit.directory);
     source = redirectIncludes(source + launch::joinedSource(unit));
-    std::erase_if(words, [](const BuildOption &word) { return word.flag == "-I" || word.flag == "-include"; });
+    std::erase_if(words, [](const BuildOption &word) {
+      return word.flag == "-I" || word.flag == "-include";
+    });
     options = optionsFor(device, words) + " -cl-kernel-arg-info";
     if (source.find("include") != std::string::npos) // Temporary paths defeat the driver's cache.
       addSearchPath(folders);
@@ -64,9 +66,11 @@ private:
       const launch::Directive &directive = directives[index];
       if (directive.name != "include" || directive.rest.size() < 3 || directive.rest[1] != '/')
         continue;
-      const std::string path = resolvePath("/", directive.rest.substr(1, directive.rest.size() - 2));
+      const std::string path =
+          resolvePath("/", directive.rest.substr(1, directive.rest.size() - 2));
       if (std::ranges::find(headerPaths, path) != headerPaths.end())
-        text.replace(directive.begin, directive.end - directive.begin, fmt::format("#include \"{}{}\"", root, path));
+        text.replace(directive.begin, directive.end - directive.begin,
+                     fmt::format("#include \"{}{}\"", root, path));
     }
     return text;
   }
@@ -97,18 +101,25 @@ private:
 void requireBuilt(cl_int code, cl_program program, const Device &device) {
   if (code == CL_SUCCESS)
     return;
-  const std::string log = program ? launch::queryText(clGetProgramBuildInfo, program, device.id, CL_PROGRAM_BUILD_LOG) : "";
-  throw BuildFailure(fmt::format("the driver of {} cannot build the program ({}){}{}", device.name, launch::errorName(code),
-                                 trim(log).empty() ? "" : ":\n", trim(log)));
+  const std::string log =
+      program ? launch::queryText(clGetProgramBuildInfo, program, device.id, CL_PROGRAM_BUILD_LOG)
+              : "";
+  throw BuildFailure(fmt::format("the driver of {} cannot build the program ({}){}{}", device.name,
+                                 launch::errorName(code), trim(log).empty() ? "" : ":\n",
+                                 trim(log)));
 }
 
-Owned<cl_program> fromSource(const Device &device, const launch::Unit &unit, bool whole, const std::string &linkOptions) {
+Owned<cl_program> fromSource(const Device &device, const launch::Unit &unit, bool whole,
+                             const std::string &linkOptions) {
   const StagedUnit staged(device, unit);
   const char *text = staged.source.c_str();
-  auto program = create("clCreateProgramWithSource", clReleaseProgram, clCreateProgramWithSource, device.context.get(), 1, &text, nullptr);
+  auto program = create("clCreateProgramWithSource", clReleaseProgram, clCreateProgramWithSource,
+                        device.context.get(), 1, &text, nullptr);
   const std::string options = staged.options + (whole ? " " + linkOptions : "");
-  requireBuilt(whole ? clBuildProgram(program.get(), 1, &device.id, options.c_str(), nullptr, nullptr)
-                     : clCompileProgram(program.get(), 1, &device.id, options.c_str(), 0, nullptr, nullptr, nullptr, nullptr),
+  requireBuilt(whole
+                   ? clBuildProgram(program.get(), 1, &device.id, options.c_str(), nullptr, nullptr)
+                   : clCompileProgram(program.get(), 1, &device.id, options.c_str(), 0, nullptr,
+                                      nullptr, nullptr, nullptr),
                program.get(), device);
   return program;
 }
@@ -117,9 +128,11 @@ Owned<cl_program> fromBinary(const Device &device, std::vector<uint8_t> binary) 
   const size_t size = binary.size();
   binary.push_back(0); // NVIDIA's binary is PTX text, which its driver reads as a C string.
   const unsigned char *bytes = binary.data();
-  auto program = create(fmt::format("loading the program binary on {}", device.name), clReleaseProgram, clCreateProgramWithBinary,
-                        device.context.get(), 1, &device.id, &size, &bytes, nullptr);
-  requireBuilt(clBuildProgram(program.get(), 1, &device.id, "", nullptr, nullptr), program.get(), device);
+  auto program = create(fmt::format("loading the program binary on {}", device.name),
+                        clReleaseProgram, clCreateProgramWithBinary, device.context.get(), 1,
+                        &device.id, &size, &bytes, nullptr);
+  requireBuilt(clBuildProgram(program.get(), 1, &device.id, "", nullptr, nullptr), program.get(),
+               device);
   return program;
 }
 
@@ -128,7 +141,8 @@ Owned<cl_program> fromBinary(const Device &device, std::vector<uint8_t> binary) 
 Owned<cl_program> buildProgram(const Device &device, const launch::Program &program) {
   if (program.units.empty())
     return fromBinary(device, program.binary);
-  const std::string linkOptions = optionsFor(device, launch::splitBuildOptions(program.linkOptions));
+  const std::string linkOptions =
+      optionsFor(device, launch::splitBuildOptions(program.linkOptions));
   if (program.units.size() == 1)
     return fromSource(device, program.units.front(), true, linkOptions);
 
@@ -137,7 +151,8 @@ Owned<cl_program> buildProgram(const Device &device, const launch::Program &prog
   for (const launch::Unit &unit : program.units)
     handles.push_back(parts.emplace_back(fromSource(device, unit, false, "")).get());
   cl_int code = CL_SUCCESS;
-  cl_program linked = clLinkProgram(device.context.get(), 1, &device.id, linkOptions.c_str(), handles.size(), handles.data(), nullptr, nullptr, &code);
+  cl_program linked = clLinkProgram(device.context.get(), 1, &device.id, linkOptions.c_str(),
+                                    handles.size(), handles.data(), nullptr, nullptr, &code);
   Owned<cl_program> owned = linked ? Owned<cl_program>(linked, clReleaseProgram) : nullptr;
   requireBuilt(code, linked, device);
   return owned;

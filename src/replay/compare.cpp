@@ -35,7 +35,8 @@ std::optional<uint64_t> ulpsBetween(Scalar element, const uint8_t *left, const u
   return std::max(one, other) - std::min(one, other);
 }
 
-Difference compare(Scalar element, const uint8_t *expected, const uint8_t *actual, uint64_t bytes, uint64_t allowedUlps) {
+Difference compare(Scalar element, const uint8_t *expected, const uint8_t *actual, uint64_t bytes,
+                   uint64_t allowedUlps) {
   const unsigned size = sizeOf(element);
   Difference difference{.element = element, .elements = bytes / size};
   for (uint64_t index = 0; index < difference.elements; ++index, expected += size, actual += size) {
@@ -58,13 +59,17 @@ Difference compare(Scalar element, const uint8_t *expected, const uint8_t *actua
 
 } // namespace
 
-std::string Difference::describe(const std::string &expectedName, const std::string &actualName) const {
-  std::string text = fmt::format("argument {}: {} of {} {} elements differ", argument, count, elements, nameOf(element));
+std::string Difference::describe(const std::string &expectedName,
+                                 const std::string &actualName) const {
+  std::string text = fmt::format("argument {}: {} of {} {} elements differ", argument, count,
+                                 elements, nameOf(element));
   if (mostUlps)
     text += fmt::format(", by at most {}", counted(*mostUlps, "ULP"));
   if (mismatches != count)
-    text += mismatches == 0 ? ", which is allowed" : fmt::format(", {} by more than is allowed", mismatches);
-  return text + fmt::format("; the first is [{}]: {} {}, {} {}", first, expectedName, expected, actualName, actual);
+    text += mismatches == 0 ? ", which is allowed"
+                            : fmt::format(", {} by more than is allowed", mismatches);
+  return text + fmt::format("; the first is [{}]: {} {}, {} {}", first, expectedName, expected,
+                            actualName, actual);
 }
 
 std::vector<Difference> compareWithOutputs(const launch::Launch &launch, uint64_t allowedUlps) {
@@ -77,8 +82,9 @@ std::vector<Difference> compareWithOutputs(const launch::Launch &launch, uint64_
     const auto *image = std::get_if<launch::ImageArgument>(&launch.arguments[index]);
     const Scalar element = image ? storageOf(image->image.channelType) : memory.element;
     const auto [begin, end] = window->range;
-    Difference difference = compare((end - begin) % sizeOf(element) == 0 ? element : Scalar::UChar, &(*memory.output)[begin],
-                                    &memory.bytes[begin], end - begin, allowedUlps);
+    Difference difference =
+        compare((end - begin) % sizeOf(element) == 0 ? element : Scalar::UChar,
+                &(*memory.output)[begin], &memory.bytes[begin], end - begin, allowedUlps);
     difference.argument = index;
     if (difference.count > 0)
       differences.push_back(std::move(difference));
@@ -87,7 +93,8 @@ std::vector<Difference> compareWithOutputs(const launch::Launch &launch, uint64_
 }
 
 bool agree(const std::vector<Difference> &differences) {
-  return std::ranges::all_of(differences, [](const Difference &difference) { return difference.mismatches == 0; });
+  return std::ranges::all_of(
+      differences, [](const Difference &difference) { return difference.mismatches == 0; });
 }
 
 } // namespace kloupe::replay

@@ -18,15 +18,16 @@ struct Difference {
   uint64_t first = 0;
   std::string expected;
   std::string actual;
-  /// For floating-point elements. It leaves out pairs in which only one is NaN, which always mismatch.
+  /// For floating-point elements. It leaves out pairs in which only one is NaN, which always
+  /// mismatch.
   std::optional<uint64_t> mostUlps;
 
   /// One line. The names say where each side's value came from.
   std::string describe(const std::string &expectedName, const std::string &actualName) const;
 };
 
-/// One entry for each argument whose `bytes` in `launch` differ from its `output`. All NaNs are equal, and so
-/// are the two zeros.
+/// One entry for each argument whose `bytes` in `launch` differ from its `output`. All NaNs are
+/// equal, and so are the two zeros.
 std::vector<Difference> compareWithOutputs(const launch::Launch &launch, uint64_t allowedUlps);
 
 bool agree(const std::vector<Difference> &differences);

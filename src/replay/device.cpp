@@ -9,7 +9,8 @@ namespace {
 using launch::query;
 using launch::queryText;
 
-template <typename Id, typename Function, typename... Keys> std::vector<Id> listIds(Function function, Keys... keys) {
+template <typename Id, typename Function, typename... Keys>
+std::vector<Id> listIds(Function function, Keys... keys) {
   cl_uint count = 0;
   if (function(keys..., 0, nullptr, &count) != CL_SUCCESS || count == 0)
     return {};
@@ -31,7 +32,8 @@ DeviceInfo pick(uint64_t index) {
   if (devices.empty())
     fail("this machine has no OpenCL device; PoCL provides one on the CPU");
   if (index >= devices.size())
-    fail("there is no device {}: this machine has {}, counted from 0; see 'kloupe devices'", index, counted(devices.size(), "device"));
+    fail("there is no device {}: this machine has {}, counted from 0; see 'kloupe devices'", index,
+         counted(devices.size(), "device"));
   return devices[index];
 }
 
@@ -46,9 +48,13 @@ std::vector<DeviceInfo> listDevices() {
   std::vector<DeviceInfo> devices;
   for (cl_platform_id platform : listIds<cl_platform_id>(clGetPlatformIDs)) {
     for (cl_device_id id : listIds<cl_device_id>(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
-      const auto text = [&](cl_device_info name) { return std::string(trim(queryText(clGetDeviceInfo, id, name))); };
-      devices.push_back({id, text(CL_DEVICE_NAME), typeName(query<cl_device_type>(clGetDeviceInfo, id, CL_DEVICE_TYPE)),
-                         queryText(clGetPlatformInfo, platform, CL_PLATFORM_NAME), text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION),
+      const auto text = [&](cl_device_info name) {
+        return std::string(trim(queryText(clGetDeviceInfo, id, name)));
+      };
+      devices.push_back({id, text(CL_DEVICE_NAME),
+                         typeName(query<cl_device_type>(clGetDeviceInfo, id, CL_DEVICE_TYPE)),
+                         queryText(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+                         text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION),
                          query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_MAX_COMPUTE_UNITS),
                          query<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_GLOBAL_MEM_SIZE)});
     }
@@ -57,8 +63,10 @@ std::vector<DeviceInfo> listDevices() {
 }
 
 Device::Device(uint64_t index) : DeviceInfo(pick(index)) {
-  context = create("clCreateContext", clReleaseContext, clCreateContext, nullptr, 1, &id, nullptr, nullptr);
-  queue = create("clCreateCommandQueue", clReleaseCommandQueue, clCreateCommandQueue, context.get(), id, CL_QUEUE_PROFILING_ENABLE);
+  context = create("clCreateContext", clReleaseContext, clCreateContext, nullptr, 1, &id, nullptr,
+                   nullptr);
+  queue = create("clCreateCommandQueue", clReleaseCommandQueue, clCreateCommandQueue, context.get(),
+                 id, CL_QUEUE_PROFILING_ENABLE);
 }
 
 } // namespace kloupe::replay

@@ -15,7 +15,8 @@ void require(cl_int code, std::string_view action);
 
 /// Calls a clCreate* function, whose last parameter is its error code.
 template <typename Handle, typename Create, typename... Args>
-Owned<Handle> create(std::string_view action, cl_int (*release)(Handle), Create function, Args... args) {
+Owned<Handle> create(std::string_view action, cl_int (*release)(Handle), Create function,
+                     Args... args) {
   cl_int code = CL_SUCCESS;
   const Handle handle = function(args..., &code);
   require(code, action);

@@ -13,8 +13,8 @@ public:
 
   /// Restores the inputs and runs the kernel. Returns its time by the device's clock, in seconds.
   double run();
-  /// The launch with its memory as the device has it now. Where the launch gives no element type, as in a
-  /// capture, the kernel's parameter supplies it.
+  /// The launch with its memory as the device has it now. Where the launch gives no element type,
+  /// as in a capture, the kernel's parameter supplies it.
   launch::Launch result() const;
 
 private:
@@ -32,7 +32,8 @@ private:
   cl_int setArgument(cl_uint index);
   void upload(size_t index) const;
   std::vector<uint8_t> download(size_t index) const;
-  /// Rewrites the words that point into shared virtual memory, for the device or back for the launch.
+  /// Rewrites the words that point into shared virtual memory, for the device or back for the
+  /// launch.
   void relocate(std::vector<uint8_t> &bytes, bool forDevice) const;
 
   const Device &device;

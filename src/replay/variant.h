@@ -8,8 +8,8 @@ namespace kloupe::replay {
 /// `launch` with these build options after each unit's own.
 launch::Launch withOptions(launch::Launch launch, const std::string &options);
 
-/// `against` is build options, if it starts with a dash, or else a file: a launch file, PTX, a program binary
-/// or a source, told apart by content.
+/// `against` is build options, if it starts with a dash, or else a file: a launch file, PTX, a
+/// program binary or a source, told apart by content.
 launch::Launch makeVariant(const launch::Launch &baseline, const std::string &against);
 
 /// Whether the file's text is a JSON object, or the path a folder.

@@ -32,14 +32,20 @@ void printText(const std::string &text) { writeFile("-", printableLines(text)); 
 Json asJson(const std::vector<Difference> &differences) {
   Json list = Json::array();
   for (const Difference &difference : differences)
-    list.push_back({{"argument", difference.argument}, {"type", nameOf(difference.element)}, {"elements", difference.elements},
-                    {"count", difference.count}, {"mismatches", difference.mismatches}, {"first", difference.first},
-                    {"expected", difference.expected}, {"actual", difference.actual},
+    list.push_back({{"argument", difference.argument},
+                    {"type", nameOf(difference.element)},
+                    {"elements", difference.elements},
+                    {"count", difference.count},
+                    {"mismatches", difference.mismatches},
+                    {"first", difference.first},
+                    {"expected", difference.expected},
+                    {"actual", difference.actual},
                     {"max_ulps", difference.mostUlps ? Json(*difference.mostUlps) : Json()}});
   return list;
 }
 
-std::string asText(const std::vector<Difference> &differences, const std::string &expected, const std::string &actual) {
+std::string asText(const std::vector<Difference> &differences, const std::string &expected,
+                   const std::string &actual) {
   std::string text;
   for (const Difference &difference : differences)
     text += difference.describe(expected, actual) + "\n";
@@ -85,10 +91,17 @@ class Devices final : public Command {
     Json list = Json::array();
     std::string text;
     for (const replay::DeviceInfo &device : replay::listDevices()) {
-      text += fmt::format("{}  {}\n   {}, {} compute units, {} MiB\n   {}, driver {}\n   {}\n", list.size(), device.name, device.type,
-                          device.computeUnits, device.memoryBytes >> 20, device.platform, device.driver, device.version);
-      list.push_back({{"index", list.size()}, {"name", device.name}, {"type", device.type}, {"platform", device.platform}, {"version", device.version},
-                      {"driver", device.driver}, {"compute_units", device.computeUnits}, {"memory_bytes", device.memoryBytes}});
+      text += fmt::format("{}  {}\n   {}, {} compute units, {} MiB\n   {}, driver {}\n   {}\n",
+                          list.size(), device.name, device.type, device.computeUnits,
+                          device.memoryBytes >> 20, device.platform, device.driver, device.version);
+      list.push_back({{"index", list.size()},
+                      {"name", device.name},
+                      {"type", device.type},
+                      {"platform", device.platform},
+                      {"version", device.version},
+                      {"driver", device.driver},
+                      {"compute_units", device.computeUnits},
+                      {"memory_bytes", device.memoryBytes}});
     }
     if (list.empty())
       messages().note("this machine has no OpenCL device; PoCL provides one on the CPU");
@@ -110,7 +123,8 @@ class Run final : public DeviceCommand {
     arguments.positional("LAUNCH", &path, "A launch file or a captured launch");
     arguments.option("--device", "N", &index, "The device, as `devices` numbers them (default 0)");
     arguments.option("--ulps", "N", &ulps, "How far floating-point outputs may differ");
-    arguments.option("--reference", "NAME", &reference, "What to call the outputs that the launch file holds");
+    arguments.option("--reference", "NAME", &reference,
+                     "What to call the outputs that the launch file holds");
     arguments.flag("--binary", &fromBinary, "Load the captured program binary, not the source");
     arguments.option("--out", "DIR", &out, "Write each buffer to DIR/argN.bin");
     arguments.json(&json);
@@ -121,7 +135,8 @@ class Run final : public DeviceCommand {
     if (fromBinary && launch.program->binary.empty())
       fail("{}: the launch has no program binary", path);
     if (fromBinary)
-      launch.program = std::make_shared<const launch::Program>(launch::Program{.device = launch.program->device, .binary = launch.program->binary});
+      launch.program = std::make_shared<const launch::Program>(
+          launch::Program{.device = launch.program->device, .binary = launch.program->binary});
     return launch;
   }
 
@@ -139,16 +154,27 @@ class Run final : public DeviceCommand {
       launch::writeArgumentFiles(result, out);
 
     // A device should repeat its own results exactly.
-    const bool repeats = reference == "capture" && launch.program->device && launch.program->device->name == device.name;
-    const std::vector<Difference> differences = replay::compareWithOutputs(result, ulps.value_or(repeats ? 0 : replay::defaultUlps));
-    const bool compared = std::ranges::any_of(launch.memory, [](const launch::Memory &memory) { return memory.output.has_value(); });
+    const bool repeats = reference == "capture" && launch.program->device &&
+                         launch.program->device->name == device.name;
+    const std::vector<Difference> differences =
+        replay::compareWithOutputs(result, ulps.value_or(repeats ? 0 : replay::defaultUlps));
+    const bool compared = std::ranges::any_of(
+        launch.memory, [](const launch::Memory &memory) { return memory.output.has_value(); });
     const bool agree = replay::agree(differences);
     if (json) {
-      printJson({{"kernel", launch.kernel}, {"device", device.name}, {"kernel_seconds", seconds}, {"compared_with", compared ? Json(reference) : Json()},
-                 {"agree", compared ? Json(agree) : Json()}, {"differences", asJson(differences)}});
+      printJson({{"kernel", launch.kernel},
+                 {"device", device.name},
+                 {"kernel_seconds", seconds},
+                 {"compared_with", compared ? Json(reference) : Json()},
+                 {"outputs_agree", compared ? Json(agree) : Json()},
+                 {"differences", asJson(differences)}});
     } else {
-      const std::string verdict = compared ? fmt::format("the outputs {} the {}'s", agree ? "match" : "differ from", reference) : "there are no outputs to compare with";
-      printText(fmt::format("{} ran on {} in {}\n{}{}\n", launch.kernel, device.name, replay::formatSeconds(seconds), asText(differences, reference, "device"), verdict));
+      const std::string verdict = compared ? fmt::format("the outputs {} the {}'s",
+                                                         agree ? "match" : "differ from", reference)
+                                           : "there are no outputs to compare with";
+      printText(fmt::format("{} ran on {} in {}\n{}{}\n", launch.kernel, device.name,
+                            replay::formatSeconds(seconds),
+                            asText(differences, reference, "device"), verdict));
     }
     return agree ? status::ok : status::found;
   }
@@ -166,34 +192,52 @@ class Bench final : public DeviceCommand {
       memory.output.reset();
     for (size_t index = 0; index < baseline.arguments.size(); ++index) {
       const auto theirs = launch::windowOf(baseline.arguments[index]);
-      const auto ours = index < variant.arguments.size() ? launch::windowOf(variant.arguments[index]) : std::nullopt;
+      const auto ours = index < variant.arguments.size()
+                            ? launch::windowOf(variant.arguments[index])
+                            : std::nullopt;
       if (!theirs && !ours)
         continue;
-      if (!theirs || !ours || theirs->range != ours->range || baseline.memory[theirs->memory].bytes.size() != variant.memory[ours->memory].bytes.size())
-        fail("argument {} is not the same buffer in both launches, so their outputs cannot be compared", index);
+      if (!theirs || !ours || theirs->range != ours->range ||
+          baseline.memory[theirs->memory].bytes.size() != variant.memory[ours->memory].bytes.size())
+        fail("argument {} is not the same buffer in both launches, so their outputs cannot be "
+             "compared",
+             index);
       variant.memory[ours->memory].output = baseline.memory[theirs->memory].bytes;
       variant.memory[ours->memory].element = baseline.memory[theirs->memory].element;
     }
     return replay::compareWithOutputs(variant, given.ulps.value_or(replay::defaultUlps));
   }
 
-  void report(const replay::Device &device, const std::vector<Difference> &differences, const std::optional<replay::Timing> &timing) const {
+  void report(const replay::Device &device, const std::vector<Difference> &differences,
+              const std::optional<replay::Timing> &timing) const {
     if (!given.json) {
-      const std::string rest = timing ? "the outputs agree\n" + timing->describe(given.path, given.against) : "the outputs differ, so nothing was timed; --ulps allows for rounding\n";
-      return printText(fmt::format("on {}\n{}{}", device.name, asText(differences, "baseline", "variant"), rest));
+      const std::string rest =
+          timing ? "the outputs agree\n" + timing->describe(given.path, given.against)
+                 : "the outputs differ, so nothing was timed; --ulps allows for rounding\n";
+      return printText(fmt::format("on {}\n{}{}", device.name,
+                                   asText(differences, "baseline", "variant"), rest));
     }
-    Json result{{"device", device.name}, {"agree", timing.has_value()}, {"differences", asJson(differences)}};
+    Json result{{"device", device.name},
+                {"outputs_agree", timing.has_value()},
+                {"differences", asJson(differences)}};
     if (timing)
-      result.update({{"rounds", timing->rounds}, {"baseline_seconds", timing->baseline}, {"variant_seconds", timing->variant}, {"ratio", timing->ratio},
-                     {"interval", {timing->low, timing->high}}, {"confidence", replay::confidencePercent / 100.0}, {"verdict", timing->verdictName()}});
+      result.update({{"rounds", timing->rounds},
+                     {"baseline_seconds", timing->baseline},
+                     {"variant_seconds", timing->variant},
+                     {"ratio", timing->ratio},
+                     {"interval", {timing->low, timing->high}},
+                     {"confidence", replay::confidencePercent / 100.0},
+                     {"verdict", timing->verdictName()}});
     printJson(result);
   }
 
   int runOnDevice() override {
     const launch::Launch original = launch::readLaunchFile(given.path);
     const launch::Launch baseline = replay::withOptions(original, given.options);
-    const launch::Launch variant = given.against.starts_with('-') ? replay::makeVariant(baseline, given.against)
-                                                                  : replay::withOptions(replay::makeVariant(original, given.against), given.options);
+    const launch::Launch variant =
+        given.against.starts_with('-')
+            ? replay::makeVariant(baseline, given.against)
+            : replay::withOptions(replay::makeVariant(original, given.against), given.options);
     const replay::Device device(given.device.value_or(0));
     std::optional<KernelOutputAside> aside(std::in_place);
     replay::DeviceLaunch first(device, baseline);
@@ -204,16 +248,21 @@ class Bench final : public DeviceCommand {
     const std::vector<Difference> differences = compare(second.result(), first.result());
     std::optional<replay::Timing> timing;
     if (replay::agree(differences))
-      timing = replay::timeInterleaved([&] { return first.run(); }, [&] { return second.run(); }, given.budget());
+      timing = replay::timeInterleaved([&] { return first.run(); }, [&] { return second.run(); },
+                                       given.budget());
     aside.reset();
     report(device, differences, timing);
     return timing ? status::ok : status::found;
   }
 };
 
-const Registration<Devices> devices("devices", Group::Run, "List the OpenCL devices", "kloupe-replay devices");
-const Registration<Run> run("run", Group::Run, "Run a launch on a device, and compare with its captured outputs", "kloupe-replay run captures/0003-blur --device 0");
-const Registration<Bench> bench("bench", Group::Run, "Time a launch against a variant", "kloupe-replay bench captures/0003-blur --against edited.ptx");
+const Registration<Devices> devices("devices", Group::Run, "List the OpenCL devices",
+                                    "kloupe-replay devices");
+const Registration<Run> run("run", Group::Run,
+                            "Run a launch on a device, and compare with its captured outputs",
+                            "kloupe-replay run captures/0003-blur --device 0");
+const Registration<Bench> bench("bench", Group::Run, "Time a launch against a variant",
+                                "kloupe-replay bench captures/0003-blur --against edited.ptx");
 
 } // namespace
 } // namespace kloupe::cli

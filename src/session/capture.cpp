@@ -35,8 +35,9 @@ std::string Capture::folderOf(const launch::Launch &launch) const {
 }
 
 void Capture::giveUp(const launch::Launch &launch, const Error &cause) const {
-  fail("cannot capture launch {} ({}): {}\nthe application was stopped; {} in {} whole", launch.number,
-       launch.kernel, cause.what(), count == 1 ? "1 launch" : fmt::format("{} launches", count),
+  fail("cannot capture launch {} ({}): {}\nthe application was stopped; {} in {} whole",
+       launch.number, launch.kernel, cause.what(),
+       count == 1 ? "1 launch" : fmt::format("{} launches", count),
        folder + (count == 1 ? " is" : " are"));
 }
 
@@ -55,14 +56,16 @@ void Capture::recordInputs(launch::Launch &launch, const launch::HostStack &stac
   ++count;
   withoutOutputs.insert(target);
   if (launch.program->units.empty() && warnings.insert(launch.kernel).second)
-    diagnostics.note("{} was built from a binary, so its capture runs only on that kind of device", launch.kernel);
+    diagnostics.note("{} was built from a binary, so its capture runs only on that kind of device",
+                     launch.kernel);
 }
 
 void Capture::recordOutputs(const launch::Launch &launch) {
   try {
     launch::writeLaunchFile(launch, folderOf(launch), store);
   } catch (const Error &error) {
-    giveUp(launch, Error(fmt::format("its inputs are saved, but not its outputs: {}", error.what())));
+    giveUp(launch,
+           Error(fmt::format("its inputs are saved, but not its outputs: {}", error.what())));
   }
   withoutOutputs.erase(folderOf(launch));
 }

@@ -28,7 +28,8 @@ launch::Range parseRange(std::string_view text) {
 
 } // namespace
 
-Filter::Filter(std::vector<std::string> kernels, const std::vector<std::string> &launches) : patterns(std::move(kernels)) {
+Filter::Filter(std::vector<std::string> kernels, const std::vector<std::string> &launches)
+    : patterns(std::move(kernels)) {
   for (const std::string &list : launches)
     for (const std::string_view item : split(list, ','))
       numbers.add(parseRange(trim(item)));
@@ -38,12 +39,15 @@ Choice Filter::choose(const Request &request, Action action) {
   constexpr size_t mostNames = 20;
   if (kernelsSeen.size() < mostNames)
     kernelsSeen.insert(request.kernel);
-  const auto matches = [&](const std::string &pattern) { return matchesGlob(pattern, request.kernel); };
+  const auto matches = [&](const std::string &pattern) {
+    return matchesGlob(pattern, request.kernel);
+  };
   if (!patterns.empty() && std::ranges::none_of(patterns, matches))
     return {};
   if (numbers.empty() || numbers.covers({request.number, request.number + 1}))
     return {action};
-  const auto next = std::ranges::upper_bound(numbers.ranges(), request.number, {}, &launch::Range::begin);
+  const auto next =
+      std::ranges::upper_bound(numbers.ranges(), request.number, {}, &launch::Range::begin);
   return {Action::Pass, next == numbers.ranges().end() ? Choice::never : next->begin};
 }
 

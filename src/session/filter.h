@@ -9,8 +9,8 @@ namespace kloupe::session {
 
 class Filter {
 public:
-  /// `kernels` are names or globs. Each of `launches` is a list such as "3", "5-9" or "1,20-". Either
-  /// may be empty, and then selects all.
+  /// `kernels` are names or globs. Each of `launches` is a list such as "3", "5-9" or "1,20-".
+  /// Either may be empty, and then selects all.
   Filter(std::vector<std::string> kernels, const std::vector<std::string> &launches);
 
   /// `action` if the launch is selected. Otherwise Pass, up to the next that may be.

@@ -42,8 +42,7 @@ public:
     return {};
   }
   /// The launch has not reached the driver yet. Its program includes the driver's binary.
-  virtual void recordInputs(launch::Launch & /*launch*/,
-                            const launch::HostStack & /*stack*/) {}
+  virtual void recordInputs(launch::Launch & /*launch*/, const launch::HostStack & /*stack*/) {}
   /// The same launch, with Memory::output. It does not come if the driver fails or crashes.
   virtual void recordOutputs(const launch::Launch & /*launch*/) {}
   /// The layer cannot hand over a chosen launch, so the driver has run it.

@@ -17,13 +17,15 @@ Responder::Known Responder::find(const protocol::ProgramKey &key) const {
 protocol::Done Responder::answer(protocol::ProgramBuilt &message) {
   Known &known = programs[message.key];
   if (known.users++ == 0)
-    known.program = known.withBinary = std::make_shared<const launch::Program>(std::move(message.program));
+    known.program = known.withBinary =
+        std::make_shared<const launch::Program>(std::move(message.program));
   handler.programBuilt(known.program);
   return {};
 }
 
 protocol::Done Responder::answer(protocol::ProgramReleased &message) {
-  if (const auto found = programs.find(message.key); found != programs.end() && --found->second.users == 0) {
+  if (const auto found = programs.find(message.key);
+      found != programs.end() && --found->second.users == 0) {
     handler.programReleased(found->second.program);
     programs.erase(found);
   }
@@ -44,7 +46,9 @@ protocol::Choice Responder::answer(protocol::Choose &message) {
 }
 
 protocol::Done Responder::answer(protocol::Skipped &message) {
-  handler.launchSkipped({find(message.launch.key).program, message.launch.kernel, message.launch.number}, message.reason);
+  handler.launchSkipped(
+      {find(message.launch.key).program, message.launch.kernel, message.launch.number},
+      message.reason);
   return {};
 }
 
@@ -89,9 +93,11 @@ protocol::Done Responder::answer(protocol::SaveTemps &message) {
   if (::access(program.c_str(), X_OK) != 0) // The replayer may be installed alone.
     return {};
   // In a process of its own, as a driver's binary may be anything.
-  const ProcessResult result = runProcess({program, "disasm", message.stem + ".bin", "-o", message.stem + ".isa"});
+  const ProcessResult result =
+      runProcess({program, "disasm", message.stem + ".bin", "-o", message.stem + ".isa"});
   if (!result.status.ok())
-    diagnostics.warn("-save-temps: the driver's binary is saved, but cannot be disassembled:\n{}", trim(result.errors));
+    diagnostics.warn("-save-temps: the driver's binary is saved, but cannot be disassembled:\n{}",
+                     trim(result.errors));
   return {};
 }
 

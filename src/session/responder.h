@@ -12,7 +12,8 @@ namespace protocol = launch::protocol;
 
 class Responder {
 public:
-  Responder(Handler &receiver, Diagnostics trouble) : handler(receiver), diagnostics(std::move(trouble)) {}
+  Responder(Handler &receiver, Diagnostics trouble)
+      : handler(receiver), diagnostics(std::move(trouble)) {}
 
   protocol::Done answer(protocol::ProgramBuilt &message);
   protocol::Done answer(protocol::ProgramReleased &message);

@@ -56,11 +56,13 @@ struct Session::State {
     try {
       auto message = connection.receive<protocol::Message>();
       setRunningFor(std::holds_alternative<protocol::Run>(message) ? connection.descriptor() : -1);
-      std::visit([&](auto &request) {
-        const auto reply = responder.answer(request);
-        setRunningFor(-1);
-        connection.send(reply);
-      }, message);
+      std::visit(
+          [&](auto &request) {
+            const auto reply = responder.answer(request);
+            setRunningFor(-1);
+            connection.send(reply);
+          },
+          message);
       return true;
     } catch (const protocol::Disconnected &) {
       return false;
@@ -80,7 +82,8 @@ struct Session::State {
 
   void serveUntilEnd() {
     for (bool childRuns = true; childRuns || !peers.empty();) {
-      std::vector<pollfd> waits{{childRuns ? childEnded.get() : -1, POLLIN}, {listener.get(), POLLIN}};
+      std::vector<pollfd> waits{{childRuns ? childEnded.get() : -1, POLLIN},
+                                {listener.get(), POLLIN}};
       for (const protocol::Peer &peer : peers)
         waits.push_back({peer.connection.descriptor(), POLLIN});
       if (TEMP_FAILURE_RETRY(::poll(waits.data(), waits.size(), -1)) < 0)

@@ -29,7 +29,7 @@ SignalRelay::SignalRelay(int process, std::atomic<bool> *cancel) {
   application = process;
   cancelFlag = cancel;
   latest = 0;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = relay;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   for (size_t index = 0; index < relayed.size(); ++index) {

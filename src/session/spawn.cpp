@@ -25,7 +25,8 @@ bool loaderHasLayers() {
   if (!loader)
     return false;
   const link_map *map = nullptr;
-  const std::string path = ::dlinfo(loader, RTLD_DI_LINKMAP, static_cast<void *>(&map)) == 0 ? map->l_name : "";
+  const std::string path =
+      ::dlinfo(loader, RTLD_DI_LINKMAP, static_cast<void *>(&map)) == 0 ? map->l_name : "";
   ::dlclose(loader);
   return !path.empty() && readFile(path).text().find("OPENCL_LAYERS") != std::string_view::npos;
 }
@@ -57,7 +58,9 @@ Environment environmentFor(const Application &application, const std::string &fo
       environment.erase(name);
   }
   environment[launch::protocol::sessionVariable] = folder;
-  const bool asLayer = application.injection == Injection::Automatic ? loaderHasLayers() : application.injection == Injection::Layer;
+  const bool asLayer = application.injection == Injection::Automatic
+                           ? loaderHasLayers()
+                           : application.injection == Injection::Layer;
   // The last layer is nearest to the application. A sanitizer's runtime must stay first.
   std::string &list = environment[asLayer ? "OPENCL_LAYERS" : "LD_PRELOAD"];
   list += (list.empty() ? "" : ":") + layerPath(folder);

@@ -12,12 +12,15 @@ namespace {
 using Bits = std::bitset<128>;
 using Verdict = replay::Timing::Verdict;
 
-Bits bitsOf(launch::Range range) { return ~(Bits().set() << (range.end - range.begin)) << range.begin; }
+Bits bitsOf(launch::Range range) {
+  return ~(Bits().set() << (range.end - range.begin)) << range.begin;
+}
 
 Bits bitsOf(const launch::RangeSet &set) {
   Bits bits;
   for (const launch::Range &range : set.ranges()) {
-    EXPECT_TRUE(range.begin < range.end && (bits << 1 >> range.begin).none()) << "ranges must be sorted and apart";
+    EXPECT_TRUE(range.begin < range.end && (bits << 1 >> range.begin).none())
+        << "ranges must be sorted and apart";
     bits |= bitsOf(range);
   }
   return bits;
@@ -57,13 +60,17 @@ TEST(Timing, TheIntervalIsThatOfTheSignTest) {
 
 TEST(Timing, DriftAndOutliersHideNoDifferenceAndMakeNone) {
   std::mt19937 random(1);
-  for (const auto &[factor, expected] : {std::pair(1.0, Verdict::NoDifference), {0.9, Verdict::Faster}, {1.1, Verdict::Slower}}) {
+  for (const auto &[factor, expected] :
+       {std::pair(1.0, Verdict::NoDifference), {0.9, Verdict::Faster}, {1.1, Verdict::Slower}}) {
     double drift = 1;
     const auto sample = [&](double cost) {
       drift *= 1.01;
       return cost * drift * (1 + (0.0005 * (random() % 100))) * (random() % 20 == 0 ? 10 : 1);
     };
-    EXPECT_EQ(replay::timeInterleaved([&] { return sample(1); }, [&, cost = factor] { return sample(cost); }, {.rounds = 100}).verdict(), expected);
+    EXPECT_EQ(replay::timeInterleaved([&] { return sample(1); },
+                                      [&, cost = factor] { return sample(cost); }, {.rounds = 100})
+                  .verdict(),
+              expected);
   }
 }
 

@@ -43,7 +43,7 @@ def test_a_capture_gives_the_drivers_outputs_on_the_device_and_in_the_engine(
     [folder] = capture("--launch", launch, "--", app, scenario).folders
     for reference in ("capture", "engine"):
         result = kloupe.json("run", folder, "--device", 0, "--compare", reference)
-        assert (result["compared_with"], result["agree"]) == (reference, True)
+        assert (result["compared_with"], result["outputs_agree"]) == (reference, True)
 
 
 def test_a_capture_holds_the_headers_of_build_time_and_moves_anywhere(capture, kloupe, app,
@@ -103,7 +103,7 @@ for count in (4, 1 << 20):
                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
     assert "cannot capture launch 2 (k)" in result.stderr and "File too large" in result.stderr
     [folder] = result.folders
-    assert kloupe.json("run", folder, "--device", 0)["agree"]
+    assert kloupe.json("run", folder, "--device", 0)["outputs_agree"]
 
 
 def test_the_replayer_captures_and_replays_alone(kloupe, app, tmp_path):
@@ -142,7 +142,7 @@ def test_devices_are_listed_and_a_wrong_number_is_refused(kloupe, scale, tmp_pat
 
 def test_bench_takes_options_sources_and_binaries(kloupe, capture, app, scale, tmp_path):
     result = kloupe.json("bench", scale, "--against", "-DROUNDS=41 -w", "--rounds", 9)
-    assert (result["agree"], result["rounds"]) == (True, 9)
+    assert (result["outputs_agree"], result["rounds"]) == (True, 9)
     assert result["interval"][0] <= result["ratio"] <= result["interval"][1]
 
     (tmp_path / "wrong.cl").write_text(SCALE.replace("+ 1", "+ 2"))

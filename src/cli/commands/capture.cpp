@@ -12,7 +12,8 @@ class Capture final : public Command {
   std::string folder;
 
   void declare(Arguments &arguments) override {
-    arguments.option("-o,--output", "DIR", &folder, "Write each launch to DIR/NNNN-KERNEL").required();
+    arguments.option("-o,--output", "DIR", &folder, "Write each launch to DIR/NNNN-KERNEL")
+        .required();
     options.declare(arguments);
   }
 
@@ -28,12 +29,14 @@ class Capture final : public Command {
     options.reportEnd(session, status, filter, capture.captured() + capture.skipped());
     for (const std::string &path : capture.unfinished())
       messages().warn("{} holds a launch that the driver did not finish", path);
-    messages().note("captured {} of {} {} in {}", capture.captured(), session.launchCount(), session.launchCount() == 1 ? "launch" : "launches", folder);
+    messages().note("captured {} of {} {} in {}", capture.captured(), session.launchCount(),
+                    session.launchCount() == 1 ? "launch" : "launches", folder);
     return status.code;
   }
 };
 
-const Registration<Capture> registration("capture", Group::Run, "Save an application's launches as launch files",
+const Registration<Capture> registration("capture", Group::Run,
+                                         "Save an application's launches as launch files",
                                          "kloupe capture --kernel blur -o captures -- ./app");
 
 } // namespace

@@ -19,12 +19,15 @@ namespace {
 
 void show(const std::string &text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-std::string launches(uint64_t count) { return fmt::format("{} {}", count, count == 1 ? "launch" : "launches"); }
+std::string launches(uint64_t count) {
+  return fmt::format("{} {}", count, count == 1 ? "launch" : "launches");
+}
 
 /// A stream, such as a pipe, can take only one report.
 bool canRewrite(const std::string &path) {
-  struct stat status {};
-  return path != "-" && !path.starts_with("/dev/") && (::stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode));
+  struct stat status{};
+  return path != "-" && !path.starts_with("/dev/") &&
+         (::stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode));
 }
 
 class Check final : public Command, host::CheckListener {
@@ -44,7 +47,9 @@ class Check final : public Command, host::CheckListener {
     arguments.option("--report", "FILE", &reportPath, "Also write the results as JSON");
   }
 
-  bool suppresses(const engine::Finding &finding) override { return suppressions.suppresses(finding); }
+  bool suppresses(const engine::Finding &finding) override {
+    return suppressions.suppresses(finding);
+  }
   void warned(const std::string &text) override { messages().warn("{}", text); }
 
   void found(const engine::Finding &finding) override {
@@ -54,7 +59,8 @@ class Check final : public Command, host::CheckListener {
 
   void failed(const host::Failure &failure) override {
     constexpr size_t mostFrames = 6;
-    std::string text = fmt::format("{} failed with {}", failure.function, launch::errorName(failure.code));
+    std::string text =
+        fmt::format("{} failed with {}", failure.function, launch::errorName(failure.code));
     for (size_t depth = 0; depth < std::min(failure.stack.size(), mostFrames); ++depth)
       text += "\n    from " + failure.stack[depth];
     warned(text);
@@ -63,8 +69,10 @@ class Check final : public Command, host::CheckListener {
   void stopped(const launch::Launch &launch, const engine::Result &result) override {
     timedOut = result.outcome == engine::Outcome::TimedOut;
     show(findings::asText(result.positions, wantsColour(STDERR_FILENO)));
-    printError(fmt::format("launch {} ({}) {} after {:.1f} s, with {} of {} done", launch.number, launch.kernel,
-                           timedOut ? "timed out" : "was interrupted", result.kernelSeconds, result.groupsDone, counted(result.groups, "work-group")));
+    printError(fmt::format("launch {} ({}) {} after {:.1f} s, with {} of {} done", launch.number,
+                           launch.kernel, timedOut ? "timed out" : "was interrupted",
+                           result.kernelSeconds, result.groupsDone,
+                           counted(result.groups, "work-group")));
     // Otherwise its process has died, and the application's other processes may go on.
     if (timedOut || session::SignalRelay::received() != 0)
       session->kill();
@@ -72,14 +80,17 @@ class Check final : public Command, host::CheckListener {
 
   void explainedBuild(const std::string &log) override {
     if (log.empty())
-      return warned("the driver's build failed with an empty log, and our compiler finds nothing wrong with the program");
+      return warned("the driver's build failed with an empty log, and our compiler finds nothing "
+                    "wrong with the program");
     warned("the driver's build failed with an empty log; our compiler says:");
     show(printableLines(trim(log)) + "\n");
   }
 
   uint64_t unselected() const {
     const host::Tally &tally = checker->tally();
-    return session && !options.filter().selectsAll() ? session->launchCount() - tally.checked - tally.skipped : 0;
+    return session && !options.filter().selectsAll()
+               ? session->launchCount() - tally.checked - tally.skipped
+               : 0;
   }
 
   void writeJson(render::Json &json) const {
@@ -128,13 +139,15 @@ class Check final : public Command, host::CheckListener {
   void summarize() const {
     const host::Tally &tally = checker->tally();
     for (const host::Skip &skip : tally.skips)
-      messages().warn("{} of {} ran on the driver, unchecked: {}", launches(skip.count), skip.kernel, skip.reason);
+      messages().warn("{} of {} ran on the driver, unchecked: {}", launches(skip.count),
+                      skip.kernel, skip.reason);
     for (const std::string &place : suppressions.unused())
       messages().note("{}: this rule matched nothing", place);
     uint64_t failedCalls = 0;
     for (const host::Failure &failure : tally.failures)
       failedCalls += failure.count;
-    std::string text = tally.findings.empty() ? "no findings" : counted(tally.findings.size(), "finding");
+    std::string text =
+        tally.findings.empty() ? "no findings" : counted(tally.findings.size(), "finding");
     if (tally.suppressed != 0)
       text += fmt::format(" ({} suppressed)", tally.suppressed);
     text += fmt::format("; {} checked, {} skipped", launches(tally.checked), tally.skipped);
@@ -158,7 +171,8 @@ class Check final : public Command, host::CheckListener {
     const host::Tally &tally = checker->tally();
     const int signal = session::SignalRelay::received();
     writeReports();
-    options.reportEnd(*session, timedOut || signal != 0 ? ExitStatus{} : *ended, filter, tally.checked + tally.skipped + tally.failures.size());
+    options.reportEnd(*session, timedOut || signal != 0 ? ExitStatus{} : *ended, filter,
+                      tally.checked + tally.skipped + tally.failures.size());
     summarize();
     if (!tally.findings.empty() || timedOut)
       return status::found;
@@ -166,8 +180,9 @@ class Check final : public Command, host::CheckListener {
   }
 };
 
-const Registration<Check> registration("check", Group::Run, "Run an OpenCL application and find the bugs in its kernels",
-                                       "kloupe check --kernel blur --report findings.json -- ./app input.png");
+const Registration<Check>
+    registration("check", Group::Run, "Run an OpenCL application and find the bugs in its kernels",
+                 "kloupe check --kernel blur --report findings.json -- ./app input.png");
 
 } // namespace
 } // namespace kloupe::cli

@@ -16,7 +16,8 @@ class Devices final : public Command {
   }
 };
 
-const Registration<Devices> registration("devices", Group::Run, "List the OpenCL devices", "kloupe devices");
+const Registration<Devices> registration("devices", Group::Run, "List the OpenCL devices",
+                                         "kloupe devices");
 
 } // namespace
 } // namespace kloupe::cli

@@ -8,23 +8,35 @@
 namespace kloupe::launch {
 
 inline auto fields(SourceFile &it) { return std::tie(it.name, it.text); }
-inline auto fields(Unit &it) { return std::tie(it.sources, it.options, it.directory, it.headers, it.sealed); }
+inline auto fields(Unit &it) {
+  return std::tie(it.sources, it.options, it.directory, it.headers, it.sealed);
+}
 inline auto fields(Device &it) {
-  return std::tie(it.name, it.driver, it.version, it.extensions, it.imageSupport, it.macros, it.undefinedMacros);
+  return std::tie(it.name, it.driver, it.version, it.extensions, it.imageSupport, it.macros,
+                  it.undefinedMacros);
 }
 inline auto fields(Program &it) { return std::tie(it.units, it.linkOptions, it.device, it.binary); }
 inline auto fields(Image &it) {
   return std::tie(it.type, it.order, it.channelType, it.width, it.height, it.depth, it.arraySize);
 }
 inline auto fields(Sampler &it) { return std::tie(it.normalized, it.addressing, it.filter); }
-inline auto fields(Memory &it) { return std::tie(it.bytes, it.written, it.element, it.svmAddress, it.output); }
-inline auto fields(BufferArgument &it) { return std::tie(it.memory, it.offset, it.size, it.pointerOffset, it.access); }
-inline auto fields(ImageArgument &it) { return std::tie(it.memory, it.offset, it.image, it.access); }
+inline auto fields(Memory &it) {
+  return std::tie(it.bytes, it.written, it.element, it.svmAddress, it.output);
+}
+inline auto fields(BufferArgument &it) {
+  return std::tie(it.memory, it.offset, it.size, it.pointerOffset, it.access);
+}
+inline auto fields(ImageArgument &it) {
+  return std::tie(it.memory, it.offset, it.image, it.access);
+}
 inline auto fields(ValueArgument &it) { return std::tie(it.bytes, it.element); }
-inline auto fields(HostFrame &it) { return std::tie(it.module, it.address, it.function, it.file, it.line); }
+inline auto fields(HostFrame &it) {
+  return std::tie(it.module, it.address, it.function, it.file, it.line);
+}
 /// Without its program, which messages name by a key.
 inline auto fields(Launch &it) {
-  return std::tie(it.kernel, it.dimensions, it.global, it.local, it.offset, it.arguments, it.memory, it.number);
+  return std::tie(it.kernel, it.dimensions, it.global, it.local, it.offset, it.arguments, it.memory,
+                  it.number);
 }
 
 } // namespace kloupe::launch
@@ -147,7 +159,8 @@ struct Trouble {
 };
 inline auto fields(Trouble &it) { return std::tie(it.text); }
 
-using Message = std::variant<ProgramBuilt, ProgramReleased, ProgramBinary, Choose, Skipped, Run, RecordInputs,
-                             RecordOutputs, CallFailed, BuildFailedSilently, SaveTemps, Trouble>;
+using Message =
+    std::variant<ProgramBuilt, ProgramReleased, ProgramBinary, Choose, Skipped, Run, RecordInputs,
+                 RecordOutputs, CallFailed, BuildFailedSilently, SaveTemps, Trouble>;
 
 } // namespace kloupe::launch::protocol

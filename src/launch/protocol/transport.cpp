@@ -20,7 +20,8 @@ Descriptor openSocket(const std::string &folder, int (*attach)(int, const sockad
     failWithErrno(folder);
   Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format("/proc/self/fd/{}/socket", place.get()).copy(address.sun_path, sizeof address.sun_path - 1);
+  fmt::format("/proc/self/fd/{}/socket", place.get())
+      .copy(address.sun_path, sizeof address.sun_path - 1);
   while (attach(socket.get(), reinterpret_cast<const sockaddr *>(&address), sizeof address) != 0)
     if (errno != EINTR)
       failWithErrno(folder + "/socket");
@@ -40,13 +41,17 @@ std::shared_ptr<SharedPage> mapSharedPage(const std::string &folder) {
   // Room is claimed now, as a full disk would otherwise be a SIGBUS later.
   if (file.get() < 0 || (errno = ::posix_fallocate(file.get(), 0, sizeof(SharedPage))) != 0)
     failWithErrno(path);
-  void *page = ::mmap(nullptr, sizeof(SharedPage), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  void *page =
+      ::mmap(nullptr, sizeof(SharedPage), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (page == MAP_FAILED)
     failWithErrno(path);
-  return {static_cast<SharedPage *>(page), [](SharedPage *mapped) { ::munmap(mapped, sizeof(SharedPage)); }};
+  return {static_cast<SharedPage *>(page),
+          [](SharedPage *mapped) { ::munmap(mapped, sizeof(SharedPage)); }};
 }
 
-Connection Connection::to(const std::string &folder) { return Connection(openSocket(folder, ::connect)); }
+Connection Connection::to(const std::string &folder) {
+  return Connection(openSocket(folder, ::connect));
+}
 
 void Connection::put(const void *data, size_t size) {
   const std::string_view bytes(static_cast<const char *>(data), size);
@@ -113,7 +118,8 @@ std::optional<Peer> acceptPeer(const Descriptor &listener) {
     failWithErrno("cannot accept the application's connection");
   ucred caller{};
   socklen_t size = sizeof caller;
-  if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &caller, &size) != 0 || caller.uid != ::geteuid())
+  if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &caller, &size) != 0 ||
+      caller.uid != ::geteuid())
     return std::nullopt;
   return Peer{Connection(std::move(socket)), caller.pid};
 }

@@ -1,5 +1,5 @@
-// How the layer and kloupe reach each other: a folder that only the user can enter, with a socket for
-// messages and a page of shared memory for what must cost no system call.
+// How the layer and kloupe reach each other: a folder that only the user can enter, with a socket
+// for messages and a page of shared memory for what must cost no system call.
 #pragma once
 
 #include "launch/protocol/wire.h"

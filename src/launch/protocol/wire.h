@@ -46,7 +46,8 @@ template <typename Sink, typename T> void encode(Sink &sink, const T &value) {
   } else if constexpr (isFlat<T>) {
     sink.put(&value, sizeof value);
   } else if constexpr (!std::is_empty_v<T>) {
-    std::apply([&](const auto &...parts) { (encode(sink, parts), ...); }, fields(const_cast<T &>(value)));
+    std::apply([&](const auto &...parts) { (encode(sink, parts), ...); },
+               fields(const_cast<T &>(value)));
   }
 }
 
