@@ -85,7 +85,8 @@ def test_loops_are_the_nested_strongly_connected_components(analysed):
             entries = inside & {0, *(to for node in reachable - inside for to in edges[node])}
             assert sorted(loop["entries"]) == sorted(entries)
             assert loop["irreducible"] == (len(entries) > 1)
-            assert (loop["block_count"], loop["instruction_count"]) == (len(inside), 2 * len(inside))
+            assert loop["block_count"] == len(inside)
+            assert loop["instruction_count"] == 2 * len(inside)
     everything = [loop for _, function in analysed for loop in function["loops"]]
     assert any(loop["irreducible"] for loop in everything)
     assert any(loop["depth"] >= 3 for loop in everything)

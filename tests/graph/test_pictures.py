@@ -41,7 +41,7 @@ class Drawing:
         self.root = ElementTree.fromstring(text)
         self.texts = self.texts_in(self.root)
         self.nodes = {self.name(group): self.texts_in(group) for group in self.groups("node")}
-        self.boxes = [self.texts_in(group)[0] for group in self.groups("cluster")]
+        self.boxes = [", ".join(self.texts_in(group)[:2]) for group in self.groups("cluster")]
         self.edges = [tuple(self.name(group).split("->")) for group in self.groups("edge")]
 
     def groups(self, kind):
@@ -78,8 +78,9 @@ def test_outline(kloupe):
 def test_a_picture_has_the_blocks_loops_and_marks(kloupe):
     drawing, messages = draw(kloupe, NEST)
     assert messages == ""
-    assert drawing.nodes["B2"] == ["B2", "INNER", "ld.global.u32 %r3, [%rd1]", "sub.u32 %r1, %r1, 1",
-                                   "setp.ne.u32 %p1, %r1, 0", "@%p1 bra INNER", "may diverge"]
+    assert drawing.nodes["B2"] == [
+        "B2", "INNER", "ld.global.u32 %r3, [%rd1]", "sub.u32 %r1, %r1, 1",
+        "setp.ne.u32 %p1, %r1, 0", "@%p1 bra INNER", "may diverge"]
     assert drawing.nodes["B3"][-1] == "uniform"
     assert drawing.nodes["B5"][0] == "B5 (unreachable)"
     assert drawing.boxes == ["loop 0: 3 blocks, 8 instructions", "loop 1: 1 block, 4 instructions"]
@@ -126,7 +127,8 @@ def test_wrong_usage_writes_nothing(kloupe, tmp_path, arguments, message):
 def test_several_functions_give_one_picture_or_a_file_each(kloupe, tmp_path):
     text = HEADER + "".join(kernel("ret;", name) for name in ["a$b", "a_b", "_Z3addIfEvPT_"])
     drawing, _ = draw(kloupe, text)
-    assert sorted(drawing.boxes) == ["a$b", "a_b", "void add<float>(float*)"]
+    assert sorted(box.split(",")[0] for box in drawing.boxes) == [
+        "a$b", "a_b", "void add<float>(float*)"]
     kloupe("cfg", "-", "--split", "-o", tmp_path / "g.svg", input=text)
     assert {path.name: Drawing(path.read_text()).texts[0] for path in tmp_path.iterdir()} == {
         "g.a_b.svg": "a$b", "g.a_b.2.svg": "a_b", "g._Z3addIfEvPT_.svg": "void add<float>(float*)"}
@@ -178,7 +180,8 @@ def test_a_huge_function_is_folded_and_says_so(kloupe):
 def test_unfold_opens_a_range(kloupe):
     drawing, _ = draw(kloupe, shared_exit(600), "--max-nodes", "10", "--unfold", "300-304")
     assert blocks_shown(drawing) == 600 and len(drawing.nodes) <= 15
-    assert [drawing.nodes[f"B{n}"][0] for n in range(300, 305)] == [f"B{n}" for n in range(300, 305)]
+    names = [f"B{n}" for n in range(300, 305)]
+    assert [drawing.nodes[name][0] for name in names] == names
 
 
 def test_inner_loops_fold_before_outer_ones(kloupe):
@@ -219,5 +222,6 @@ def test_every_public_ptx_file_draws(kloupe, shared):
     for name, entries, functions, *_ in (row.split("\t") for row in rows):
         result = kloupe("cfg", shared / "corpus/ptx" / name, "--format", "svg")
         assert "Graphviz" not in result.stderr
-        starts = [node for node in Drawing(result.stdout).nodes if re.fullmatch(r"(f\d+_)?B0", node)]
+        nodes = Drawing(result.stdout).nodes
+        starts = [node for node in nodes if re.fullmatch(r"(f\d+_)?B0", node)]
         assert len(starts) == int(entries) + int(functions), name

@@ -95,7 +95,8 @@ def test_names_and_source_stay_text(page, program):
     assert page.browser.title == "first · <i>.ptx"
     assert page.texts("#source .text") == SOURCE.splitlines()
     assert page.texts("#files option") == ["a<b>.cu"]
-    assert page.texts("#functions .title") == ["void helper<int>()", "first", "second", "Call graph"]
+    assert page.texts("#functions .title") == [
+        "void helper<int>()", "first", "second", "Call graph"]
     assert page.texts("img") == []
 
 

@@ -43,9 +43,10 @@ class Verify final : public Command {
     formats::walk(root, input.readOptions(), [&](formats::Node &node) { check(node); });
     std::string unchecked =
         join(std::vector(formatsUnchecked.begin(), formatsUnchecked.end()), ", ");
-    if (containersChecked == 0 && findings.empty()) {
-      // If there is no code at all, or none is selected, this fails and says what there is.
+    // If there is no code at all, or none is selected, this fails and says what there is.
+    if (containersChecked == 0 || (!input.kernel.empty() && functionsChecked == 0))
       input.forEachModule(root, [](model::Module &) {});
+    if (containersChecked == 0) {
       fail(
           "{}: there are no checks for {}; verify takes GCN and RDNA code, and ELF and PE programs",
           input.path, unchecked);

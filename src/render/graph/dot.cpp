@@ -13,6 +13,8 @@ namespace {
 using RowKind = Picture::RowKind;
 using NodeKind = Picture::NodeKind;
 
+/// At 10 points a character is a whole number of the pixels in which Graphviz measures text. At
+/// other sizes, long lines run out of their nodes in SVG.
 constexpr std::string_view codeFont = "DejaVu Sans Mono,Menlo,Consolas,monospace";
 constexpr std::string_view textFont = "DejaVu Sans,Helvetica,Arial,sans-serif";
 constexpr std::string_view ink = "#1f2937";
@@ -100,9 +102,13 @@ std::string nodeAttributes(const Picture::Node &node) {
 
 std::string boxAttributes(const Picture::Box &box) {
   constexpr std::array fills{"#f7f5ff", "#efeaff", "#e6dfff"};
+  // Two short lines stay clear of the edge that enters the loop.
+  std::string title = escaped(box.title) + R"(<br align="left"/>)";
+  if (size_t comma = title.find(", "); comma != std::string::npos)
+    title.replace(comma, 2, R"(<br align="left"/>)");
   return fmt::format(R"(label=<{}>, labeljust=l, fontsize=10, fontcolor="{}", color="{}", )"
                      R"(fillcolor="{}", style="rounded,filled{}", margin=12)",
-                     escaped(box.title), box.irreducible ? "#c2410c" : "#6d28d9",
+                     title, box.irreducible ? "#c2410c" : "#6d28d9",
                      box.irreducible ? "#ea580c" : "#b9a7f5",
                      box.irreducible ? "#fff4ea" : fills.at((box.depth - 1) % fills.size()),
                      box.irreducible ? ",dashed" : "");
@@ -187,7 +193,8 @@ std::string legend(std::span<const Picture> pictures) {
     };
     if (std::ranges::any_of(
             pictures, [&](const Picture &each) { return std::ranges::any_of(each.nodes, hasRow); }))
-      cells += coloured(coloursOf(kind).text, fmt::format("■ {}    ", text));
+      cells += coloured(coloursOf(kind).fill, "██") +
+               coloured(coloursOf(kind).text, fmt::format("\u00a0{}    ", text));
   }
   return cells.empty() ? cells : lineOfLabel(cells);
 }
@@ -208,7 +215,7 @@ std::string styledDot(std::span<const Picture> pictures) {
       "  graph [fontname=\"{}\", fontsize=10, fontcolor=\"{}\", labelloc=t, labeljust=l, pad=0.25, "
       "nodesep=0.35, ranksep=0.4, {}{}];\n"
       "  graph [{}];\n"
-      "  node [shape=plain, fontname=\"{}\", fontsize=9];\n"
+      "  node [shape=plain, fontname=\"{}\", fontsize=10];\n"
       "  edge [arrowsize=0.7, penwidth=1.3];\n",
       textFont, ink, layoutEffort, alone ? "" : ", pack=16, packmode=\"array_tu\"",
       label((alone ? heading(pictures[0]) : "") + legend(pictures)), codeFont);

@@ -134,8 +134,10 @@ void writeOrigins(PageJson &json, const model::LineRow &row, size_t fileCount) {
   };
   json.attributeArray("origins", [&] {
     write(row.position, nullptr);
+    // Clang wraps the body of an OpenCL kernel in a function that the source does not have.
     for (const model::InlinedCall &call : row.inlinedAt)
-      write(call.site, &call.callee);
+      if (!call.callee.starts_with("__clang_ocl_kern_imp_"))
+        write(call.site, &call.callee);
   });
 }
 

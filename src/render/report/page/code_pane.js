@@ -41,7 +41,7 @@ class CodePane {
     const { style } = this.list.element;
     style.setProperty("--deepest", `${Math.min(deepest, 8)}`);
     style.setProperty("--place-width", `${code.at(-1)?.place.length}ch`);
-    style.setProperty("--mnemonic-width", `${widths[Math.floor(widths.length * 0.9)] + 1}ch`);
+    style.setProperty("--mnemonic-width", `${widths[Math.floor(widths.length * 0.9)] + 2}ch`);
     byId("code-pane").hidden = code.length === 0;
     this.list.reset(this.rows.length);
   }
