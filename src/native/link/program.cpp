@@ -64,7 +64,7 @@ public:
   Builder(ProgramSource chosen, const TemporaryFolder &scratch)
       : source(std::move(chosen)), machine(machineNamed(source.arch)), folder(scratch),
         isPe(source.format == "pe"), imports(parseImports(source.imports)),
-        triple(std::string(machine.triple) + (isPe ? "-windows-gnu" : "-linux-gnu")) {
+        triple(std::string(machine.triple) + (isPe ? "-w64-windows-gnu" : "-unknown-linux-gnu")) {
     source.text = std::string(plainText(source.text)) + "\n";
   }
 

@@ -132,7 +132,7 @@ std::optional<Base> findBase(Program &program, std::span<const StackFrame> frame
                                       : program.addressOf(std::string(frame.symbol));
     if (frame.offset && start && !image.fixedAddress)
       return Base{frame.address - (*start + *frame.offset) + image.base};
-    if (!frame.module.empty() || isInProgramArea(frame.address))
+    if (!frame.module.empty() || isInProgramArea(image.isa, frame.address))
       candidates.push_back(frame.address);
   }
   if (std::optional<uint64_t> base = inferBase(program, candidates))
@@ -176,7 +176,7 @@ std::vector<TraceLine> annotateBacktrace(Program &program, std::string_view text
     uint64_t address = frame.address - shift;
     bool inside = frame.ours && image.placeOf(address);
     // A frame that should be ours gets an answer even so, which says what is missing.
-    if (inside || (frame.ours && !base && isInProgramArea(frame.address))) {
+    if (inside || (frame.ours && !base && isInProgramArea(image.isa, frame.address))) {
       bool returns = inside && isReturn(program, frame, address, afterForeign);
       answers.push_back({.address = frame.address, .fileAddress = address - (returns ? 1 : 0)});
       owners.push_back(frame.line);

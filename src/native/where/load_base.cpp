@@ -36,11 +36,12 @@ std::optional<size_t> score(Program &program, std::span<const uint64_t> frames, 
 
 } // namespace
 
-bool isInProgramArea(uint64_t address) {
+bool isInProgramArea(model::Isa isa, uint64_t address) {
   auto between = [&](uint64_t low, uint64_t high) { return address >= low && address < high; };
-  return between(0x5555'5555'4000, 0x6555'5555'4000) || // x86-64
-         between(0xaaaa'aaaa'0000, 0xaaac'0000'0000) || // AArch64
-         between(0x5655'5000, 0x6655'5000);             // i386
+  if (isa == model::Isa::AArch64)
+    return between(0xaaaa'aaaa'0000, 0xaaac'0000'0000);
+  return isa == model::Isa::X86 ? between(0x5655'5000, 0x6655'5000)
+                                : between(0x5500'0000'0000, 0x6600'0000'0000);
 }
 
 std::optional<uint64_t> inferBase(Program &program, std::span<const uint64_t> frames) {
@@ -81,7 +82,7 @@ void removeUnstatedBase(Program &program, std::span<Answer> answers) {
     if (image.format != "elf" && image.placeOf(image.base + answer.address)) {
       answer.fileAddress = image.base + answer.address;
       answer.notes.emplace_back("taken as an offset from the image base");
-    } else if (isInProgramArea(answer.address)) {
+    } else if (isInProgramArea(image.isa, answer.address)) {
       loaded.push_back(&answer);
       addresses.push_back(answer.address);
     }

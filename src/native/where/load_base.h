@@ -9,7 +9,7 @@
 namespace kloupe::native {
 
 /// Whether Linux loads position-independent programs, and not libraries, around that address.
-bool isInProgramArea(uint64_t address);
+bool isInProgramArea(model::Isa isa, uint64_t address);
 
 /// The one base that suits these frames of a stack best; nothing if there is none, or a tie.
 std::optional<uint64_t> inferBase(Program &program, std::span<const uint64_t> frames);

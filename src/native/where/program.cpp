@@ -53,6 +53,9 @@ void setSymbol(Answer &answer, Basis basis, std::string_view name, uint64_t star
 
 Program::Program(const Bytes &bytes, ProgramOptions chosen)
     : settings(std::move(chosen)), sections(readImage(bytes, Depth::Sections)) {
+  // The dynamic loader gives 0 as the base of a file that is where it asks to be.
+  if (settings.base == 0)
+    settings.base = sections->base;
   if (settings.mapPath.empty())
     return;
   Bytes text = readFile(settings.mapPath);

@@ -15,7 +15,9 @@ Query::Query(std::string_view text) {
     digits = digits.drop_front(plus + 1).trim();
   }
   bool prefixed = digits.consume_front_insensitive("0x");
-  if (!digits.getAsInteger(16, asHexadecimal)) {
+  // "add" and "face" are names.
+  bool isNumber = prefixed || digits.find_first_of("0123456789") != llvm::StringRef::npos;
+  if (isNumber && !digits.getAsInteger(16, asHexadecimal)) {
     if (prefixed || digits.starts_with("0") || digits.getAsInteger(10, number))
       number = asHexadecimal;
     return;
