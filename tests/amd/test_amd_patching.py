@@ -135,6 +135,20 @@ def test_object_file_keeps_its_relocations(kloupe, tmp_path, flags, directives):
     assert inconsistencies(kloupe, linked) == []
 
 
+def test_long_branches_follow_their_targets(kloupe, tmp_path):
+    path = files.write(tmp_path, files.compiled("gfx803", "-mllvm", "-amdgpu-s-branch-bits=4"))
+    source = assert_round_trip(kloupe, tmp_path, path)
+    grown = assemble(kloupe, tmp_path, re.sub(r"  s_setpc_b64 .*\n", r"\g<0>s_nop 7\n", source))
+
+    def landings(file):
+        listing = files.run("llvm-objdump-22", "-d", file, text=True).stdout
+        text = {int(at, 16): line for line, at in re.findall(r"\t(\S+).*// (\w+):", listing)}
+        return [text[(int(at, 16) + int(distance, 16)) % 2**32] for at, distance in re.findall(
+            r"s_add_u32 .*// (\w+): \w+ (\w+)\n\ts_addc.*\n\ts_setpc", listing)]
+
+    assert len(landings(path)) >= 2 and landings(grown) == landings(path)
+
+
 def test_relocations_are_copied_and_deleted_with_their_instructions(kloupe, tmp_path):
     path = files.write(tmp_path, files.compiled("gfx803"))
     source = source_of(kloupe, path)

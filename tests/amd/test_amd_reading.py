@@ -82,6 +82,14 @@ def test_code_objects_agree_with_llvm(kloupe, tmp_path, arch, version, linked):
                 ("out", "global", 0), ("shared", "local", 8), ("scale", None, 16)]
 
 
+def test_functions_for_mesa_are_told_from_kernels(kloupe, tmp_path):
+    path = files.write(tmp_path, files.compiled("gfx803", triple="amdgcn-mesa-mesa3d"))
+    found = files.functions(kloupe, path)
+    assert [name for name, each in found.items() if each["kernel"]] == ["first", "second", "third"]
+    assert found["second"]["resources"]["lds_bytes"] == 384
+    assert found["scramble"]["resources"] == {}
+
+
 def test_every_gpu_number_of_llvm(kloupe, tmp_path):
     listed = files.run("llvm-mc-22", "-triple=amdgcn", "-mcpu=help", input="", text=True).stderr
     names = sorted(set(re.findall(r"^  (gfx\S+) +- Select", listed, re.MULTILINE)))

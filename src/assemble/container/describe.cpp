@@ -25,7 +25,7 @@ public:
       if (const model::Module &module = *tree.modules()[index]->module;
           formats::archSelects(options.arch, module.arch))
         describeModule(module, index);
-    if (described == 0 && (options.wantsFunction || !anyModule))
+    if (!anyModule)
       fail("{}: no code matches; 'kloupe info' shows what the file holds", root.path);
 
     sink.line("");
@@ -59,7 +59,6 @@ private:
         for (const Reference &reference : finder->find(function))
           annotations.push_back({reference.instruction, reference.directiveText()});
       sink.function(module, function, annotations);
-      ++described;
       // Compressed code stays in the frame, which is compressed anew only if the code is edited.
       if (std::optional<uint64_t> at = positionIn(tree.root().bytes, function.code))
         holes.push_back({*at, {function.name, function.code.size()}});
@@ -84,7 +83,6 @@ private:
   SourceSink &sink;
   std::vector<std::pair<uint64_t, Hole>> holes;
   std::vector<std::pair<uint64_t, std::string>> headings;
-  size_t described = 0;
   bool anyModule = false;
 };
 

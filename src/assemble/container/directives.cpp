@@ -93,6 +93,13 @@ const Directive *findDirective(const std::vector<Directive> &directives, std::st
   return found == directives.end() ? nullptr : &*found;
 }
 
+void rejectStrayDirectives(const Program &program) {
+  for (const Directive &each : program.directives)
+    if (!each.name.starts_with(directive::container) && each.name != directive::device &&
+        each.name != directive::addressBits)
+      fail("{}: {} belongs between .kernel and .end_kernel", each.location, each.name);
+}
+
 std::string quote(std::string_view text) {
   std::string quoted = "\"";
   for (unsigned char letter : text) {

@@ -55,6 +55,9 @@ private:
 /// The first directive of that name, or null.
 const Directive *findDirective(const std::vector<Directive> &directives, std::string_view name);
 
+/// Fails if a directive that describes a function stands outside any.
+void rejectStrayDirectives(const Program &program);
+
 /// `text` as a string that the assembler reads back.
 std::string quote(std::string_view text);
 

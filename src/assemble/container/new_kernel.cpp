@@ -79,10 +79,7 @@ NewKernel::NewKernel(const AssembledFunction &function, bool countSpecialSgprs,
 
 std::vector<NewKernel> newKernels(const Program &program, bool countSpecialSgprs,
                                   const Diagnostics &diagnostics) {
-  for (const Directive &each : program.directives)
-    if (!each.name.starts_with(directive::container) && each.name != directive::device &&
-        each.name != directive::addressBits)
-      Operands(each, 0, SIZE_MAX, "").reject("this belongs between .kernel and .end_kernel");
+  rejectStrayDirectives(program);
   std::vector<NewKernel> kernels;
   std::set<std::string_view> names;
   for (const AssembledFunction &function : program.functions) {

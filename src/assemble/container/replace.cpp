@@ -24,10 +24,7 @@ public:
       for (const model::Function &function : moduleAt(index).functions)
         if (!function.code.empty())
           byName[function.name].push_back({index, &function});
-    for (const Directive &each : program.directives)
-      if (!each.name.starts_with(directive::container) && each.name != directive::device &&
-          each.name != directive::addressBits)
-        Operands(each, 0, SIZE_MAX, "").reject("this belongs between .kernel and .end_kernel");
+    rejectStrayDirectives(program);
   }
 
   std::vector<uint8_t> run(const std::vector<std::pair<uint64_t, Hole>> &holes) {

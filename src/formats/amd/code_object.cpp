@@ -192,17 +192,30 @@ private:
     bool hasHeader = amdgcn && (extent.type == STT_AMDGPU_HSA_KERNEL ||
                                 (extent.global && startsWithKernelHeader(function.code)));
     auto descriptor = descriptors.find(extent.name);
-    bool configured = extent.global && nextGroup < groups.size();
-    function.kernel = hasHeader || descriptor != descriptors.end() || configured;
+    std::optional<Bytes> config = takeConfig(extent);
+    // In version 2 objects, some functions that are no kernels have a header too.
+    bool launchable = hasHeader && (extent.type != STT_FUNC || module.format != "hsa");
+    function.kernel = launchable || descriptor != descriptors.end() || config;
     if (hasHeader)
       readKernelHeader(Bytes(function.code), gpu, function, place);
     else if (descriptor != descriptors.end())
       attempt(messages,
               [&] { readDescriptor(descriptorOf(descriptor->second), gpu, function, place); });
-    if (configured && amdgcn)
-      readConfig(groups[nextGroup], gpu, function, place);
-    nextGroup += configured;
+    if (config && amdgcn)
+      readConfig(*config, gpu, function, place);
     layout.add(module, std::move(function), std::move(place));
+  }
+
+  /// A kernel's registers. For other functions LLVM writes none, or a group of zeros.
+  std::optional<Bytes> takeConfig(const Extent &extent) {
+    if (nextGroup == groups.size())
+      return std::nullopt;
+    if (extent.type == STT_FUNC && groups[nextGroup].u32(4, "a register's value") == 0) {
+      ++nextGroup;
+      return std::nullopt;
+    }
+    bool kernel = extent.global && (extent.type != STT_FUNC || extent.start % 256 == 0);
+    return kernel ? std::optional(groups[nextGroup++]) : std::nullopt;
   }
 
   Bytes descriptorOf(const elf::Symbol &symbol) const {
