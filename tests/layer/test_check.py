@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 APP_SOURCE = Path(__file__).parent / "data/app.c"
-SCENARIOS = {"buffers": 5, "images": 1, "svm": 1, "nulls": 1, "events": 4, "threads": 40,
+SCENARIOS = {"buffers": 5, "images": 1, "svm": 1, "nulls": 1, "events": 5, "threads": 40,
              "linked": 1}
 HEAD = "kernel void k(global int *out, global int *in, int n) {\n  size_t i = get_global_id(0);\n"
 PYTHON_APP = """

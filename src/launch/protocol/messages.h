@@ -46,7 +46,10 @@ namespace kloupe::launch::protocol {
 /// The hash of a program's encoding.
 using ProgramKey = std::string;
 
-struct Done {};
+/// A reply needs at least one byte, or nobody would wait for it.
+struct Done {
+  uint8_t mark = 0;
+};
 
 struct ProgramBuilt {
   using Reply = Done;

@@ -181,8 +181,21 @@ static void checkLaunchEvent(cl_event event) {
 }
 
 static void events(void) {
-  queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+  // In order, behind a user event, with a read that is enqueued before the launch can run.
   cl_kernel add = kernelOf(build(library, ""), "add");
+  cl_mem held = counting(0);
+  cl_event gate = clCreateUserEvent(context, NULL);
+  int early = 0;
+  setAll(add, held, held, 3);
+  after(gate, add, N);
+  OK(clEnqueueReadBuffer(queue, held, CL_FALSE, 0, sizeof early, &early, 0, NULL, NULL));
+  OK(clSetUserEventStatus(gate, CL_COMPLETE));
+  OK(clFinish(queue));
+  EXPECT(early == 3);
+
+  // PoCL's blocking transfers wait for their whole queue, so they stay on the first one.
+  cl_command_queue transfers = queue;
+  cl_command_queue unordered = queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
   cl_mem input = blank(0), chained = blank(0), apart = counting(0);
   cl_event user = clCreateUserEvent(context, NULL);
   setAll(add, chained, input, 1);
@@ -192,6 +205,7 @@ static void events(void) {
   setAll(add, apart, apart, 5);
   cl_event independent = after(NULL, add, N);
   OK(clWaitForEvents(1, &independent));
+  queue = transfers;
   EXPECT(at(apart, 1) == 6);
 
   cl_int status;
@@ -202,6 +216,7 @@ static void events(void) {
   OK(clSetUserEventStatus(user, CL_COMPLETE));
   OK(clWaitForEvents(1, &second));
   EXPECT(at(chained, 0) == 111);
+  queue = unordered;
   cl_event last = after(second, add, N);
   OK(clFinish(queue));
   checkLaunchEvent(first);
