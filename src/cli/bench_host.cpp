@@ -38,6 +38,7 @@ void writeJson(Output &output, const native::TrialResult &result) {
     json.field("variant_seconds", timing.variant);
     json.field("ratio", timing.ratio);
     json.list("interval", std::array{timing.low, timing.high});
+    json.field("confidence", replay::confidencePercent / 100.0);
     json.field("verdict", timing.verdictName());
   });
 }
@@ -62,6 +63,7 @@ int benchHostProgram(const BenchArguments &arguments) {
   native::Trial trial{.source = arguments.path,
                       .assembly = arguments.against,
                       .options = wordsOf(arguments.options),
+                      .arguments = arguments.application,
                       .ulps = arguments.ulps.value_or(defaultUlps),
                       .budget = arguments.budget()};
   try {

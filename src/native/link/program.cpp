@@ -229,10 +229,10 @@ void limitThisProcess() {
     setrlimit(resource, &both);
   };
   limit(RLIMIT_CORE, 0);
-  limit(RLIMIT_CPU, 20);
-  limit(RLIMIT_FSIZE, rlim_t{256} << 20);
+  limit(RLIMIT_CPU, 10);
+  limit(RLIMIT_FSIZE, rlim_t{64} << 20);
 #if !LLVM_ADDRESS_SANITIZER_BUILD
-  limit(RLIMIT_DATA, rlim_t{768} << 20);
+  limit(RLIMIT_DATA, rlim_t{256} << 20);
 #endif
 }
 
@@ -251,7 +251,7 @@ std::string assembleProgram(const ProgramSource &source, const Diagnostics &diag
                         }
                       }).front();
   if (child.lastMessage.empty())
-    fail("{}: the assembler {}; its limits are 256 MiB of output, 768 MiB of memory and 20 seconds",
+    fail("{}: the assembler {}; its limits are 64 MiB of output, 256 MiB of memory and 10 seconds",
          source.path, child.status.describe());
   std::string text = child.lastMessage.substr(1);
   if (child.lastMessage.front() == refused)
