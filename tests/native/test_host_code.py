@@ -79,8 +79,7 @@ def test_the_loop_is_found(kloupe, objects, target):
 @pytest.mark.parametrize("target", ["x86_64-linux", "i386-linux", "aarch64-linux"])
 def test_a_stripped_library_keeps_its_functions_and_imports(kloupe, tool, tmp_path, target):
     (tmp_path / "exports").write_text("{ global: start; local: *; };")
-    tool("clang-22", f"--target={target}", "-O1", "-fpic", "-fno-semantic-interposition",
-         "-shared", "-nostdlib", "-fuse-ld=lld",
+    tool("clang-22", f"--target={target}", "-O1", "-fpic", "-shared", "-nostdlib", "-fuse-ld=lld",
          f"-Wl,--version-script={tmp_path}/exports", DATA / "sample.c", "-o", tmp_path / "full")
     tool("llvm-strip-22", tmp_path / "full", "-o", tmp_path / "stripped")
     full = functions_of(kloupe.json("disasm", tmp_path / "full"))
@@ -88,8 +87,14 @@ def test_a_stripped_library_keeps_its_functions_and_imports(kloupe, tool, tmp_pa
     hidden = stripped[f"sub_{full['choose']['instructions'][0]['address']:x}"]
     assert hidden["code_bytes"] == full["choose"]["code_bytes"]
     assert any("<external@plt>" in i["operands"] for i in stripped["start"]["instructions"])
-    if target != "i386-linux":
-        assert "counter" in kloupe("disasm", tmp_path / "full", "--kernel", "start").stdout
+
+
+@pytest.mark.parametrize("target", ["x86_64-linux", "i386-linux", "aarch64-linux"])
+def test_a_global_is_named_where_linked_code_uses_it(kloupe, tool, tmp_path, target):
+    tool("clang-22", f"--target={target}", "-O1", "-fno-pic", "-static", "-nostdlib", "-fuse-ld=lld",
+         "-Wl,-e,start,--defsym,external=choose", DATA / "sample.c", "-o", tmp_path / "a")
+    code = functions_of(kloupe.json("disasm", tmp_path / "a"))["start"]["instructions"]
+    assert {i["comment"] for i in code if "comment" in i} == {"counter"}
 
 
 def test_linked_mach_o_in_a_universal_binary(kloupe, tool, objects, tmp_path):

@@ -37,6 +37,11 @@ def test_an_elf_program_with_main_and_the_c_library(kloupe, tmp_path):
     assert (result.stdout, result.returncode) == ("word\n", 7)
 
 
+def test_a_source_that_asks_for_a_terabyte_is_stopped(kloupe, tmp_path):
+    result = assemble(kloupe, tmp_path, "start: .zero 1 << 40", "--format", "elf", status=2)
+    assert "64 MiB" in result.stderr
+
+
 def test_the_pe_example_runs_under_wine(made, tmp_path):
     if not shutil.which("wine"):
         pytest.skip("wine is not installed")

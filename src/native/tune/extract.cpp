@@ -48,14 +48,18 @@ std::string chooseFunction(const Extraction &request, const std::vector<std::str
 std::string tidy(std::string_view assembly, std::string_view comment) {
   std::string text;
   for (std::string_view line : splitLines(assembly)) {
-    std::string_view content = trim(line);
-    bool isNoise = content.starts_with(".file") || content.starts_with(".ident") ||
-                   content.starts_with(fmt::format("{} kill:", comment)) ||
-                   content.starts_with(fmt::format("{} %bb.", comment));
-    for (std::string_view remark : {" -- Begin function", " -- End function", " @"})
-      line = line.substr(0, line.find(std::string(comment) + std::string(remark)));
+    if (trim(line).starts_with(".file") || trim(line).starts_with(".ident"))
+      continue;
+    size_t at = line.rfind(std::string(comment) + " ");
+    std::string_view remark = at == std::string_view::npos ? "" : line.substr(at + comment.size());
+    bool isNoise = remark.starts_with(" %") || remark.starts_with(" @") ||
+                   remark.starts_with(" --") || remark.starts_with(" kill:") ||
+                   remark.find(" = mem[") != std::string_view::npos;
+    // A string may hold anything.
+    if (isNoise && remark.find('"') == std::string_view::npos)
+      line = line.substr(0, at);
     line = line.substr(0, line.find_last_not_of(" \t") + 1);
-    if (!isNoise && !line.empty())
+    if (!line.empty())
       text += std::string(line) + "\n";
   }
   return text;
