@@ -67,7 +67,7 @@ void Accesses::reportInvalid(Builder &builder, const Access &access, ArrayRef<Va
     start = builder.CreateSelect(inWindow[index], start, access.address.windows[index].start);
     size = builder.CreateSelect(inWindow[index], size, access.address.windows[index].size);
   }
-  Value *bytes = isa<Constant>(addressIsUnset)
+  Value *bytes = addressIsUnset == builder.getFalse()
                      ? access.size
                      : builder.CreateSelect(addressIsUnset, builder.getInt64(0), access.size);
   callRuntime(build, builder, abi::entry::badAccess, builder.getVoidTy(),

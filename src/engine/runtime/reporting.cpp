@@ -56,9 +56,11 @@ void Worker::reportDivergence(uint32_t begin, uint32_t end) {
   // After the first, the work-items are out of step and every barrier would be blamed.
   if (std::exchange(diverged, true))
     return;
+  // Of several barriers, the one that some work-items skipped is the earliest in the source.
   uint32_t first = begin;
-  while (!isWaiting(first))
-    ++first;
+  for (uint32_t item = begin; item < end; ++item)
+    if (isWaiting(item) && (!isWaiting(first) || siteOf(item) < siteOf(first)))
+      first = item;
   uint32_t other = begin;
   while (states[other] == states[first])
     ++other;
