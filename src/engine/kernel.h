@@ -15,6 +15,8 @@ struct Kernel {
   KernelInfo info;
   Variant variant;
   std::unique_ptr<MachineCode> code;
+  /// In its last launch. It tells whether threads are worth starting for the next.
+  mutable std::optional<double> secondsPerItem;
 };
 
 struct ContextDeleter {

@@ -181,9 +181,9 @@ struct KernelInfo {
   uint64_t exchangeSize = 0;
   bool suspends = false;
   bool prints = false;
-  bool mayRunLong = false;   ///< It has a loop with no small bound.
-  bool readsAtomics = false; ///< So what it does may depend on the order of groups.
-  bool synchronizes = false; ///< It has fences or releasing atomics.
+  bool mayRunLong = false;     ///< It has a loop with no small bound.
+  bool dependsOnOrder = false; ///< Its atomics can tell in which order the groups ran.
+  bool synchronizes = false;   ///< It has fences or releasing atomics.
 
   /// Everything that may happen to an object.
   Usage usageOf(const ObjectInfo &object) const {

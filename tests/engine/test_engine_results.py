@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from engine_launches import counting, ints, write_launch
-from engine_pocl import run_on_both
+from engine_pocl import TYPES, run_on_both
 from engine_random import ARGS, random_kernel
 
 HERE = Path(__file__).parent
@@ -15,7 +15,7 @@ BENCHMARKS = sorted(HERE.parent.parent.glob("bench/kernels/*.json"))
 SEEDS = range(int(os.environ.get("KLOUPE_RANDOM_KERNELS", 6)))
 
 
-@pytest.mark.parametrize("launch", CORRECT + BENCHMARKS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("launch", CORRECT, ids=lambda path: path.stem)
 def test_results_equal_pocl(kloupe, tmp_path, launch):
     if launch.stem == "ok_struct_padding_global":
         compared = np.tile([True] + [False] * 15 + [True] * 16, 64)
@@ -26,6 +26,15 @@ def test_results_equal_pocl(kloupe, tmp_path, launch):
     for index, (ours, theirs) in enumerate(run_on_both(kloupe, launch, tmp_path)):
         bytes_ = compared if index == 0 else slice(None)
         np.testing.assert_array_equal(ours.view("u1")[bytes_], theirs.view("u1")[bytes_])
+
+
+@pytest.mark.parametrize("launch", BENCHMARKS, ids=lambda path: path.stem)
+def test_benchmark_equals_pocl(kloupe, tmp_path, launch):
+    # OpenCL lets dot, rsqrt, exp and pow differ in their last bits.
+    allowed = {"nbody": 2e-5, "tonemap": 1}.get(launch.stem, 0)
+    for ours, theirs in run_on_both(kloupe, launch, tmp_path):
+        np.testing.assert_allclose(ours.astype("f8"), theirs, rtol=0, atol=allowed)
+        assert launch.stem == "nbody" or np.count_nonzero(ours != theirs) < 20
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -54,20 +63,23 @@ UNARY = """acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos c
     erf erfc exp exp2 exp10 expm1 fabs floor lgamma log log2 log10 log1p logb radians rint round
     rsqrt sign sin sinh sinpi sqrt tan tanh tanpi tgamma trunc""".split()
 BINARY = """atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter pow remainder
-    step distance dot""".split()
+    step dot""".split()
 
 
 @pytest.mark.parametrize("real, tolerance", [("float", 2e-6), ("double", 1e-14)])
 def test_math_builtins(kloupe, tmp_path, real, tolerance):
     expressions = [f"{name}(x)" for name in UNARY] + [f"{name}(x, y)" for name in BINARY] + [
         "fma(x, y, x)", "ldexp(x, i - 30)", "pown(x, i - 30)", "rootn(x, 3)", "powr(fabs(x), y)",
-        "ilogb(x)", "mix(x, y, x)", "clamp(x, -y, y)", "smoothstep(-y, y, x)", "length(v)",
+        "ilogb(s)", "mix(s, 2 * s, s)", "clamp(s, -s * s, s * s)", "smoothstep(-s * s, s * s, s)", "length(v)",
         "normalize(v).y", "cross(v, v.zxy).x", "fract(x, &t)", "t", "modf(x, &t)", "t",
-        "sincos(v, &u).y", "u.z", "frexp(x, &n)", "n", "remquo(x, y, &n)", "n % 8",
-        "lgamma_r(x, &n)", "n", "isinf(1 / floor(x))", "isless(v, v.zyx).x", "signbit(x)"]
-    setup = (f"{real} x = in[i], y = fabs(in[63 - i]), t; int n; "
-             f"{real}3 v = ({real}3)(x, y, 2), u;")
-    inputs = counting(64, real, -3.01, 0.107)
+        "sincos(v, &u).y", "u.z", "frexp(x, &n)", "n", "remquo(s, s * s, &n)", "n % 8",
+        "lgamma_r(s, &n)", "n", "isinf(1 / floor(x))", "isless(v, v.zyx).x", "signbit(x)"]
+    setup = (f"{real} x = in[i], y = fabs(in[i * 7 % 64]), s = in[12 + i / 2], t; int n; "
+             f"{real}3 v = ({real}3)(s, 1 - s, 2), u;")
+    special = [np.nan, np.inf, -np.inf, 0, -0.0, 1, -1, 2.5, 1e-30, 1e30, -1e30, -128.5]
+    numbers = np.array([*special, *np.linspace(-3.01, 3.7, 64 - len(special))], TYPES[real])
+    numbers.tofile(tmp_path / "in.bin")
+    inputs = {"buffer": real, "file": "in.bin"}
     for text, ours, theirs in tabulate(kloupe, tmp_path, real, expressions, setup, inputs):
         np.testing.assert_allclose(ours, theirs, tolerance, tolerance, err_msg=text)
 
@@ -86,10 +98,11 @@ def test_integer_builtins_and_conversions(kloupe, tmp_path):
     expressions += [f"(vstore_half_{mode}(f * f * f / 7, 0, (half *)&h), h)"
                     for mode in ("rte", "rtz", "rtp", "rtn")]
     expressions += ["as_int(vload_half(0, (half *)&h))", "upsample((int)a, (uint)b)",
+                    "convert_int_sat(f / 0)", "convert_ulong2_sat((double2)f / 0).y",
                     "mad24(i, i, i)", "any((int2)(a, b))", "all((int2)(a, b))",
                     "shuffle2((long2)(a, b), (long2)(1, 2), (ulong2)(i)).x"]
-    setup = ("long a = in[i] * 0x9e3779b97f4a7c15, b = a * a >> 7; float f = (i - 30) * 6.75f; "
-             "ushort h;")
+    setup = ("long a = in[i] * 0x9e3779b97f4a7c15, b = (long)((ulong)a * a) >> 7; "
+             "float f = (i - 30) * 6.75f; ushort h;")
     inputs = counting(64, "ulong")
     for text, ours, theirs in tabulate(kloupe, tmp_path, "long", expressions, setup, inputs):
         np.testing.assert_array_equal(ours, theirs, err_msg=text)

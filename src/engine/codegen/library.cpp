@@ -2,6 +2,7 @@
 #include "engine/codegen/codegen.h"
 #include "engine/lower/builtins.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Linker/Linker.h>
@@ -44,6 +45,28 @@ void defineVendorFunction(Function &function) {
   builder.CreateRet(result);
 }
 
+/// libclc may index a table with a number made from NaN and then discard the value, which is
+/// harmless on a GPU and a crash here.
+void keepWithinTables(Function &function) {
+  const DataLayout &layout = function.getDataLayout();
+  for (Instruction *instruction : instructionsOf(function)) {
+    auto *load = dyn_cast<LoadInst>(instruction);
+    if (!load || isa<Constant>(load->getPointerOperand()))
+      continue;
+    auto *table = dyn_cast<GlobalVariable>(getUnderlyingObject(load->getPointerOperand()));
+    if (!table)
+      continue;
+    Builder builder(load);
+    Value *offset = builder.CreateFreeze(
+        builder.CreatePtrDiff(builder.getInt8Ty(), load->getPointerOperand(), table));
+    const uint64_t last =
+        layout.getTypeAllocSize(table->getValueType()) - layout.getTypeStoreSize(load->getType());
+    Value *inside = builder.CreateBinaryIntrinsic(Intrinsic::umin, offset, builder.getInt64(last));
+    load->setOperand(0, builder.CreatePtrAdd(table, inside));
+    load->setAlignment(Align(1));
+  }
+}
+
 void linkMissing(Module &module) {
   const std::string path = libraryPath();
   auto file = MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
@@ -71,6 +94,7 @@ void linkLibrary(Module &module) {
       defineVendorFunction(function);
     if (function.isDeclaration() || function.getName() == "kloupe.item")
       continue;
+    keepWithinTables(function);
     function.setLinkage(GlobalValue::InternalLinkage);
     function.removeFnAttr("target-features");
     function.removeFnAttr("frame-pointer");

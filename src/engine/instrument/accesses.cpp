@@ -43,6 +43,11 @@ Value *sameBits(Builder &builder, Value *first, Value *second) {
   return builder.CreateNot(anyBit(builder, difference));
 }
 
+bool commutes(const AtomicRMWInst *update) {
+  return update && update->getOperation() != AtomicRMWInst::Xchg &&
+         !update->isFloatingPointOperation();
+}
+
 uint64_t granuleOf(Align alignment, const Value *offset, const Value *size) {
   const auto *bytes = dyn_cast<ConstantInt>(size);
   if (!bytes)
@@ -191,7 +196,7 @@ Value *Accesses::load(LoadInst &original) {
     value->setAlignment(original.getAlign());
     value->setAtomic(original.getOrdering());
   }
-  build.info.readsAtomics |= original.isAtomic() && isShared;
+  build.info.dependsOnOrder |= original.isAtomic() && isShared;
   return resultWithShadow(access, original, value, readShadow(builder, access, type));
 }
 
@@ -212,6 +217,7 @@ void Accesses::write(Builder &builder, const Access &access, uint64_t offset, Va
     if (like->isAtomic()) {
       store->setAlignment(like->getAlign());
       store->setAtomic(like->getOrdering());
+      build.info.dependsOnOrder = true;
     }
   }
   noteWrite(builder, access, offset, size);
@@ -281,7 +287,7 @@ Value *Accesses::update(Instruction &atomic) {
   Value *outcome = builder.CreateFreeze(builder.Insert(copy));
   // A work-group has its thread to itself.
   if (access.space != Space::Local)
-    build.info.readsAtomics |= !atomic.use_empty();
+    build.info.dependsOnOrder |= !atomic.use_empty() || !commutes(modify);
   else if (modify)
     lowerAtomicRMWInst(cast<AtomicRMWInst>(copy));
   else

@@ -1,5 +1,6 @@
 // Most pure builtins stay calls into libclc. Here are the exceptions: those with a second result,
-// those that only move bits (so that unset bits move exactly too), and half, which libclc lacks.
+// those that only move bits (so that unset bits move exactly too), half, which libclc lacks, and
+// those that it gets wrong.
 #include "engine/lower/builtins.h"
 
 namespace kloupe::engine {
@@ -51,6 +52,39 @@ private:
   Builder &builder;
 };
 
+/// libclc's forms of these lose subnormal results, signs or accuracy, and the C library's do not.
+bool isBetterOnHost(StringRef name) {
+  return is_contained({"erfc", "exp2", "fmod", "lgamma", "remainder", "tgamma"}, name);
+}
+
+/// Calls the C library's function for each lane of the first `count` arguments.
+Value *computeOnHost(BuiltinCall &builtin, StringRef name, unsigned count) {
+  Builder &builder = builtin.builder;
+  const SmallVector<Value *> arguments = Widening(builtin).arguments(count);
+  Type *type = arguments.front()->getType();
+  const std::string symbol = name.str() + (type->getScalarType()->isFloatTy() ? "f" : "");
+  Value *result =
+      type->isVectorTy() ? Constant::getNullValue(type) : builtin.callPure(symbol, type, arguments);
+  for (unsigned lane = 0; type->isVectorTy() && lane < lanesOf(type); ++lane) {
+    SmallVector<Value *> scalars;
+    for (Value *argument : arguments)
+      scalars.push_back(builder.CreateExtractElement(argument, lane));
+    result = builder.CreateInsertElement(
+        result, builtin.callPure(symbol, type->getScalarType(), scalars), lane);
+  }
+  return builder.CreateFPCast(result, builtin.resultType());
+}
+
+/// A saturating conversion turns NaN into zero, which libclc forgets.
+void saturateNaN(BuiltinCall &builtin) {
+  Value *value = builtin.argument(0);
+  if (builtin.name.starts_with("convert_") && builtin.name.contains("_sat") &&
+      value->getType()->isFPOrFPVectorTy())
+    builtin.call.setArgOperand(
+        0, builtin.builder.CreateSelect(builtin.builder.CreateFCmpORD(value, value), value,
+                                        Constant::getNullValue(value->getType())));
+}
+
 /// Defines a pure function that calls `symbol` with a variable of its own as the last argument, and
 /// returns either the result or that variable.
 std::string defineHelper(Module &module, const std::string &symbol, FunctionType *pure, Type *first,
@@ -93,6 +127,8 @@ bool lowerTwoResults(BuiltinCall &builtin) {
   };
   builtin.named(builder.CreateStore(
       secondIsInt ? part(true) : builder.CreateFPCast(part(true), type), builtin.argument(last)));
+  if (builtin.name == "remquo")
+    return builtin.finish(computeOnHost(builtin, "remainder", last));
   if (first == type)
     return builtin.finish(part(false));
   // fract must stay below one.
@@ -210,6 +246,9 @@ bool lowerMath(BuiltinCall &builtin) {
     return false;
   if (lowerTwoResults(builtin))
     return true;
+  if (isBetterOnHost(builtin.name))
+    return builtin.finish(computeOnHost(builtin, builtin.name, builtin.argumentCount()));
+  saturateNaN(builtin);
   if (Value *moved = moveBits(builtin))
     return builtin.finish(moved);
   if (builtin.parameters.contains(mangledHalf) || builtin.resultType()->getScalarType()->isHalfTy())

@@ -17,6 +17,7 @@ using Seconds = std::chrono::duration<double>;
 
 /// Below this many work-items, a kernel without long loops is done before a thread has started.
 constexpr uint64_t smallLaunch = 8192;
+constexpr double briefSeconds = 0.0005;
 constexpr auto watchInterval = std::chrono::milliseconds(20);
 constexpr auto progressInterval = std::chrono::milliseconds(200);
 
@@ -27,11 +28,10 @@ unsigned availableCores() {
 
 /// Whether one group can change what another does, without a race being found.
 bool groupsMayInteract(const Binding &binding) {
-  return binding.kernel.info.readsAtomics ||
-         (!binding.kernel.variant.races &&
-          std::ranges::any_of(binding.storages, [](const Storage &storage) {
-            return storage.usage.read && storage.usage.changed();
-          }));
+  return !binding.kernel.variant.races &&
+         std::ranges::any_of(binding.storages, [](const Storage &storage) {
+           return storage.usage.read && storage.usage.changed();
+         });
 }
 
 class Attempt {
@@ -44,7 +44,7 @@ public:
       workers.push_back(std::make_unique<Worker>(binding, options, threads == 1));
       workers.back()->findingsNeedOrder = findingsNeedOrder;
     }
-    // A kernel may wait for the group before it, so those are handed out singly and in order.
+    // Groups that may take long are handed out singly.
     if (!binding.kernel.info.mayRunLong)
       batch = std::clamp<uint64_t>(smallLaunch / binding.geometry.groupSize, 1,
                                    groups / threads / 8 + 1);
@@ -164,18 +164,24 @@ Result execute(ProgramState &program, const Kernel &kernel, launch::Launch &laun
   result.groups = options.groups.empty() ? geometry.groups : options.groups.size();
   const bool isSmall = !kernel.info.mayRunLong && result.groups * geometry.groupSize <= smallLaunch;
 
-  unsigned threads = options.threads != 0 ? options.threads : isSmall ? 1 : availableCores();
-  if (kernel.info.prints || options.trackReads)
+  const double items = static_cast<double>(result.groups) * geometry.groupSize;
+  const bool wasBrief = kernel.secondsPerItem && *kernel.secondsPerItem * items < briefSeconds;
+  unsigned threads = options.threads != 0  ? options.threads
+                     : isSmall || wasBrief ? 1
+                                           : availableCores();
+  if (kernel.info.prints || kernel.info.dependsOnOrder || options.trackReads)
     threads = 1;
   for (threads = std::clamp<uint64_t>(result.groups, 1, threads);; threads = 1) {
     Binding binding(program, kernel, launch, geometry, options.trackReads);
     std::optional<Backup> backup;
     if (threads > 1 && (kernel.variant.races || groupsMayInteract(binding)))
       backup.emplace(binding);
+    const Clock::time_point bound = Clock::now();
     if (!Attempt(binding, options, result.groups, threads, start).run(isSmall, result)) {
       backup->restore();
       continue;
     }
+    kernel.secondsPerItem = Seconds(Clock::now() - bound).count() / std::max(items, 1.0);
     binding.updateWrittenRanges();
     if (options.trackReads)
       result.read = binding.readRanges();

@@ -2,7 +2,8 @@
 //
 // Each finding keeps its occurrence in the lowest group, which is enough where groups do not affect
 // each other. Where they might, and something is found, memory is put back and the launch runs
-// again on one thread. So only a faulty kernel pays for the fixed order.
+// again on one thread. So only a faulty kernel pays for the fixed order, and one whose
+// printf or atomics would show the order.
 #pragma once
 
 #include "engine/runtime/binding.h"

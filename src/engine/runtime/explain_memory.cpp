@@ -119,7 +119,10 @@ Explainer::Part Explainer::narrowest(Part part, int64_t offset, uint64_t size,
 /// "`a[3].x`", or "`a[60]` to `a[63]`".
 std::string Explainer::spell(const Part &within, int64_t offset, uint64_t size) const {
   const Part part = narrowest(within, offset, size);
-  if (part.start == offset && part.size == size && !part.isBuffer)
+  const TypeInfo &type = info.types[part.type];
+  const bool isAllLanes =
+      type.kind == Kind::Vector && type.count * info.types[type.element].size == size;
+  if (part.start == offset && (part.size == size || isAllLanes) && !part.isBuffer)
     return fmt::format("`{}`", part.path);
   const std::optional<Part> first = child(part, offset);
   const std::optional<Part> last = child(part, plus(offset, size - 1));

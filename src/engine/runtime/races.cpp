@@ -9,7 +9,10 @@ namespace {
 
 constexpr unsigned minTimeBits = 12;
 
-Stamp peek(Stamp &cell) { return std::atomic_ref(cell).load(); }
+/// Only this thread touches the cells of local memory.
+Stamp peek(Stamp &cell, bool isLocal = false) {
+  return isLocal ? cell : std::atomic_ref(cell).load();
+}
 
 bool isWrite(const Site &site) {
   return site.operation != Operation::Read && site.operation != Operation::AtomicRead &&
@@ -166,15 +169,15 @@ bool Races::conflict(const Access &access, Kind kind, Stamp earlier, bool earlie
 }
 
 /// Keeps the oldest access that nothing orders, and a second that is as unrelated to it as can be.
-inline void Races::remember(Stamp *pair, Stamp access, bool isLocal) {
+template <bool isLocal> inline void Races::remember(Stamp *pair, Stamp access) {
   for (;;) {
-    const Stamp first = peek(pair[0]);
+    const Stamp first = peek(pair[0], isLocal);
     Stamp *slot = pair;
     Stamp old = first;
     if (!isOrdered(first, access, isLocal)) {
-      old = peek(*++slot);
+      old = peek(*++slot, isLocal);
       const auto sameGroup = [&](Stamp other) { return ((first ^ other) >> groupShift) == 0; };
-      if (!isOrdered(old, access, isLocal) && (sameGroup(access) || !sameGroup(old)))
+      if (!isOrdered(old, access, isLocal) && (isLocal || sameGroup(access) || !sameGroup(old)))
         return;
     }
     if (isLocal || !isParallel)
@@ -187,34 +190,33 @@ inline void Races::remember(Stamp *pair, Stamp access, bool isLocal) {
 
 /// Each access first leaves its stamp and then looks at the others, so that of two racing threads
 /// at least one sees the other. Returns whether this access has now been reported.
-template <Races::Kind kind>
+template <Races::Kind kind, bool isLocal>
 inline bool Races::checkCell(const Access &access, size_t cell, bool reported) {
   const RaceShadow &shadow = *access.object.races;
   const auto against = [&](Stamp earlier, bool isPlainWrite) {
-    if (!isOrdered(earlier, access.stamp, shadow.isLocal) && !reported) [[unlikely]]
+    if (!isOrdered(earlier, access.stamp, isLocal) && !reported) [[unlikely]]
       reported = conflict(access, kind, earlier, isPlainWrite);
   };
   const auto againstPair = [&](const Zeroed<Stamp> &pairs) {
     if (pairs) {
-      against(peek(pairs.data()[2 * cell]), false);
-      against(peek(pairs.data()[2 * cell + 1]), false);
+      against(peek(pairs.data()[2 * cell], isLocal), false);
+      against(peek(pairs.data()[2 * cell + 1], isLocal), false);
     }
   };
 
   if constexpr (kind == Kind::Read || kind == Kind::Atomic) {
     if (const Zeroed<Stamp> &own = kind == Kind::Read ? shadow.reads : shadow.atomics)
-      remember(own.data() + 2 * cell, access.stamp, shadow.isLocal);
+      remember<isLocal>(own.data() + 2 * cell, access.stamp);
     if (shadow.writes)
-      against(peek(shadow.writes.data()[cell]), true);
+      against(peek(shadow.writes.data()[cell], isLocal), true);
   } else if (shadow.writes) {
     Stamp &last = shadow.writes.data()[cell];
-    const Stamp earlier = isParallel && !shadow.isLocal
-                              ? std::atomic_ref(last).exchange(access.stamp)
-                              : std::exchange(last, access.stamp);
+    const Stamp earlier = isParallel && !isLocal ? std::atomic_ref(last).exchange(access.stamp)
+                                                 : std::exchange(last, access.stamp);
     against(earlier, true);
     // The first writer of a shared value stays on record, in case this one goes on to change it.
-    if (kind == Kind::SameValueWrite && !isOrdered(earlier, access.stamp, shadow.isLocal) &&
-        !isSynchronized(earlier, access.stamp, shadow.isLocal))
+    if (kind == Kind::SameValueWrite && !isOrdered(earlier, access.stamp, isLocal) &&
+        !isSynchronized(earlier, access.stamp, isLocal))
       std::atomic_ref(last).store(earlier, std::memory_order_relaxed);
   }
   if constexpr (kind != Kind::Read)
@@ -229,10 +231,25 @@ template <Races::Kind kind> inline void Races::check(const Access &access) {
   const unsigned shift = access.object.races->cellShift;
   bool reported = false;
   for (size_t cell = start >> shift; cell << shift < start + access.size; ++cell)
-    reported = checkCell<kind>(access, cell, reported);
+    reported = access.object.races->isLocal ? checkCell<kind, true>(access, cell, reported)
+                                            : checkCell<kind, false>(access, cell, reported);
 }
 
 void Races::read(uint32_t site, const abi::Object &object, uint64_t offset, uint64_t size) {
+  // Most of all checks are of one more read of a tile that two other work-items have read.
+  const RaceShadow &shadow = *object.races;
+  if (shadow.isLocal && size == uint64_t{1} << shadow.cellShift && shadow.reads && shadow.writes &&
+      !shadow.atomics) {
+    const size_t cell = offset >> shadow.cellShift;
+    const Stamp *pair = shadow.reads.data() + 2 * cell;
+    if (shadow.writes.data()[cell] < epoch[1] && pair[0] >= epoch[1] && pair[1] >= epoch[1])
+      return;
+  }
+  readAnywhere(site, object, offset, size);
+}
+
+[[gnu::noinline]] void Races::readAnywhere(uint32_t site, const abi::Object &object,
+                                           uint64_t offset, uint64_t size) {
   check<Kind::Read>({stampOf(site), object, offset, size});
 }
 

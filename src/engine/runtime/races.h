@@ -93,9 +93,11 @@ private:
   void tick();
   bool isOrdered(Stamp earlier, Stamp access, bool isLocal) const;
   bool isSynchronized(Stamp earlier, Stamp access, bool isLocal) const;
-  void remember(Stamp *pair, Stamp access, bool isLocal);
+  template <bool isLocal> void remember(Stamp *pair, Stamp access);
+  void readAnywhere(uint32_t site, const abi::Object &object, uint64_t offset, uint64_t size);
   template <Kind kind> void check(const Access &access);
-  template <Kind kind> bool checkCell(const Access &access, size_t cell, bool reported);
+  template <Kind kind, bool isLocal>
+  bool checkCell(const Access &access, size_t cell, bool reported);
   bool conflict(const Access &access, Kind kind, Stamp earlier, bool earlierIsPlainWrite);
   void synchronize(const Site &site, const void *flag);
 
