@@ -104,7 +104,9 @@ void storeConstant(const Constant &value, const DataLayout &layout, uint8_t *byt
 std::vector<Signature> readSignatures(const Module &module) {
   std::vector<Signature> signatures;
   for (const Function &kernel : module) {
-    if (kernel.getCallingConv() != CallingConv::PTX_Kernel || kernel.isDeclaration())
+    // The kernels that Clang makes of enqueued blocks have no such body.
+    const Function *body = module.getFunction((kernelBodyPrefix + kernel.getName()).str());
+    if (!body || body->isDeclaration())
       continue;
     Signature signature{kernel.getName().str()};
     for (const Argument &argument : kernel.args())

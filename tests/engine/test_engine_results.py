@@ -30,8 +30,8 @@ def test_results_equal_pocl(kloupe, tmp_path, launch):
 
 @pytest.mark.parametrize("launch", BENCHMARKS, ids=lambda path: path.stem)
 def test_benchmark_equals_pocl(kloupe, tmp_path, launch):
-    # OpenCL lets dot, rsqrt, exp and pow differ in their last bits.
-    allowed = {"nbody": 2e-5, "tonemap": 1}.get(launch.stem, 0)
+    # OpenCL lets dot, rsqrt, exp and pow differ in their last bits. The forces reach 10,000.
+    allowed = {"nbody": 0.005, "tonemap": 1}.get(launch.stem, 0)
     for ours, theirs in run_on_both(kloupe, launch, tmp_path):
         np.testing.assert_allclose(ours.astype("f8"), theirs, rtol=0, atol=allowed)
         assert launch.stem == "nbody" or np.count_nonzero(ours != theirs) < 20

@@ -1,5 +1,6 @@
 // kloupe run: one launch in the engine.
 #include "cli/checking.h"
+#include "cli/device_run.h"
 #include "cli/messages.h"
 #include "launch/launch_file.h"
 #include "support/terminal.h"
@@ -60,11 +61,13 @@ class Run final : public Command {
   std::string outputPath;
   bool json = false;
   Checking checking;
+  DeviceRun onDevice;
 
   void declare(Arguments &arguments) override {
     arguments.positional("LAUNCH", &path, "A launch file, or the folder of a capture");
     checking.declare(arguments);
     arguments.option("--out", "DIR", &outFolder, "Write each buffer to DIR/argN.bin afterwards");
+    onDevice.declare(arguments);
     arguments.json(&json);
     arguments.output(&outputPath);
   }
@@ -134,6 +137,8 @@ class Run final : public Command {
   }
 
   int run() override {
+    if (onDevice.wanted())
+      return onDevice.run(path, checking, outFolder, json, outputPath);
     const engine::RunOptions options = checking.runOptions();
     findings::Suppressions suppressions = checking.suppressions();
     launch::Launch launch = launch::readLaunchFile(path);

@@ -136,7 +136,8 @@ std::optional<uint32_t> Addresses::idOf(const Value *root) const {
     return tagOf(*global, tag::object);
   if (const auto *slot = dyn_cast<AllocaInst>(root))
     return tagOf(*slot, tag::object);
-  return isa<ConstantPointerNull>(root) ? std::optional(0U) : std::nullopt;
+  // A block holds its function's address, but Clang calls that function directly.
+  return isa<ConstantPointerNull, Function>(root) ? std::optional(0U) : std::nullopt;
 }
 
 uint32_t Addresses::onlyObjectOf(Value *pointer) const {

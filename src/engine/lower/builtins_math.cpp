@@ -75,6 +75,16 @@ Value *computeOnHost(BuiltinCall &builtin, StringRef name, unsigned count) {
   return builder.CreateFPCast(result, builtin.resultType());
 }
 
+/// libclc's ldexp turns a NaN into a number.
+Value *scale(BuiltinCall &builtin) {
+  Builder &builder = builtin.builder;
+  Value *value = Widening(builtin).widen(builtin.argument(0));
+  Value *exponent = builtin.argument(1);
+  if (value->getType()->isVectorTy() && !exponent->getType()->isVectorTy())
+    exponent = builder.CreateVectorSplat(lanesOf(value->getType()), exponent);
+  return builder.CreateFPCast(builder.CreateLdexp(value, exponent), builtin.resultType());
+}
+
 /// A saturating conversion turns NaN into zero, which libclc forgets.
 void saturateNaN(BuiltinCall &builtin) {
   Value *value = builtin.argument(0);
@@ -248,6 +258,8 @@ bool lowerMath(BuiltinCall &builtin) {
     return true;
   if (isBetterOnHost(builtin.name))
     return builtin.finish(computeOnHost(builtin, builtin.name, builtin.argumentCount()));
+  if (builtin.name == "ldexp")
+    return builtin.finish(scale(builtin));
   saturateNaN(builtin);
   if (Value *moved = moveBits(builtin))
     return builtin.finish(moved);
