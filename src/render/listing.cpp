@@ -1,255 +1,136 @@
+// Our gfx6/gfx7 decoder keeps no state, so a long listing of such code is made in pieces on several
+// threads, and written in order. LLVM's decoders gain more from sharing one cache.
 #include "render/listing.h"
 
-#include "formats/listing/lines.h"
-#include "formats/listing/vendor_listing.h"
-#include "isa/gcn/traits.h"
-#include "render/listing_labels.h"
-#include "render/listing_lines.h"
-#include "render/source_texts.h"
-#include "support/terminal.h"
-#include "support/text.h"
+#include "isa/gcn/reader.h"
+#include "render/listing_text.h"
 
-#include <llvm/Demangle/Demangle.h>
-
-#include <algorithm>
+#include <deque>
+#include <future>
 
 namespace kloupe::render {
 namespace {
 
-using formats::listing::Dump;
-using formats::listing::Frame;
-using model::Isa;
+/// Of code in one job, whose text is some fifteen times as long.
+constexpr uint64_t jobBytes = uint64_t{64} << 10;
+constexpr unsigned workerCount = 4;
 
-LineLayout vendorLayout(const model::Module &module, unsigned digits) {
-  const Dump *dump = formats::listing::dumpOf(module);
-  if (digits == 0 && dump)
-    digits = dump->offsetDigits == 8 ? 8 : 12;
-  if (digits == 0)
-    digits = isa::gcn::generationOf(module.arch) == 6 ? 8 : 12;
-  return {.mnemonicWidth = 12, .gap = 2, .commentColumn = 68 - digits, .addressDigits = digits};
-}
-
-LineLayout layoutFor(const model::Module &module, const ListingOptions &options) {
-  switch (module.isa) {
-  case Isa::Amdgcn:
-    return options.syntax == isa::Syntax::Amd ? vendorLayout(module, options.offsetDigits)
-                                              : LineLayout{};
-  case Isa::Ptx:
-    return {.addressDigits = 0};
-  case Isa::Sass:
-    return {.addressDigits = 4, .wordBytes = 8};
-  case Isa::X86:
-  case Isa::X86_64:
-    return {.comment = "#", .mnemonicWidth = 7, .addressDigits = 8, .wordBytes = 1};
-  default:
-    return {.mnemonicWidth = 7, .addressDigits = 8};
-  }
-}
-
-/// The reader of listings takes the name and the GPU back from this line.
-std::string headingOf(const model::Module &module, const model::Function &function) {
-  std::string text = fmt::format("{} {}", function.kernel ? "kernel" : "function", function.name);
-  if (!module.arch.empty())
-    text += " for " + module.arch;
-  if (module.isa == Isa::Ptx)
-    return text;
-  text += ": " + counted(function.code.size(), "byte");
-  const model::Resources &resources = function.resources;
-  for (auto [count, noun] : {std::pair(resources.vgprs, "VGPR"), std::pair(resources.sgprs, "SGPR"),
-                             std::pair(resources.registers, "register")})
-    if (count)
-      text += ", " + counted(*count, noun);
-  return text;
-}
-
-/// What the driver would write around the code.
-Frame vendorFrame(const model::Module &module, const model::Function &function, uint64_t codeEnd) {
-  std::string asic = formats::listing::asicName(isa::gcn::generationOf(module.arch));
-  Frame frame{{"; " + headingOf(module, function), "; -------- Disassembly --------------------",
-               "shader main", "asic(" + asic + ")", "type(CS)"},
-              {"end", "; ----------------- CS Data ------------------------"}};
-  auto state = [&](std::string_view name, std::optional<uint64_t> value, std::string_view unit) {
-    if (value)
-      frame.after.push_back(fmt::format("{:20} = {}{};", name, *value, unit));
-  };
-  const model::Resources &resources = function.resources;
-  state("codeLenInByte", codeEnd, " bytes");
-  state("NumVgprs", resources.vgprs, "");
-  state("NumSgprs", resources.sgprs, "");
-  if (resources.scratchBytes)
-    state("ScratchSize", (*resources.scratchBytes + 3) / 4, " dwords/thread");
-  state("LDSByteSize", resources.ldsBytes, " bytes/workgroup (compile time only)");
-  return frame;
-}
-
-class TextListing {
+/// Makes the text of one job after another, and holds it and its messages until they are due.
+class Worker {
 public:
-  TextListing(Output &output, const model::Module &code, isa::Decoder *reader,
-              const ListingOptions &chosen)
-      : module(code), options(chosen), layout(layoutFor(code, chosen)), lines(output, layout),
-        decoder(reader), source(code),
-        remark(code.isa == Isa::Amdgcn ? "; " : std::string(layout.comment) + " ") {}
+  Worker(const model::Module &module, ListingOptions chosen)
+      : options(withOwnMessages(std::move(chosen))), decoder(makeListingDecoder(module, options)),
+        listing(nullptr, module, decoder.get(), options) {}
 
-  void writeTitle() {
-    if (!isVendors())
-      lines.line(remark + module.format + (module.arch.empty() ? "" : ", " + module.arch));
+  void start(std::vector<Piece> job) {
+    done = std::async(std::launch::async, [this, pieces = std::move(job)] {
+      for (const Piece &piece : pieces)
+        listing.write(piece);
+    });
   }
 
-  void write(const model::Function &function) {
-    if (!decoder)
-      return lines.line(remark + headingOf(module, function));
-    if (isVendors())
-      return writeFramed(function);
-    lines.line("");
-    lines.line(remark + headingOf(module, function));
-    if (std::string plain = llvm::demangle(function.name); plain != function.name)
-      lines.line(remark + plain);
-    lines.line(function.name + ":");
-    writeCode(function);
+  void finish(Output &output, const Diagnostics &diagnostics) {
+    if (done.valid())
+      done.get();
+    listing.flush(output);
+    for (const auto &[severity, message] : std::exchange(messages, {}))
+      diagnostics.report(severity, message);
   }
-
-  void finish() { lines.flush(); }
 
 private:
-  bool isVendors() const { return module.isa == Isa::Amdgcn && options.syntax == isa::Syntax::Amd; }
-
-  Frame frameOf(const model::Function &function) const {
-    const Dump *dump = formats::listing::dumpOf(module);
-    if (dump && dump->isVendors)
-      return dump->frames.at(function.name);
-    uint64_t start = function.address - vendorOriginOf(module, function);
-    return vendorFrame(module, function,
-                       start + function.code.size() - decoder->paddingBytes(function));
-  }
-
-  void writeFramed(const model::Function &function) {
-    Frame frame = frameOf(function);
-    for (const std::string &line : frame.before)
-      lines.line(line.starts_with("asic(") || line.starts_with("type(") ? "  " + line : line);
-    lines.line("");
-    writeCode(function);
-    for (const std::string &line : frame.after) {
-      lines.line(line);
-      if (line == "end" || line.starts_with("; ----------------- CS Data"))
-        lines.line("");
-    }
-    lines.line("");
-  }
-
-  /// "blur.cl:12: sum += in[i];", with the calls that it was inlined at.
-  std::string describe(const model::LineRow &row) {
-    std::string description = source.location(row.position);
-    for (const model::InlinedCall &call : row.inlinedAt)
-      if (!call.callee.starts_with("__clang_ocl_kern_imp_")) // Clang's name for a kernel's body.
-        description += fmt::format(" ({}, inlined at {})", call.callee, source.location(call.site));
-    std::string_view line = trim(source.line(row.position));
-    return line.empty() ? description : fmt::format("{}: {}", description, line);
-  }
-
-  void writeSource(const model::Function &function, uint64_t address) {
-    const model::LineRow *row = function.lines.find(address);
-    if (!row || row == lastRow)
-      return;
-    lastRow = row;
-    if (std::string description = describe(*row); description != lastSource) {
-      lines.line(remark + description);
-      lastSource = std::move(description);
-    }
-  }
-
-  /// Everything that the plain case of writeCode leaves out.
-  void writeInFull(const model::Instruction &instruction, const Labels &labels, uint64_t address,
-                   std::span<const uint8_t> bytes, const std::string &relocations) {
-    if (!instruction.label.empty())
-      lines.line(instruction.label + ":");
-    std::string mnemonic = instruction.guard.empty()
-                               ? instruction.mnemonic
-                               : instruction.guard + " " + instruction.mnemonic;
-    std::string operands = labels.operandsOf(instruction);
-    if (module.isa == Isa::Ptx)
-      (operands.empty() ? mnemonic : operands) += ';';
-    if (module.isa != Isa::Amdgcn) {
-      mnemonic = printable(mnemonic);
-      operands = printable(operands);
-    }
-    lines.instruction(mnemonic, operands, address, bytes,
-                      instruction.comment.empty() ? relocations : printable(instruction.comment));
-  }
-
-  void writeCode(const model::Function &function) {
-    Labels labels(*decoder, module, function, functionsWritten++, options.syntax);
-    uint64_t origin = isVendors() ? vendorOriginOf(module, function) : 0;
-    std::span<const model::Relocation> relocations;
-    if (!isVendors())
-      relocations = function.relocations;
-    lastSource.clear();
-    decoder->decode(function, [&](const model::Instruction &instruction) {
-      if (labels.marks(instruction.address))
-        lines.line(labels.name(instruction.address) + ":");
-      if (options.source)
-        writeSource(function, instruction.address);
-      std::span<const uint8_t> bytes;
-      if (instruction.size != 0)
-        bytes =
-            function.code.span().subspan(instruction.address - function.address, instruction.size);
-      uint64_t address = instruction.address - origin;
-      uint64_t end = instruction.address + instruction.size;
-      bool isRelocated = !relocations.empty() && relocations.front().address < end;
-      if (module.isa == Isa::Amdgcn && instruction.targetAt < 0 && !isRelocated) [[likely]]
-        lines.instruction(instruction, address, bytes.data());
-      else
-        writeInFull(instruction, labels, address, bytes, takeRelocations(relocations, end));
+  ListingOptions withOwnMessages(ListingOptions chosen) {
+    chosen.diagnostics = Diagnostics([this](Severity severity, const std::string &message) {
+      messages.emplace_back(severity, message);
     });
-    if (uint64_t padding = decoder->paddingBytes(function))
-      lines.line(fmt::format("  .zero {}", padding));
+    return chosen;
   }
 
-  static std::string takeRelocations(std::span<const model::Relocation> &rest, uint64_t end) {
-    std::string text;
-    for (; !rest.empty() && rest.front().address < end; rest = rest.subspan(1)) {
-      const model::Relocation &relocation = rest.front();
-      text += fmt::format("{}<{} {}", text.empty() ? "" : " ", relocation.type, relocation.symbol);
-      text += relocation.addend == 0 ? ">" : fmt::format("{:+}>", relocation.addend);
-    }
-    return printable(text);
-  }
-
-  const model::Module &module;
-  const ListingOptions &options;
-  LineLayout layout;
-  LineWriter lines;
-  isa::Decoder *decoder;
-  SourceTexts source;
-  std::string remark; ///< What starts a line of commentary.
-  size_t functionsWritten = 0;
-  const model::LineRow *lastRow = nullptr;
-  std::string lastSource;
+  std::vector<std::pair<Severity, std::string>> messages;
+  ListingOptions options;
+  std::unique_ptr<isa::Decoder> decoder;
+  TextListing listing;
+  std::future<void> done; ///< Last, so that it is waited for before the rest is destroyed.
 };
+
+/// The first offset from `at` on that surely starts an instruction, or else the end of the code.
+/// An instruction has at most two words, so one starts after any word that cannot begin a pair.
+/// That word must not be zero, which at the end of a piece might pass for padding.
+uint64_t nextCut(isa::gcn::Reader &reader, isa::gcn::Code code, uint64_t at) {
+  for (; at + 4 < code.size(); at += 4) {
+    isa::gcn::Code before = code.subspan(at - 4);
+    bool hasZero = isa::gcn::leading<uint32_t>(before) == 0 || isa::gcn::leading<uint32_t>(code.subspan(at)) == 0;
+    if (!hasZero && reader.step(before).size == 4)
+      return at;
+  }
+  return code.size();
+}
+
+void writeInParallel(Output &output, const model::Module &module, isa::Decoder &decoder,
+                     const ListingOptions &options) {
+  std::unique_ptr<isa::gcn::Reader> reader = isa::gcn::makeReader(module.arch, 0);
+  std::deque<Worker> workers;
+  for (unsigned i = 0; i < workerCount; ++i)
+    workers.emplace_back(module, options);
+  std::vector<Piece> job;
+  uint64_t bytes = 0;
+  size_t started = 0;
+  auto startJob = [&] {
+    Worker &worker = workers[started++ % workerCount];
+    worker.finish(output, options.diagnostics);
+    worker.start(std::exchange(job, {}));
+    bytes = 0;
+  };
+
+  for (size_t number = 0; number < module.functions.size(); ++number) {
+    const model::Function &function = module.functions[number];
+    Piece piece{.function = &function, .number = number, .end = 0};
+    if (function.code.size() > jobBytes)
+      piece.labels = std::make_shared<Labels>(decoder, module, function, number, options.syntax);
+    do {
+      piece.begin = piece.end;
+      piece.end = nextCut(*reader, function.code.span(), piece.begin + jobBytes);
+      job.push_back(piece);
+      if ((bytes += piece.end - piece.begin) >= jobBytes)
+        startJob();
+    } while (piece.end < function.code.size());
+  }
+  startJob();
+  for (unsigned i = 0; i < workerCount; ++i)
+    workers[started++ % workerCount].finish(output, options.diagnostics);
+}
+
+bool gainsFromThreads(const model::Module &module, const ListingOptions &options) {
+  uint64_t bytes = 0;
+  for (const model::Function &function : module.functions)
+    bytes += function.code.size();
+  return module.isa == model::Isa::Amdgcn && isa::gcn::generationOf(module.arch) <= 7 &&
+         !options.source && bytes > 2 * workerCount * jobBytes;
+}
 
 } // namespace
 
-std::unique_ptr<isa::Decoder> makeListingDecoder(const model::Module &module,
-                                                 const ListingOptions &options) {
-  return isa::makeDecoder(
-      module, {.syntax = options.syntax, .effects = false, .diagnostics = options.diagnostics});
+std::unique_ptr<isa::Decoder> makeListingDecoder(const model::Module &module, const ListingOptions &options) {
+  return isa::makeDecoder(module, {.syntax = options.syntax, .effects = false, .diagnostics = options.diagnostics});
 }
 
-void writeListing(Output &output, const model::Module &module, isa::Decoder *decoder,
-                  const ListingOptions &options) {
-  TextListing listing(output, module, decoder, options);
+void writeListing(Output &output, const model::Module &module, isa::Decoder *decoder, const ListingOptions &options) {
+  TextListing listing(&output, module, decoder, options);
   listing.writeTitle();
-  for (const model::Function &function : module.functions)
-    listing.write(function);
-  listing.finish();
+  if (decoder && gainsFromThreads(module, options)) {
+    listing.flush(output);
+    return writeInParallel(output, module, *decoder, options);
+  }
+  for (size_t number = 0; number < module.functions.size(); ++number)
+    listing.write({.function = &module.functions[number], .number = number});
+  listing.flush(output);
 }
 
-void writeListing(Output &output, const model::Module &module, const model::Function &function,
-                  const ListingOptions &options) {
+void writeListing(Output &output, const model::Module &module, const model::Function &function, const ListingOptions &options) {
   std::unique_ptr<isa::Decoder> decoder = makeListingDecoder(module, options);
-  TextListing listing(output, module, decoder.get(), options);
+  TextListing listing(&output, module, decoder.get(), options);
   listing.writeTitle();
-  listing.write(function);
-  listing.finish();
+  listing.write({.function = &function});
+  listing.flush(output);
 }
 
 } // namespace kloupe::render

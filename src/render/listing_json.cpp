@@ -47,13 +47,14 @@ void writeListingJson(Json &json, const model::Module &module, isa::Decoder *dec
   size_t number = 0;
   auto writeInstructions = [&](const model::Function &function) {
     Labels labels(*decoder, module, function, number++, options.syntax);
-    decoder->decode(function, [&](const model::Instruction &instruction) {
+    Labels::Cursor cursor = labels.from(function.address);
+ decoder->decode(function, [&](const model::Instruction &instruction) {
       json.object([&] {
         // With a number for its target, an instruction can be assembled on its own.
         writeInstruction(json, function, instruction,
                          options.syntax == isa::Syntax::Amd ? labels.operandsOf(instruction)
                                                             : instruction.operands);
-        if (labels.marks(instruction.address))
+        if (cursor.marks(instruction.address))
           json.field("label", labels.name(instruction.address));
         else if (!instruction.label.empty())
           json.field("label", instruction.label);

@@ -3,6 +3,9 @@
 
 #include "isa/decoder.h"
 
+#include <algorithm>
+#include <span>
+
 namespace kloupe::render {
 
 class Labels {
@@ -11,11 +14,23 @@ public:
   Labels(isa::Decoder &decoder, const model::Module &module, const model::Function &function,
          size_t functionNumber, isa::Syntax syntax);
 
-  /// Whether an instruction has one. Must be asked in address order.
-  bool marks(uint64_t address) {
-    while (next < addresses.size() && addresses[next] < address)
-      ++next;
-    return next < addresses.size() && addresses[next] == address;
+  /// Walks along the labels, in step with the instructions.
+  class Cursor {
+  public:
+    explicit Cursor(std::span<const uint64_t> addresses) : rest(addresses) {}
+    /// Whether an instruction has a label. Must be asked in address order.
+    bool marks(uint64_t address) {
+      while (!rest.empty() && rest.front() < address)
+        rest = rest.subspan(1);
+      return !rest.empty() && rest.front() == address;
+    }
+
+  private:
+    std::span<const uint64_t> rest;
+  };
+
+  Cursor from(uint64_t address) const {
+    return Cursor({std::ranges::lower_bound(addresses, address), addresses.end()});
   }
   std::string name(uint64_t address) const;
   /// The instruction's operands with a label for its target, if that has one.
@@ -23,7 +38,7 @@ public:
 
 private:
   std::vector<uint64_t> addresses;
-  size_t next = 0;
+  
   std::string prefix;
   std::optional<uint64_t> vendorOrigin;
   /// A dump names its targets even where it has lost them.

@@ -21,7 +21,8 @@ struct LineLayout {
 
 class LineWriter {
 public:
-  LineWriter(Output &destination, const LineLayout &chosen)
+  /// With no `destination`, the text is kept until it is flushed to one.
+ LineWriter(Output *destination, const LineLayout &chosen)
       : output(destination), layout(chosen), buffer(2 * chunk) {}
 
   /// `text` is made printable, and a line end is added.
@@ -32,7 +33,7 @@ public:
   /// The same for the plain case, with few enough arguments to pass them all in registers.
   void instruction(const model::Instruction &decoded, uint64_t address, const uint8_t *bytes);
   /// Must be called last.
-  void flush();
+  void flush(Output &destination);
 
 private:
   static constexpr size_t chunk = size_t{128} << 10;
@@ -42,7 +43,7 @@ private:
   char *reserve(size_t count);
   char *writeComment(char *out, uint64_t address, std::span<const uint8_t> bytes) const;
 
-  Output &output;
+  Output *output;
   LineLayout layout;
   std::vector<char> buffer;
   size_t used = 0;

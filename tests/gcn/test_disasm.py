@@ -141,3 +141,9 @@ def test_code_for_no_named_gpu_is_not_guessed(kloupe, code):
 def test_terascale_says_that_it_is_not_decoded(kloupe, shared):
     path = shared / "corpus/amd/terascale/m2s_vector_add_evergreen.bin"
     assert "not decoded yet" in kloupe("disasm", path, status=2).stderr
+
+
+def test_a_listing_made_on_threads_is_the_same(code):
+    """--source keeps to one thread, and adds nothing where there is no line table."""
+    words = random_words("long", 5000) * 30 + pack([S_ENDPGM] * 2 + [0] * 40_000)
+    assert code.listing("gfx704", words).stdout == code.listing("gfx704", words, "--source").stdout

@@ -2,10 +2,12 @@
 #include "assemble/container/container.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "compile/link.h"
 #include "formats/amd/gpus.h"
 #include "formats/nvidia/formats.h"
 #include "formats/nvidia/ptxas.h"
 #include "formats/walk.h"
+#include "native/link/program.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -44,20 +46,24 @@ class Asm final : public Command {
   std::string syntax;
   std::vector<std::string> includeFolders;
   std::vector<std::string> definitions;
-  std::string outputPath;
+  native::ProgramSource host;
+ std::string outputPath;
 
   void declare(Arguments &arguments) override {
     arguments.positional("FILE", &path, "The source, or - for standard input");
     arguments.option("--arch", "ARCH", &arch, "The GPU, if the source names none or another");
     arguments
         .option("--format", "FORMAT", &format, "What to write, if not what the source describes")
-        .oneOf({"raw", "hsa", "catalyst", "cubin"});
+        .oneOf({"raw", "hsa", "catalyst", "cubin", "elf", "pe"});
     arguments.option("--into", "ORIGINAL", &originalPath, "Replace kernels in a copy of this file");
     arguments.option("--kernel", "NAME", &kernel, "The name of the source's only kernel");
     arguments.option("--syntax", "SYNTAX", &syntax, "Whose syntax, if the source does not show it")
-        .oneOf({"llvm", "amd"});
+        .oneOf({"llvm", "amd", "intel"});
     arguments.option("-I", "FOLDER", &includeFolders, "Where else .include looks");
     arguments.option("-D", "NAME=VALUE", &definitions, "Define a symbol");
+    arguments.option("--import", "LIBRARY:NAMES", &host.imports, "For elf and pe: functions of a shared library");
+    arguments.option("--entry", "SYMBOL", &host.entry, "For elf and pe: where the program starts");
+    arguments.flag("--windowed", &host.windowed, "For pe: a program without a console");
     arguments.option("-o,--output", "FILE", &outputPath, "The file to write").required();
   }
 
@@ -66,6 +72,18 @@ class Asm final : public Command {
       fail("{}: PTX can only be assembled into a new cubin", path);
     return formats::nvidia::assemblePtx(withContext(path, [&] { return plainText(text.text()); }),
                                         {.name = path, .arch = arch, .diagnostics = messages()});
+  }
+
+  std::string assembleHost(const Bytes &text) {
+    if (syntax == "amd" || !kernel.empty() || !definitions.empty())
+      fail("--syntax amd, --kernel and -D are for AMD GPU code");
+    host.path = path;
+    host.text = withContext(path, [&] { return plainText(text.text()); });
+    host.format = format;
+    host.arch = arch;
+    host.intel = syntax == "intel";
+    host.includeFolders = includeFolders;
+    return native::assembleProgram(host, messages());
   }
 
   assemble::Options optionsFor(const assemble::Source &source,
@@ -113,6 +131,8 @@ class Asm final : public Command {
     if (!syntax.empty())
       source.isVendors = syntax == "amd";
     assemble::Assembly assembly = assemble::assemble(source, optionsFor(source, original));
+    if (source.hasDescriptors && !original && (format.empty() || format == "hsa"))
+      return withContext(path, [&] { return compile::linkCodeObject(assembly.object); });
     if (!assembly.unresolved.empty())
       throw assemble::SourceError(assembly.unresolved);
     if (!kernel.empty())
@@ -126,11 +146,21 @@ class Asm final : public Command {
   int run() override {
     if (!originalPath.empty() && !format.empty())
       fail("--into keeps the original's format, so it does not go with --format");
+    bool isHost = format == "elf" || format == "pe";
+    if (!isHost && (syntax == "intel" || !host.imports.empty() || !host.entry.empty() || host.windowed))
+      fail("--syntax intel, --import, --entry and --windowed are for --format elf and pe");
     Bytes text = readFile(path);
     try {
+      if (isHost) {
+        writeFile(outputPath, assembleHost(text), /*executable=*/true);
+        return status::ok;
+      }
       bool isPtx = format == "cubin" || formats::nvidia::ptxFormat.probe(text);
       writeFile(outputPath, (isPtx ? assemblePtx(text) : assembleAmd(text)).text());
     } catch (const assemble::SourceError &error) {
+      printError(error.what());
+      return status::found;
+    } catch (const native::AssemblyError &error) {
       printError(error.what());
       return status::found;
     }
@@ -138,7 +168,7 @@ class Asm final : public Command {
   }
 };
 
-const Registration<Asm> registration("asm", Group::Write, "Assemble GPU code",
+const Registration<Asm> registration("asm", Group::Write, "Assemble GPU code, or a small host program",
                                      "kloupe asm kernel.s --into old.bin -o new.bin");
 
 } // namespace
