@@ -58,7 +58,8 @@ private:
 uint64_t nextCut(isa::gcn::Reader &reader, isa::gcn::Code code, uint64_t at) {
   for (; at + 4 < code.size(); at += 4) {
     isa::gcn::Code before = code.subspan(at - 4);
-    bool hasZero = isa::gcn::leading<uint32_t>(before) == 0 || isa::gcn::leading<uint32_t>(code.subspan(at)) == 0;
+    bool hasZero = isa::gcn::leading<uint32_t>(before) == 0 ||
+                   isa::gcn::leading<uint32_t>(code.subspan(at)) == 0;
     if (!hasZero && reader.step(before).size == 4)
       return at;
   }
@@ -109,11 +110,14 @@ bool gainsFromThreads(const model::Module &module, const ListingOptions &options
 
 } // namespace
 
-std::unique_ptr<isa::Decoder> makeListingDecoder(const model::Module &module, const ListingOptions &options) {
-  return isa::makeDecoder(module, {.syntax = options.syntax, .effects = false, .diagnostics = options.diagnostics});
+std::unique_ptr<isa::Decoder> makeListingDecoder(const model::Module &module,
+                                                 const ListingOptions &options) {
+  return isa::makeDecoder(
+      module, {.syntax = options.syntax, .effects = false, .diagnostics = options.diagnostics});
 }
 
-void writeListing(Output &output, const model::Module &module, isa::Decoder *decoder, const ListingOptions &options) {
+void writeListing(Output &output, const model::Module &module, isa::Decoder *decoder,
+                  const ListingOptions &options) {
   TextListing listing(&output, module, decoder, options);
   listing.writeTitle();
   if (decoder && gainsFromThreads(module, options)) {
@@ -125,7 +129,8 @@ void writeListing(Output &output, const model::Module &module, isa::Decoder *dec
   listing.flush(output);
 }
 
-void writeListing(Output &output, const model::Module &module, const model::Function &function, const ListingOptions &options) {
+void writeListing(Output &output, const model::Module &module, const model::Function &function,
+                  const ListingOptions &options) {
   std::unique_ptr<isa::Decoder> decoder = makeListingDecoder(module, options);
   TextListing listing(&output, module, decoder.get(), options);
   listing.writeTitle();

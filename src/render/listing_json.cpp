@@ -48,7 +48,7 @@ void writeListingJson(Json &json, const model::Module &module, isa::Decoder *dec
   auto writeInstructions = [&](const model::Function &function) {
     Labels labels(*decoder, module, function, number++, options.syntax);
     Labels::Cursor cursor = labels.from(function.address);
- decoder->decode(function, [&](const model::Instruction &instruction) {
+    decoder->decode(function, [&](const model::Instruction &instruction) {
       json.object([&] {
         // With a number for its target, an instruction can be assembled on its own.
         writeInstruction(json, function, instruction,

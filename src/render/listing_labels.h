@@ -38,7 +38,7 @@ public:
 
 private:
   std::vector<uint64_t> addresses;
-  
+
   std::string prefix;
   std::optional<uint64_t> vendorOrigin;
   /// A dump names its targets even where it has lost them.

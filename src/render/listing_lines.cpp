@@ -59,14 +59,15 @@ char *pad(char *out, char *column, size_t gap) {
 } // namespace
 
 char *LineWriter::reserve(size_t count) {
-  if (used >= chunk && output) flush(*output);
+  if (used >= chunk && output)
+    flush(*output);
   if (used + count > buffer.size())
     buffer.resize(2 * (used + count));
   return buffer.data() + used;
 }
 
 void LineWriter::flush(Output &destination) {
- destination.write({buffer.data(), used});
+  destination.write({buffer.data(), used});
   used = 0;
 }
 

@@ -22,7 +22,7 @@ struct LineLayout {
 class LineWriter {
 public:
   /// With no `destination`, the text is kept until it is flushed to one.
- LineWriter(Output *destination, const LineLayout &chosen)
+  LineWriter(Output *destination, const LineLayout &chosen)
       : output(destination), layout(chosen), buffer(2 * chunk) {}
 
   /// `text` is made printable, and a line end is added.

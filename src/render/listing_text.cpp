@@ -92,7 +92,8 @@ std::string takeRelocations(std::span<const model::Relocation> &rest, uint64_t e
 
 } // namespace
 
-TextListing::TextListing(Output *output, const model::Module &code, isa::Decoder *reader, const ListingOptions &chosen)
+TextListing::TextListing(Output *output, const model::Module &code, isa::Decoder *reader,
+                         const ListingOptions &chosen)
     : module(code), options(chosen), layout(layoutFor(code, chosen)), lines(output, layout),
       decoder(reader), source(code),
       remark(code.isa == Isa::Amdgcn ? "; " : std::string(layout.comment) + " "),
@@ -126,7 +127,8 @@ Frame TextListing::frameOf(const model::Function &function) const {
   if (dump && dump->isVendors)
     return dump->frames.at(function.name);
   uint64_t start = function.address - vendorOriginOf(module, function);
-  return vendorFrame(module, function, start + function.code.size() - decoder->paddingBytes(function));
+  return vendorFrame(module, function,
+                     start + function.code.size() - decoder->paddingBytes(function));
 }
 
 void TextListing::writeOpening(const model::Function &function) {
@@ -177,11 +179,13 @@ void TextListing::writeSource(const model::LineRow *row) {
 }
 
 /// Everything that the plain case of writeCode leaves out.
-void TextListing::writeInFull(const model::Instruction &instruction, const Labels &labels, uint64_t address,
-                 const uint8_t *bytes, const std::string &relocations) {
+void TextListing::writeInFull(const model::Instruction &instruction, const Labels &labels,
+                              uint64_t address, const uint8_t *bytes,
+                              const std::string &relocations) {
   if (!instruction.label.empty())
     lines.line(instruction.label + ":");
-  std::string mnemonic = instruction.guard.empty() ? instruction.mnemonic : instruction.guard + " " + instruction.mnemonic;
+  std::string mnemonic = instruction.guard.empty() ? instruction.mnemonic
+                                                   : instruction.guard + " " + instruction.mnemonic;
   std::string operands = labels.operandsOf(instruction);
   if (module.isa == Isa::Ptx)
     (operands.empty() ? mnemonic : operands) += ';';
@@ -193,19 +197,22 @@ void TextListing::writeInFull(const model::Instruction &instruction, const Label
                     instruction.comment.empty() ? relocations : printable(instruction.comment));
 }
 
-void TextListing::writeCode(const model::Function &function, const model::Function &part, const Labels &labels) {
+void TextListing::writeCode(const model::Function &function, const model::Function &part,
+                            const Labels &labels) {
   uint64_t origin = isVendors ? vendorOriginOf(module, function) : 0;
   Labels::Cursor cursor = labels.from(part.address);
   std::span<const model::Relocation> relocations;
   if (!isVendors)
-    relocations = {std::ranges::lower_bound(function.relocations, part.address, {}, &model::Relocation::address),
+    relocations = {std::ranges::lower_bound(function.relocations, part.address, {},
+                                            &model::Relocation::address),
                    function.relocations.end()};
   decoder->decode(part, [&](const model::Instruction &instruction) {
     if (cursor.marks(instruction.address))
       lines.line(labels.name(instruction.address) + ":");
     if (options.source)
       writeSource(function.lines.find(instruction.address));
-    const uint8_t *bytes = instruction.size == 0 ? nullptr : part.code.data() + (instruction.address - part.address);
+    const uint8_t *bytes =
+        instruction.size == 0 ? nullptr : part.code.data() + (instruction.address - part.address);
     uint64_t address = instruction.address - origin;
     uint64_t end = instruction.address + instruction.size;
     bool isRelocated = !relocations.empty() && relocations.front().address < end;

@@ -31,7 +31,8 @@ private:
   formats::listing::Frame frameOf(const model::Function &function) const;
   void writeOpening(const model::Function &function);
   void writeClosing(const model::Function &function);
-  void writeCode(const model::Function &function, const model::Function &part, const Labels &labels);
+  void writeCode(const model::Function &function, const model::Function &part,
+                 const Labels &labels);
   void writeInFull(const model::Instruction &instruction, const Labels &labels, uint64_t address,
                    const uint8_t *bytes, const std::string &relocations);
   void writeSource(const model::LineRow *row);

@@ -13,7 +13,8 @@ namespace {
 using namespace model;
 
 std::vector<Instruction> decode(const std::string &arch, const std::string &text) {
-  assemble::Assembly assembly = assemble::assemble(assemble::prepareSource("test", text), {.arch = arch});
+  assemble::Assembly assembly =
+      assemble::assemble(assemble::prepareSource("test", text), {.arch = arch});
   Module module{.isa = Isa::Amdgcn, .arch = arch};
   module.functions = {{.name = "caller", .code = Bytes::own(assembly.code)},
                       {.name = "callee", .address = 0x1004}};
@@ -23,7 +24,8 @@ std::vector<Instruction> decode(const std::string &arch, const std::string &text
 std::string describe(const std::vector<Registers> &list) {
   std::vector<std::string> names;
   for (const Registers &registers : list)
-    names.push_back(fmt::format("{}{}x{} ", "sva???"[static_cast<int>(registers.file)], registers.first, registers.count));
+    names.push_back(fmt::format("{}{}x{} ", "sva???"[static_cast<int>(registers.file)],
+                                registers.first, registers.count));
   std::ranges::sort(names);
   std::string text;
   for (const std::string &name : names)
@@ -63,12 +65,15 @@ TEST(Effects, EachGenerationHasItsOwnCounters) {
   const char *store = "global_store_dword v[0:1], v2, off";
   EXPECT_EQ(decode("gfx900", store).at(0).counters, counterBit(Counter::VectorLoad));
   EXPECT_EQ(decode("gfx1030", store).at(0).counters, counterBit(Counter::VectorStore));
-  EXPECT_EQ(decode("gfx1201", "s_load_b32 s0, s[0:1], 0").at(0).counters, counterBit(Counter::Scalar));
+  EXPECT_EQ(decode("gfx1201", "s_load_b32 s0, s[0:1], 0").at(0).counters,
+            counterBit(Counter::Scalar));
 }
 
 TEST(Effects, CallsAndFarJumpsAreFollowedFromGetpc) {
   auto through = [](const char *distance, const char *transfer) {
-    return fmt::format("s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, lit({})\ns_addc_u32 s5, s5, 0\n{}\ns_endpgm", distance, transfer);
+    return fmt::format(
+        "s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, lit({})\ns_addc_u32 s5, s5, 0\n{}\ns_endpgm",
+        distance, transfer);
   };
   for (const char *arch : {"gfx601", "gfx1030"}) {
     Instruction call = decode(arch, through("0x1000", "s_swappc_b64 s[30:31], s[4:5]")).at(3);
@@ -93,8 +98,10 @@ TEST(Templates, GiveTheTextThatLlvmGivesForTheInstructionItself) {
       Instruction cached;
       Instruction direct;
       bool exists = reader->readWithRegisters(code, direct) != nullptr;
-      ASSERT_EQ(reader->read(code, cached) != nullptr, exists) << arch << " " << direct.operands << cached.operands;
-      ASSERT_EQ(cached.mnemonic + " " + cached.operands, direct.mnemonic + " " + direct.operands) << arch;
+      ASSERT_EQ(reader->read(code, cached) != nullptr, exists)
+          << arch << " " << direct.operands << cached.operands;
+      ASSERT_EQ(cached.mnemonic + " " + cached.operands, direct.mnemonic + " " + direct.operands)
+          << arch;
       ASSERT_EQ(reader->step(code).size, exists ? direct.size : 4);
     }
   }

@@ -47,7 +47,7 @@ class Asm final : public Command {
   std::vector<std::string> includeFolders;
   std::vector<std::string> definitions;
   native::ProgramSource host;
- std::string outputPath;
+  std::string outputPath;
 
   void declare(Arguments &arguments) override {
     arguments.positional("FILE", &path, "The source, or - for standard input");
@@ -61,7 +61,8 @@ class Asm final : public Command {
         .oneOf({"llvm", "amd", "intel"});
     arguments.option("-I", "FOLDER", &includeFolders, "Where else .include looks");
     arguments.option("-D", "NAME=VALUE", &definitions, "Define a symbol");
-    arguments.option("--import", "LIBRARY:NAMES", &host.imports, "For elf and pe: functions of a shared library");
+    arguments.option("--import", "LIBRARY:NAMES", &host.imports,
+                     "For elf and pe: functions of a shared library");
     arguments.option("--entry", "SYMBOL", &host.entry, "For elf and pe: where the program starts");
     arguments.flag("--windowed", &host.windowed, "For pe: a program without a console");
     arguments.option("-o,--output", "FILE", &outputPath, "The file to write").required();
@@ -75,10 +76,12 @@ class Asm final : public Command {
   }
 
   std::string assembleHost(const Bytes &text) {
-    if (syntax == "amd" || !kernel.empty() || !definitions.empty())
-      fail("--syntax amd, --kernel and -D are for AMD GPU code");
+    if (syntax == "amd" || !kernel.empty())
+      fail("--syntax amd and --kernel are for AMD GPU code");
+    for (const std::string &definition : definitions)
+      host.symbols.push_back(parseDefinition(definition));
     host.path = path;
-    host.text = withContext(path, [&] { return plainText(text.text()); });
+    host.text = text.text();
     host.format = format;
     host.arch = arch;
     host.intel = syntax == "intel";
@@ -147,7 +150,8 @@ class Asm final : public Command {
     if (!originalPath.empty() && !format.empty())
       fail("--into keeps the original's format, so it does not go with --format");
     bool isHost = format == "elf" || format == "pe";
-    if (!isHost && (syntax == "intel" || !host.imports.empty() || !host.entry.empty() || host.windowed))
+    if (!isHost &&
+        (syntax == "intel" || !host.imports.empty() || !host.entry.empty() || host.windowed))
       fail("--syntax intel, --import, --entry and --windowed are for --format elf and pe");
     Bytes text = readFile(path);
     try {
@@ -168,7 +172,8 @@ class Asm final : public Command {
   }
 };
 
-const Registration<Asm> registration("asm", Group::Write, "Assemble GPU code, or a small host program",
+const Registration<Asm> registration("asm", Group::Write,
+                                     "Assemble GPU code, or a small host program",
                                      "kloupe asm kernel.s --into old.bin -o new.bin");
 
 } // namespace
