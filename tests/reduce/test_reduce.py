@@ -265,3 +265,17 @@ def test_every_public_bug_keeps_its_finding(kloupe, shared, tmp_path):
         expected = json.loads(launch.read_text())["expect"]["findings"]
         assert report["findings"][0]["kind"] in [finding["kind"] for finding in expected]
         assert report["after"]["work_groups"] <= 2, launch.name
+
+
+def test_a_capture_loses_its_outputs_binary_and_paths(kloupe, build_host, root, tmp_path):
+    kloupe("reduce", root / "examples/reproducer/smooth.json", "-o", tmp_path / "application")
+    kloupe("capture", "-o", tmp_path / "captured", "--", build_host(tmp_path / "application"),
+           cwd=tmp_path)
+    [capture] = (tmp_path / "captured").glob("*-smooth")
+    assert {"binary", "host_stack"} <= set(json.loads((capture / "launch.json").read_text()))
+    report = kloupe.json("reduce", capture, "--rename", "-o", tmp_path / "out")
+    assert report["findings"][0]["kind"] == "out-of-bounds-read"
+    files = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert sorted(files) == ["arg0.in.bin", "kernel.cl", "launch.json", "reproduce.c"]
+    for word in "smooth", "expose", tmp_path.name:
+        assert not any(word.encode() in contents for contents in files.values())
