@@ -39,6 +39,8 @@ public:
 private:
   void describeModule(const model::Module &module, size_t index) {
     anyModule = true;
+    if (module.functions.empty() && !module.arch.empty() && tree.modules().size() == 1)
+      sink.line(".arch " + module.arch);
     const amd::Layout &layout = *amd::Layout::of(module);
     addHeadings(module.bytes);
     std::optional<ReferenceFinder> finder;

@@ -1,5 +1,6 @@
 // kloupe info: what a file is, and what it holds.
 #include "render/info.h"
+#include "cli/capture_info.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "support/error.h"
@@ -26,6 +27,8 @@ class Info final : public Command {
   int run() override {
     if (brief && !input.kernel.empty())
       fail("--brief lists no functions, so --kernel has nothing to select");
+    if (showCaptureInfo(input.path, json, outputPath))
+      return status::ok;
     model::Part root = input.open();
     const formats::Format &format = formats::requireKnown(root);
     Output output(outputPath);
