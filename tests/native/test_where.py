@@ -63,6 +63,14 @@ def test_a_map_does_not_give_a_static_function_the_name_before_it(kloupe, tool, 
     assert answer["frames"] == [] and "static function" in answer["notes"][0]
 
 
+def test_a_static_program_whose_backtrace_starts_in_its_own_signal_handler(kloupe, tool, tmp_path):
+    tool("gfortran", "-static", "-s", CRASH, "-o", tmp_path / "prog")
+    tool("gfortran", "-g", "-c", CRASH, "-o", tmp_path / "twin.o")
+    trace = subprocess.run(tmp_path / "prog", capture_output=True, text=True).stderr
+    output = kloupe("where", "prog", "-", "--twin", "twin.o", input=trace, cwd=tmp_path).stdout
+    assert f"crash.f90:{FAULT}" in output and re.search(r"> 0x\w+  idiv", output)
+
+
 def build(tool, folder, name, text, *flags):
     (folder / f"{name}.c").write_text(text)
     tool("gcc", "-O1", "-fno-inline", f"{name}.c", "-o", name, *flags, cwd=folder)

@@ -72,32 +72,33 @@ class Where final : public Command {
   int finish(Output &output, std::span<const Answer> answers, native::AnswerStyle style) const {
     if (json)
       native::printAnswersJson(output, answers);
-    for (const Answer &answer : json || style.inBacktrace ? answers.first(0) : answers)
-      native::printAnswer(output, answer, style);
+    else
+      for (const Answer &answer : answers)
+        native::printAnswer(output, answer, style);
     output.commit();
-    // A backtrace ends in start-up code, of which no twin knows.
-    if (style.inBacktrace && !answers.empty())
-      answers = answers.first(1);
     return std::ranges::any_of(answers, &Answer::failed) ? status::found : status::ok;
   }
 
+  /// Only the frame at fault decides the status: no twin knows of the start-up code around it.
   int annotate(Output &output, native::Program &program) const {
     std::vector<Answer> answers;
+    bool explained = false;
     for (native::TraceLine &line : native::annotateBacktrace(program, readFile("-").text())) {
       if (!json)
         output.print("{}\n", printable(line.text));
       if (!line.answer)
         continue;
-      // The first frame of the program is where it went wrong.
       if (!json)
-        native::printAnswer(output, *line.answer,
-                            {true, answers.empty() || options.alwaysShowCode});
+        native::printAnswer(output, *line.answer, {true, line.culprit || options.alwaysShowCode});
+      explained |= line.culprit && !line.answer->failed;
       answers.push_back(std::move(*line.answer));
     }
-    int result = finish(output, answers, {.inBacktrace = true});
+    if (json)
+      native::printAnswersJson(output, answers);
+    output.commit();
     if (answers.empty())
       messages().warn("no frame lies in {}; if it was loaded elsewhere, give --base", input.path);
-    return answers.empty() ? status::found : result;
+    return explained ? status::ok : status::found;
   }
 
   int searchProgram(Output &output, const Bytes &bytes) {

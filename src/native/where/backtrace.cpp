@@ -140,6 +140,14 @@ std::optional<Base> findBase(Program &program, std::span<const StackFrame> frame
   return std::nullopt;
 }
 
+/// A static program holds the code to which a signal handler returns: x86-64's rt_sigreturn.
+bool isSignalReturn(const formats::host::Image &image, uint64_t address) {
+  using namespace std::string_view_literals;
+  std::optional<formats::host::Place> place = image.placeOf(address);
+  Bytes code = place ? image.bytesAt(*place) : Bytes();
+  return code.text().substr(0, 10).find("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv) != npos;
+}
+
 /// Whether the frame is the return from a call, and so belongs to the line of that call.
 bool isReturn(Program &program, const StackFrame &frame, uint64_t address, bool afterForeign) {
   if (frame.kind != StackFrame::Kind::Unknown)
@@ -171,13 +179,17 @@ std::vector<TraceLine> annotateBacktrace(Program &program, std::string_view text
 
   std::vector<Answer> answers;
   std::vector<size_t> owners;
-  bool afterForeign = false;
+  std::optional<size_t> interrupted;
+  bool afterForeign = true;
   for (const StackFrame &frame : frames) {
     uint64_t address = frame.address - shift;
-    bool inside = frame.ours && image.placeOf(address);
+    bool inside = frame.ours && image.placeOf(address) && !isSignalReturn(image, address);
     // A frame that should be ours gets an answer even so, which says what is missing.
     if (inside || (frame.ours && !base && isInProgramArea(image.isa, frame.address))) {
-      bool returns = inside && isReturn(program, frame, address, afterForeign);
+      bool returns =
+          inside && isReturn(program, frame, address, afterForeign && &frame != frames.data());
+      if (inside && afterForeign && !interrupted && !returns && !isCallSite(program, address))
+        interrupted = frame.line;
       answers.push_back({.address = frame.address, .fileAddress = address - (returns ? 1 : 0)});
       owners.push_back(frame.line);
     }
@@ -190,6 +202,8 @@ std::vector<TraceLine> annotateBacktrace(Program &program, std::string_view text
     result.push_back({std::string(line)});
   for (size_t i = 0; i < answers.size(); ++i)
     result[owners[i]].answer = std::move(answers[i]);
+  if (!owners.empty())
+    result[interrupted.value_or(owners.front())].culprit = true;
   return result;
 }
 

@@ -9,6 +9,8 @@ struct TraceLine {
   std::string text;
   /// None for a line that is no frame, or is a frame of another file.
   std::optional<Answer> answer;
+  /// Set on one frame: that which a signal interrupted, or else the first of this file.
+  bool culprit = false;
 };
 
 /// Fails if no line holds an address.

@@ -7,18 +7,6 @@ namespace {
 
 constexpr uint64_t page = 4096;
 
-/// Unwinders give a caller's frame as the return address, or as that minus one.
-bool isCallSite(Program &program, uint64_t address) {
-  for (uint64_t end : {address, address + 1}) {
-    const model::Instruction *call = program.instructionOver(end - 1);
-    if (call && call->address + call->size == end &&
-        (call->flow == model::Flow::Call ||
-         (call->flow == model::Flow::Stop && !call->callees.empty())))
-      return true;
-  }
-  return false;
-}
-
 /// How many frames are at calls, or nothing if one is not on an instruction at all.
 std::optional<size_t> score(Program &program, std::span<const uint64_t> frames, uint64_t shift) {
   size_t calls = 0;
@@ -35,6 +23,17 @@ std::optional<size_t> score(Program &program, std::span<const uint64_t> frames, 
 }
 
 } // namespace
+
+bool isCallSite(Program &program, uint64_t address) {
+  for (uint64_t end : {address, address + 1}) {
+    const model::Instruction *call = program.instructionOver(end - 1);
+    if (call && call->address + call->size == end &&
+        (call->flow == model::Flow::Call ||
+         (call->flow == model::Flow::Stop && !call->callees.empty())))
+      return true;
+  }
+  return false;
+}
 
 bool isInProgramArea(model::Isa isa, uint64_t address) {
   auto between = [&](uint64_t low, uint64_t high) { return address >= low && address < high; };

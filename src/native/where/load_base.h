@@ -8,6 +8,9 @@
 
 namespace kloupe::native {
 
+/// Unwinders give a caller's frame as the return address, or as that minus one.
+bool isCallSite(Program &program, uint64_t address);
+
 /// Whether Linux loads position-independent programs, and not libraries, around that address.
 bool isInProgramArea(model::Isa isa, uint64_t address);
 
