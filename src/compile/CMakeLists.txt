@@ -9,6 +9,8 @@ kloupe_room(compile USES formats
 
 set_source_files_properties(session.cpp PROPERTIES COMPILE_DEFINITIONS
   KLOUPE_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+set_source_files_properties(layout/host_header.cpp PROPERTIES COMPILE_DEFINITIONS
+  KLOUPE_CLANG_PROGRAM="${LLVM_TOOLS_BINARY_DIR}/clang")
 set_source_files_properties(backend/library.cpp PROPERTIES COMPILE_DEFINITIONS
   KLOUPE_LIBCLC_DIR="${KLOUPE_LIBCLC_DIR}")
 

@@ -33,7 +33,8 @@ std::string sectionWith(std::string_view name, llvm::StringRef contents) {
 /// LLVM dumps the node that it could not select, with addresses, and then names the function.
 std::string shortenFatalError(llvm::StringRef reason) {
   std::string line = reason.split('\n').first.str();
-  const llvm::Regex noise("(0x[0-9a-f]{8,}|t[0-9]+): |[ ,]+(0x[0-9a-f]{8,}|t[0-9]+)(:[0-9]+)?");
+  const llvm::Regex noise("(0x[0-9a-f]{8,}|t[0-9]+): [a-z0-9,]+ = |,? "
+                          "+(0x[0-9a-f]{8,}|t[0-9]+)(:[0-9]+)?|, !tbaa ![0-9]+");
   while (noise.match(line))
     line = noise.sub("", line);
   const llvm::StringRef function = reason.rsplit("In function: ").second.trim();

@@ -1,5 +1,5 @@
 // The shorter forms of the C11 atomics, which libclc lacks for some targets, in terms of the form
-// that names both order and scope.
+// that names both order and scope. That form is libclc's, except for compare-and-exchange.
 #define BUILTIN __attribute__((overloadable, always_inline))
 #define UNPACK(...) __VA_ARGS__
 #define STRONGEST ((memory_order)__ATOMIC_SEQ_CST)
@@ -13,8 +13,11 @@
   BUILTIN result name(UNPACK parameters) { return name##_explicit(UNPACK arguments, STRONGEST, DEVICE); }
 
 #define COMPARE(name, type, space, expected_space)                                               \
-  BUILTIN bool name##_explicit(volatile space atomic_##type *, expected_space type *, type,      \
-                               memory_order, memory_order, memory_scope);                        \
+  BUILTIN bool name##_explicit(volatile space atomic_##type *p, expected_space type *expected,   \
+                               type value, memory_order success, memory_order failure,           \
+                               memory_scope scope) {                                             \
+    return __opencl_##name(p, expected, value, success, failure, scope);                         \
+  }                                                                                              \
   BUILTIN bool name##_explicit(volatile space atomic_##type *p, expected_space type *expected,   \
                                type value, memory_order success, memory_order failure) {         \
     return name##_explicit(p, expected, value, success, failure, DEVICE);                        \

@@ -1,0 +1,4 @@
+typedef struct {
+  float3 position;
+  float mass;
+} Particle;
