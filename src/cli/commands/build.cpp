@@ -1,3 +1,4 @@
+#include "cli/bench_host.h"
 #include "cli/command.h"
 #include "cli/compiling/build_files.h"
 #include "cli/compiling/kernel_table.h"
@@ -14,7 +15,6 @@ namespace {
 
 using compile::Diagnostic;
 using compile::TargetKind;
-
 constexpr std::string_view defaultTargets = "gfx1100,sm_90";
 
 /// How one target, or one module of a binary, came out.
@@ -60,6 +60,7 @@ class Build final : public Command {
   std::vector<std::string> archLists;
   std::vector<std::string> optionStrings;
   std::string folder;
+  std::string function;
   std::optional<uint64_t> jobs;
   bool separately = false;
   bool wantsJson = false;
@@ -76,6 +77,8 @@ class Build final : public Command {
     arguments.option("--options", "STRING", &optionStrings, "The options of clBuildProgram");
     arguments.option("-o,--output", "DIR", &folder,
                      "Where to write the code; without it, only check");
+    arguments.option("--function", "NAME", &function,
+                     "Write this function of a C or C++ program as assembly");
     arguments.flag("--separately", &separately, "Compile each source by itself, then link them");
     arguments.option("-j,--jobs", "N", &jobs, "Targets built at once; by default one on each core");
     arguments.flag("--csv", &wantsCsv, "Print the table as CSV");
@@ -83,6 +86,8 @@ class Build final : public Command {
   }
 
   int run() override {
+    if (!function.empty())
+      return buildHostFunction(paths, function, optionStrings, folder, wantsJson);
     if (wantsCsv && wantsJson)
       fail("choose one of --csv and --json");
     std::vector<model::Part> files;

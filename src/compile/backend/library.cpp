@@ -19,7 +19,7 @@
 
 namespace kloupe::embedded {
 extern const std::string_view workItemBuiltins, addressSpaceBuiltins, legacyAtomicBuiltins,
-    c11AtomicBuiltins, collectiveBuiltins, nvidiaMathBuiltins;
+    c11AtomicBuiltins, collectiveBuiltins, nvidiaMathBuiltins, spirvBuiltins;
 }
 
 namespace kloupe::compile::backend {
@@ -44,6 +44,16 @@ const Supplement supplements[] = {
      "get_*_id get_*_size get_global_offset get_num_groups get_work_dim *barrier *_fence "
      "wait_group_events __printf_alloc"},
 };
+
+const Supplement spirvSupplements[] = {
+    {"spirv.cl", embedded::spirvBuiltins, "atom_* atomic_?? atomic_??? atomic_xchg *mem_fence"},
+};
+
+std::span<const Supplement> supplementsOf(const Target &target) {
+  if (target.kind == TargetKind::Spirv)
+    return spirvSupplements;
+  return target.kind == TargetKind::TeraScale ? std::span<const Supplement>() : supplements;
+}
 
 bool isUndefined(const llvm::GlobalObject &object) {
   return object.isDeclaration() && !object.use_empty() && !object.getName().starts_with("llvm.");
@@ -146,39 +156,9 @@ Location firstUse(const llvm::Value &value) {
   return first;
 }
 
-} // namespace
-
-void linkBuiltins(llvm::Module &module, const Target &target, const Request &settings) {
-  std::vector<const llvm::Function *> own;
-  for (const llvm::Function &function : module)
-    if (!function.isDeclaration())
-      own.push_back(&function);
-
-  std::set<std::string> lacking;
-  const auto isNew = [&](const std::string &symbol) { return !lacking.contains(symbol); };
-  std::set<std::pair<std::string_view, std::string>> asked;
-  while (std::ranges::any_of(undefinedFunctions(module), isNew)) {
-    for (const Supplement &supplement : supplements) {
-      bool wanted = false;
-      for (const std::string &symbol : undefinedFunctions(module))
-        wanted |= mayDefine(supplement, symbol) && asked.emplace(supplement.name, symbol).second;
-      if (wanted && target.kind != TargetKind::TeraScale)
-        linkSupplement(module, supplement, settings);
-    }
-    defineCollectiveSlots(module);
-    std::set<std::string> remaining = undefinedFunctions(module);
-    if (std::ranges::any_of(remaining, isNew))
-      linkLibclc(module, target);
-    lacking.merge(remaining);
-  }
-  for (llvm::Function &function : module)
-    if (!own.empty() && !function.isDeclaration() && !llvm::is_contained(own, &function))
-      adoptSettings(function, *own.front());
-}
-
-Diagnostic undefinedSymbol(const llvm::Module &module, const std::string &symbol) {
-  const llvm::GlobalValue *value = module.getNamedValue(symbol);
-  const Location place = value != nullptr ? firstUse(*value) : Location{};
+Diagnostic undefinedSymbol(const llvm::GlobalObject &object) {
+  const std::string symbol = object.getName().str();
+  const Location place = firstUse(object);
   if (symbol == "__translate_sampler_initializer")
     return Diagnostic::plain(Severity::Error, "samplers are not available for this target", place);
   const std::string name = llvm::demangle(symbol);
@@ -192,13 +172,44 @@ Diagnostic undefinedSymbol(const llvm::Module &module, const std::string &symbol
       place);
 }
 
-std::vector<Diagnostic> findUndefined(const llvm::Module &module) {
-  std::vector<Diagnostic> errors;
+} // namespace
+
+void linkBuiltins(llvm::Module &module, const Target &target, const Request &settings) {
+  std::vector<const llvm::Function *> own;
+  for (const llvm::Function &function : module)
+    if (!function.isDeclaration())
+      own.push_back(&function);
+
+  std::set<std::string> lacking;
+  const auto isNew = [&](const std::string &symbol) { return !lacking.contains(symbol); };
+  std::set<std::pair<std::string_view, std::string>> asked;
+  while (std::ranges::any_of(undefinedFunctions(module), isNew)) {
+    for (const Supplement &supplement : supplementsOf(target)) {
+      bool wanted = false;
+      for (const std::string &symbol : undefinedFunctions(module))
+        wanted |= mayDefine(supplement, symbol) && asked.emplace(supplement.name, symbol).second;
+      if (wanted)
+        linkSupplement(module, supplement, settings);
+    }
+    defineCollectiveSlots(module);
+    std::set<std::string> remaining = undefinedFunctions(module);
+    // A SPIR-V consumer brings its own library.
+    if (target.kind != TargetKind::Spirv && std::ranges::any_of(remaining, isNew))
+      linkLibclc(module, target);
+    lacking.merge(remaining);
+  }
+  for (llvm::Function &function : module)
+    if (!own.empty() && !function.isDeclaration() && !llvm::is_contained(own, &function))
+      adoptSettings(function, *own.front());
+}
+
+std::map<std::string, Diagnostic> findUndefined(const llvm::Module &module) {
+  std::map<std::string, Diagnostic> errors;
   for (const llvm::GlobalObject &object : module.global_objects()) {
     // NVIDIA's driver provides vprintf, as it does for CUDA.
     if (isUndefined(object) &&
         !(module.getTargetTriple().isNVPTX() && object.getName() == "vprintf"))
-      errors.push_back(undefinedSymbol(module, object.getName().str()));
+      errors.emplace(object.getName(), undefinedSymbol(object));
   }
   return errors;
 }

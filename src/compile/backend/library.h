@@ -4,16 +4,15 @@
 
 #include "compile/targets.h"
 
+#include <map>
+
 namespace kloupe::compile::backend {
 
 /// Links in every builtin that `module` needs and we have. `settings` gives the device and options
 /// of the program.
 void linkBuiltins(llvm::Module &module, const Target &target, const Request &settings);
 
-/// An error for each function or variable that is used and that nothing defines, at its first use.
-std::vector<Diagnostic> findUndefined(const llvm::Module &module);
-
-/// The error about one undefined symbol of `module`.
-Diagnostic undefinedSymbol(const llvm::Module &module, const std::string &symbol);
+/// By symbol, an error at the first use of each function or variable that nothing defines.
+std::map<std::string, Diagnostic> findUndefined(const llvm::Module &module);
 
 } // namespace kloupe::compile::backend

@@ -153,9 +153,7 @@ private:
     for (llvm::Function &function : *module)
       if (!function.isDeclaration() && (build.kernels.empty() || function.hasKernelCallingConv()))
         exported.push_back(&function);
-    // A SPIR-V consumer brings its own builtins.
-    if (target.kind != TargetKind::Spirv)
-      linkBuiltins(*module, target, targetSettings());
+    linkBuiltins(*module, target, targetSettings());
     internalizeAllBut(exported);
   }
 
@@ -179,15 +177,18 @@ private:
   std::string passes() const {
     // A driver optimizes SPIR-V itself, and LLVM's optimizer makes types that SPIR-V does not have.
     if (target.kind == TargetKind::Spirv)
-      return "always-inline,globaldce,function(sroa)";
+      return "always-inline,globaldce,function(sroa,instsimplify,simplifycfg)";
     const unsigned least = target.kind == TargetKind::TeraScale ? 1 : 0;
     return fmt::format("globaldce,default<O{}>,globaldce", std::max(options.optimization, least));
   }
 
   void optimize(const Machine &machine) {
     machine.run(*module, passes());
+    undefined = findUndefined(*module);
+    // Which builtins become SPIR-V instructions shows only in the back end's output.
     if (target.kind != TargetKind::Spirv)
-      std::ranges::move(findUndefined(*module), std::back_inserter(build.diagnostics));
+      for (const auto &[symbol, error] : undefined)
+        build.diagnostics.push_back(error);
     if (!keepsLines())
       llvm::StripDebugInfo(*module);
     if (options.saveTemps)
@@ -225,7 +226,11 @@ private:
       break;
     case TargetKind::Spirv:
       for (const std::string &symbol : spirvImports(build.code))
-        build.diagnostics.push_back(undefinedSymbol(*module, symbol));
+        build.diagnostics.push_back(
+            undefined.contains(symbol)
+                ? undefined.at(symbol)
+                : Diagnostic::plain(Severity::Error,
+                                    fmt::format("the back end left '{}' undefined", symbol)));
       break;
     }
   }
@@ -237,6 +242,7 @@ private:
   Build build;
   llvm::LLVMContext context;
   ModulePointer module;
+  std::map<std::string, Diagnostic> undefined;
   std::optional<LlvmDiagnostics> collecting;
 };
 
