@@ -95,7 +95,7 @@ def test_terascale_gives_a_listing_and_a_dead_back_end_costs_one_line(kloupe, tm
     result = kloupe("build", write(tmp_path / "k.cl", COPY), "--arch", "rv710,Redwood,gfx803",
                     "-o", tmp_path, "--options", "-save-temps", status=1)
     about, summary = result.stderr.splitlines()
-    assert about.startswith("rv710: error: LLVM's back end failed in 'copy': Cannot select")
+    assert about.startswith("rv710: error: LLVM's back end failed in 'copy': Cannot select: store")
     assert summary.endswith("failed for rv710")
     assert "MEM_RAT_CACHELESS" in (tmp_path / "k.redwood.s").read_text()
     assert "MEM_RAT_CACHELESS" in (tmp_path / "k.redwood.copy.isa").read_text()

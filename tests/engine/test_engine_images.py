@@ -73,11 +73,27 @@ def test_addressing_and_filtering_equal_pocl(kloupe, tmp_path, kind, size):
               f"{reads}}}")
     at = rng.uniform(-1.2, 2.2, (ITEMS, 2, 4)).astype("f4")
     at[:, 0, :len(size)] *= size
+    # PoCL 3.1 picks wrong layers in 1D arrays and with normalized coordinates; see the next test.
+    if "array" in kind:
+        at[:, int(kind == "2d_array"):, len(size) - 1] = 0
     image = {"image": kind, "size": size, "order": "RGBA", "type": "FLOAT"}
     results = run_on_both(kloupe, tmp_path, source, [
         np.zeros(ITEMS * len(SAMPLERS) * 4, "f4"), (image, rng.random(np.prod(size) * 4, "f4")), at,
         *SAMPLERS])
     np.testing.assert_allclose(*results(0), atol=1e-5)
+
+
+def test_a_layer_is_rounded_and_clamped_but_never_scaled_or_filtered(kloupe, tmp_path):
+    source = """
+        kernel void k(global float *layers, read_only image1d_array_t in) {
+          const sampler_t s = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_REPEAT | CLK_FILTER_LINEAR;
+          global float *layer = layers + get_global_id(0);
+          *layer = read_imagef(in, s, (float2)(0.5f, *layer)).x;
+        }"""
+    layers = {"buffer": "float", "data": [-3, 0.4, 0.6, 1.5, 2.5, 9]}
+    image = {"image": "1d_array", "size": [1, 4], "order": "R", "range": [0, 1]}
+    read = run_clean(kloupe, tmp_path, source, [layers, image], dtype="f4", size=[6], local=[1])
+    assert list(read) == [0, 0, 1, 2, 2, 3]
 
 
 CONVERT = """
@@ -90,7 +106,7 @@ kernel void k(global {0}4 *read, read_only image2d_t in, global {0}4 *values,
 
 
 @pytest.mark.parametrize("order, channel_type", [
-    *(("RGBA", each) for each in STORAGE), ("BGRA", "UNORM_INT8"), ("ARGB", "SIGNED_INT8"),
+    *(("RGBA", each) for each in STORAGE), ("BGRA", "UNORM_INT8"),
     ("A", "UNORM_INT16")])
 def test_conversions_equal_pocl(kloupe, tmp_path, order, channel_type):
     rng = np.random.default_rng(2)
@@ -116,6 +132,7 @@ def test_conversions_equal_pocl(kloupe, tmp_path, order, channel_type):
     ("RG", "SNORM_INT8", b"\x81\x7f", [-1, 1, 0, 1], 1),
     ("RA", "UNORM_INT8", b"\x33\x66", [0.2, 0, 0, 0.4], 0),
     ("Rx", "UNORM_INT8", b"\x33", [0.2, 0, 0, 1], 0),
+    ("ARGB", "UNORM_INT8", b"\x33\x66\x99\xcc", [0.4, 0.6, 0.8, 0.2], 0),
     ("ABGR", "UNORM_INT8", b"\x33\x66\x99\xcc", [0.8, 0.6, 0.4, 0.2], 0),
     ("INTENSITY", "HALF_FLOAT", b"\x00\x38", [0.5] * 4, 0),
     ("LUMINANCE", "UNORM_INT16", b"\x33\x33", [0.2, 0.2, 0.2, 1], 1),

@@ -46,7 +46,8 @@ const Supplement supplements[] = {
 };
 
 const Supplement spirvSupplements[] = {
-    {"spirv.cl", embedded::spirvBuiltins, "atom_* atomic_?? atomic_??? atomic_xchg *mem_fence"},
+    {"spirv.cl", embedded::spirvBuiltins,
+     "atom_* atomic_?? atomic_??? atomic_xchg *mem_fence any all"},
 };
 
 std::span<const Supplement> supplementsOf(const Target &target) {

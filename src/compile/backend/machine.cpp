@@ -52,9 +52,11 @@ Machine::Machine(const Target &target, const Options &options) {
   // ptxas rejects a .file directive that names the directory apart.
   if (target.kind == TargetKind::Nvptx)
     settings.MCOptions.MCUseDwarfDirectory = llvm::MCTargetOptions::DisableDwarfDirectory;
-  // The TeraScale back end has no way to compile unoptimized code.
-  const unsigned level = target.kind == TargetKind::TeraScale ? std::max(options.optimization, 1U)
-                                                              : options.optimization;
+  unsigned level = options.optimization;
+  if (target.kind == TargetKind::TeraScale) // Its back end cannot compile unoptimized code.
+    level = std::max(level, 1U);
+  else if (target.kind == TargetKind::Spirv)
+    level = 0;
   machine.reset(backEnd->createTargetMachine(triple, device.cpu,
                                              join(featuresOf(target, options), ","), settings,
                                              llvm::Reloc::PIC_, {}, llvm::CodeGenOptLevel(level)));

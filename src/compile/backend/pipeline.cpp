@@ -3,6 +3,7 @@
 #include "compile/backend/finish.h"
 #include "compile/backend/library.h"
 #include "compile/backend/machine.h"
+#include "compile/backend/ptx_math.h"
 #include "compile/backend/ptx_printf.h"
 #include "compile/link.h"
 #include "compile/llvm_diagnostics.h"
@@ -10,6 +11,7 @@
 
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Regex.h>
@@ -33,13 +35,29 @@ std::string sectionWith(std::string_view name, llvm::StringRef contents) {
 /// LLVM dumps the node that it could not select, with addresses, and then names the function.
 std::string shortenFatalError(llvm::StringRef reason) {
   std::string line = reason.split('\n').first.str();
-  const llvm::Regex noise("(0x[0-9a-f]{8,}|t[0-9]+): [a-z0-9,]+ = |,? "
-                          "+(0x[0-9a-f]{8,}|t[0-9]+)(:[0-9]+)?|, !tbaa ![0-9]+");
+  const llvm::Regex noise(
+      "(0x[0-9a-f]{8,}|t[0-9]+): [a-z0-9,]+ = |,? (0x[0-9a-f]{8,}|t[0-9]+)(,.*)?$|, !tbaa ![0-9]+");
   while (noise.match(line))
     line = noise.sub("", line);
   const llvm::StringRef function = reason.rsplit("In function: ").second.trim();
   return fmt::format("LLVM's back end failed{}: {}",
                      function.empty() ? "" : " in '" + function.str() + "'", line);
+}
+
+/// SPIR-V's pointers have types, and printf takes one to a character, not to an array.
+void decayPrintfStrings(llvm::Module &module) {
+  llvm::Function *printf = module.getFunction("printf");
+  if (printf == nullptr)
+    return;
+  llvm::Value *zero = llvm::ConstantInt::get(llvm::Type::getInt32Ty(module.getContext()), 0);
+  for (llvm::User *user : printf->users()) {
+    auto *call = llvm::cast<llvm::CallInst>(user);
+    for (llvm::Use &argument : call->args())
+      if (auto *text = llvm::dyn_cast<llvm::GlobalVariable>(argument);
+          text && text->getValueType()->isArrayTy())
+        argument.set(llvm::GetElementPtrInst::CreateInBounds(
+            text->getValueType(), text, {zero, zero}, "", call->getIterator()));
+  }
 }
 
 class Pipeline {
@@ -154,6 +172,8 @@ private:
       if (!function.isDeclaration() && (build.kernels.empty() || function.hasKernelCallingConv()))
         exported.push_back(&function);
     linkBuiltins(*module, target, targetSettings());
+    if (target.kind == TargetKind::Nvptx)
+      lowerNativeMathForPtx(*module);
     internalizeAllBut(exported);
   }
 
@@ -210,6 +230,8 @@ private:
     const bool isText = target.kind == TargetKind::Nvptx || target.kind == TargetKind::TeraScale;
     if (target.kind == TargetKind::Amdgcn)
       embedSections();
+    if (target.kind == TargetKind::Spirv)
+      decayPrintfStrings(*module);
     build.code = machine.emit(*module, isText ? CodeForm::Text : CodeForm::Object);
     if (!build.succeeded())
       return;

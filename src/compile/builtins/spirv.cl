@@ -24,6 +24,7 @@ enum { RELAXED = 0, ACQUIRE = 0x2, RELEASE = 0x4, BOTH = 0x8, LOCAL = 0x100, GLO
   BUILTIN type prefix##dec(volatile space type *p) { return prefix##sub(p, (type)1); }
 
 #define IN_SPACE(space, scope)           \
+  BINARY(atomic_xchg, Exchange, float, space, scope) \
   FAMILY(atomic_, int, S, space, scope)  \
   FAMILY(atomic_, uint, U, space, scope) \
   FAMILY(atom_, int, S, space, scope)    \
@@ -47,3 +48,17 @@ INSTRUCTION void __spirv_MemoryBarrier(int scope, int semantics);
 FENCE(mem_fence, BOTH)
 FENCE(read_mem_fence, ACQUIRE)
 FENCE(write_mem_fence, RELEASE)
+
+// The back end hands integers to OpAny and OpAll, which take only Booleans.
+#define REDUCTION(name, operation, type)                                                   \
+  BUILTIN int name(type x) { return x < 0; }                                               \
+  BUILTIN int name(type##2 x) { return name((type)(x.x operation x.y)); }                  \
+  BUILTIN int name(type##3 x) { return name((type)(x.x operation x.y operation x.z)); }    \
+  BUILTIN int name(type##4 x) { return name(x.lo operation x.hi); }                        \
+  BUILTIN int name(type##8 x) { return name(x.lo operation x.hi); }                        \
+  BUILTIN int name(type##16 x) { return name(x.lo operation x.hi); }
+#define ANY_AND_ALL(type) REDUCTION(any, |, type) REDUCTION(all, &, type)
+ANY_AND_ALL(char)
+ANY_AND_ALL(short)
+ANY_AND_ALL(int)
+ANY_AND_ALL(long)

@@ -3,10 +3,13 @@ kernel void version_1_2(global float *f, global double *d, global int *n, local 
   int i = get_global_id(0) + get_global_offset(1) + get_work_dim() + get_num_groups(2);
   f[i] = log(f[i]) + sinpi(f[1]) + sqrt(f[2]) + rsqrt(f[3]) + isinf(f[4]);
   d[i] = log(d[i]) + sinpi(d[1]) + sqrt(d[2]) + rsqrt(d[3]) + isinf(d[4]);
+  f[5] = native_log(f[5]) + native_exp10(f[6]) + native_powr(f[7], f[8]) + native_tan(f[9]);
+  vstore4(native_exp(native_log10(vload4(3, f))), 3, f);
   event_t copied = async_work_group_copy(tile, n, 16, 0);
   wait_group_events(1, &copied);
   mem_fence(CLK_GLOBAL_MEM_FENCE);
   n[i] = atomic_cmpxchg(tile, 1, atomic_max(n, 3)) + atomic_dec(tile);
+  n[1] = any(vload4(0, n)) + all(vload3(2, n));
   printf("%d %s %v2hlf\n", i, "text", (float2)(f[0], f[1]));
 }
 
