@@ -3,7 +3,6 @@
 #include "assemble/directive_parser.h"
 #include "formats/amd/gpus.h"
 #include "formats/elf.h"
-#include "isa/decoder.h"
 #include "support/text.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -111,26 +110,6 @@ std::string findUnresolved(const elf::File &object, const Session &session,
   return {};
 }
 
-void countRegisters(const model::Registers &registers, AssembledFunction &function) {
-  constexpr unsigned flatScratch = 104;
-  constexpr unsigned vcc = 106;
-  unsigned end = registers.first + registers.count;
-  switch (registers.file) {
-  case model::RegisterFile::Vgpr:
-    function.vgprsUsed = std::max(function.vgprsUsed, end);
-    break;
-  case model::RegisterFile::Sgpr:
-    function.sgprsUsed = std::max(function.sgprsUsed, end);
-    break;
-  case model::RegisterFile::Agpr:
-    function.agprsUsed = std::max(function.agprsUsed, end);
-    break;
-  default:
-    function.usesVcc |= registers.first / 2 == vcc / 2;
-    function.usesFlatScratch |= registers.first / 2 == flatScratch / 2;
-  }
-}
-
 } // namespace
 
 Assembly assemble(const Source &source, const Options &options) {
@@ -153,23 +132,6 @@ Assembly assemble(const Source &source, const Options &options) {
   collectCode(object, source.path, assembly);
   assembly.unresolved = findUnresolved(object, session, instructions);
   return assembly;
-}
-
-void countRegisters(Program &program) {
-  model::Module module{.isa = model::Isa::Amdgcn};
-  std::unique_ptr<isa::Decoder> decoder;
-  for (AssembledFunction &function : program.functions) {
-    if (module.arch != function.arch) {
-      module.arch = function.arch;
-      decoder = isa::makeDecoder(module, {});
-    }
-    model::Function code{.code = Bytes(function.code, nullptr)};
-    decoder->decode(code, [&](const model::Instruction &instruction) {
-      for (const auto *list : {&instruction.reads, &instruction.writes})
-        for (const model::Registers &registers : *list)
-          countRegisters(registers, function);
-    });
-  }
 }
 
 } // namespace kloupe::assemble

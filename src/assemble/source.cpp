@@ -44,6 +44,9 @@ void findTarget(Source &source) {
     readTarget(*target, source);
   else if (std::optional<StringRef> arch = argumentOf(source.text, ".arch"))
     source.arch = *arch;
+  else if (argumentOf(source.text, ".container") && !argumentOf(source.text, ".kernel") &&
+           !argumentOf(source.text, ".function"))
+    source.arch = "gfx600"; // A container with no code is the same for any GPU.
   source.hasDescriptors = argumentOf(source.text, ".amdhsa_kernel").has_value();
   if (source.hasDescriptors && argumentOf(source.text, ".amdhsa_wavefront_size32") == "0")
     source.features += "+wavefrontsize64,";
@@ -140,6 +143,9 @@ public:
 
 private:
   void noteArch(const std::string &arch, bool vague) {
+    if (!vague && !arch.empty() && !source.arch.empty() && !source.archIsVague &&
+        arch != source.arch)
+      fail("{}: the listing mixes code for {} and {}", source.path, source.arch, arch);
     if (source.arch.empty()) {
       source.arch = arch;
       source.archIsVague = vague;

@@ -9,9 +9,12 @@
 #include "formats/walk.h"
 #include "native/link/program.h"
 #include "support/files.h"
+#include "support/terminal.h"
 #include "support/text.h"
 
 #include <llvm/ADT/StringRef.h>
+
+#include <cstdio>
 
 namespace kloupe::cli {
 namespace {
@@ -162,7 +165,8 @@ class Asm final : public Command {
       bool isPtx = format == "cubin" || formats::nvidia::ptxFormat.probe(text);
       writeFile(outputPath, (isPtx ? assemblePtx(text) : assembleAmd(text)).text());
     } catch (const assemble::SourceError &error) {
-      printError(error.what());
+      // Each message starts with its place, as editors expect.
+      std::fputs((printableLines(error.what()) + "\n").c_str(), stderr);
       return status::found;
     } catch (const native::AssemblyError &error) {
       printError(error.what());

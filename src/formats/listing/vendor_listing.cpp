@@ -91,6 +91,9 @@ private:
         line.ends_with("- Disassembly --------------------"))
       closeFunction();
     if (named) {
+      if (!arch.empty() && !named->arch.empty() && named->arch != arch)
+        fail("line {}: the listing mixes code for {} and {}; list one GPU at a time", number, arch,
+             named->arch);
       function.name = named->name;
       function.kernel = named->kernel;
       arch = named->arch.empty() ? arch : named->arch;
