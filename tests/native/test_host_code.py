@@ -9,7 +9,8 @@ from native_tools import DATA, line_of, link_windows, objdump
 TARGETS = [("x86_64-linux", "elf", "x86-64"), ("i386-linux", "elf", "i386"),
            ("aarch64-linux", "elf", "aarch64"), ("x86_64-windows-gnu", "coff", "x86-64"),
            ("i386-windows-gnu", "coff", "i386"), ("aarch64-windows-gnu", "coff", "aarch64"),
-           ("x86_64-apple-macos11", "mach-o", "x86-64"), ("arm64-apple-macos11", "mach-o", "aarch64")]
+           ("x86_64-apple-macos11", "mach-o", "x86-64"),
+           ("arm64-apple-macos11", "mach-o", "aarch64")]
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +46,11 @@ def test_objects_decode_as_llvm_objdump_does(kloupe, tool, objects, target, form
 
 @pytest.mark.parametrize("target", [target for target, _, _ in TARGETS])
 def test_lines_and_inlined_calls_of_an_object(kloupe, tool, objects, target):
-    calls = [a for a, name, _ in start_of(objdump(tool, objects / target)) if name[:2] in ("ca", "bl")]
-    [answer] = kloupe.json("where", objects / target, hex(calls[-1]), "--kernel", "*start")["addresses"]
+    calls = [
+        a for a, name, _ in start_of(objdump(tool, objects / target)) if name[:2] in ("ca", "bl")
+    ]
+    [answer] = kloupe.json("where", objects / target, hex(calls[-1]), "--kernel",
+                           "*start")["addresses"]
     source = DATA / "sample.c"
     assert [(f["function"].lstrip("_"), f["line"]) for f in answer["frames"]] == [
         ("twice", line_of(source, "// in twice")), ("start", line_of(source, "// calls twice"))]
@@ -60,8 +64,10 @@ def test_intel_syntax_has_the_operands_of_llvm_objdump(kloupe, tool, objects):
         re.split(r" +[<#]", operands)[0] for _, _, operands in theirs]
 
 
-@pytest.mark.parametrize("flags", ["-O1 -c", "-O1 -c -fno-pic", "-O0 -shared -fpic",
-                                   "-O2 -shared -fpic", "-O2 -fno-pic -no-pie", "-O0 -fno-pic -no-pie"])
+@pytest.mark.parametrize("flags", [
+    "-O1 -c", "-O1 -c -fno-pic", "-O0 -shared -fpic", "-O2 -shared -fpic", "-O2 -fno-pic -no-pie",
+    "-O0 -fno-pic -no-pie"
+])
 @pytest.mark.parametrize("compiler", ["gcc", "clang-22"])
 def test_a_switch_leads_to_its_five_cases(kloupe, tool, tmp_path, compiler, flags):
     tool(compiler, *flags.split(), "-nostdlib", "-Wl,-e,start,--defsym,external=start", "-w",
@@ -91,8 +97,9 @@ def test_a_stripped_library_keeps_its_functions_and_imports(kloupe, tool, tmp_pa
 
 @pytest.mark.parametrize("target", ["x86_64-linux", "i386-linux", "aarch64-linux"])
 def test_a_global_is_named_where_linked_code_uses_it(kloupe, tool, tmp_path, target):
-    tool("clang-22", f"--target={target}", "-O1", "-fno-pic", "-static", "-nostdlib", "-fuse-ld=lld",
-         "-Wl,-e,start,--defsym,external=choose", DATA / "sample.c", "-o", tmp_path / "a")
+    tool("clang-22", f"--target={target}", "-O1", "-fno-pic", "-static", "-nostdlib",
+         "-fuse-ld=lld", "-Wl,-e,start,--defsym,external=choose", DATA / "sample.c", "-o",
+         tmp_path / "a")
     code = functions_of(kloupe.json("disasm", tmp_path / "a"))["start"]["instructions"]
     assert {i["comment"] for i in code if "comment" in i} == {"counter"}
 
@@ -100,9 +107,11 @@ def test_a_global_is_named_where_linked_code_uses_it(kloupe, tool, tmp_path, tar
 def test_linked_mach_o_in_a_universal_binary(kloupe, tool, objects, tmp_path):
     for arch in "x86_64", "arm64":
         tool("ld64.lld-22", "-arch", arch, "-platform_version", "macos", "11", "11", "-e", "_start",
-             "-undefined", "dynamic_lookup", objects / f"{arch}-apple-macos11", "-o", tmp_path / arch)
+             "-undefined", "dynamic_lookup", objects / f"{arch}-apple-macos11", "-o",
+             tmp_path / arch)
     tool("llvm-lipo-22", "-create", "x86_64", "arm64", "-output", "both", cwd=tmp_path)
-    assert [m["arch"] for m in kloupe.json("info", tmp_path / "both")["modules"]] == ["x86-64", "aarch64"]
+    assert [m["arch"]
+            for m in kloupe.json("info", tmp_path / "both")["modules"]] == ["x86-64", "aarch64"]
     assert "/usr/lib/dyld" in kloupe("info", tmp_path / "arm64").stdout
     assert "<_external@plt>" in kloupe("disasm", tmp_path / "arm64", "--kernel", "_start").stdout
 

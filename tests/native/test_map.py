@@ -28,7 +28,8 @@ def links(tool, tmp_path_factory):
     for linker in LINKERS:
         log = tool("clang-22", f"-fuse-ld={linker}", "main.o", "libh.a", "-o", linker,
                    f"-Wl,--gc-sections,--cref,-Map={linker}.map",
-                   *(["-Wl,--why-extract=-,--print-gc-sections"] if linker == "lld" else []), cwd=folder)
+                   *(["-Wl,--why-extract=-,--print-gc-sections"] if linker == "lld" else []),
+                   cwd=folder)
     (folder / "lld.log").write_text(log)
     return folder
 
@@ -39,7 +40,10 @@ def sizes(rows):
 
 def assert_totals(document, expected, unlisted=()):
     listed = sizes(document["sections"])
-    assert listed == {name: size for name, size in expected.items() if name in listed or name not in unlisted}
+    assert listed == {
+        name: size
+        for name, size in expected.items() if name in listed or name not in unlisted
+    }
     assert sum(sizes(document["objects"]).values()) == sum(listed.values()) == document["size"]
 
 
@@ -47,27 +51,35 @@ def assert_totals(document, expected, unlisted=()):
 def test_totals_equal_the_sections_of_the_binary(kloupe, tool, links, linker):
     document = kloupe.json("map", links / f"{linker}.map")
     assert document["linker"] == LINKERS[linker]
-    assert_totals(document, section_sizes(tool, links / linker), {".symtab", ".strtab", ".shstrtab"})
+    assert_totals(document, section_sizes(tool, links / linker),
+                  {".symtab", ".strtab", ".shstrtab"})
     found = {symbol["name"]: symbol for symbol in document["symbols"]}
     assert (found["table"]["size"], found["each"]["size"]) == (400, 4)
     assert found["deep"]["object"] == MEMBER
-    assert found["deep"]["size"] == section_sizes(tool, links / "a member with a long name.o")[".text.deep"]
+    assert found["deep"]["size"] == section_sizes(tool, links /
+                                                  "a member with a long name.o")[".text.deep"]
 
 
 def test_a_static_link_with_hundreds_of_members(kloupe, tool, links):
     tool("gcc", "-static", "main.o", "libh.a", "-o", "static", "-Wl,-Map=static.map", cwd=links)
     document = kloupe.json("map", links / "static.map")
-    assert_totals(document, section_sizes(tool, links / "static"), {".symtab", ".strtab", ".shstrtab"})
+    assert_totals(document, section_sizes(tool, links / "static"),
+                  {".symtab", ".strtab", ".shstrtab"})
     assert document["archives"][0]["name"].endswith("libc.a")
     assert all(row["by"] and row["symbol"] for row in document["included"])
 
 
 @pytest.mark.parametrize("linker", LINKERS)
 def test_why_a_member_was_linked_and_what_was_discarded(kloupe, links, linker):
-    arguments = [links / f"{linker}.map", *(["--log", links / "lld.log"] if linker == "lld" else [])]
+    arguments = [
+        links / f"{linker}.map", *(["--log", links / "lld.log"] if linker == "lld" else [])
+    ]
     assert kloupe("map", *arguments, "--why", "long name").stdout.splitlines() == [
-        MEMBER, f"  {MEMBER} <- libh.a(helper.o), for deep", "  libh.a(helper.o) <- main.o, for helper"]
-    assert ".text.a_function_that_nobody_calls of main.o" in kloupe("map", *arguments, "--discarded").stdout
+        MEMBER, f"  {MEMBER} <- libh.a(helper.o), for deep",
+        "  libh.a(helper.o) <- main.o, for helper"
+    ]
+    assert ".text.a_function_that_nobody_calls of main.o" in kloupe("map", *arguments,
+                                                                    "--discarded").stdout
 
 
 def test_lld_alone_says_what_it_lacks(kloupe, links):
@@ -82,7 +94,8 @@ def test_windows_maps(kloupe, tool, tmp_path, option):
     [symbol] = [symbol for symbol in document["symbols"] if symbol["name"] == "external"]
     assert "external.obj" in symbol["object"]
     (tmp_path / "sample.pdb").unlink()
-    [answer] = kloupe.json("where", program, "external+1", "--map", tmp_path / "sample.map")["addresses"]
+    [answer] = kloupe.json("where", program, "external+1", "--map",
+                           tmp_path / "sample.map")["addresses"]
     assert (answer["basis"], answer["symbol"], answer["offset"]) == ("map", "external", 1)
 
 

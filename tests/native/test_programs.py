@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from native_tools import EXAMPLES, link_windows
+from native_tools import EXAMPLES, link_windows, objdump
 
 WINE_FOLDER = Path("/usr/lib/x86_64-linux-gnu/wine/x86_64-windows")
 
@@ -32,9 +32,16 @@ def test_the_elf_example_runs(tool, made):
 def test_an_elf_program_with_main_and_the_c_library(kloupe, tmp_path):
     text = ("\ufeff# héllo\r\nmain: push rax\r\n mov rdi, [rsi + 8]\r\n call puts\r\n"
             " pop rax\r\n mov eax, 7\r\n ret")
-    assemble(kloupe, tmp_path, text, "--format", "elf", "--syntax", "intel", "--import", "libc.so.6:puts")
+    assemble(kloupe, tmp_path, text, "--format", "elf", "--syntax", "intel", "--import",
+             "libc.so.6:puts")
     result = subprocess.run([tmp_path / "a", "word"], capture_output=True, text=True)
     assert (result.stdout, result.returncode) == ("word\n", 7)
+
+
+@pytest.mark.parametrize("arch", ["i386", "aarch64"])
+def test_start_up_code_calls_main_on_other_machines(kloupe, tool, tmp_path, arch):
+    assemble(kloupe, tmp_path, "main: ret", "--format", "elf", "--arch", arch)
+    assert any("<main>" in row[2] for row in objdump(tool, tmp_path / "a")["_start"])
 
 
 def test_a_source_that_asks_for_a_terabyte_is_stopped(kloupe, tmp_path):
@@ -60,7 +67,8 @@ def test_the_pe_example_runs_under_wine(made, tmp_path):
                                         ("aarch64", "start: bl ExitProcess"),
                                         ("x86-64", "start: call *__imp_ExitProcess(%rip)")])
 def test_imports_from_the_command_line(kloupe, tool, tmp_path, arch, text):
-    assemble(kloupe, tmp_path, text, "--format", "pe", "--arch", arch, "--import", "kernel32:ExitProcess")
+    assemble(kloupe, tmp_path, text, "--format", "pe", "--arch", arch, "--import",
+             "kernel32:ExitProcess")
     imports = tool("llvm-readobj-22", "--coff-imports", tmp_path / "a")
     assert "Name: kernel32.dll" in imports and "Symbol: ExitProcess (" in imports
     kloupe("verify", tmp_path / "a")
@@ -79,7 +87,9 @@ def test_good_programs_pass(kloupe, tool, made, tmp_path):
     (tmp_path / "a.c").write_text("__thread int x; int main(void) { return x; }\n")
     tool("x86_64-w64-mingw32-gcc", "a.c", "-o", "mingw.exe", cwd=tmp_path)
     tool("x86_64-w64-mingw32-gcc", "a.c", "-shared", "-o", "mingw.dll", cwd=tmp_path)
-    wine = [WINE_FOLDER / name for name in ("cmd.exe", "notepad.exe", "kernel32.dll", "ntoskrnl.exe")]
+    wine = [
+        WINE_FOLDER / name for name in ("cmd.exe", "notepad.exe", "kernel32.dll", "ntoskrnl.exe")
+    ]
     for path in [made / "hello", made / "hello.exe", tmp_path / "mingw.exe", tmp_path / "mingw.dll",
                  link_windows(tool, tmp_path), "/bin/sh", *filter(Path.exists, wine)]:
         kloupe("verify", path)
@@ -142,11 +152,15 @@ PE_FAULTS = [
     ("pe-signature", "e_lfanew is 0x40", lambda pe: pe.put(0x3c, 0x40)),
     ("pe-machine", "Machine is 0x1234", lambda pe: pe.put(pe.coff, 0x1234, "<H")),
     ("pe-machine", "Magic is 0x20b", lambda pe: pe.put(pe.coff, 0x14c, "<H")),
-    ("pe-section-table", "SizeOfOptionalHeader is 0xe0", lambda pe: pe.put(pe.coff + 16, 224, "<H")),
-    ("pe-section-table", "SizeOfOptionalHeader is 0xf8", lambda pe: pe.put(pe.coff + 16, 248, "<H")),
+    ("pe-section-table", "SizeOfOptionalHeader is 0xe0",
+     lambda pe: pe.put(pe.coff + 16, 224, "<H")),
+    ("pe-section-table", "SizeOfOptionalHeader is 0xf8",
+     lambda pe: pe.put(pe.coff + 16, 248, "<H")),
     ("pe-characteristics", "Characteristics is 0x20,", lambda pe: pe.put(pe.coff + 18, 0x20, "<H")),
-    ("pe-characteristics", "Characteristics is 0x2022", lambda pe: pe.put(pe.coff + 18, 0x2022, "<H")),
-    ("pe-characteristics", "DllCharacteristics is 0x80", lambda pe: pe.put(pe.optional + 70, 0x80, "<H")),
+    ("pe-characteristics", "Characteristics is 0x2022",
+     lambda pe: pe.put(pe.coff + 18, 0x2022, "<H")),
+    ("pe-characteristics", "DllCharacteristics is 0x80",
+     lambda pe: pe.put(pe.optional + 70, 0x80, "<H")),
     ("pe-characteristics", "app container", lambda pe: pe.put(pe.optional + 70, 0x1000, "<H")),
     ("pe-entry", "AddressOfEntryPoint is 0x40", lambda pe: pe.put(pe.optional + 16, 0x40)),
     ("pe-entry", "lies in .rdata", lambda pe: pe.put(pe.optional + 16, 0x2000)),
@@ -160,15 +174,18 @@ PE_FAULTS = [
     ("pe-image-size", "set it to 0x3000", lambda pe: pe.put(pe.optional + 56, 0x2000)),
     ("pe-subsystem", "Subsystem is 0", lambda pe: pe.put(pe.optional + 68, 0, "<H")),
     ("pe-stack-heap", "SizeOfStackCommit", lambda pe: pe.put(pe.optional + 80, 0x200000)),
-    ("pe-section-address", "VirtualAddress of .text is 0x2000", lambda pe: pe.put(pe.sections + 12, 0x2000)),
+    ("pe-section-address", "VirtualAddress of .text is 0x2000",
+     lambda pe: pe.put(pe.sections + 12, 0x2000)),
     ("pe-section-address", "a gap; set it to 0x2000", lambda pe: pe.put(pe.sections + 52, 0x3000)),
     ("pe-section-address", "an overlap", lambda pe: pe.put(pe.sections + 8, 0x1001)),
     ("pe-empty-section", "VirtualSize of .rdata", empty_last_section),
     ("pe-raw-data", "SizeOfRawData of .rdata", lambda pe: pe.pop()),
     ("pe-relocations", "ARM64", fixed_arm64),
-    ("pe-imports", "20 zero bytes", lambda pe: pe.__setitem__(slice(pe.imports + 20, pe.imports + 40), b"A" * 20)),
+    ("pe-imports", "20 zero bytes",
+     lambda pe: pe.__setitem__(slice(pe.imports + 20, pe.imports + 40), b"A" * 20)),
     ("pe-imports", "8 bytes", lambda pe: pe.put(pe.offset(pe.get(pe.imports)) + 4, 0x2000)),
-    ("pe-imports", "no hint", lambda pe: pe.put(at := pe.offset(pe.get(pe.imports)), pe.get(at) + 2)),
+    ("pe-imports", "no hint", lambda pe: pe.put(at := pe.offset(pe.get(pe.imports)),
+                                                pe.get(at) + 2)),
     ("pe-exports", "sorted", unsorted_exports),
     ("pe-tls", "AddressOfIndex", tls_with_an_rva),
 ]
@@ -195,12 +212,17 @@ def test_an_unrounded_image_size_is_only_a_warning(kloupe, made, tmp_path):
 
 
 # The third program header, at 176, maps the code.
-@pytest.mark.parametrize("kind, words, at, form, value", [
-    ("wrong-machine", "aarch64", 18, "<H", 183), ("wrong-machine", "EI_CLASS", 18, "<H", 3),
-    ("elf-type", "e_type is 1", 16, "<H", 1), ("elf-entry", "e_entry is 0x10", 24, "<Q", 16),
-    ("elf-segment", "e_phentsize", 54, "<H", 32), ("elf-entry", "not executable", 180, "<I", 4),
-    ("elf-segment", "modulo", 184, "<Q", 1), ("elf-segment", "p_memsz", 216, "<Q", 1),
-    ("elf-segment", "end of the file", 184, "<Q", 1 << 20), ("elf-segment", "p_align", 224, "<Q", 24)])
+@pytest.mark.parametrize("kind, words, at, form, value",
+                         [("wrong-machine", "aarch64", 18, "<H", 183),
+                          ("wrong-machine", "EI_CLASS", 18, "<H", 3),
+                          ("elf-type", "e_type is 1", 16, "<H", 1),
+                          ("elf-entry", "e_entry is 0x10", 24, "<Q", 16),
+                          ("elf-segment", "e_phentsize", 54, "<H", 32),
+                          ("elf-entry", "not executable", 180, "<I", 4),
+                          ("elf-segment", "modulo", 184, "<Q", 1),
+                          ("elf-segment", "p_memsz", 216, "<Q", 1),
+                          ("elf-segment", "end of the file", 184, "<Q", 1 << 20),
+                          ("elf-segment", "p_align", 224, "<Q", 24)])
 def test_each_planted_elf_fault_is_named(kloupe, made, tmp_path, kind, words, at, form, value):
     image = bytearray((made / "hello").read_bytes())
     struct.pack_into(form, image, at, value)

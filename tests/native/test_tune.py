@@ -28,7 +28,8 @@ def bench(kloupe, source, variant, **expected):
 def extracted(kloupe, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tune")
     (folder / "prog.cpp").write_text(PROGRAM)
-    kloupe("build", folder / "prog.cpp", "--function", "mix", "--options", "-DOFFSET=1000", "-o", folder)
+    kloupe("build", folder / "prog.cpp", "--function", "mix", "--options", "-DOFFSET=1000", "-o",
+           folder)
     return folder
 
 
@@ -40,7 +41,8 @@ def test_only_the_function_is_written(extracted):
 
 def test_unchanged_assembly_agrees(kloupe, extracted):
     result = bench(kloupe, extracted / "prog.cpp", extracted / "mix.s")
-    assert (result["functions"], result["outputs_agree"], result["rounds"]) == (["mix(int)"], True, 8)
+    assert (result["functions"], result["outputs_agree"], result["rounds"]) == (["mix(int)"], True,
+                                                                                8)
 
 
 def test_an_edit_to_an_always_inline_function_takes_effect(kloupe, extracted):
@@ -50,8 +52,10 @@ def test_an_edit_to_an_always_inline_function_takes_effect(kloupe, extracted):
 
 
 def test_a_function_that_is_never_called(kloupe, extracted):
-    kloupe("build", extracted / "prog.cpp", "--function", "unused(int)", "--options", "-DOFFSET=1", "-o", extracted)
-    assert bench(kloupe, extracted / "prog.cpp", extracted / "unused.s", status=1)["called"] is False
+    kloupe("build", extracted / "prog.cpp", "--function", "unused(int)", "--options", "-DOFFSET=1",
+           "-o", extracted)
+    assert bench(kloupe, extracted / "prog.cpp", extracted / "unused.s",
+                 status=1)["called"] is False
 
 
 @pytest.mark.parametrize("name, message", [("unused", "unused(float)"), ("mixx", "'mix'")])
@@ -61,8 +65,9 @@ def test_a_name_that_picks_no_single_function(kloupe, extracted, name, message):
     assert message in result.stderr
 
 
-@pytest.mark.parametrize("text, status, message", [(".globl mix\nmix: ret", 2, "replaces no function"),
-                                                   ("nop\nfrobnicate", 1, "wrong.s:2")])
+@pytest.mark.parametrize("text, status, message",
+                         [(".globl mix\nmix: ret", 2, "replaces no function"),
+                          ("nop\nfrobnicate", 1, "wrong.s:2")])
 def test_assembly_that_cannot_be_used(kloupe, extracted, text, status, message):
     (extracted / "wrong.s").write_text(text)
     result = kloupe("bench", extracted / "prog.cpp", "--against", extracted / "wrong.s",

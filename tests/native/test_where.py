@@ -23,7 +23,7 @@ def place(answer):
 @pytest.fixture(scope="module", params=["-O0 -fpie -pie", "-O2 -fpie -pie", "-O0 -fno-pie -no-pie",
                                         "-O2 -fno-pie -no-pie"])
 def crash(request, tool, tmp_path_factory):
-    """A folder with the program, a stripped copy, its map, two twins and the backtrace it printed."""
+    """A folder with the program, a stripped copy, its map, two twins and its backtrace."""
     folder = tmp_path_factory.mktemp("crash")
     flags = [*request.param.split(), "-fno-inline"]
     tool("gfortran", *flags, CRASH, "-o", "prog", "-Wl,-Map=prog.map", cwd=folder)
@@ -94,7 +94,8 @@ int main(int count, char **words) { return divide(9, count - 1) + 1; }
 def test_a_twin_with_other_code_gives_no_line(kloupe, tool, tmp_path, old, new, reason):
     program = build(tool, tmp_path, "prog", DIVIDE)
     twin = build(tool, tmp_path, "twin", DIVIDE.replace(old, new), "-g", "-c")
-    answer = where(kloupe, program, hex(address_of(tool, program, "divide", "idiv")), "--twin", twin, status=1)
+    answer = where(kloupe, program, hex(address_of(tool, program, "divide", "idiv")), "--twin",
+                   twin, status=1)
     assert place(answer) == ("symbols", "divide", 0)
     assert "code differs" in answer["notes"][0] and reason in answer["notes"][0]
 
@@ -106,7 +107,8 @@ def test_equal_functions_are_told_apart_or_refused(kloupe, tool, tmp_path):
     tool("strip", program, "-o", tmp_path / "stripped")
     address = hex(address_of(tool, program, "two", "idiv"))
     both = build(tool, tmp_path, "both", pair, "-g", "-c")
-    assert place(where(kloupe, tmp_path / "stripped", address, "--twin", both)) == ("twin", "two", 2)
+    assert place(where(kloupe, tmp_path / "stripped", address, "--twin",
+                       both)) == ("twin", "two", 2)
     first = build(tool, tmp_path, "first", pair.splitlines()[0], "-g", "-c")
     answer = where(kloupe, tmp_path / "stripped", address, "--twin", first, status=1)
     assert answer["frames"] == [] and "uncertain" in answer["notes"][0]
@@ -119,7 +121,8 @@ def test_a_twin_object_matches_code_that_the_linker_rewrote(kloupe, tool, tmp_pa
     twin = build(tool, tmp_path, "twin", text, "-g", "-c", *flags.split())
     tool("strip", program, "-o", tmp_path / "stripped")
     address = hex(address_of(tool, program, "divide", "idiv"))
-    assert place(where(kloupe, tmp_path / "stripped", address, "--twin", twin)) == ("twin", "divide", 7)
+    assert place(where(kloupe, tmp_path / "stripped", address, "--twin",
+                       twin)) == ("twin", "divide", 7)
 
 
 def test_a_map_of_another_link_is_refused(kloupe, tool, tmp_path):
@@ -143,14 +146,16 @@ def test_every_instruction_of_a_cpp_program(kloupe, tool, tmp_path):
     addresses = [row[0] for row in objdump(tool, tmp_path / "dot")["main"]
                  if not row[1].startswith("nop")]
     # Enough of them for several threads.
-    assert_agrees_with_llvm_symbolizer(kloupe, tool, tmp_path / "dot", addresses * (4000 // len(addresses)))
+    assert_agrees_with_llvm_symbolizer(kloupe, tool, tmp_path / "dot",
+                                       addresses * (4000 // len(addresses)))
 
 
 def test_a_pdb_is_used_unless_it_is_from_another_build(kloupe, tool, tmp_path):
     program = link_windows(tool, tmp_path)
     addresses = [row[0] for row in objdump(tool, program)[".text"] if row[1] == "callq"]
     assert_agrees_with_llvm_symbolizer(kloupe, tool, program, addresses)
-    moved = where(kloupe, program, hex(addresses[0] - 0x140000000 + 0x7ff600000000), "--base", "0x7ff600000000")
+    moved = where(kloupe, program, hex(addresses[0] - 0x140000000 + 0x7ff600000000), "--base",
+                  "0x7ff600000000")
     assert place(moved)[:2] == ("debug-info", "choose")
     shutil.copy(program, tmp_path / "old.exe")
     link_windows(tool, tmp_path, "/base:0x150000000", "/map")
@@ -173,7 +178,7 @@ def test_separate_debug_files(kloupe, tool, tmp_path):
 TRACED = """#include <execinfo.h>
 #include <signal.h>
 #include <unistd.h>
-void report(int signal) { void *frames[9]; backtrace_symbols_fd(frames, backtrace(frames, 9), 1); _exit(0); }
+void report(int) { void *at[9]; backtrace_symbols_fd(at, backtrace(at, 9), 1); _exit(0); }
 int divide(int a, int b) { return a / b; }
 int main(int count, char **words) {
   signal(SIGFPE, report);
@@ -188,7 +193,8 @@ def test_a_glibc_backtrace_gives_the_lines_of_the_calls(kloupe, tool, tmp_path, 
     program = build(tool, tmp_path, "prog", TRACED, "-g", "-O0", *flags.split())
     trace = "\ufeff" + tool(program).replace("\n", "\r\n")
     answers = kloupe.json("where", program, "-", input=trace)["addresses"]
-    assert [place(answer)[1:] for answer in answers] == [("report", 4), ("divide", 5), ("main", 8), ("_start", 0)]
+    assert [place(answer)[1:] for answer in answers] == [("report", 4), ("divide", 5), ("main", 8),
+                                                         ("_start", 0)]
 
 
 def test_a_gdb_backtrace_is_echoed_with_its_lines(kloupe, tool, tmp_path):
@@ -207,7 +213,10 @@ def test_spellings_of_an_address(kloupe, tool, tmp_path):
     program = build(tool, tmp_path, "prog", DIVIDE, "-g", "-no-pie")
     address = address_of(tool, program, "divide", "idiv")
     offset = address - symbols(tool, program)["divide"]
-    spellings = [hex(address), f"{address:x}", f"{address:016X}", str(address), f"divide+{offset:#x}"]
+    spellings = [
+        hex(address), f"{address:x}", f"{address:016X}",
+        str(address), f"divide+{offset:#x}"
+    ]
     answers = kloupe.json("where", program, *spellings)["addresses"]
     assert [answer["address"] for answer in answers] == [address] * 5
     assert where(kloupe, program, "0x7ffff7a4524a", status=1)["frames"] == []
@@ -218,7 +227,8 @@ def test_an_amd_code_object(kloupe, tool, tmp_path):
     source = tmp_path / "k.cl"
     source.write_text("static float half_of(float x) {\n  return x * 0.3f;\n}\n"
                       "kernel void scale(global float *p) {\n  *p = half_of(*p);\n}\n")
-    tool("clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib", "-g", source, "-o", tmp_path / "k.co")
+    tool("clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib", "-g", source, "-o",
+         tmp_path / "k.co")
     listing = tool("llvm-objdump-22", "--disassemble-symbols=scale", tmp_path / "k.co")
     address = int(re.search(r"v_mul.*// (\w+):", listing)[1], 16)
     offset = address - symbols(tool, tmp_path / "k.co")["scale"]
@@ -232,7 +242,17 @@ def test_ptx_lines_and_a_cubin(kloupe, tool, tmp_path):
     ptx = DATA / "lines.ptx"
     assert place(where(kloupe, ptx, line_of(ptx, "mul.f32"))) == ("debug-info", "second", 22)
     tool("ptxas", "-arch=sm_90", "-lineinfo", ptx, "-o", tmp_path / "k.cubin")
-    rows = kloupe.json("disasm", tmp_path / "k.cubin", "--kernel", "second")["modules"][0]["functions"]
+    rows = kloupe.json("disasm", tmp_path / "k.cubin", "--kernel",
+                       "second")["modules"][0]["functions"]
     [address] = [i["address"] for i in rows[0]["instructions"] if i["mnemonic"].startswith("FMUL")]
     assert place(where(kloupe, tmp_path / "k.cubin", hex(address), "--kernel", "second"))[2] == 22
     assert "--kernel" in kloupe("where", tmp_path / "k.cubin", "0x10", status=2).stderr
+
+
+def test_an_offset_in_a_kernel_may_lie_in_a_callee_placed_there(kloupe, tool, tmp_path):
+    tool("ptxas", "-arch=sm_90", "-lineinfo", DATA / "lines.ptx", "-o", tmp_path / "k.cubin")
+    functions = kloupe.json("disasm", tmp_path / "k.cubin")["modules"][0]["functions"]
+    [callee] = [function for function in functions if "root" in function["name"]]
+    address = next(i["address"] for i in callee["instructions"] if i["mnemonic"] == "FADD")
+    answer = where(kloupe, tmp_path / "k.cubin", hex(address), "--kernel", "third")
+    assert place(answer) == ("debug-info", callee["name"], 31)
