@@ -25,7 +25,8 @@ void readFiles(const Bytes &files, Contents &contents) {
   };
   while (at < files.size()) {
     const std::string_view path = next("a file's path").text();
-    contents.parts.push_back(model::Part::of(std::string(path.substr(path.starts_with('/') ? 1 : 0)), next("a file's contents")));
+    contents.parts.push_back(model::Part::of(
+        std::string(path.substr(path.starts_with('/') ? 1 : 0)), next("a file's contents")));
   }
 }
 
@@ -33,7 +34,8 @@ void read(const Bytes &bytes, const ReadOptions & /*options*/, Contents &content
   const uint32_t version = bytes.u32(versionAt, "the version");
   contents.properties.push_back({"version", std::to_string(version)});
   if (version < oldestVersion)
-    fail("PoCL binaries before version {} are not supported, and this is version {}", oldestVersion, version);
+    fail("PoCL binaries before version {} are not supported, and this is version {}", oldestVersion,
+         version);
   uint64_t at = headerSize;
   for (uint32_t left = bytes.u32(rootCountAt, "the number of root entries"); left > 0; --left) {
     const Bytes files = bytes.slice(at + 8, bytes.u64(at, "a root entry's size"), "a root entry");
@@ -42,7 +44,9 @@ void read(const Bytes &bytes, const ReadOptions & /*options*/, Contents &content
   }
   for (uint32_t left = bytes.u32(kernelCountAt, "the number of kernels"); left > 0; --left) {
     const Bytes record = bytes.slice(at, bytes.u64(at, "a kernel's size"), "a kernel");
-    readFiles(record.from(record.size() - record.u64(8, "the size of a kernel's files"), "a kernel's files"), contents);
+    readFiles(record.from(record.size() - record.u64(8, "the size of a kernel's files"),
+                          "a kernel's files"),
+              contents);
     at += record.size();
   }
 }

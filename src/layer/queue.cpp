@@ -2,6 +2,7 @@
 
 #include "layer/link.h"
 
+#include <array>
 #include <condition_variable>
 #include <csignal>
 #include <deque>
@@ -118,20 +119,24 @@ cl_int Turn::take(cl_command_queue queue, QueueObject &object, std::span<const c
   gate = OwnedEvent(driver.clCreateUserEvent(object.context, &code));
   if (code != CL_SUCCESS)
     return code;
-  // A marker with no wait list waits for every earlier command, and a launch out of order for none.
-  OwnedEvent nothing;
-  if (waitList.empty() && object.outOfOrder) {
-    nothing = OwnedEvent(driver.clCreateUserEvent(object.context, &code));
-    driver.clSetUserEventStatus(nothing.get(), CL_COMPLETE);
-    waitList = {nothing.out(), 1};
-  }
+  // Out of order, a marker waits for too much: for every earlier command if it has no wait list,
+  // and in PoCL always. Filling a buffer of our own waits for just what the launch would.
+  OwnedMemory scratch;
+  if (object.outOfOrder)
+    scratch = OwnedMemory(driver.clCreateBuffer(object.context, 0, 1, nullptr, &code));
+  const auto mark = [&](std::span<const cl_event> after, OwnedEvent &event) {
+    const cl_event *list = after.empty() ? nullptr : after.data();
+    if (!scratch)
+      return driver.clEnqueueMarkerWithWaitList(queue, after.size(), list, event.out());
+    return driver.clEnqueueFillBuffer(queue, scratch.get(), "", 1, 0, 1, after.size(), list,
+                                      event.out());
+  };
   {
     const std::scoped_lock lock(*object.order);
-    code = driver.clEnqueueMarkerWithWaitList(
-        queue, waitList.size(), waitList.empty() ? nullptr : waitList.data(), begin.out());
-    const cl_event both[] = {gate.get(), begin.get()};
     if (code == CL_SUCCESS)
-      code = driver.clEnqueueMarkerWithWaitList(queue, 2, both, end.out());
+      code = mark(waitList, begin);
+    if (code == CL_SUCCESS)
+      code = mark(std::array{gate.get(), begin.get()}, end);
   }
   driver.clFlush(queue);
   return code;
