@@ -84,6 +84,20 @@ def test_a_vector_in_printf_is_spelled_out_for_nvidia(kloupe, tmp_path):
     assert spelled in (tmp_path / "k.sm_90.ptx").read_text()
 
 
+def test_printf_in_spirv_among_other_functions(kloupe, tool, root, tmp_path):
+    kloupe("build", root / "tests/compile/data/printf.cl", "--arch", "spirv64", "-o", tmp_path)
+    tool("spirv-val", tmp_path / "printf.spirv64.spv")
+    assert b"SPV_EXT" not in (tmp_path / "printf.spirv64.spv").read_bytes()
+
+
+def test_too_much_local_memory_names_the_kernel(kloupe, tool, root):
+    tool("ptxas", "--version")
+    result = kloupe.json("build", root / "tests/compile/data/printf.cl", "--arch", "gfx601,sm_90",
+                         status=1)
+    assert [(each["targets"], "'big'" in each["message"]) for each in result["diagnostics"]] == [
+        (["gfx601"], True), (["sm_90"], True)]
+
+
 @pytest.mark.parametrize("standard", ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"])
 def test_each_language_version(kloupe, tmp_path, standard):
     version = int(standard[2]) * 100 + int(standard[4]) * 10

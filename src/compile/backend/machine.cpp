@@ -1,6 +1,7 @@
 #include "compile/backend/machine.h"
 
 #include "compile/backend/pipeline.h"
+#include "compile/backend/spirv.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -38,6 +39,7 @@ void initialize() {
   LLVMInitializeSPIRVTarget();
   LLVMInitializeSPIRVTargetMC();
   LLVMInitializeSPIRVAsmPrinter();
+  configureSpirv();
 }
 
 Machine::Machine(const Target &target, const Options &options) {

@@ -1,17 +1,17 @@
 #include "compile/backend/pipeline.h"
 
-#include "compile/backend/finish.h"
+#include "compile/backend/cubin.h"
 #include "compile/backend/library.h"
 #include "compile/backend/machine.h"
 #include "compile/backend/ptx_math.h"
 #include "compile/backend/ptx_printf.h"
+#include "compile/backend/spirv.h"
 #include "compile/link.h"
 #include "compile/llvm_diagnostics.h"
 #include "support/error.h"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Regex.h>
@@ -42,22 +42,6 @@ std::string shortenFatalError(llvm::StringRef reason) {
   const llvm::StringRef function = reason.rsplit("In function: ").second.trim();
   return fmt::format("LLVM's back end failed{}: {}",
                      function.empty() ? "" : " in '" + function.str() + "'", line);
-}
-
-/// SPIR-V's pointers have types, and printf takes one to a character, not to an array.
-void decayPrintfStrings(llvm::Module &module) {
-  llvm::Function *printf = module.getFunction("printf");
-  if (printf == nullptr)
-    return;
-  llvm::Value *zero = llvm::ConstantInt::get(llvm::Type::getInt32Ty(module.getContext()), 0);
-  for (llvm::User *user : printf->users()) {
-    auto *call = llvm::cast<llvm::CallInst>(user);
-    for (llvm::Use &argument : call->args())
-      if (auto *text = llvm::dyn_cast<llvm::GlobalVariable>(argument);
-          text && text->getValueType()->isArrayTy())
-        argument.set(llvm::GetElementPtrInst::CreateInBounds(
-            text->getValueType(), text, {zero, zero}, "", call->getIterator()));
-  }
 }
 
 class Pipeline {
@@ -226,12 +210,22 @@ private:
       module->appendModuleInlineAsm(sectionWith(".source", build.preprocessed));
   }
 
+  void takeSpirv(SpirvCode spirv) {
+    build.code = std::move(spirv.code);
+    for (const std::string &symbol : spirv.imports) {
+      if (undefined.contains(symbol))
+        build.diagnostics.push_back(undefined.at(symbol));
+      else
+        report(Severity::Error, fmt::format("the back end left '{}' undefined", symbol));
+    }
+  }
+
   void generate(const Machine &machine) {
     const bool isText = target.kind == TargetKind::Nvptx || target.kind == TargetKind::TeraScale;
     if (target.kind == TargetKind::Amdgcn)
       embedSections();
     if (target.kind == TargetKind::Spirv)
-      decayPrintfStrings(*module);
+      prepareForSpirv(*module);
     build.code = machine.emit(*module, isText ? CodeForm::Text : CodeForm::Object);
     if (!build.succeeded())
       return;
@@ -247,12 +241,7 @@ private:
         addCubin(build, request);
       break;
     case TargetKind::Spirv:
-      for (const std::string &symbol : spirvImports(build.code))
-        build.diagnostics.push_back(
-            undefined.contains(symbol)
-                ? undefined.at(symbol)
-                : Diagnostic::plain(Severity::Error,
-                                    fmt::format("the back end left '{}' undefined", symbol)));
+      takeSpirv(finishSpirv(build.code));
       break;
     }
   }

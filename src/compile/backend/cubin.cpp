@@ -1,4 +1,4 @@
-#include "compile/backend/finish.h"
+#include "compile/backend/cubin.h"
 
 #include "formats/nvidia/ptxas.h"
 #include "support/error.h"
@@ -33,32 +33,12 @@ void addCubin(Build &build, const BuildRequest &request) {
     build.binary = formats::nvidia::assemblePtx(build.code, settings).text();
   } catch (const Error &error) {
     // Each release of ptxas knows only some GPUs and PTX versions. The PTX is no worse for that.
-    const std::string_view message = error.what();
+    const std::string_view message = trim(error.what());
     if (message.find("gpu-name") == message.npos &&
         message.find("Unsupported .version") == message.npos)
-      throw;
+      return report(Severity::Error, message.substr(message.find('\n') + 1));
     report(Severity::Note, "the installed ptxas does not know this GPU, so there is no cubin");
   }
-}
-
-std::vector<std::string> spirvImports(const std::string &code) {
-  constexpr uint64_t headerBytes = 20;
-  constexpr uint32_t opDecorate = 71, linkageAttributes = 41, import = 1;
-  const Bytes bytes = Bytes::own(code);
-  std::vector<std::string> imports;
-  for (uint64_t at = headerBytes; at < bytes.size();) {
-    const uint64_t size = uint64_t{bytes.u16(at + 2, "a SPIR-V instruction")} * 4;
-    const Bytes instruction = bytes.slice(at, size, "a SPIR-V instruction");
-    if (instruction.u16(0, "an opcode") == opDecorate &&
-        instruction.u32(8, "a decoration") == linkageAttributes &&
-        instruction.u32(size - 4, "a linkage type") == import) {
-      const std::string_view name = instruction.cString(12, "a symbol");
-      if (!name.starts_with("__spirv_BuiltIn"))
-        imports.emplace_back(name);
-    }
-    at += size;
-  }
-  return imports;
 }
 
 } // namespace kloupe::compile::backend
