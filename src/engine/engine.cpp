@@ -11,22 +11,29 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Up to this many work-items, the optimizer takes longer than it saves, unless there are loops.
+/// Up to this many work-items, the optimizer takes longer than it saves, as a rule.
 constexpr uint64_t tinyLaunch = 4096;
+constexpr double slowSeconds = 0.1;
 
 double secondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-const Kernel &kernelFor(ProgramState &program, const Signature &signature, Variant variant) {
-  for (const bool optimize : {true, false}) {
-    Variant candidate = variant;
-    candidate.optimize = optimize;
-    const auto found = program.kernels.find({signature.name, candidate});
-    if (found != program.kernels.end() &&
-        (optimize || !variant.optimize || found->second.info.mayRunLong))
-      return found->second;
-  }
+/// Takes optimized code if there is any, and makes it once unoptimized code has proved slow.
+const Kernel &kernelFor(ProgramState &program, const Signature &signature, Variant variant,
+                        uint64_t items) {
+  const auto find = [&](bool optimize) {
+    variant.optimize = optimize;
+    const auto found = program.kernels.find({signature.name, variant});
+    return found == program.kernels.end() ? nullptr : &found->second;
+  };
+  if (const Kernel *optimized = find(true))
+    return *optimized;
+  const Kernel *first = find(false);
+  variant.optimize =
+      items > tinyLaunch || (first && first->secondsPerItem.value_or(0) * items > slowSeconds);
+  if (first && (first->variant.optimize || !variant.optimize))
+    return *first;
   return program.kernels[{signature.name, variant}] = compileKernel(program, signature, variant);
 }
 
@@ -123,11 +130,11 @@ Result Program::run(launch::Launch &launch, const RunOptions &options) {
   const Geometry geometry(launch, signature);
 
   Variant variant = variantFor(launch, options);
-  variant.optimize = geometry.groups * geometry.groupSize > tinyLaunch;
-  const Kernel *code = &kernelFor(*state, signature, variant);
+  const uint64_t items = geometry.groups * geometry.groupSize;
+  const Kernel *code = &kernelFor(*state, signature, variant, items);
   if (options.checks.memory && readsWriteOnlyBuffer(code->info, launch)) {
     variant.noteReads = true;
-    code = &kernelFor(*state, signature, variant);
+    code = &kernelFor(*state, signature, variant, items);
   }
   const double compileSeconds = secondsSince(start) + std::exchange(state->unreportedSeconds, 0);
 

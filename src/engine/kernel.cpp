@@ -16,6 +16,9 @@ using namespace llvm;
 
 namespace {
 
+/// Instructions, after instrumenting, that the optimizer gets through in about half a second.
+constexpr unsigned cheapToOptimize = 4000;
+
 void lower(Build &build, const Signature &signature) {
   Function *body = build.module.getFunction(kernelBodyPrefix.str() + signature.name);
   std::vector<Function *> functions = reachableFunctions(build, *body);
@@ -63,7 +66,7 @@ void dropTheSource(Build &build) {
 }
 
 std::string objectFor(Build &build) {
-  const bool optimize = build.variant.optimize || build.info.mayRunLong;
+  const bool optimize = build.variant.optimize;
   if (build.variant.debug)
     return generateObject(*build.item, optimize, true);
 
@@ -98,6 +101,9 @@ Kernel compileKernel(const ProgramState &program, const Signature &signature,
   lower(build, signature);
   instrument(build);
   dropTheSource(build);
+  // Even a few work-items can spend long in a loop.
+  kernel.variant.optimize |=
+      kernel.info.mayRunLong && build.item->getInstructionCount() <= cheapToOptimize;
   kernel.code = std::make_unique<MachineCode>(objectFor(build), symbols);
 
   for (Place &place : kernel.info.places)

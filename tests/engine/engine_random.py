@@ -31,7 +31,6 @@ EPILOGUE = """
   out[get_global_id(0)] = sum + v.x + v.y * 3 + v.z * 5 + v.w * 7;
 }
 """
-ARGS = [ints(64), counting(64, "uint", 12345, 40503), ints(4)]
 
 EXPRESSIONS = [
     "(E + E)", "(E - E)", "(E * E)", "(E ^ E)", "(E & E)", "(E | E)", "(E << E)", "(E >> E)",
@@ -78,7 +77,7 @@ class Generator:
             return (f"for (uint {j} = 0; {j} < 5; {j}++) {{ {self.block(depth - 1, False, 2)} "
                     f"if ({test} % 5 == {j}) break; a += {j}; }}")
         if choice < 0.36:
-            return (f"for (uint {j} = 0; {j} <= get_group_id(0); {j}++) "
+            return (f"for (uint {j} = 0; {j} <= get_group_id(0) % 4; {j}++) "
                     f"{{ {self.block(depth - 1, uniform)} }}")
         if uniform and self.random.random() < 0.25:
             return self.expand(f"{self.random.choice('abcd')} = exchange(tile, E, E);", 1)
@@ -87,3 +86,7 @@ class Generator:
 
 def random_kernel(seed):
     return PROLOGUE + Generator(seed).block(2, True, 10) + EPILOGUE
+
+
+def arguments(items):
+    return [ints(items), counting(items, "uint", 12345, 40503), ints(4)]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from engine_launches import counting, ints, write_launch
 from engine_pocl import TYPES, run_on_both
-from engine_random import ARGS, random_kernel
+from engine_random import arguments, random_kernel
 
 HERE = Path(__file__).parent
 CORRECT = sorted(HERE.glob("data/cases/ok_*.json"))
@@ -39,7 +39,9 @@ def test_benchmark_equals_pocl(kloupe, tmp_path, launch):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_kernel_equals_pocl(kloupe, tmp_path, seed):
-    launch = write_launch(tmp_path, random_kernel(seed), ARGS)
+    # Only the larger launch is worth optimizing, so the two take different ways to machine code.
+    items = 8192 if seed % 2 else 64
+    launch = write_launch(tmp_path, random_kernel(seed), arguments(items), size=[items])
     for checks in ("all", "memory"):
         for ours, theirs in run_on_both(kloupe, launch, tmp_path, "--checks", checks):
             np.testing.assert_array_equal(ours, theirs)
@@ -70,7 +72,8 @@ BINARY = """atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nexta
 def test_math_builtins(kloupe, tmp_path, real, tolerance):
     expressions = [f"{name}(x)" for name in UNARY] + [f"{name}(x, y)" for name in BINARY] + [
         "fma(x, y, x)", "ldexp(x, i - 30)", "pown(x, i - 30)", "rootn(x, 3)", "powr(fabs(x), y)",
-        "ilogb(s)", "mix(s, 2 * s, s)", "clamp(s, -s * s, s * s)", "smoothstep(-s * s, s * s, s)", "length(v)",
+        "ilogb(s)", "mix(s, 2 * s, s)", "clamp(s, -s * s, s * s)",
+        "smoothstep(-s * s, s * s, s)", "length(v)",
         "normalize(v).y", "cross(v, v.zxy).x", "fract(x, &t)", "t", "modf(x, &t)", "t",
         "sincos(v, &u).y", "u.z", "frexp(x, &n)", "n", "remquo(s, s * s, &n)", "n % 8",
         "lgamma_r(s, &n)", "n", "isinf(1 / floor(x))", "isless(v, v.zyx).x", "signbit(x)"]
