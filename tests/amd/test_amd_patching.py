@@ -63,15 +63,15 @@ def test_grow_and_shrink_in_each_container(kloupe, tmp_path, kind):
 def test_resources_are_edited_everywhere_at_once(kloupe, tmp_path):
     path = files.write(tmp_path, files.catalyst12())
     edited = assemble(kloupe, tmp_path, source_of(kloupe, path).replace(".lds 512", ".lds 4096", 1))
-    assert [each["resources"]["lds_bytes"] for each in files.functions(kloupe, edited).values()] == [
-        4096, 512]
+    found = files.functions(kloupe, edited).values()
+    assert [each["resources"]["lds_bytes"] for each in found] == [4096, 512]
     assert b";memory:hwlocal:4096\n" in edited.read_bytes()
     assert files.words(0x2E13, 16 << 15 | 0x98) in edited.read_bytes()
     assert inconsistencies(kloupe, edited) == []
 
 
 def pc_relative_targets(path):
-    """By LLVM's tools: what each s_getpc_b64 sequence leads to, as a symbol or section and offset."""
+    """By LLVM's tools: the symbol or section, and offset, that each s_getpc_b64 leads to."""
     report = files.run("llvm-readelf-22", "--all", path, text=True)
     assert report.stderr == ""
     places = {int(address, 16): name for name, address in re.findall(
