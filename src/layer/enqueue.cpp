@@ -150,6 +150,10 @@ private:
 
   /// Takes one turn before the launch for its inputs, and one after it for its outputs.
   cl_int record() const {
+    // Another thread's launch must not come between the inputs and this one. A thread that may not
+    // wait does without.
+    static std::mutex recording;
+    const auto alone = mayBlock() ? std::unique_lock(recording) : std::unique_lock<std::mutex>();
     std::call_once(build->binarySent, [&] {
       ask(protocol::ProgramBinary{build->key, kernel->program->binaryFor(queue->device)});
     });

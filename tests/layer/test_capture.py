@@ -37,7 +37,8 @@ def scale(tmp_path):
 
 
 @pytest.mark.parametrize("scenario, launch", [("buffers", 3), ("images", 1), ("svm", 1),
-                                              ("nulls", 1), ("events", 3), ("linked", 1)])
+                                              ("nulls", 1), ("events", 3), ("linked", 1),
+                                              ("threads", 20)])
 def test_a_capture_gives_the_drivers_outputs_on_the_device_and_in_the_engine(
         capture, kloupe, app, scenario, launch):
     [folder] = capture("--launch", launch, "--", app, scenario).folders
