@@ -15,6 +15,7 @@ namespace kloupe::layer {
 namespace {
 
 constexpr size_t deepest = 32;
+constexpr size_t deepestInPython = 12;
 
 /// The few functions of CPython's C API, 3.9 or later, that walk its stack.
 struct Python {
@@ -58,7 +59,7 @@ struct Python {
     launch::HostStack frames;
     void *frame = currentFrame();
     retain(frame);
-    while (frame && frames.size() < deepest) {
+    while (frame && frames.size() < deepestInPython) {
       void *code = codeOf(frame);
       frames.push_back({.function = text(code, "co_name"),
                         .file = text(code, "co_filename"),

@@ -177,6 +177,7 @@ def test_when_one_side_dies_the_other_ends(kloupe, app, tmp_path, victim, how):
     report = tmp_path / "report.json"
     command = [kloupe.path, "check", "--report", report, "--", app, "ending", "spin"]
     with subprocess.Popen(command, stdout=subprocess.PIPE,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
                           env={**os.environ, "TMPDIR": str(tmp_path)}) as checker:
         application = int(checker.stdout.readline())
         [folder] = tmp_path.glob("kloupe-*")
