@@ -1,9 +1,11 @@
 #include "cli/help.h"
 
+#include "cli/program.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -28,7 +30,7 @@ std::string argumentHeading(const ArgumentSpec &spec) {
 }
 
 std::string usageLine(const CommandInfo &command, const Arguments &arguments) {
-  std::string line = fmt::format("kloupe {} [OPTIONS]", command.name);
+  std::string line = fmt::format("{} {} [OPTIONS]", identity().name, command.name);
   bool optionalInput = false;
   for (const ArgumentSpec &spec : arguments.specs) {
     if (spec.isPositional()) {
@@ -44,17 +46,18 @@ std::string usageLine(const CommandInfo &command, const Arguments &arguments) {
 }
 
 std::string programHelp() {
-  std::string text = fmt::format("kloupe: {}\n\nUsage: kloupe COMMAND [OPTIONS]\n"
-                                 "       kloupe FILE          the same as 'kloupe info FILE'\n",
-                                 tagline);
+  const Identity &program = identity();
+  std::string text =
+      fmt::format("{0}: {1}\n\nUsage: {0} COMMAND [OPTIONS]\n", program.name, program.tagline);
+  if (std::ranges::count(allCommands(), "info", &CommandInfo::name) != 0)
+    text += "       kloupe FILE          the same as 'kloupe info FILE'\n";
   std::optional<Group> group;
   for (const CommandInfo &command : allCommands()) {
     if (std::exchange(group, command.group) != command.group)
       text += fmt::format("\n{}:\n", groupTitle(command.group));
     text += fmt::format("  {:<11} {}\n", command.name, command.summary);
   }
-  return text + "\n'kloupe COMMAND --help' gives the options and an example; "
-                "'kloupe --version' the versions.\n"
+  return text + "\n'COMMAND --help' gives the options and an example; '--version' the versions.\n"
                 "Exit status: 0 nothing wrong, 1 something was found, 2 wrong usage or input.\n";
 }
 

@@ -7,8 +7,6 @@
 
 namespace kloupe::cli {
 
-constexpr std::string_view tagline = "a loupe for GPU kernels";
-
 std::string_view groupTitle(Group group);
 /// "kloupe disasm [OPTIONS] FILE".
 std::string usageLine(const CommandInfo &command, const Arguments &arguments);

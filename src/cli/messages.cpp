@@ -1,5 +1,6 @@
 #include "cli/messages.h"
 
+#include "cli/program.h"
 #include "support/terminal.h"
 
 #include <atomic>
@@ -12,7 +13,7 @@ std::atomic<bool> damaged;
 
 void print(std::string_view label, Style style, std::string_view message) {
   std::string line =
-      fmt::format("kloupe: {} {}\n", styled(label, style, wantsColour(2)), printableLines(message));
+      fmt::format("{}: {} {}\n", identity().name, styled(label, style, wantsColour(2)), printableLines(message));
   std::fputs(line.c_str(), stderr);
 }
 

@@ -1,6 +1,7 @@
 // The only file that includes CLI11, which takes many seconds to compile.
 #include "cli/parse.h"
 
+#include "cli/program.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -84,7 +85,7 @@ bool parseArguments(const std::string &command, Arguments &arguments,
   } catch (const CLI::CallForHelp &) {
     return false;
   } catch (const CLI::ParseError &error) {
-    fail("{}; see 'kloupe {} --help'", error.what(), command);
+    fail("{}; see '{} {} --help'", error.what(), identity().name, command);
   }
   for (const std::string &extra : app.remaining())
     if (extra != "--")

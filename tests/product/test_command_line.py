@@ -1,0 +1,77 @@
+"""What every command has in common."""
+
+import re
+import subprocess
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def commands(kloupe):
+    return re.findall(r"^  ([a-z]+) ", kloupe("--help").stdout, re.M)
+
+
+def test_every_command_of_the_interface_has_help_with_an_example(kloupe, commands):
+    assert set(commands) >= set("info disasm extract cfg report diff asm strip verify build layout "
+                                "where map run check capture reduce bench debug dap targets "
+                                "devices doctor".split())
+    for command in commands:
+        assert re.search(rf"Example:\n  .*kloupe {command}", kloupe(command, "--help").stdout)
+
+
+def test_version_names_llvm(kloupe):
+    assert re.fullmatch(r"kloupe [\d.]+\nLLVM 22[\d.]+\n", kloupe("--version").stdout)
+
+
+@pytest.mark.parametrize("words, message", [
+    (["disam"], "did you mean 'disasm'?"),
+    (["disasm", "x", "--kernal=k"], "did you mean '--kernel'?"),
+    (["disasm", "x", "--syntax", "att2"], "is not one of"),
+    (["disasm"], "FILE is required"),
+    (["info", "missing\x1b[2J"], "missing\\x1b[2J: cannot open: No such file"),
+])
+def test_wrong_usage(kloupe, words, message):
+    assert message in kloupe(*words, status=2).stderr
+
+
+def test_a_full_disk_is_an_error(kloupe):
+    with open("/dev/full", "w") as full:
+        result = subprocess.run([kloupe.path, "--help"], stdout=full, stderr=subprocess.PIPE)
+    assert result.returncode == 2 and b"No space left" in result.stderr
+
+
+def test_a_file_is_written_whole_or_not_at_all(kloupe, tmp_path):
+    (tmp_path / "page").write_text("earlier")
+    result = subprocess.run(["bash", "-c", "trap '' XFSZ; ulimit -f 1; $0 manual man -o page",
+                             kloupe.path], cwd=tmp_path, capture_output=True)
+    assert result.returncode == 2 and b"page: cannot write" in result.stderr
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("page", "earlier")]
+
+
+def test_the_man_page_has_every_command_and_no_warning(kloupe, commands):
+    result = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbu", "-rLL=200n"], text=True,
+                            input=kloupe("manual", "man").stdout, capture_output=True)
+    assert result.stderr == ""
+    assert all(f"kloupe {command} [OPTIONS]" in result.stdout for command in commands)
+
+
+@pytest.mark.parametrize("words, expected", [
+    ("kloupe disa", "disasm"), ("kloupe disasm --sy", "--syntax"),
+    ("kloupe disasm --syntax a", "amd")])
+def test_bash_completion(kloupe, tool, words, expected):
+    script = (f'{kloupe("manual", "bash").stdout}\nCOMP_WORDS=({words}); '
+              'COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); '
+              '_kloupe kloupe "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"')
+    assert tool("bash", "-c", script) == expected + "\n"
+
+
+def test_zsh_completion(kloupe, tmp_path):
+    pexpect = pytest.importorskip("pexpect")
+    kloupe("manual", "zsh", "-o", tmp_path / "_kloupe")
+    shell = pexpect.spawn("zsh -f", encoding="utf-8", timeout=120, cwd=tmp_path)
+    shell.sendline(f"fpath=({tmp_path} $fpath); autoload compinit; compinit -uD; "
+                   "kloupe() { echo \"<$*>\" }; echo $((6 * 7))!")
+    shell.expect("42!")
+    shell.sendline("kloupe disa\t--sy\ta\t")
+    shell.expect("<disasm --syntax amd>")
+    shell.close()
