@@ -20,4 +20,8 @@ endforeach()
 if(KLOUPE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(fuzz)
 endif()
+
+include(cmake/Library.cmake)
+include(cmake/Packages.cmake)

@@ -15,8 +15,9 @@ lint_packages=(clang-format-22 clang-tidy-22 flake8 mypy python3 python3-numpy s
 test_packages=(
   chromium chromium-driver clang-tools-22 clblast-tests gcc-mingw-w64-x86-64-win32 gfortran piglit
   python-pyopencl-doc python3-mako python3-numpy python3-pexpect python3-pyopencl python3-pytest
-  python3-selenium spirv-tools time wine wine64
+  python3-selenium spirv-tools time wine wine64 groff-base zsh
 )
 
 bench_packages=(oclgrind)
-fuzz_packages=(libclang-rt-22-dev)
+package_packages=(dpkg-dev file)
+sanitizer_packages=(libclang-rt-22-dev)
