@@ -1,0 +1,21 @@
+// The words of an expression.
+#pragma once
+
+#include "debug/expression/value.h"
+
+namespace kloupe::debug {
+
+struct Token {
+  enum class Kind : uint8_t { End, Name, Number, Character, Punctuation };
+
+  Kind kind = Kind::End;
+  std::string_view text; ///< Within the expression.
+};
+
+/// Ends with an End token.
+std::vector<Token> tokenize(std::string_view text);
+
+/// The value of a Number or Character token, with the type that C gives it.
+Value literalValue(const Token &token, Types &types);
+
+} // namespace kloupe::debug

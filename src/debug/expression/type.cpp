@@ -1,0 +1,148 @@
+#include "debug/expression/type.h"
+
+#include "support/error.h"
+
+#include <bit>
+
+namespace kloupe::debug {
+namespace {
+
+using Kind = Type::Kind;
+
+constexpr std::array<std::string_view, 5> spaceNames{"private", "global", "local", "constant",
+                                                     "generic"};
+
+/// C's inside-out spelling of `type` around `declarator`.
+std::string spell(const Type &type, const std::string &declarator) {
+  if (!type.name.empty())
+    return declarator.empty() ? type.name : type.name + " " + declarator;
+  if (type.isArray())
+    return spell(*type.element, fmt::format("{}[{}]", declarator, type.count));
+  bool bracketed = type.element->isArray() && type.element->name.empty();
+  std::string text = spell(*type.element, bracketed ? "(*" + declarator + ")" : "*" + declarator);
+  return type.space == Space::Private ? text : fmt::format("{} {}", spaceName(type.space), text);
+}
+
+std::string recordDefinition(const Type &type) {
+  std::string text = type.name.substr(0, type.name.find(" {")) + " {\n";
+  for (const Member &member : *type.members)
+    text += fmt::format("    {};  /* offset {}, size {} */\n", spell(*member.type, member.name),
+                        member.offset, member.type->size);
+  return text + "}";
+}
+
+std::string enumDefinition(const Type &type) {
+  std::string list;
+  for (const Enumerator &constant : type.enumerators)
+    list += fmt::format("{}{} = {}", list.empty() ? "" : ", ", constant.name, constant.value);
+  return fmt::format("{} {{{}}}", type.name.substr(0, type.name.find(" {")), list);
+}
+
+} // namespace
+
+std::string typeName(const Type &type) { return spell(type, ""); }
+
+std::string typeDefinition(const Type &type) {
+  if (type.aliased)
+    return typeDefinition(*type.aliased);
+  if (type.isRecord())
+    return recordDefinition(type);
+  if (!type.enumerators.empty())
+    return enumDefinition(type);
+  if (!type.isPointer() && !type.isArray())
+    return type.name;
+  Type element{.name = typeDefinition(*type.element)};
+  Type outer = type;
+  if (!type.element->name.empty())
+    outer.element = &element;
+  return typeName(outer);
+}
+
+std::string_view spaceName(Space space) { return spaceNames[static_cast<size_t>(space)]; }
+
+std::optional<Space> spaceNamed(std::string_view word) {
+  if (word.starts_with("__"))
+    word.remove_prefix(2);
+  for (size_t index = 0; index < spaceNames.size(); ++index)
+    if (word == spaceNames[index])
+      return static_cast<Space>(index);
+  return std::nullopt;
+}
+
+Types::Types() {
+  constexpr std::array<std::array<std::string_view, 4>, 3> names{
+      {{"char", "short", "int", "long"},
+       {"uchar", "ushort", "uint", "ulong"},
+       {"", "half", "float", "double"}}};
+  constexpr std::array kinds{Kind::Signed, Kind::Unsigned, Kind::Float};
+  for (size_t row = 0; row < names.size(); ++row) {
+    for (size_t width = kinds[row] == Kind::Float ? 1 : 0; width < 4; ++width) {
+      numbers[row][width] =
+          &add({kinds[row], uint64_t{1} << width, std::string(names[row][width])});
+      for (uint64_t count : {2, 3, 4, 8, 16})
+        vector(*numbers[row][width], count);
+    }
+  }
+  add({Kind::Void, 0, "void"});
+  add({Kind::Bool, 1, "bool"});
+  for (const char *name : {"size_t", "uintptr_t"})
+    add({.kind = Kind::Unsigned, .size = 8, .name = name, .aliased = &sizeType()});
+  for (const char *name : {"ptrdiff_t", "intptr_t"})
+    add({.kind = Kind::Signed, .size = 8, .name = name, .aliased = &longType()});
+}
+
+const Type &Types::number(Kind kind, uint64_t size) const {
+  return *numbers[static_cast<size_t>(kind) - static_cast<size_t>(Kind::Signed)]
+                 [std::countr_zero(size)];
+}
+
+const Type &Types::vector(const Type &lane, uint64_t count) {
+  if (count == 1)
+    return lane;
+  Kind kind = lane.kind == Kind::Bool ? Kind::Unsigned : lane.kind;
+  return derived(Kind::Vector, number(kind, lane.size), count, Space::Private);
+}
+
+const Type &Types::pointer(const Type &element, Space space) {
+  return derived(Kind::Pointer, element, 0, space);
+}
+
+const Type &Types::array(const Type &element, uint64_t count) {
+  return derived(Kind::Array, element, count, Space::Private);
+}
+
+const Type &Types::derived(Kind kind, const Type &element, uint64_t count, Space space) {
+  auto key = std::tuple(kind, &element, count, space);
+  if (auto found = made.find(key); found != made.end())
+    return *found->second;
+  Type type{.kind = kind, .size = 8, .element = &element, .count = count, .space = space};
+  if (kind == Kind::Vector) {
+    type.size = element.size * std::bit_ceil(count);
+    type.name = fmt::format("{}{}", element.name, count);
+  } else if (kind == Kind::Array && __builtin_mul_overflow(element.size, count, &type.size)) {
+    fail("an array of {} {} is too large", count, typeName(element));
+  }
+  return *(made[key] = &add(std::move(type)));
+}
+
+Type &Types::add(Type type) {
+  Type &kept = all.emplace_back(std::move(type));
+  if (!kept.name.empty())
+    byName.emplace(kept.name, &kept);
+  return kept;
+}
+
+const Type *Types::named(std::string_view name) const {
+  auto found = byName.find(name);
+  return found == byName.end() ? nullptr : found->second;
+}
+
+std::optional<std::pair<const Type *, int64_t>> Types::enumerator(std::string_view name) const {
+  for (const Type &type : all)
+    for (const Enumerator &constant : type.enumerators)
+      if (constant.name == name)
+        return std::pair(&type, constant.value);
+  return std::nullopt;
+}
+
+} // namespace kloupe::debug

@@ -1,0 +1,124 @@
+#include "debug/location.h"
+
+#include "support/text.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace kloupe::debug {
+namespace {
+
+bool contains(const std::vector<uint32_t> &files, uint32_t file) {
+  return std::ranges::count(files, file) != 0;
+}
+
+/// The line of `position` in one of `files`, by either of its names; 0 if it is in none.
+uint32_t lineIn(const std::vector<uint32_t> &files, Position position, const Symbols &symbols) {
+  for (Position name : {position, symbols.shown(position)})
+    if (contains(files, name.file))
+      return name.line;
+  return 0;
+}
+
+Resolution resolveFunction(const Location &location, const std::vector<uint32_t> &files,
+                           const Symbols &symbols) {
+  Resolution result;
+  std::vector<std::string> names;
+  for (const Function &function : symbols.functions) {
+    names.push_back(function.name);
+    bool named =
+        location.function.empty() ? function.kernel : matchesGlob(location.function, function.name);
+    bool placed = location.file.empty() || lineIn(files, function.declared, symbols) != 0;
+    if (named && placed && function.firstSite < function.endSite)
+      result.sites.push_back(function.firstSite);
+  }
+  std::optional<std::string> nearest = nearestSpelling(location.function, names);
+  result.cameClose = nearest.has_value();
+  result.whyNone = fmt::format("there is no function {}{}", location.describe(),
+                               nearest ? "; did you mean " + *nearest + "?"
+                                       : " (a static function that is never called has no code)");
+  return result;
+}
+
+/// The first line from `line` on that has code, provided that `line` is inside the function.
+uint32_t nextLineWithCode(const Function &function, uint32_t line,
+                          const std::vector<uint32_t> &files, const Symbols &symbols) {
+  uint32_t next = UINT32_MAX;
+  uint32_t start = lineIn(files, function.declared, symbols);
+  for (uint32_t site = function.firstSite; site < function.endSite; ++site) {
+    uint32_t candidate = lineIn(files, symbols.sites[site].position, symbols);
+    if (candidate != 0 && (start == 0 || candidate < start))
+      start = candidate;
+    if (candidate >= line)
+      next = std::min(next, candidate);
+  }
+  return start <= line ? next : UINT32_MAX;
+}
+
+Resolution resolveLine(const Location &location, const std::vector<uint32_t> &files,
+                       const Symbols &symbols) {
+  uint32_t line = UINT32_MAX;
+  for (const Function &function : symbols.functions)
+    line = std::min(line, nextLineWithCode(function, location.line, files, symbols));
+  Resolution result{.cameClose = true};
+  for (uint32_t site = 0; site < symbols.sites.size(); ++site)
+    if (lineIn(files, symbols.sites[site].position, symbols) == line)
+      result.sites.push_back(site);
+
+  const SourceFile &file = symbols.files[files.front()];
+  size_t length = file.text ? splitLines(*file.text).size() : SIZE_MAX;
+  result.whyNone =
+      location.line > length
+          ? fmt::format("{} has only {}", file.name, counted(length, "line"))
+          : fmt::format("line {} of {} has no code: it is outside any function, in a static "
+                        "function that is never called, or left out by #if",
+                        location.line, file.name);
+  return result;
+}
+
+} // namespace
+
+Location Location::parse(std::string_view text) {
+  Location location;
+  if (size_t colon = text.rfind(':'); colon != text.npos) {
+    std::string_view file = trim(text.substr(0, colon));
+    bool quoted = file.size() >= 2 && (file[0] == '"' || file[0] == '\'') && file.back() == file[0];
+    location.file = quoted ? file.substr(1, file.size() - 2) : file;
+    text = trim(text.substr(colon + 1));
+    if (text.empty())
+      fail("expected a line or a function after '{}:'", location.file);
+  }
+  if (text.empty() || text[0] < '0' || text[0] > '9') {
+    location.function = text;
+    return location;
+  }
+  auto [end, error] = std::from_chars(text.begin(), text.end(), location.line);
+  if (error != std::errc() || end != text.end() || location.line == 0)
+    fail("'{}' is not a line number", text);
+  return location;
+}
+
+std::string Location::describe() const {
+  std::string place = line != 0          ? std::to_string(line)
+                      : function.empty() ? "the start of any kernel"
+                                         : function;
+  return file.empty() ? place : file + ":" + place;
+}
+
+Resolution resolve(const Location &location, Program &program) {
+  const Symbols &symbols = program.symbols();
+  std::vector<uint32_t> files;
+  if (!location.file.empty()) {
+    files = program.findFiles(location.file);
+  } else {
+    for (const Function &function : symbols.functions)
+      if (function.kernel)
+        files.push_back(symbols.shown(function.declared).file);
+  }
+  if (files.empty())
+    return {.whyNone = "no code comes from a file called " + location.file};
+  return location.line != 0 ? resolveLine(location, files, symbols)
+                            : resolveFunction(location, files, symbols);
+}
+
+} // namespace kloupe::debug

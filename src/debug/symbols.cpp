@@ -1,0 +1,45 @@
+#include "debug/symbols.h"
+
+namespace kloupe::debug {
+
+const Variable *Function::find(std::string_view variable, uint32_t innermost) const {
+  for (std::optional<uint32_t> scope = innermost; scope; scope = scopes[*scope].parent)
+    for (uint32_t index : scopes[*scope].variables)
+      if (variables[index].name == variable)
+        return &variables[index];
+  return nullptr;
+}
+
+Position Symbols::shown(Position position) const {
+  for (const Alias &alias : aliases)
+    if (position.file == alias.start.file && position.line - alias.start.line < alias.lines)
+      return {alias.file, position.line - alias.start.line + 1};
+  return position;
+}
+
+SourcePlace Symbols::placeOf(Position position) const {
+  Position known = shown(position);
+  return {&files[known.file], known.line};
+}
+
+const Function *Symbols::kernel(std::string_view name) const {
+  for (const Function &function : functions)
+    if (function.kernel && function.name == name)
+      return &function;
+  return nullptr;
+}
+
+std::vector<bool> Symbols::reachableFrom(const Function &kernel) const {
+  std::vector<bool> reached(functions.size());
+  std::vector<uint32_t> pending{static_cast<uint32_t>(&kernel - functions.data())};
+  while (!pending.empty()) {
+    uint32_t next = pending.back();
+    pending.pop_back();
+    if (!reached[next])
+      pending.insert(pending.end(), functions[next].callees.begin(), functions[next].callees.end());
+    reached[next] = true;
+  }
+  return reached;
+}
+
+} // namespace kloupe::debug

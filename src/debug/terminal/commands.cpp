@@ -1,0 +1,221 @@
+// Finding a command by any unambiguous start of its name, help, and completion.
+#include "debug/terminal/commands.h"
+
+#include "debug/expression/evaluate.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <set>
+
+namespace kloupe::debug {
+namespace {
+
+constexpr std::string_view expressionHelp =
+    R"(Expressions are OpenCL C: operators, casts, vector literals, swizzles, members, pointers into any
+address space, sizeof and assignments. As in gdb, `p[0]@8` is eight elements and `$1` a value printed
+earlier. A value that was never set shows as <unset>, and so does what is computed from it.
+Functions: the work-item functions (get_global_id...), convert_TYPE, as_TYPE, abs, min, max, clamp,
+any, all, dot, length, isnan, isinf, isfinite, fabs, floor, ceil, round, trunc, sqrt, rsqrt, exp, exp2,
+log, log2, sin, cos, tan, pow, fmod, fmin, fmax and atan2. The kernel's own functions and macros
+cannot be used.)";
+
+void help(Console &console, std::string_view topic);
+
+constexpr TerminalCommand general[] = {
+    {"help", "h", "[COMMAND | expressions]", "List the commands, or explain one", help},
+    {"echo", "", "TEXT", "Print the text; \\n ends a line",
+     [](Console &console, std::string_view text) {
+       std::string result(text);
+       for (size_t at = 0; (at = result.find("\\n", at)) != result.npos;)
+         result.replace(at, 2, "\n");
+       console.output(result);
+     }},
+    {"quit", "q,exit", "", "Leave the debugger, and kill the application",
+     [](Console &console, std::string_view) { console.quitting = true; }}};
+
+struct Section {
+  std::string_view title;
+  std::span<const TerminalCommand> commands;
+};
+
+std::array<Section, 6> sections() {
+  return {{{"Running", runningCommands()},
+           {"Breakpoints", breakpointCommands()},
+           {"Stack and source", stackCommands()},
+           {"Data", dataCommands()},
+           {"Work-items and memory", workItemCommands()},
+           {"General", general}}};
+}
+
+std::vector<const TerminalCommand *> allCommands() {
+  std::vector<const TerminalCommand *> all;
+  for (const Section &section : sections())
+    for (const TerminalCommand &command : section.commands)
+      all.push_back(&command);
+  return all;
+}
+
+/// The words that come after `start` in the names of commands.
+std::set<std::string> wordsAfter(const std::string &start) {
+  std::set<std::string> words;
+  for (const TerminalCommand *command : allCommands())
+    if (command->name.starts_with(start))
+      words.emplace(split(command->name.substr(start.size()), ' ').front());
+  return words;
+}
+
+const TerminalCommand *named(const std::string &name) {
+  for (const TerminalCommand *command : allCommands())
+    if (command->name == name || std::ranges::count(split(command->aliases, ','), name) != 0)
+      return command;
+  return nullptr;
+}
+
+std::string_view takeName(std::string_view &line) {
+  line = trim(line);
+  auto isLetter = [](unsigned char letter) {
+    return std::isalnum(letter) || letter == '-' || letter == '_';
+  };
+  std::string_view word = line.substr(0, std::ranges::find_if_not(line, isLetter) - line.begin());
+  line = trim(line.substr(word.size()));
+  return word;
+}
+
+/// The whole word that `typed` is the start of, among those that may follow `start`.
+std::string expand(const std::string &start, std::string_view typed) {
+  if (typed.empty() && start.empty())
+    fail("a command starts with a word; try 'help'");
+  std::set<std::string> words = wordsAfter(start);
+  if (words.contains(std::string(typed)) || (!typed.empty() && named(start + std::string(typed))))
+    return std::string(typed);
+  if (start.empty() && typed == "i")
+    return "info";
+  std::vector<std::string> matches;
+  std::ranges::copy_if(words, std::back_inserter(matches),
+                       [&](const std::string &word) { return word.starts_with(typed); });
+  if (matches.size() == 1)
+    return matches.front();
+  if (!matches.empty())
+    fail("'{}' could be {}", trim(start + std::string(typed)), join(matches, ", "));
+  std::optional<std::string> nearest =
+      nearestSpelling(typed, std::vector(words.begin(), words.end()));
+  fail("there is no command '{}{}'; {}", start, typed,
+       nearest ? fmt::format("did you mean '{}{}'?", start, *nearest) : "try 'help'");
+}
+
+/// Takes the command's name off `line`.
+const TerminalCommand &takeCommand(std::string_view &line) {
+  std::string first = expand("", takeName(line));
+  if (const TerminalCommand *command = named(first))
+    return *command;
+  return *named(first + " " + expand(first + " ", takeName(line)));
+}
+
+void help(Console &console, std::string_view topic) {
+  if (topic == "expressions")
+    return console.say("{}", expressionHelp);
+  if (!topic.empty()) {
+    const TerminalCommand &command = takeCommand(topic);
+    console.say("Usage: {} {}\n{}", command.name, command.usage, command.help);
+    if (!command.aliases.empty())
+      console.say("Also: {}", command.aliases);
+    return;
+  }
+  for (const Section &section : sections()) {
+    console.say("{}:", section.title);
+    for (const TerminalCommand &command : section.commands)
+      console.say("  {:<18}{}", command.name, split(command.help, '\n').front());
+  }
+  console.say(
+      "Any unambiguous start of a name will do. See also 'help COMMAND' and 'help expressions'.");
+}
+
+void addMembers(Console &console, std::string_view before, std::set<std::string> &words) {
+  std::string_view owner = before.substr(0, before.size() - (before.ends_with('.') ? 1 : 2));
+  owner.remove_prefix(owner.find_last_of(" (,+*/=<&|") + 1);
+  const Type *type = evaluate(owner, *console.debugger.context()).type;
+  type = type->isPointer() ? type->element : type;
+  if (type->isRecord())
+    for (const Member &member : *type->members)
+      words.insert(member.name);
+}
+
+void addSymbols(Console &console, std::set<std::string> &words) {
+  for (const Function *function : console.debugger.functions())
+    words.insert(function->name);
+  for (const SourceFile *file : console.debugger.sources())
+    words.insert(file->name.substr(file->name.rfind('/') + 1));
+  if (!console.debugger.isStopped())
+    return;
+  FrameView view = console.debugger.view();
+  for (const auto &list : {view.arguments(), view.locals(), view.globals()})
+    for (const NamedValue &each : list)
+      words.insert(each.variable->name);
+}
+
+} // namespace
+
+std::string execute(Console &console, std::string_view line) {
+  line = trim(line);
+  if (line.empty() || line.starts_with('#'))
+    return {};
+  std::string_view arguments = line;
+  const TerminalCommand &command = takeCommand(arguments);
+  command.run(console, arguments);
+  return std::string(!command.repeats ? "" : command.name == "list" ? command.name : line);
+}
+
+std::vector<std::string> completions(Console &console, std::string_view before,
+                                     std::string_view word) {
+  std::set<std::string> words;
+  try {
+    std::string_view rest = before;
+    std::string first = trim(before).empty() ? "" : expand("", takeName(rest));
+    if (first.empty() || (first == "help" && rest.empty()))
+      words = wordsAfter("");
+    else if (!named(first) && rest.empty())
+      words = wordsAfter(first + " ");
+    else if (before.ends_with('.') || before.ends_with("->"))
+      addMembers(console, before, words);
+    else
+      addSymbols(console, words);
+  } catch (const Error &) {
+    return {}; // What has been typed so far leads nowhere.
+  }
+  std::erase_if(words, [&](const std::string &each) { return !each.starts_with(word); });
+  return {words.begin(), words.end()};
+}
+
+std::string_view takeWord(std::string_view &text) {
+  text = trim(text);
+  bool quoted = text.starts_with('"') && text.find('"', 1) != text.npos;
+  size_t end = quoted ? text.find('"', 1) : std::min(text.find_first_of(" \t"), text.size());
+  std::string_view word = text.substr(quoted, end - quoted);
+  text = trim(text.substr(end + quoted));
+  return word;
+}
+
+char takeFormat(std::string_view &text) {
+  if (!text.starts_with('/'))
+    return 0;
+  std::string_view word = takeWord(text);
+  if (word.size() != 2 || formatLetters.find(word[1]) == formatLetters.npos)
+    fail("'{}' is no format; give one letter of {}", word, formatLetters);
+  return word[1];
+}
+
+uint64_t parseNumber(std::string_view text) {
+  uint32_t number = 0;
+  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end())
+    fail("expected a number{}", text.empty() ? "" : fmt::format(", not '{}'", text));
+  return number;
+}
+
+uint64_t parseNumber(std::string_view text, uint64_t otherwise) {
+  return text.empty() ? otherwise : parseNumber(text);
+}
+
+} // namespace kloupe::debug

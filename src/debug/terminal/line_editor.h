@@ -1,0 +1,30 @@
+// Lines from standard input: with editing, history and completion if it is a terminal.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kloupe::debug {
+
+class LineEditor {
+public:
+  using Completer =
+      std::function<std::vector<std::string>(std::string_view before, std::string_view word)>;
+
+  explicit LineEditor(Completer completer);
+  ~LineEditor();
+
+  /// Nothing at the end of the input. Ctrl-C drops the line and asks again.
+  std::optional<std::string> read();
+  bool isInteractive() const { return state != nullptr; }
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+} // namespace kloupe::debug
