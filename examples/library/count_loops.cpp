@@ -15,7 +15,8 @@ static void show(const model::Module &module) {
     std::vector<model::Instruction> code = decoder->decodeAll(function);
     analysis::FlowGraph graph(code);
     std::cout << function.name << " (" << module.arch << "): " << code.size() << " instructions, "
-              << graph.size() << " blocks, " << analysis::LoopNest(graph).loops.size() << " loops\n";
+              << graph.size() << " blocks, " << analysis::LoopNest(graph).loops.size()
+              << " loops\n";
   }
 }
 
@@ -24,7 +25,8 @@ int main(int argc, char **argv) {
     if (argc != 2)
       fail("usage: count_loops FILE");
     formats::ReadOptions options;
-    options.diagnostics = Diagnostics([](Severity, const std::string &text) { std::cerr << text << '\n'; });
+    options.diagnostics =
+        Diagnostics([](Severity, const std::string &text) { std::cerr << text << '\n'; });
     formats::walk(model::Part::of(argv[1], readFile(argv[1])), options, [](formats::Node &node) {
       if (node.contents.module)
         show(*node.contents.module);

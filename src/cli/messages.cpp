@@ -12,8 +12,8 @@ namespace {
 std::atomic<bool> damaged;
 
 void print(std::string_view label, Style style, std::string_view message) {
-  std::string line =
-      fmt::format("{}: {} {}\n", identity().name, styled(label, style, wantsColour(2)), printableLines(message));
+  std::string line = fmt::format("{}: {} {}\n", identity().name,
+                                 styled(label, style, wantsColour(2)), printableLines(message));
   std::fputs(line.c_str(), stderr);
 }
 

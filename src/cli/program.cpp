@@ -32,7 +32,8 @@ const CommandInfo *findCommand(const std::string &name) {
     names.push_back(command.name);
   std::optional<std::string> nearest = nearestSpelling(word, names);
   fail("'{}' is neither a command nor a file; {}", word,
-       nearest ? fmt::format("did you mean '{}'?", *nearest) : fmt::format("see '{} --help'", current.name));
+       nearest ? fmt::format("did you mean '{}'?", *nearest)
+               : fmt::format("see '{} --help'", current.name));
 }
 
 int runCommand(const CommandInfo &info, std::vector<std::string> words) {
@@ -54,7 +55,8 @@ int dispatch(std::vector<std::string> words) {
     return show(programHelp());
   if (words[0] == "--version")
     return show(fmt::format("{} {}\n{}", current.name, KLOUPE_VERSION, current.builtWith));
-  if (!findCommand(words[0]) && findCommand("info") && (words[0] == "-" || ::access(words[0].c_str(), F_OK) == 0))
+  if (!findCommand(words[0]) && findCommand("info") &&
+      (words[0] == "-" || ::access(words[0].c_str(), F_OK) == 0))
     words.insert(words.begin(), "info");
   const CommandInfo *command = findCommand(words[0]);
   if (!command)

@@ -75,3 +75,12 @@ def test_zsh_completion(kloupe, tmp_path):
     shell.sendline("kloupe disa\t--sy\ta\t")
     shell.expect("<disasm --syntax amd>")
     shell.close()
+
+
+def test_doctor_tells_what_is_there_from_what_is_not(kloupe, tmp_path):
+    (tmp_path / "ptxas").touch(mode=0o755)
+    alone = {"PATH": str(tmp_path), "CUDA_PATH": str(tmp_path), "OCL_ICD_VENDORS": str(tmp_path)}
+    found = {part["name"] for part in kloupe.json("doctor", env=alone)["parts"] if part["found"]}
+    assert found == {"layer", "replayer", "ptxas"}
+    assert re.search(r"nvdisasm +not found\n  would add: .*cubins", kloupe("doctor", env=alone).stdout)
+    assert re.search(r"OpenCL driver +found", kloupe("doctor").stdout)

@@ -57,12 +57,13 @@ void writeMan(Output &out) {
       out.print(".TP\n.B \"{}\"\n{}\n", roff(argumentHeading(spec)), roff(spec.help));
     out.print(".PP\nExample:\n{}\n", roff(info.example));
   });
-  out.write(".SH \"EXIT STATUS\"\n.TP\n0\nDone, and nothing is wrong.\n.TP\n1\nSomething was found: "
-            "a bug, a mismatch, a compile error or damage in the input.\n.TP\n2\nWrong usage, or "
-            "input that cannot be used.\n.PP\nOtherwise check, capture and debug pass on the "
-            "application's status.\n.SH ENVIRONMENT\n.TP\nNO_COLOR\nTurns colour off.\n.TP\n"
-            "XDG_CACHE_HOME\nWhere compiled kernels are kept.\n.TP\nCUDA_PATH, CUDA_HOME\nWhere to "
-            "look for ptxas and nvdisasm, after PATH.\n");
+  out.write(
+      ".SH \"EXIT STATUS\"\n.TP\n0\nDone, and nothing is wrong.\n.TP\n1\nSomething was found: "
+      "a bug, a mismatch, a compile error or damage in the input.\n.TP\n2\nWrong usage, or "
+      "input that cannot be used.\n.PP\nOtherwise check, capture and debug pass on the "
+      "application's status.\n.SH ENVIRONMENT\n.TP\nNO_COLOR\nTurns colour off.\n.TP\n"
+      "XDG_CACHE_HOME\nWhere compiled kernels are kept.\n.TP\nCUDA_PATH, CUDA_HOME\nWhere to "
+      "look for ptxas and nvdisasm, after PATH.\n");
 }
 
 void writeBash(Output &out) {
@@ -78,7 +79,8 @@ void writeBash(Output &out) {
       std::string choices = join(spec.choices, " ");
       if (spec.isPositional() && !choices.empty())
         out.print("      words='{}'\n", choices);
-      for (std::string_view name : split(spec.isPositional() ? "" : std::string_view(spec.names), ',')) {
+      for (std::string_view name :
+           split(spec.isPositional() ? "" : std::string_view(spec.names), ',')) {
         options.emplace_back(name);
         if (!name.empty() && !choices.empty())
           out.print("      [[ $3 != {} ]] || words='{}'\n", name, choices);

@@ -1,0 +1,7 @@
+#include "cli/program.h"
+
+int main(int argc, char **argv) {
+  return kloupe::cli::runProgram(
+      {"kloupe-replay", "captures, replays and times OpenCL launches on a real device"}, argc,
+      argv);
+}
