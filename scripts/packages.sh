@@ -18,6 +18,6 @@ test_packages=(
   python3-selenium spirv-tools time wine wine64 groff-base zsh
 )
 
-bench_packages=(oclgrind)
+bench_packages=(oclgrind python3.11-dbg)
 package_packages=(dpkg-dev file)
 sanitizer_packages=(libclang-rt-22-dev)
