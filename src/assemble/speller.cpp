@@ -38,6 +38,19 @@ std::string withShortConstant(std::string operands) {
   return operands;
 }
 
+/// In a 16-bit integer operand, LLVM prints the bits of an inline float, and reads them as a
+/// literal.
+std::string withFloatNames(std::string operands) {
+  static constexpr std::pair<std::string_view, std::string_view> names[] = {
+      {"0x3800", "0.5"},  {"0xb800", "-0.5"}, {"0x3c00", "1.0"},
+      {"0xbc00", "-1.0"}, {"0x4000", "2.0"},  {"0xc000", "-2.0"},
+      {"0x4400", "4.0"},  {"0xc400", "-4.0"}, {"0x3118", "0.15915494"}};
+  for (auto [bits, name] : names)
+    for (size_t at = 0; (at = operands.find(bits, at)) != std::string::npos;)
+      operands.replace(at, bits.size(), name);
+  return operands;
+}
+
 } // namespace
 
 struct Speller::Assembler {
@@ -79,8 +92,10 @@ std::optional<Speller::Spelling> Speller::search(const model::Instruction &instr
     if (isa::gcn::withoutEncoding(mnemonic) == mnemonic)
       for (const char *suffix : {"_e64", "_sdwa", "_dpp"})
         others.push_back({mnemonic + suffix, operands});
-    if (mnemonic.find("16") != std::string::npos)
+    if (mnemonic.find("16") != std::string::npos) {
+      others.push_back({mnemonic, withFloatNames(operands)});
       others.push_back({mnemonic, withShortConstant(operands)});
+    }
     for (std::string &variant : withForcedLiteral(operands))
       others.push_back({mnemonic, std::move(variant)});
   }

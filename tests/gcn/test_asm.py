@@ -40,6 +40,7 @@ def test_whatever_our_table_decodes_needs_no_data_word(code, arch):
     ("gfx600", [0xD2060000, 0x00000401], "v_add_f32_e64 v0, s1, s2 unchecked"),
     ("gfx600", [0xBE803501], "s_mov_fed_b32 s0, s1"),
     ("gfx803", [0xD1400000, 0], "v_nop_e64"),
+    ("gfx803", [0x53BD26F3], "v_mul_lo_u16_e32 v222, -1.0, v147"),
 ])
 def test_odd_encodings_are_kept_readably(code, arch, words, line):
     assert instruction_lines(code.listing(arch, pack(words), "--reassemble").stdout) == [line]

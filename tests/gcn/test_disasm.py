@@ -96,6 +96,8 @@ def test_decoding_goes_on_after_a_word_that_is_no_instruction(code, arch):
     ("gfx803", [0xE0500000, 0xFF000000, 1]),
     ("gfx90a", [0xD0FA08FF, 0x00654A02, 1]),
     ("gfx1201", [0xBEB752FF, 1]),
+    ("gfx950", [0xD3AE0000, 0x444D842B]),
+    ("gfx1250", [0xCC33103C, 0x1848204B]),
 ])
 def test_words_that_crash_llvm_are_data(code, arch, words):
     assert code.instructions(arch, pack(words))[0]["mnemonic"] == ".long"

@@ -82,3 +82,11 @@ def test_ptx_goes_through_ptxas(kloupe, tool, code, tmp_path):
     code.assemble(".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n")
     (module,) = kloupe.json("info", tmp_path / "out.bin")["modules"]
     assert (module["format"], module["arch"]) == ("cubin", "sm_80")
+
+
+@pytest.mark.parametrize("arch", ["gfx704", "gfx803"])
+def test_a_new_kernel_gets_the_registers_that_its_code_names(kloupe, code, tmp_path, arch):
+    source = "k: v_add_f64 v[40:41], -|v[2:3]|, s[30:31]\nds_read_b32 v1, v2 offset:99\ns_endpgm"
+    code.assemble(source, "--format", "hsa", "--arch", arch)
+    resources = kloupe.json("info", tmp_path / "out.bin")["modules"][0]["functions"][0]["resources"]
+    assert resources["vgprs"] == 42 and 32 <= resources["sgprs"] <= 38

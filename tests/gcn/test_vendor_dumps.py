@@ -86,10 +86,6 @@ def test_a_clean_dump_is_written_out_unchanged(disasm, dump):
     assert disasm(dump).stdout == dump
 
 
-def test_no_break_spaces_may_be_in_windows_1252(code, dump):
-    assert code.assemble(dump.replace(" ", "\u00a0").encode("cp1252")) == words_of(dump)
-
-
 def test_a_listing_for_two_gpus_is_not_read_as_one(kloupe, code, compiled):
     both = "".join(kloupe("disasm", compiled(arch)).stdout for arch in ("gfx600", "gfx1100"))
     assert "mixes code for gfx600 and gfx1100" in kloupe("disasm", "-", input=both, status=2).stderr

@@ -15,16 +15,13 @@ std::string cleanText(std::string_view contents) {
   text.reserve(rest.size());
   while (!rest.empty()) {
     size_t plain = 0;
-    while (plain < rest.size() && rest[plain] != '\r' && static_cast<signed char>(rest[plain]) >= 0)
+    while (plain < rest.size() && rest[plain] != '\r' && rest[plain] != noBreakSpace[0])
       ++plain;
     text.append(rest.substr(0, plain));
     rest.remove_prefix(plain);
     if (rest.starts_with(noBreakSpace)) {
       text += ' ';
       rest.remove_prefix(noBreakSpace.size());
-    } else if (rest.starts_with('\xa0') && (text.empty() || llvm::isASCII(text.back()))) {
-      text += ' '; // The same in Windows-1252; in UTF-8 this byte cannot follow ASCII.
-      rest.remove_prefix(1);
     } else if (rest.starts_with('\r')) {
       // Text-mode output of a line that already ends in CRLF gives CR CR LF.
       rest.remove_prefix(std::min(rest.find_first_not_of('\r'), rest.size()));

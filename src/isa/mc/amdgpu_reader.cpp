@@ -140,8 +140,8 @@ private:
     llvm::raw_svector_ostream stream(text);
     printer->printInst(&decoded, 0, "", *target.subtarget, stream);
     // An operand that does not exist is not a failure to LLVM: it prints a remark in its place.
-    bool hasRemark = text.str().contains('/') || text.str().contains('<') ||
-                     text.str().contains("invalid_target");
+    bool hasRemark =
+        text.str().contains('/') || text.str().contains('<') || text.str().contains("invalid_");
     return hasRemark || size > code.size() ? 0 : size;
   }
 

@@ -39,6 +39,25 @@ bool hasLiteralForRegister(uint32_t first, uint32_t second, unsigned generation)
   return prefix == vop3Prefix(generation) && (opcode < 0x100 || readsLane) && (first & 0xff) == 255;
 }
 
+/// LLVM narrows the first two sources of an f8f6f4 matrix instruction to fit their formats, and
+/// does not check that they are tuples of VGPRs.
+bool hasBadMatrixSource(uint64_t words, unsigned generation) {
+  uint32_t opcode = words >> 16 & 0xffff;
+  bool isMixedFormat =
+      generation == 9 ? opcode == 0xd3ad || opcode == 0xd3ae : generation >= 12 && opcode == 0xcc33;
+  auto isTuple = [&](uint32_t source) {
+    return source >= 256 && source % 2 == 0 && source + (generation == 9 ? 8 : 16) <= 512;
+  };
+  return isMixedFormat && !(isTuple(words >> 32 & 0x1ff) && isTuple(words >> 41 & 0x1ff));
+}
+
+/// Whether two more words follow that hold the matrix instruction itself.
+bool isScalePrefix(uint32_t first, unsigned generation) {
+  uint32_t opcode = first >> 16;
+  return generation == 9 ? opcode == 0xd3ac
+                         : generation >= 12 && (opcode == 0xcc35 || opcode == 0xcc3a);
+}
+
 /// The barriers of gfx12 take m0 or an inline constant.
 bool hasLiteralBarrier(uint32_t first, unsigned generation) {
   uint32_t opcode = first >> 8 & 0xff;
@@ -50,7 +69,11 @@ bool hasLiteralBarrier(uint32_t first, unsigned generation) {
 
 bool crashesLlvm(gcn::Code code, unsigned generation) {
   auto words = gcn::leading<uint64_t>(code);
-  return hasReservedSelector(words, words >> 32, generation) ||
+  if (isScalePrefix(words, generation) && code.size() >= 16 &&
+      hasBadMatrixSource(gcn::leading<uint64_t>(code.subspan(8)), generation))
+    return true;
+  return hasBadMatrixSource(words, generation) ||
+         hasReservedSelector(words, words >> 32, generation) ||
          hasLiteralInVop3(words, words >> 32, generation) ||
          hasLiteralForRegister(words, words >> 32, generation) ||
          hasLiteralBarrier(words, generation);
