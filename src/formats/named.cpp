@@ -65,7 +65,6 @@ constexpr Format formats[] = {
     {"dxbc", "Direct3D shader (DXBC or DXIL)", startsWith<'D', 'X', 'B', 'C'>},
     {"metallib", "Metal library", startsWith<'M', 'T', 'L', 'B'>},
     {"intel-gen", "Intel GPU program", startsWith<'C', 'T', 'N', 'I'>},
-    {"pocl", "PoCL program binary", startsWith<'p', 'o', 'c', 'l', 'b', 'i', 'n'>},
     {"wasm", "WebAssembly module", startsWith<0, 'a', 's', 'm'>},
     {"gzip", "gzip data", startsWith<0x1f, 0x8b>},
     {"zstd", "Zstandard data", startsWith<0x28, 0xb5, 0x2f, 0xfd>},

@@ -6,23 +6,36 @@
 #include "formats/named.h"
 #include "formats/nvidia/formats.h"
 #include "formats/offload/offload.h"
+#include "formats/pocl.h"
 
 namespace kloupe::formats {
 namespace {
 
 std::vector<Format> makeTable() {
   std::vector<Format> table{
-      amd::catalyst12Format, amd::catalystCpuFormat,
-      amd::calFormat,        amd::catalyst20Format,
-      amd::hsaFormat,        amd::amdgpuElfFormat,
-      offload::bundleFormat, offload::compressedBundleFormat,
-      offload::binaryFormat, nvidia::fatbinFormat,
-      nvidia::cubinFormat,   nvidia::ltoFormat,
-      amd::galliumFormat,    host::elfFormat,
-      host::peFormat,        host::coffFormat,
-      host::machOFormat,     host::universalFormat,
-      host::archiveFormat,   host::scriptFormat,
-      host::importFormat,    host::pdbFormat,
+      amd::catalyst12Format,
+      amd::catalystCpuFormat,
+      amd::calFormat,
+      amd::catalyst20Format,
+      amd::hsaFormat,
+      amd::amdgpuElfFormat,
+      offload::bundleFormat,
+      offload::compressedBundleFormat,
+      offload::binaryFormat,
+      nvidia::fatbinFormat,
+      nvidia::cubinFormat,
+      nvidia::ltoFormat,
+      poclFormat,
+      amd::galliumFormat,
+      host::elfFormat,
+      host::peFormat,
+      host::coffFormat,
+      host::machOFormat,
+      host::universalFormat,
+      host::archiveFormat,
+      host::scriptFormat,
+      host::importFormat,
+      host::pdbFormat,
 
       amd::rawFormat,
   };
