@@ -1,7 +1,7 @@
 """An ordinary pyopencl application. Its kernel reads one element past the end of its input."""
 
 import numpy as np
-import pyopencl as cl
+import pyopencl as cl  # type: ignore
 
 SOURCE = """
 kernel void ramp(global float *out) { out[get_global_id(0)] = get_global_id(0); }

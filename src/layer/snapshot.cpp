@@ -225,9 +225,11 @@ void Snapshot::write(const std::vector<launch::Memory> &before,
   Transfers transfers(*queue);
   for (size_t index = 0; index < regions.size(); ++index) {
     const Region &region = regions[index];
-    if (after.at(index).bytes.size() != before[index].bytes.size())
+    const bool unchanged = after.at(index).bytes.empty();
+    if (!unchanged && after[index].bytes.size() != before[index].bytes.size())
       fail("a buffer came back with another size");
-    for (const auto &object : region.objects) {
+    for (const auto &object :
+         std::span(region.objects).first(unchanged ? 0 : region.objects.size())) {
       const uint64_t offset = object->range.begin - region.range.begin;
       const Range part =
           changedPart(&before[index].bytes[offset], &after[index].bytes[offset], object->size());

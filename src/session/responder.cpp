@@ -1,11 +1,21 @@
 #include "session/responder.h"
 
+#include "launch/content_store.h"
 #include "support/paths.h"
 #include "support/text.h"
+
+#include <algorithm>
 
 #include <unistd.h>
 
 namespace kloupe::session {
+namespace {
+
+std::string hashOf(const launch::Memory &memory) {
+  return launch::contentHash(launch::asText(memory.bytes));
+}
+
+} // namespace
 
 Responder::Known Responder::find(const protocol::ProgramKey &key) const {
   if (const auto found = programs.find(key); found != programs.end())
@@ -54,10 +64,17 @@ protocol::Done Responder::answer(protocol::Skipped &message) {
 
 protocol::RunReply Responder::answer(protocol::Run &message) {
   message.launch.program = find(message.key).program;
+  std::vector<launch::Memory> &memory = message.launch.memory;
+  std::vector<std::string> before(memory.size());
+  std::ranges::transform(memory, before.begin(), hashOf);
   RunOutcome outcome = handler.run(message.launch, message.stack);
   if (!outcome.ran)
     return {};
-  return {true, std::move(outcome.printed), std::move(message.launch.memory)};
+  // Unchanged memory goes back without its bytes: hashing is much cheaper than sending.
+  for (size_t index = 0; index < before.size(); ++index)
+    if (hashOf(memory.at(index)) == before[index])
+      memory[index].bytes.clear();
+  return {true, std::move(outcome.printed), std::move(memory)};
 }
 
 protocol::Done Responder::answer(protocol::RecordInputs &message) {
