@@ -2,9 +2,11 @@
 
 import csv
 import io
+import json
 import re
 import shutil
 
+import numpy as np
 import pytest
 
 COPY = "kernel void copy(global int *out) { out[get_global_id(0)] = 42; }\n"
@@ -60,7 +62,7 @@ def test_benchmarks_and_cases_build_for_every_kind_of_target(kloupe, tool, share
 
 @pytest.mark.parametrize("standard, targets", [
     ("CL1.2", ["gfx601", "gfx1100", "sm_90", "spirv64"]),
-    ("CL3.0", ["gfx601", "gfx942", "gfx1201", "sm_90"])])
+    ("CL3.0", ["gfx601", "gfx942", "gfx1201", "sm_90", "spirv64"])])
 def test_builtins_that_libclc_lacks_are_supplied(kloupe, tool, root, tmp_path, standard, targets):
     kloupe("build", root / "tests/compile/data/builtins.cl", "--arch", ",".join(targets),
            "--options", f"-cl-std={standard} -Werror", "-o", tmp_path)
@@ -68,7 +70,8 @@ def test_builtins_that_libclc_lacks_are_supplied(kloupe, tool, root, tmp_path, s
 
 
 def test_the_global_offset_comes_from_where_rocm_puts_it(kloupe, tool, tmp_path):
-    source = write(tmp_path / "k.cl", "kernel void k(global long *p) { *p = get_global_offset(1); }")
+    source = write(tmp_path / "k.cl",
+                   "kernel void k(global long *p) { *p = get_global_offset(1); }")
     kloupe("build", source, "--arch", "gfx900", "-o", tmp_path)
     notes = tool("llvm-readelf-22", "--notes", tmp_path / "k.gfx900.co")
     offset = re.search(r"offset:\s+(\d+)\s+\.size:\s+8\s+\.value_kind:\s+hidden_global_offset_y",
@@ -101,7 +104,8 @@ def test_too_much_local_memory_names_the_kernel(kloupe, tool, root):
 @pytest.mark.parametrize("standard", ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"])
 def test_each_language_version(kloupe, tmp_path, standard):
     version = int(standard[2]) * 100 + int(standard[4]) * 10
-    source = write(tmp_path / "k.cl", f"#if __OPENCL_C_VERSION__ != {version}\n#error\n#endif\n{COPY}")
+    source = write(tmp_path / "k.cl",
+                   f"#if __OPENCL_C_VERSION__ != {version}\n#error\n#endif\n{COPY}")
     kloupe("build", source, "--arch", "gfx601,spirv64", "--options", f"-cl-std={standard}")
 
 
@@ -118,7 +122,8 @@ def test_terascale_gives_a_listing_and_a_dead_back_end_costs_one_line(kloupe, tm
 
 
 def test_a_crash_is_reported(kloupe, tmp_path):
-    source = write(tmp_path / "k.cl", "#ifdef __SPIRV__\n#pragma clang __debug crash\n#endif\n" + COPY)
+    source = write(tmp_path / "k.cl",
+                   "#ifdef __SPIRV__\n#pragma clang __debug crash\n#endif\n" + COPY)
     result = kloupe.json("build", source, "--arch", "spirv64,gfx803", status=1)
     assert [each["succeeded"] for each in result["targets"]] == [False, True]
     assert "killed by SIG" in result["diagnostics"][0]["message"]
@@ -212,3 +217,27 @@ def test_targets_lists_names_and_families(kloupe, tool):
     assert set(names("amdgcn")) == set(re.findall(r"Select the (gfx\S+) processor", known))
     assert "did you mean 'gfx1100'" in kloupe("targets", "gfx11000", status=2).stderr
     assert names("spirv") == ["spirv64", "spirv32"]
+
+
+@pytest.mark.parametrize("real, suffix", [("float", "f"), ("double", "")])
+def test_our_math_for_nvidia_is_accurate(kloupe, root, tmp_path, real, suffix):
+    """The formulas run in the engine, under other names and without the one PTX instruction."""
+    text = (root / "src/compile/builtins/nvidia_math.cl").read_text()
+    text = text.replace("__nvvm_rsqrt_approx_f", "rsqrt").replace("__nv_", "our_")
+    write(tmp_path / "k.cl", f"""{text}
+        kernel void k(global {real} *x, global {real} *y) {{
+          size_t i = get_global_id(0);
+          y[i] = our_log{suffix}(fabs(x[i]) + 0.25f);
+          x[i] = our_sinpi{suffix}(x[i]);
+        }}""")
+    buffer = {"buffer": real, "count": 4096, "range": [-8, 1 / 256]}
+    launch = {"source": "k.cl", "kernel": "k", "global": [4096], "args": [buffer, buffer]}
+    kloupe("run", write(tmp_path / "k.json", json.dumps(launch)), "--checks", "none",
+           "--out", tmp_path)
+    dtype, x = "f4" if suffix else "f8", np.arange(4096, dtype=np.longdouble) / 256 - 8
+    turns = np.rint(x)
+    exact = [np.sin(np.arccos(np.longdouble(-1)) * (x - turns)) * (1 - 2 * (turns % 2)),
+             np.log(abs(x) + 0.25)]
+    for number, expected in enumerate(exact):
+        error = abs(np.fromfile(tmp_path / f"arg{number}.bin", dtype) - expected)
+        assert (error <= 3 * np.spacing(abs(expected).astype(dtype))).all()

@@ -68,7 +68,8 @@ def test_a_missing_include_lists_the_folders(build, tmp_path):
 
 def test_a_diagnostic_appears_once_with_its_include_chain(build, tmp_path):
     (tmp_path / "outer.h").write_text('\n#include "inner.h"\n')
-    (tmp_path / "inner.h").write_text("int f() { return nope; }\n#ifdef __SPIRV__\n#warning w\n#endif")
+    (tmp_path / "inner.h").write_text(
+        "int f() { return nope; }\n#ifdef __SPIRV__\n#warning w\n#endif")
     error, warning = build('#include "outer.h"\n', arch="gfx803,sm_90,spirv64", status=1)
     assert (error["file"], error["line"], error["column"]) == ("inner.h", 1, 18)
     assert error["targets"] == ["gfx803", "sm_90", "spirv64"] and warning["targets"] == ["spirv64"]
@@ -90,7 +91,7 @@ def test_an_undefined_function_is_an_error_at_its_call(build, arch):
 
 
 def test_a_builtin_that_a_target_lacks_is_named(build):
-    source = "kernel void k(global int *out, read_only image2d_t in) { *out = get_image_width(in); }"
+    source = "kernel void k(global int *p, read_only image2d_t in) { *p = get_image_width(in); }"
     error, = build(source, arch="sm_90,spirv64", status=1)
     assert "get_image_width" in error["message"] and error["targets"] == ["sm_90"]
 

@@ -69,7 +69,7 @@ def test_each_cause(compare, device, host, flags, expected):
 
 
 @pytest.mark.parametrize("device, host, flags", [
-    ("float3 p; float m;", "#include <CL/cl_platform.h>\nstruct T { cl_float3 p; cl_float m; };", []),
+    ("float3 p; float m;", "#include <CL/cl.h>\nstruct T { cl_float3 p; cl_float m; };", []),
     ("long n; int4 v;", "#include <CL/cl.h>\n#include <cstdint>\n"
      "struct T { std::int64_t n; alignas(16) cl_int4 v; };", ["--host-target", "windows"]),
     ("float3 p; float3 q;", "float p[3]; float pad; float q[3]; float unused;", []),

@@ -152,7 +152,8 @@ def test_formats_that_pocl_lacks(kloupe, tmp_path, order, channel_type, stored, 
         }"""
     (tmp_path / "pixel").write_bytes(stored)
     image = {"image": "1d", "size": [1], "order": order, "type": channel_type}
-    read = run_clean(kloupe, tmp_path, source, [unset(8, "float"), {**image, "file": "pixel"}, image],
+    read = run_clean(kloupe, tmp_path, source,
+                     [unset(8, "float"), {**image, "file": "pixel"}, image],
                      dtype="f4", size=[1], local=[1])
     np.testing.assert_allclose(read, [*colour, 0, 0, 0, border_alpha], atol=1e-6)
     assert (tmp_path / "arg2.bin").read_bytes() == stored

@@ -47,7 +47,7 @@ const Supplement supplements[] = {
 
 const Supplement spirvSupplements[] = {
     {"spirv.cl", embedded::spirvBuiltins,
-     "atom_* atomic_?? atomic_??? atomic_xchg *mem_fence any all"},
+     "atom_* atomic_?? atomic_??? atomic_xchg *mem_fence any all __to_*"},
 };
 
 std::span<const Supplement> supplementsOf(const Target &target) {

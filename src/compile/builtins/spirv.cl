@@ -62,3 +62,13 @@ ANY_AND_ALL(char)
 ANY_AND_ALL(short)
 ANY_AND_ALL(int)
 ANY_AND_ALL(long)
+
+// Clang calls these for to_global, to_local and to_private.
+#define CAST(space, Space, storage_class)                                              \
+  INSTRUCTION space void *__spirv_GenericCastToPtrExplicit_To##Space(void *, int);     \
+  __attribute__((always_inline)) space void *__to_##space(void *p) {                   \
+    return __spirv_GenericCastToPtrExplicit_To##Space(p, storage_class);               \
+  }
+CAST(global, Global, 5)
+CAST(local, Local, 4)
+CAST(private, Private, 7)
