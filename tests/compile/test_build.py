@@ -143,6 +143,7 @@ def test_how_a_source_was_saved_does_not_change_the_code(kloupe, tmp_path):
         codes.add(tuple((tmp_path / f"{name}.{end}").read_bytes()
                         for end in ["gfx803.co", "sm_52.ptx", "spirv64.spv"]))
     assert len(codes) == 1
+    assert "is empty" in kloupe("build", write(tmp_path / "none.cl", ""), status=2).stderr
     wide = write(tmp_path / "wide.cl", COPY.encode("utf-16"))
     assert "UTF-16" in kloupe("build", wide, status=2).stderr
 

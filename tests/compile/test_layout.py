@@ -108,6 +108,16 @@ def test_pair_joins_types_of_different_names(kloupe, tmp_path):
     assert "cl_float3" in text
 
 
+def test_typedefs_and_enums_are_compared_but_local_memory_is_not(kloupe, tmp_path):
+    (tmp_path / "k.cl").write_text("""typedef float real; enum Mode { A };
+        kernel void k(global real *x, enum Mode mode, local float3 *tile) {}""")
+    (tmp_path / "h.h").write_text(
+        "using real = double; enum class Mode : char { A }; struct float3 { float x, y, z; };")
+    result = kloupe.json("layout", tmp_path / "k.cl", "--host", tmp_path / "h.h", status=1)
+    assert [(each["type"], each["host_size"]) for each in result["mismatches"]] == [
+        ("real", 8), ("enum Mode", 1)]
+
+
 def random_records(seed, count):
     rng = random.Random(seed)
     types = "char uchar3 short int int2 long float float3 float4 double double3 half bool".split()

@@ -16,7 +16,22 @@ using namespace compile::layout;
 
 /// The names under which the host may declare a device type.
 std::vector<std::string> namesOf(const Type &type) {
-  return type.record != nullptr ? type.record->names : std::vector{type.name};
+  if (type.record != nullptr)
+    return type.record->names;
+  return {type.name.substr(type.name.rfind(' ') + 1)}; // Without "enum".
+}
+
+/// Whether the host ever fills in a vector or typedef: it never does for local memory.
+bool comesFromHost(const Type &type, const std::vector<Kernel> &kernels) {
+  return std::ranges::any_of(kernels, [&](const Kernel &kernel) {
+    return std::ranges::any_of(kernel.arguments, [&](const Argument &argument) {
+      const Type *data = argument.type;
+      while (data->kind == Kind::Pointer || data->kind == Kind::Array)
+        data = data->element;
+      return data->name == type.name &&
+             argument.type->canonical.find("__local") == std::string::npos;
+    });
+  });
 }
 
 class Layout final : public Command {
@@ -148,7 +163,8 @@ class Layout final : public Command {
       const auto isPaired = [&](const NamePair &pair) {
         return std::ranges::count(names, pair.device) != 0;
       };
-      if (std::ranges::any_of(namePairs, isPaired))
+      if (std::ranges::any_of(namePairs, isPaired) ||
+          (type->record == nullptr && !comesFromHost(*type, device.kernels)))
         continue;
       const auto name =
           std::ranges::find_if(names, [&](const auto &each) { return host.byName.contains(each); });

@@ -66,6 +66,8 @@ compile::SourceFile sourceOf(const model::Part &file) {
 }
 
 compile::Request makeProgram(std::span<const model::Part> files, std::string_view options) {
+  if (files.size() == 1 && files.front().size == 0)
+    fail("{}: the file is empty", files.front().name);
   compile::Request program{.options = compile::parseOptions(options)};
   for (const model::Part &file : files)
     program.sources.push_back(sourceOf(file));

@@ -1,5 +1,7 @@
 #include "compile/layout/reasons.h"
 
+#include "support/text.h"
+
 #include <fmt/core.h>
 
 namespace kloupe::compile::layout {
@@ -37,9 +39,10 @@ Reason aboutSizeT(std::string cause) {
 }
 
 std::string sizes(const Type &device, const Type &host) {
-  return fmt::format("{} takes {} on the device, but {} takes {} on the host", device.name,
-                     device.size == 1 ? "1 byte" : fmt::format("{} bytes", device.size), host.name,
-                     host.size);
+  const bool oneName = device.name == host.name;
+  return fmt::format("{} takes {} on the device, but {} takes {} on the host",
+                     oneName ? device.canonical : device.name, counted(device.size, "byte"),
+                     oneName ? host.canonical : host.name, host.size);
 }
 
 Reason whyScalarsDiffer(const Type &device, const Type &host) {
