@@ -4,9 +4,10 @@ import statistics
 import subprocess
 import time
 
+from engine import OCLGRIND, RUN_LAUNCH, timed
 from harness import KLOUPE, ROOT, report
 
-LAUNCH = ROOT / "bench/data/tonemap.json"
+LAUNCH = ROOT / "bench/kernels/tonemap.json"
 BREAK = "break 15 if x == width - 1 && y == height - 1"
 
 
@@ -28,7 +29,7 @@ def session() -> tuple[float, float]:
 
 def main() -> None:
     forward, back = map(statistics.median, zip(*(session() for _ in range(5))))
-    peer = oclgrind_seconds(LAUNCH)
+    peer = timed([*OCLGRIND, *RUN_LAUNCH, LAUNCH]).kernel_seconds
     report("tonemap: a conditional breakpoint in the last work-item, against Oclgrind's kernel "
            "time", peer / forward, "x", f"{forward:.2f} s, {peer:.1f} s", at_least=20)
     report("a reverse step there, as a share of that run", 100 * back / forward, "%",

@@ -43,8 +43,10 @@ def test_stops_in_the_header_of_a_generated_kernel(kloupe, pipeline):
 
 def test_pyopencl_stops_on_its_first_and_its_cached_run(debug, root, tmp_path):
     application = [sys.executable, DATA / "pipeline.py", root / "examples/pipeline", tmp_path]
-    for cached in (False, True):
-        session = debug(application, "break weights.h:4 work-item 7", "run", "print value", "c")
+    # kloupe asks pyopencl not to use its cache; an application may use one all the same.
+    for cache, cached in (("insist", False), ("insist", True), ("obey", False)):
+        session = debug([*application, cache], "break weights.h:4 work-item 7", "run",
+                        "print value", "continue")
         assert f"built from the cache: {cached}" in session.text
         assert (session.items, session.values) == (["7"], ["51"])
         assert "data[7] = 6.375" in session.text

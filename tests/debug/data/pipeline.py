@@ -1,7 +1,11 @@
 """The pipeline example in pyopencl, which builds from its cached binary on a second run."""
+import os
 import sys
 
 import numpy as np
+
+if sys.argv[3] == "insist":
+    os.environ.pop("PYOPENCL_NO_CACHE", None)
 import pyopencl as cl
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
@@ -9,9 +13,6 @@ queue = cl.CommandQueue(context)
 values = np.zeros(16, np.float32)
 data = cl.Buffer(context, cl.mem_flags.READ_WRITE, values.nbytes)
 cache = sys.argv[2]
-# pyopencl leaves caching to PoCL unless it is told otherwise.
-import pyopencl.characterize
-pyopencl.characterize.has_src_build_cache = lambda device: False
 
 early = cl.Program(context, """
 kernel void fill(global float *data) { data[get_global_id(0)] = get_global_id(0); }
