@@ -18,7 +18,7 @@ set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "Disassembles, draws, builds, checks and de
 set(CPACK_COMPONENT_PROGRAM_DEPENDS runtime)
 # What is opened at run time, and so is not seen in the program's headers.
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "libclang-common-22-dev, libclc-22, fonts-dejavu-core")
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS "clang-22, pocl-opencl-icd | opencl-icd")
 
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "Captures, replays and times OpenCL launches on a real device. Needs no LLVM.")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "ocl-icd-libopencl1 | libopencl1")

@@ -45,8 +45,8 @@ std::vector<OptionalPart> examine() {
            "the CUDA toolkit, on PATH or in CUDA_PATH"},
           {"nvdisasm", findCudaTool("nvdisasm"), "the instructions and graphs of cubins",
            "the CUDA toolkit, or conda-forge's cuda-nvdisasm"},
-          {"C++ compiler", findProgram("c++"), "build --function, and bench on a host program",
-           "the package g++"}};
+          {"clang-22", findProgram("clang-22"), "build --function, and bench on a host program",
+           "the package clang-22"}};
 }
 
 void writeText(Output &output, const OptionalPart &part) {
