@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import statistics
 import sys
 from dataclasses import dataclass
@@ -35,13 +36,24 @@ def engine(launch: Path, checks: str) -> Timing:
     return timed([KLOUPE, "run", "--json", "--checks", checks, launch], RUNS)
 
 
+def oclgrind_with_checks(launch: Path) -> tuple[Timing, str]:
+    """With both checks, or with races alone where its other check crashes or gives up."""
+    log = INPUTS / "oclgrind.log"
+    process = measure([*OCLGRIND, "--log", log, "--data-races", "--uninitialized", *RUN_LAUNCH,
+                       launch], keep_output=True, statuses=(0, 128 + signal.SIGSEGV))
+    if process.output and "FATAL ERROR" not in log.read_text():
+        return Timing(json.loads(process.output)["kernel_seconds"], process), "Oclgrind"
+    return (timed([*OCLGRIND, "--data-races", *RUN_LAUNCH, launch]),
+            "Oclgrind (races only: --uninitialized fails on this kernel)")
+
+
 def against_peers() -> None:
     ratios: dict[str, list[float]] = {"memory": [], "all": [], "peak": [], "cold": [], "pocl": []}
     for launch in KERNELS:
         ours, ours_all = engine(launch, "memory"), engine(launch, "all")
         pocl = timed([*RUN_LAUNCH, "--warm", launch], 3)
         peer = timed([*OCLGRIND, *RUN_LAUNCH, launch])
-        peer_all = timed([*OCLGRIND, "--data-races", "--uninitialized", *RUN_LAUNCH, launch])
+        peer_all, peer_name = oclgrind_with_checks(launch)
         ratios["memory"].append(peer.kernel_seconds / ours.kernel_seconds)
         ratios["all"].append(peer_all.kernel_seconds / ours_all.kernel_seconds)
         ratios["peak"].append(ours_all.process.peak_megabytes / peer_all.process.peak_megabytes)
@@ -53,7 +65,7 @@ def against_peers() -> None:
                f"PoCL {pocl.kernel_seconds * 1000:.0f} ms", at_least=100)
         report(f"{launch.stem}, all checks: speed against Oclgrind", ratios["all"][-1], "x",
                f"{ours_all.kernel_seconds * 1000:.0f} ms, {ours_all.process.peak_megabytes:.0f} MB;"
-               f" Oclgrind {peer_all.kernel_seconds:.1f} s, "
+               f" {peer_name} {peer_all.kernel_seconds:.1f} s, "
                f"{peer_all.process.peak_megabytes:.0f} MB")
 
     mean = {name: statistics.geometric_mean(values) for name, values in ratios.items()}
