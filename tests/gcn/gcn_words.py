@@ -88,8 +88,9 @@ def every_opcode(seed, samples):
 def random_words(seed, count):
     """Half of them uniform, half with few bits set below an encoding's, as valid words have."""
     rng = random.Random(seed)
-    sparse = (lambda: rng.getrandbits(32) & (rng.getrandbits(32) & rng.getrandbits(32) | 0xFF800000))
-    return pack([rng.choice([rng.getrandbits(32), sparse()]) for _ in range(count)])
+    bits = rng.getrandbits
+    return pack([rng.choice([bits(32), bits(32) & (bits(32) & bits(32) | 0xFF800000)])
+                 for _ in range(count)])
 
 
 def llvm_mc(run, arch, lines):

@@ -60,8 +60,8 @@ def test_branches_follow_an_edit(code):
 
 def test_labels_expressions_macros_includes_and_repetition(code, tmp_path):
     (tmp_path / "library").mkdir()
-    (tmp_path / "wait.inc").write_bytes(
-        "\ufeff.macro wait n ; größe\r\n\u00a0s_waitcnt vmcnt(\\n) spare_bits(12)\r\n.endm".encode())
+    macro = "\ufeff.macro wait n ; größe\r\n\u00a0s_waitcnt vmcnt(\\n) spare_bits(12)\r\n.endm"
+    (tmp_path / "wait.inc").write_bytes(macro.encode())
     (tmp_path / "library/base.inc").write_text(".set base, 2\n")
     source = """.arch "Cape Verde"
         .include "wait.inc"

@@ -68,7 +68,8 @@ def test_a_listing_with_labels_is_input_for_llvm_mc(kloupe, tool, compiled, tmp_
 
 def test_json_has_the_agreed_shape(code):
     assert code.instructions("Cape Verde", pack([0xBF820000, S_ENDPGM])) == [
-        {"address": 0, "bytes": "000082bf", "mnemonic": "s_branch", "operands": "0", "targets": [4]},
+        {"address": 0, "bytes": "000082bf", "mnemonic": "s_branch", "operands": "0",
+         "targets": [4]},
         {"address": 4, "bytes": "000081bf", "mnemonic": "s_endpgm", "operands": "",
          "label": ".L0_4"}]
 
@@ -98,6 +99,7 @@ def test_decoding_goes_on_after_a_word_that_is_no_instruction(code, arch):
     ("gfx1201", [0xBEB752FF, 1]),
     ("gfx950", [0xD3AE0000, 0x444D842B]),
     ("gfx1250", [0xCC33103C, 0x1848204B]),
+    ("gfx1250", [0xCC350000, 0x4401FF9B, 0xCC330400, 0x04020120, 1]),
 ])
 def test_words_that_crash_llvm_are_data(code, arch, words):
     assert code.instructions(arch, pack(words))[0]["mnemonic"] == ".long"
@@ -130,8 +132,7 @@ def test_zeros_after_the_end_are_padding_and_zeros_before_it_are_code(code):
 
 def test_source_lines_stand_before_their_code(kloupe, compiled):
     listing = kloupe("disasm", compiled("gfx601", "-g"), "--source", "--kernel", "sum").stdout
-    assert re.search(r"; mixed.cl:11: __builtin_amdgcn_s_barrier\(\);\n(  s_waitcnt.*\n)*  s_barrier",
-                     listing)
+    assert re.search(r"; mixed.cl:11: \w+_s_barrier\(\);\n(  s_waitcnt.*\n)*  s_barrier", listing)
     assert "no line table" in kloupe("disasm", compiled("gfx600"), "--source").stderr
 
 

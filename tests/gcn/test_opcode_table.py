@@ -44,7 +44,8 @@ def spare_mask(encoding, instruction):
         return 0 if count == 4 else 0x1F << 53
     if encoding == "EXP":
         return 0xFFFFFFFF << 32 | 0xA if "off" in text or "compr" in text else 0
-    if text.startswith(("s_cbranch_g_fork", "s_setreg_imm32", "s_setpc", "s_rfe", "s_cbranch_join")):
+    if text.startswith(("s_cbranch_g_fork", "s_setreg_imm32", "s_setpc", "s_rfe",
+                        "s_cbranch_join")):
         return 0x7F0000
     special = {"s_getpc_b64": 0xFF, "s_memtime": 0x7FFF, "s_waitcnt": 0xF080}
     if "_f32_f16" in text:

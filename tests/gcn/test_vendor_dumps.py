@@ -69,7 +69,7 @@ def test_without_words_the_vendors_dumps_give_code_that_reads_the_same(code, rea
 def test_our_own_dump_is_reproduced_from_its_words(code, dump):
     listing = code.listing("tahiti", words_of(dump), "--syntax", "amd").stdout
     assert code_lines(listing) == code_lines(dump)
-    later = code.listing("tahiti", words_of(dump), "--syntax", "amd", "--offset-digits", "12").stdout
+    later = code.listing("tahiti", words_of(dump), "--syntax=amd", "--offset-digits=12").stdout
     assert f"{'  s_endpgm':56}// 000000000054: BF810000" in later
 
 

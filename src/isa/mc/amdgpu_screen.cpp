@@ -69,9 +69,11 @@ bool hasLiteralBarrier(uint32_t first, unsigned generation) {
 
 bool crashesLlvm(gcn::Code code, unsigned generation) {
   auto words = gcn::leading<uint64_t>(code);
-  if (isScalePrefix(words, generation) && code.size() >= 16 &&
-      hasBadMatrixSource(gcn::leading<uint64_t>(code.subspan(8)), generation))
-    return true;
+  if (isScalePrefix(words, generation) && code.size() >= 16) {
+    bool hasLiteralScale = (words >> 32 & 0x1fe) == 254 || (words >> 41 & 0x1fe) == 254;
+    if (hasLiteralScale || hasBadMatrixSource(gcn::leading<uint64_t>(code.subspan(8)), generation))
+      return true;
+  }
   return hasBadMatrixSource(words, generation) ||
          hasReservedSelector(words, words >> 32, generation) ||
          hasLiteralInVop3(words, words >> 32, generation) ||
