@@ -78,6 +78,19 @@ def test_half(kloupe, tmp_path):
     np.testing.assert_array_equal(out.reshape(-1, 8).T, expected)
 
 
+def test_vector_builtins_of_special_values(kloupe, tmp_path):
+    out = run_clean(kloupe, tmp_path, """
+        kernel void k(global float4 *out) {
+          out[0] = fract((float4)(INFINITY, -INFINITY, NAN, -1.25f), out + 1);
+          float2 whole;
+          out[2] = (float4)(modf((float2)(INFINITY, 2.5f), &whole),
+                            convert_float2(log1p((double2)(INFINITY, 0))));
+        }""", [unset(12)], dtype="f4", size=[1], local=[1])
+    np.testing.assert_array_equal(out, [0, 0, np.nan, 0.75, np.inf, -np.inf, np.nan, -2,
+                                        0, 0.5, np.inf, 0])
+    assert np.signbit(out[:2]).tolist() == [False, True]
+
+
 def test_mutual_recursion_with_a_barrier(kloupe, tmp_path):
     out = run_clean(kloupe, tmp_path, """
         int odd(int n, int *calls);

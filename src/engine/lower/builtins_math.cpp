@@ -52,9 +52,9 @@ private:
   Builder &builder;
 };
 
-/// libclc's forms of these lose subnormal results, signs or accuracy, and the C library's do not.
+/// libclc's forms of these lose subnormals, infinities or accuracy, and the C library's do not.
 bool isBetterOnHost(StringRef name) {
-  return is_contained({"erfc", "exp2", "fmod", "lgamma", "remainder", "tgamma"}, name);
+  return is_contained({"erfc", "exp2", "fmod", "lgamma", "log1p", "remainder", "tgamma"}, name);
 }
 
 /// Calls the C library's function for each lane of the first `count` arguments.
@@ -116,6 +116,13 @@ std::string defineHelper(Module &module, const std::string &symbol, FunctionType
   return name;
 }
 
+/// libclc's vector fract and modf take no notice of infinity and NaN.
+Value *fixFraction(Builder &builder, Value *x, Value *fraction) {
+  Value *zero = builder.CreateCopySign(Constant::getNullValue(x->getType()), x);
+  return builder.CreateSelect(builder.createIsFPClass(x, fcInf), zero,
+                              builder.CreateSelect(builder.CreateFCmpUNO(x, x), x, fraction));
+}
+
 bool lowerTwoResults(BuiltinCall &builtin) {
   const bool secondIsInt = is_contained({"frexp", "lgamma_r", "remquo"}, builtin.name);
   if (!secondIsInt && !is_contained({"fract", "modf", "sincos"}, builtin.name))
@@ -139,10 +146,13 @@ bool lowerTwoResults(BuiltinCall &builtin) {
       secondIsInt ? part(true) : builder.CreateFPCast(part(true), type), builtin.argument(last)));
   if (builtin.name == "remquo")
     return builtin.finish(computeOnHost(builtin, "remainder", last));
+  Value *result = part(false);
+  if (builtin.name == "fract" || builtin.name == "modf")
+    result = fixFraction(builder, arguments.front(), result);
   if (first == type)
-    return builtin.finish(part(false));
+    return builtin.finish(result);
   // fract must stay below one.
-  return builtin.finish(roundToHalf(builder, part(false), builtin.name == "fract" ? "_rtz" : ""));
+  return builtin.finish(roundToHalf(builder, result, builtin.name == "fract" ? "_rtz" : ""));
 }
 
 Value *shuffle(BuiltinCall &builtin) {
