@@ -16,12 +16,11 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME kloupe)
 set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "Disassembles, draws, builds, checks and debugs GPU kernels, with no GPU.")
 set(CPACK_COMPONENT_PROGRAM_DEPENDS runtime)
-# What is opened at run time, and so is not seen in the program's headers.
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "libclang-common-22-dev, libclc-22, fonts-dejavu-core")
+# What dpkg-shlibdeps misses: LLVM, which it finds through a link, and the files opened at run time.
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "libllvm22, libclang-common-22-dev, libclc-22, fonts-dejavu-core")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS "clang-22, pocl-opencl-icd | opencl-icd")
 
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "Captures, replays and times OpenCL launches on a real device. Needs no LLVM.")
-set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "ocl-icd-libopencl1 | libopencl1")
 
 set(CPACK_DEBIAN_DEV_DESCRIPTION "The readers, decoders and analyses as a C++ library.")
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "libfmt-dev, libllvm22, llvm-22-dev, liblz4-dev, libzstd-dev, zlib1g-dev")

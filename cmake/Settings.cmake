@@ -18,6 +18,8 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kloupe)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise the run path is padded with an empty entry, which stands for the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)

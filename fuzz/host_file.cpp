@@ -6,7 +6,7 @@
 #include "target.h"
 
 void kloupe::fuzz::run(const Bytes &input) {
-  formats::walk(model::Part::of("input", input), {.lines = true}, [](formats::Node &node) {
+  formats::walk(model::Part::of("input", input), {.lines = true}, [&](formats::Node &node) {
     native::checkLoadable(node, {});
     const std::optional<model::Module> &module = node.contents.module;
     if (!module || !formats::host::imageOf(*module))
