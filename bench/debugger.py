@@ -28,7 +28,9 @@ def session() -> tuple[float, float]:
 
 
 def main() -> None:
-    forward, back = map(statistics.median, zip(*(session() for _ in range(5))))
+    sessions = [session() for _ in range(5)]
+    forward = statistics.median(times[0] for times in sessions)
+    back = statistics.median(times[1] for times in sessions)
     peer = timed([*OCLGRIND, *RUN_LAUNCH, LAUNCH]).kernel_seconds
     report("tonemap: a conditional breakpoint in the last work-item, against Oclgrind's kernel "
            "time", peer / forward, "x", f"{forward:.2f} s, {peer:.1f} s", at_least=20)

@@ -2,7 +2,7 @@
 # The Debian 12 packages that ./dev installs, by what they are needed for.
 
 build_packages=(
-  ca-certificates ccache clang-22 cmake g++ git libboost-context-dev libclang-22-dev
+  ca-certificates ccache clang-22 cmake g++ git libclang-22-dev
   libclang-cpp22-dev libclc-22 libclc-22-dev libcli11-dev libedit-dev libfmt-dev libgmock-dev
   libgraphviz-dev libgtest-dev liblld-22-dev liblz4-dev libpng-dev librapidcheck-dev libutfcpp-dev
   libxxhash-dev libzstd-dev lld-22 llvm-22-dev ninja-build nlohmann-json3-dev ocl-icd-opencl-dev pkg-config

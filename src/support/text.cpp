@@ -47,7 +47,8 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::vector<std::string_view> splitLines(std::string_view text) {
-  std::vector<std::string_view> lines = split(text, '\n');
+  // Classic Mac OS ended its lines with CR alone.
+  std::vector<std::string_view> lines = split(text, text.find('\n') == text.npos ? '\r' : '\n');
   if (lines.back().empty())
     lines.pop_back();
   for (std::string_view &line : lines)

@@ -101,7 +101,8 @@ session("an application stops in a header, and takes a changed value", async (cl
 
 session("threads, paged variables, memory and steps in both directions", async (client) => {
   await client.open(launchFile("walk.json"));
-  await client.ask("setFunctionBreakpoints", { breakpoints: [{ name: "shift", hitCondition: "6" }] });
+  const breakpoints = [{ name: "shift", hitCondition: "6" }];
+  await client.ask("setFunctionBreakpoints", { breakpoints });
   let stop = await client.until("configurationDone");
   assert.equal(stop.reason, "function breakpoint");
   const { threads } = await client.ask("threads");

@@ -82,5 +82,6 @@ def test_doctor_tells_what_is_there_from_what_is_not(kloupe, tmp_path):
     alone = {"PATH": str(tmp_path), "CUDA_PATH": str(tmp_path), "OCL_ICD_VENDORS": str(tmp_path)}
     found = {part["name"] for part in kloupe.json("doctor", env=alone)["parts"] if part["found"]}
     assert found == {"layer", "replayer", "ptxas"}
-    assert re.search(r"nvdisasm +not found\n  would add: .*cubins", kloupe("doctor", env=alone).stdout)
+    text = kloupe("doctor", env=alone).stdout
+    assert re.search(r"nvdisasm +not found\n  would add: .*cubins", text)
     assert re.search(r"OpenCL driver +found", kloupe("doctor").stdout)
