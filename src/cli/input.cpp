@@ -89,12 +89,6 @@ void Input::selectFunctions(model::Module &module) const {
 
 void Input::forEachModule(const model::Part &root,
                           const std::function<void(model::Module &)> &visit) const {
-  const formats::Format *format = formats::identify(root);
-  if (format && format->name == "text" &&
-      root.load().text().find("kernel") != std::string_view::npos)
-    fail("{}: this is text, but neither PTX nor a listing; if it is OpenCL source, name a GPU to "
-         "compile it for, as in --arch gfx1100",
-         path);
   formats::requireKnown(root);
   bool any = false;
   std::set<std::string> refused;

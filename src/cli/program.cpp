@@ -8,6 +8,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <csignal>
 
 #include <unistd.h>
 
@@ -70,6 +71,9 @@ const Identity &identity() { return current; }
 
 int runProgram(const Identity &program, int argc, char **argv) {
   current = program;
+  // A write past the limit on file sizes then fails like any other. Unlike SIG_IGN, a handler does
+  // not pass on to the programs that we start.
+  std::signal(SIGXFSZ, [](int) {});
   try {
     return dispatch({argv + 1, argv + argc});
   } catch (const std::bad_alloc &) {

@@ -119,9 +119,9 @@ bool Breakpoint::concerns(const Program &program, const std::string &kernelName)
                              [&](uint32_t site) { return reached[symbols.sites[site].function]; });
 }
 
-const Breakpoint::Binding *Breakpoint::bindingFor(const Execution &execution) const {
-  const launch::Launch &launch = execution.launch();
-  auto binding = std::ranges::find(bindings, &execution.program(), &Binding::program);
+const Breakpoint::Binding *Breakpoint::bindingFor(const Program &program,
+                                                  const launch::Launch &launch) const {
+  auto binding = std::ranges::find(bindings, &program, &Binding::program);
   bool applies = enabled && binding != bindings.end() &&
                  (!request.launch || *request.launch == std::max<uint64_t>(launch.number, 1)) &&
                  (request.kernel.empty() || matchesGlob(request.kernel, launch.kernel));
@@ -129,7 +129,7 @@ const Breakpoint::Binding *Breakpoint::bindingFor(const Execution &execution) co
 }
 
 Breakpoint::Verdict Breakpoint::test(const Event &event, Execution &execution) const {
-  const Binding *binding = bindingFor(execution);
+  const Binding *binding = bindingFor(execution.program(), execution.launch());
   if (!binding || event.kind != Event::Kind::Statement ||
       !std::ranges::binary_search(binding->sites, event.site) ||
       (request.location.line == 0 && !event.isFirst))

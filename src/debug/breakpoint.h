@@ -50,7 +50,7 @@ public:
   /// Whether the kernel can reach it, whatever the launch's number.
   bool concerns(const Program &program, const std::string &kernelName) const;
   /// The binding that applies to this launch, or null.
-  const Binding *bindingFor(const Execution &execution) const;
+  const Binding *bindingFor(const Program &program, const launch::Launch &launch) const;
   /// Whether it applies to the event. Fails if the condition cannot be evaluated.
   Verdict test(const Event &event, Execution &execution) const;
   /// "blur.cl:12", as far as it is bound; otherwise what was asked for.

@@ -113,7 +113,9 @@ void Debugger::begin(launch::Launch &launch) {
     listener.found(finding);
   };
   try {
-    execution = std::make_unique<Execution>(*load(launch.program).program, launch, chosen);
+    Program &program = *load(launch.program).program;
+    chosen.probes = stops.probesFor(program, launch);
+    execution = std::make_unique<Execution>(program, launch, chosen);
   } catch (const Error &error) {
     if (target->program()) {
       started = false;
@@ -160,6 +162,10 @@ std::optional<Stop> Debugger::advance(std::optional<Stepper> &stepper) {
       stop->description.insert(0, "[The work-item has finished]\n");
     return stop.has_value();
   };
+  if (!stepper) {
+    observer.mayProbe = [this] { return stops.mayProbe(); };
+    observer.probe = [this](const Event &event) { return stops.probe(event, *execution); };
+  }
   attention = attention || interrupts > 0;
   execution->advance(observer);
   return stop;

@@ -14,6 +14,10 @@ using namespace std::chrono_literals;
 constexpr int runsPerCheckpoint = 6;
 constexpr auto shortestInterval = 10ms;
 constexpr size_t keptCheckpoints = 4;
+/// With fewer work-items, compiling a quick copy takes longer than it saves.
+constexpr uint64_t smallestQuickLaunch = 32768;
+/// A probe that was true costs a replay, so the next waits this long.
+constexpr auto probePause = 200ms;
 
 /// A member function as the plain function that compiled code calls.
 template <auto Member> struct Hook;
@@ -40,8 +44,17 @@ void Execution::compile() {
   HookOptions hooks = owner.hookOptions();
   hooks.listener = this;
   hooks.computed = options.nonFinite;
-  engine::DebugPass pass{[&](llvm::Module &module) { insertHooks(module, hooks); },
-                         {{hook::enter, Hook<&Execution::enter>::address()},
+  hasQuickCopy = !options.nonFinite &&
+                 subject.global[0] * subject.global[1] * subject.global[2] >= smallestQuickLaunch;
+  auto instrument = [&](llvm::Module &module) {
+    insertHooks(module, hooks);
+    if (hasQuickCopy)
+      addQuickCopy(module, symbols, subject.kernel, options.probes, &quick, options.attention);
+  };
+  engine::DebugPass pass{instrument,
+                         {{hook::probe, Hook<&Execution::probe>::address()},
+                          {hook::attend, Hook<&Execution::slowDown>::address()},
+                          {hook::enter, Hook<&Execution::enter>::address()},
                           {hook::variable, Hook<&Execution::declare>::address()},
                           {hook::global, Hook<&Execution::declareGlobal>::address()},
                           {hook::statement, Hook<&Execution::statement>::address()},
@@ -112,7 +125,12 @@ bool Execution::advance(const Observer &watching) {
                                              : &allSites;
   // The time spent stopped is no reason for a checkpoint.
   nextCheckpoint = std::max(nextCheckpoint, Clock::now() + shortestInterval);
-  runner->resume();
+  for (runner->resume(); std::exchange(slowingDown, false); runner->resume()) {
+    slowGroup = now.group;
+    firstObservedGroup = std::max(firstObservedGroup, now.group);
+    nextProbe = Clock::now() + probePause;
+    restart(now.group);
+  }
   firstObservedGroup = 0;
   if (observerFailure)
     std::rethrow_exception(std::exchange(observerFailure, nullptr));
@@ -168,8 +186,35 @@ void Execution::checkpoint(uint64_t group) {
       end + std::max<Clock::duration>((end - start) * runsPerCheckpoint, shortestInterval);
 }
 
+bool Execution::mayRunQuickly(uint64_t group) const {
+  bool isEdited = nextEdit < edits.size() && edits[nextEdit].moment.group == group;
+  if (!hasQuickCopy || group == slowGroup || isEdited || *options.attention)
+    return false;
+  return group < firstObservedGroup ||
+         (observer->probe && Clock::now() >= nextProbe && observer->mayProbe());
+}
+
+void Execution::slowDown() {
+  slowingDown = true;
+  machine->abort();
+}
+
+void Execution::probe(uint32_t site) {
+  if (now.group < firstObservedGroup || slowingDown)
+    return;
+  Frame &frame = running->frames.back();
+  frame.site = site;
+  latest = {.moment = now,
+            .item = static_cast<unsigned>(running - items.data()),
+            .site = site,
+            .isFirst = std::exchange(frame.line, symbols.sites[site].position).line == 0};
+  if (observer->probe(latest))
+    slowDown();
+}
+
 void Execution::startGroup(uint64_t group) {
   now = {group};
+  quick = mayRunQuickly(group);
   printed = {group, 0};
   for (Item &each : items) {
     each.frames.clear();
@@ -215,8 +260,12 @@ void Execution::print(std::string_view text) {
 }
 
 void Execution::find(const engine::Finding &finding) {
-  now = {now.group, now.step + 1};
   auto known = std::ranges::find_if(found, [&](auto &other) { return other.sameSite(finding); });
+  if (quick && known == found.end())
+    slowDown();
+  if (quick)
+    return;
+  now = {now.group, now.step + 1};
   auto index = static_cast<size_t>(known - found.begin());
   if (known == found.end()) {
     found.push_back(finding);

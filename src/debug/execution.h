@@ -7,6 +7,7 @@
 
 #include "debug/expression/value.h"
 #include "debug/program.h"
+#include "debug/quick_copy.h"
 #include "engine/debug_target.h"
 
 #include <chrono>
@@ -59,6 +60,10 @@ struct Observer {
   /// If set, the statements at other sites are not seen, unless attention is asked for.
   const std::vector<uint8_t> *sites = nullptr;
   std::function<void(engine::Pointer at, uint64_t size)> stored;
+  /// If both are set, a group for which `mayProbe` says so runs in the quick copy, and is run again
+  /// and seen only if `probe` is true at one of the probes. `probe` must have no side effects.
+  std::function<bool()> mayProbe;
+  std::function<bool(const Event &)> probe;
 };
 
 class Execution {
@@ -68,6 +73,7 @@ public:
     std::function<void(const engine::Finding &)> found; ///< Likewise, once for each place.
     const std::atomic<bool> *attention = nullptr;
     bool nonFinite = false;
+    Probes probes; ///< For the quick copy, which only a large launch gets.
   };
 
   /// Compiles the kernel, and stands before its first event. Throws as the engine does.
@@ -83,6 +89,7 @@ public:
   /// Makes NonFinite events happen from now on.
   void watchNonFinite();
 
+  const Probes &probes() const { return options.probes; }
   bool isRunning() const;
   /// The event at which it stands.
   const Event &event() const { return latest; }
@@ -116,6 +123,7 @@ private:
   void restart(uint64_t group);
   void checkpoint(uint64_t group);
   void deliver(Event event);
+  bool mayRunQuickly(uint64_t group) const;
 
   void startGroup(uint64_t group);
   void print(std::string_view text);
@@ -126,6 +134,9 @@ private:
   void statement(uint32_t site);
   void leave(engine::Pointer address);
   void computed(uint32_t kind);
+  void probe(uint32_t site);
+  /// Gives up a quick run of the current group, so that it runs again with every hook.
+  void slowDown();
 
   Program &owner;
   const Symbols &symbols;
@@ -142,6 +153,12 @@ private:
   std::vector<uint8_t> noSites;
   bool halting = false;
   std::exception_ptr observerFailure;
+
+  bool hasQuickCopy = false;
+  bool quick = false; ///< The current group runs in the quick copy.
+  bool slowingDown = false;
+  std::optional<uint64_t> slowGroup;
+  Clock::time_point nextProbe;
 
   Moment now;
   Event latest;

@@ -107,11 +107,39 @@ std::optional<std::string> Triggers::whyIdle(const Breakpoint &idle) const {
   return idle.whyUnbound;
 }
 
+Probes Triggers::probesFor(const Program &program, const launch::Launch &launch) const {
+  Probes probes;
+  for (const Breakpoint &each : breakpoints) {
+    if (const Breakpoint::Binding *binding = each.bindingFor(program, launch)) {
+      probes.sites.insert(binding->sites.begin(), binding->sites.end());
+      if (binding->condition)
+        for (std::string &name : namesIn(*binding->condition))
+          probes.variables.insert(std::move(name));
+    }
+  }
+  return probes;
+}
+
+bool Triggers::probe(const Event &event, Execution &execution) const {
+  try {
+    return std::ranges::any_of(breakpoints, [&](const Breakpoint &each) {
+      Breakpoint::Verdict verdict = each.test(event, execution);
+      return verdict == Breakpoint::Verdict::Yes ||
+             (verdict == Breakpoint::Verdict::Unset && !each.reportedUnset);
+    });
+  } catch (const Error &) {
+    return true;
+  }
+}
+
 void Triggers::arm(Execution &execution) {
   bool watching = std::ranges::any_of(watchpoints, &Watchpoint::enabled);
+  probesSuffice =
+      !watching && execution.probes().covers(probesFor(execution.program(), execution.launch()));
   armedSites.assign(execution.program().symbols().sites.size(), watching);
   for (Breakpoint &each : breakpoints) {
-    if (const Breakpoint::Binding *binding = each.bindingFor(execution)) {
+    if (const Breakpoint::Binding *binding =
+            each.bindingFor(execution.program(), execution.launch())) {
       each.wasArmed |= each.concerns(execution.program(), execution.launch().kernel);
       for (uint32_t site : binding->sites)
         armedSites[site] = 1;

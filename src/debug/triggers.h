@@ -37,6 +37,11 @@ public:
   /// Call before running, and after any change. `sites` then holds those that need a look.
   void arm(Execution &execution);
   const std::vector<uint8_t> &sites() const { return armedSites; }
+  Probes probesFor(const Program &program, const launch::Launch &launch) const;
+  /// Whether the execution's probes can tell all that makes it stop.
+  bool mayProbe() const { return probesSuffice; }
+  /// Whether `check` would do anything at this statement.
+  bool probe(const Event &event, Execution &execution) const;
   void launchEnded();
   /// Call after a jump in time.
   void resynchronize(Execution &execution);
@@ -64,6 +69,7 @@ private:
   int nextId = 1;
   std::vector<Program *> programs;
   std::vector<uint8_t> armedSites;
+  bool probesSuffice = false;
   bool launchIsNew = true;
   Event previous; ///< The statement that a watchpoint's change is due to.
 };

@@ -30,6 +30,7 @@ struct ProgramState {
   /// The bytes of each constant and program-scope variable, by object number.
   std::vector<std::vector<uint8_t>> variables;
   std::map<std::pair<std::string, Variant>, Kernel> kernels;
+  bool denormalsAreZero = false;
   double unreportedSeconds = 0; ///< The front end's time, until a run has reported it.
 };
 

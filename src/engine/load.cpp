@@ -152,6 +152,8 @@ void loadProgram(ProgramState &program, const launch::Program &source) {
   std::vector<compile::Request> requests;
   for (const launch::Unit &unit : source.units)
     requests.push_back(requestFor(source, unit));
+  program.denormalsAreZero = std::ranges::all_of(
+      requests, [](const compile::Request &request) { return request.options.denormalsAreZero; });
   program.context.reset(new LLVMContext);
   program.compiled = compile::compileAndLink(requests, *program.context);
   if (!program.compiled.module)

@@ -164,8 +164,8 @@ const Format &requireKnown(const model::Part &part) {
   if (format && format->name == "utf-16")
     fail("{}: this is UTF-16 text; save it as UTF-8", part.name);
   if (format && format->name == "text")
-    fail("{}: this is text, but neither PTX nor a listing; 'kloupe build' compiles source, and "
-         "'kloupe asm' assembly",
+    fail("{}: this is text, but neither PTX nor a listing; for OpenCL source name a GPU, as in "
+         "--arch gfx1100, and for assembly use 'kloupe asm'",
          part.name);
   if (format)
     return *format;

@@ -5,6 +5,7 @@
 #include "layer/stack.h"
 
 #include <cstdio>
+#include <shared_mutex>
 
 namespace kloupe::layer {
 namespace {
@@ -40,6 +41,12 @@ cl_int runInKloupe(const Snapshot &snapshot, protocol::Run request) {
     std::fflush(stdout);
   }
   return CL_COMPLETE;
+}
+
+/// Another thread's launch, recorded or not, must not come between a recorded launch and its
+/// inputs. A thread that may not wait does without.
+template <typename Lock> Lock lockRecording(std::shared_mutex &mutex) {
+  return mayBlock() ? Lock(mutex) : Lock();
 }
 
 /// One launch on its way through the layer.
@@ -90,6 +97,7 @@ private:
   cl_int pass(const NdRange &made) const {
     if (!kernel || !queue)
       return made.toDriver();
+    const auto between = lockRecording<std::shared_lock<std::shared_mutex>>(recording);
     const std::scoped_lock lock(*queue->order);
     const cl_int code = made.toDriver();
     if (code == CL_SUCCESS)
@@ -150,10 +158,7 @@ private:
 
   /// Takes one turn before the launch for its inputs, and one after it for its outputs.
   cl_int record() const {
-    // Another thread's launch must not come between the inputs and this one. A thread that may not
-    // wait does without.
-    static std::mutex recording;
-    const auto alone = mayBlock() ? std::unique_lock(recording) : std::unique_lock<std::mutex>();
+    const auto alone = lockRecording<std::unique_lock<std::shared_mutex>>(recording);
     std::call_once(build->binarySent, [&] {
       ask(protocol::ProgramBinary{build->key, kernel->program->binaryFor(queue->device)});
     });
@@ -192,6 +197,8 @@ private:
     returnEvent(after, std::move(launched), true);
     return CL_SUCCESS;
   }
+
+  static inline std::shared_mutex recording;
 
   const NdRange &call;
   const uint64_t number;

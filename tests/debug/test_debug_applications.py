@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pexpect
+import pytest
 
 DATA = Path(__file__).parent / "data"
 PROMPT = r"\(kloupe\) "
@@ -81,8 +82,9 @@ def test_the_application_keeps_its_input_and_status(debug):
     assert "never bound: no program with source has been built" in session.text
 
 
-def test_ctrl_c_stops_a_kernel_that_never_ends(kloupe):
-    child, ask = terminal(kloupe, DATA / "spin.json")
+@pytest.mark.parametrize("launch", ["spin.json", "spin_large.json"])
+def test_ctrl_c_stops_a_kernel_that_never_ends(kloupe, launch):
+    child, ask = terminal(kloupe, DATA / launch)
     child.sendline("run")
     child.expect("spinning")
     child.sendintr()

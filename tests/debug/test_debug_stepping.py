@@ -1,5 +1,8 @@
 """Where the debugger stops, forward and back."""
 
+import json
+from pathlib import Path
+
 
 def test_next_visits_each_line_once_and_crosses_the_barrier(debug, lines):
     session = debug("walk.json", "break #loop", "run", "next 15", "print next")
@@ -114,3 +117,31 @@ def test_a_change_survives_travel_in_time(debug):
     session = debug("walk.json", "tbreak #share work-item 5", "run", "set var sum = 100", "next 2",
                     "work-item 0", "continue", "print out[4]")
     assert session.values == ["116.5"]
+
+
+def large_launch(folder, kernel, arguments):
+    """Large enough for most groups to run without hooks at every statement."""
+    launch = {"source": str(Path(__file__).parent / "data/kernels.cl"), "kernel": kernel,
+              "global": [65536], "local": [4], "args": arguments}
+    (folder / "large.json").write_text(json.dumps(launch))
+    return folder / "large.json"
+
+
+def test_a_large_launch_stops_counts_and_prints_as_a_small_one(debug, tmp_path):
+    launch = large_launch(tmp_path, "walk", [{"buffer": "float", "count": 262144, "range": [0, 1]},
+                                             {"buffer": "float", "count": 65536}, {"local": 16}])
+    session = debug(launch, "break shift hit 3 if body.tags[0] % 10000 == table[0]", "run", "up",
+                    "p v.x", "set var in[60000].x = 7", "who-wrote out[9000]", "p next", "delete",
+                    "break #store if gid == 60000", "continue", "p moved.position.x", "continue",
+                    "p out[65535]")
+    assert session.items == ["20010", "9000", "60000"]
+    assert session.values == ["80040", "18003", "7.5", "393205.5"]
+    printed = [line for line in session.text.splitlines() if line.startswith("item ")]
+    assert printed == [f"item {index}" for index in range(65536)]
+
+
+def test_a_large_launch_stops_at_a_late_finding(debug, tmp_path):
+    launch = large_launch(tmp_path, "faulty", [{"buffer": "float", "count": 50000},
+                                               {"value": "float", "data": [-1]}])
+    session = debug(launch, "run", "print gid", "continue", status=1)
+    assert session.values == ["49999"] and session.text.count("out-of-bounds-write") == 1

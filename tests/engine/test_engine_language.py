@@ -153,3 +153,12 @@ def test_refused_by_name(kloupe, tmp_path, body, name):
     launch = write_launch(tmp_path, f"kernel void k(global int *out) {{ {body} }}", [ints(1)],
                           options=CL2, kernel="with_pipe" if name == "pipes" else "k")
     assert f"does not support {name}" in kloupe("run", launch, status=2).stderr
+
+
+@pytest.mark.parametrize("options, expected", [("", 2), ("-cl-denorms-are-zero", 0)])
+def test_denormals_are_kept_unless_the_options_say_otherwise(kloupe, tmp_path, options, expected):
+    launch = write_launch(tmp_path, """
+        kernel void k(global int *bits) { bits[0] = as_int(as_float(bits[0]) * 2.0f); }""",
+                          [ints(1, fill=1)], size=[1], local=[1], options=options)
+    kloupe("run", launch, "--out", tmp_path)
+    assert np.fromfile(tmp_path / "arg0.bin", "i4").tolist() == [expected]

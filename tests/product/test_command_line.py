@@ -42,8 +42,8 @@ def test_a_full_disk_is_an_error(kloupe):
 
 def test_a_file_is_written_whole_or_not_at_all(kloupe, tmp_path):
     (tmp_path / "page").write_text("earlier")
-    result = subprocess.run(["bash", "-c", "trap '' XFSZ; ulimit -f 1; $0 manual man -o page",
-                             kloupe.path], cwd=tmp_path, capture_output=True)
+    result = subprocess.run(["bash", "-c", "ulimit -f 1; $0 manual man -o page", kloupe.path],
+                            cwd=tmp_path, capture_output=True)
     assert result.returncode == 2 and b"page: cannot write" in result.stderr
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("page", "earlier")]
 

@@ -23,7 +23,6 @@ class Capture final : public Command {
     session::Capture capture(folder, filter, messages());
     session::Session session(application, capture, messages());
     const session::SignalRelay relay(session.processId());
-    std::signal(SIGXFSZ, SIG_IGN); // A limit on file sizes is then an error like a full disk.
     const ExitStatus status = session.run();
 
     options.reportEnd(session, status, filter, capture.captured() + capture.skipped());

@@ -2,6 +2,7 @@
 #include "engine/runtime/worker.h"
 
 #include "engine/debug_target.h"
+#include "engine/runtime/denormals.h"
 
 namespace kloupe::engine {
 namespace {
@@ -139,6 +140,7 @@ void Worker::startGroup() {
 }
 
 bool Worker::runGroup(uint64_t index) {
+  const DenormalFlush flush(binding.program.denormalsAreZero);
   group = index;
   startGroup();
   if (events && events->groupStarted)

@@ -35,7 +35,8 @@ kernel void faulty(global float *out, float divisor) {
 }
 
 kernel void spin(global volatile int *flag) {
-  printf("spinning\n");
+  if (get_global_id(0) == 0)
+    printf("spinning\n");
   while (flag[0] == 0) // @spin
     ;
 }
