@@ -18,6 +18,9 @@ constexpr size_t keptCheckpoints = 4;
 constexpr uint64_t smallestQuickLaunch = 32768;
 /// A probe that was true costs a replay, so the next waits this long.
 constexpr auto probePause = 200ms;
+/// A quick run counts no steps, so its place cannot be found again. After this many, a group that
+/// is stuck in a loop is back in that loop.
+constexpr uint64_t stepsBeforeAttention = 1'000'000;
 
 /// A member function as the plain function that compiled code calls.
 template <auto Member> struct Hook;
@@ -53,7 +56,7 @@ void Execution::compile() {
   };
   engine::DebugPass pass{instrument,
                          {{hook::probe, Hook<&Execution::probe>::address()},
-                          {hook::attend, Hook<&Execution::slowDown>::address()},
+                          {hook::attend, Hook<&Execution::attend>::address()},
                           {hook::enter, Hook<&Execution::enter>::address()},
                           {hook::variable, Hook<&Execution::declare>::address()},
                           {hook::global, Hook<&Execution::declareGlobal>::address()},
@@ -127,11 +130,13 @@ bool Execution::advance(const Observer &watching) {
   nextCheckpoint = std::max(nextCheckpoint, Clock::now() + shortestInterval);
   for (runner->resume(); std::exchange(slowingDown, false); runner->resume()) {
     slowGroup = now.group;
+    deafUntil = {now.group, stepsBeforeAttention};
     firstObservedGroup = std::max(firstObservedGroup, now.group);
     nextProbe = Clock::now() + probePause;
     restart(now.group);
   }
   firstObservedGroup = 0;
+  deafUntil = {};
   if (observerFailure)
     std::rethrow_exception(std::exchange(observerFailure, nullptr));
   return isRunning();
@@ -186,9 +191,11 @@ void Execution::checkpoint(uint64_t group) {
       end + std::max<Clock::duration>((end - start) * runsPerCheckpoint, shortestInterval);
 }
 
+bool Execution::wantsAttention() const { return *options.attention && now >= deafUntil; }
+
 bool Execution::mayRunQuickly(uint64_t group) const {
   bool isEdited = nextEdit < edits.size() && edits[nextEdit].moment.group == group;
-  if (!hasQuickCopy || group == slowGroup || isEdited || *options.attention)
+  if (!hasQuickCopy || group == slowGroup || isEdited || wantsAttention())
     return false;
   return group < firstObservedGroup ||
          (observer->probe && Clock::now() >= nextProbe && observer->mayProbe());
@@ -197,6 +204,11 @@ bool Execution::mayRunQuickly(uint64_t group) const {
 void Execution::slowDown() {
   slowingDown = true;
   machine->abort();
+}
+
+void Execution::attend() {
+  if (wantsAttention())
+    slowDown();
 }
 
 void Execution::probe(uint32_t site) {
@@ -235,7 +247,7 @@ void Execution::deliver(Event event) {
   for (; nextEdit < edits.size() && edits[nextEdit].moment <= now; ++nextEdit)
     machine->write(edits[nextEdit].at, edits[nextEdit].item, edits[nextEdit].bytes);
   bool seen = event.kind != Event::Kind::Statement || (*delivered)[event.site];
-  if (halting || !(*options.attention || (seen && now.group >= firstObservedGroup)))
+  if (halting || !(wantsAttention() || (seen && now.group >= firstObservedGroup)))
     return;
   latest = event;
   try {

@@ -123,6 +123,7 @@ private:
   void restart(uint64_t group);
   void checkpoint(uint64_t group);
   void deliver(Event event);
+  bool wantsAttention() const;
   bool mayRunQuickly(uint64_t group) const;
 
   void startGroup(uint64_t group);
@@ -135,6 +136,7 @@ private:
   void leave(engine::Pointer address);
   void computed(uint32_t kind);
   void probe(uint32_t site);
+  void attend();
   /// Gives up a quick run of the current group, so that it runs again with every hook.
   void slowDown();
 
@@ -158,6 +160,7 @@ private:
   bool quick = false; ///< The current group runs in the quick copy.
   bool slowingDown = false;
   std::optional<uint64_t> slowGroup;
+  Moment deafUntil; ///< Attention waits while a group is run again.
   Clock::time_point nextProbe;
 
   Moment now;

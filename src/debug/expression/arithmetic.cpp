@@ -215,8 +215,11 @@ Value applyBinary(Operator op, const Value &left, const Value &right, Types &typ
   const Type &type = isShift && right.type->lane().isInteger()
                          ? promoted(*left.type, types)
                          : commonType(*left.type, *right.type, types);
-  Value a = convert(left, type);
-  Value b = convert(right, type);
+  // A breakpoint's condition comes here for every work-item, mostly with nothing to convert.
+  std::optional<Value> newLeft;
+  std::optional<Value> newRight;
+  const Value &a = left.type == &type ? left : newLeft.emplace(convert(left, type));
+  const Value &b = right.type == &type ? right : newRight.emplace(convert(right, type));
   Value result =
       blank(isComparison(op) ? truthType(type, types) : type, a.unsetLanes | b.unsetLanes);
   for (unsigned lane = 0; lane < type.laneCount(); ++lane) {
