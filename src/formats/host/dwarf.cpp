@@ -4,6 +4,7 @@
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
+#include <llvm/Object/COFF.h>
 #include <llvm/Object/ELFObjectFile.h>
 
 #include <map>
@@ -151,11 +152,23 @@ private:
   uint64_t spent = 0;
 };
 
+std::unique_ptr<llvm::object::ObjectFile> openObject(const Bytes &file, const char *purpose) {
+  auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), purpose);
+  // LLVM ends the process when it walks the relocations of such a section.
+  if (const auto *coff = llvm::dyn_cast<llvm::object::COFFObjectFile>(object.get()))
+    for (const SectionRef &section : coff->sections())
+      if (const auto *header = coff->getCOFFSection(section);
+          header->NumberOfRelocations != 0 && header->VirtualAddress != 0)
+        fail("cannot read {}: section {} has relocations, so its address must be 0", purpose,
+             section.getIndex() + 1);
+  return object;
+}
+
 } // namespace
 
 void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics,
                    const std::function<bool(const std::string &)> &wantsFunction) {
-  auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), "the line table");
+  auto object = openObject(file, "the line table");
   Layout layout(*object, file);
   std::string firstProblem;
   auto remember = [&](llvm::Error error) {
@@ -176,7 +189,7 @@ void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &
 }
 
 std::vector<UnitRange> readUnitRanges(const Bytes &file) {
-  auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), "the DWARF units");
+  auto object = openObject(file, "the DWARF units");
   auto context =
       llvm::DWARFContext::create(*object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
                                  nullptr, "", llvm::consumeError, llvm::consumeError);
