@@ -242,3 +242,10 @@ def test_our_math_for_nvidia_is_accurate(kloupe, root, tmp_path, real, suffix):
     for number, expected in enumerate(exact):
         error = abs(np.fromfile(tmp_path / f"arg{number}.bin", dtype) - expected)
         assert (error <= 3 * np.spacing(abs(expected).astype(dtype))).all()
+
+
+def test_isinf_of_a_vector_is_minus_one_on_nvidia(kloupe, tmp_path):
+    source = write(tmp_path / "k.cl", "kernel void k(global int2 *out, float2 x) "
+                                      "{ *out = isinf(x); }")
+    kloupe("build", source, "--arch", "sm_90,gfx803", "-o", tmp_path)
+    assert (tmp_path / "k.sm_90.ptx").read_text().count(", -1, 0, %p") == 2

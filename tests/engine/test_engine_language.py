@@ -162,3 +162,15 @@ def test_denormals_are_kept_unless_the_options_say_otherwise(kloupe, tmp_path, o
                           [ints(1, fill=1)], size=[1], local=[1], options=options)
     kloupe("run", launch, "--out", tmp_path)
     assert np.fromfile(tmp_path / "arg0.bin", "i4").tolist() == [expected]
+
+
+def test_isinf_is_minus_one_in_a_vector_and_one_in_a_scalar(kloupe, tmp_path):
+    launch = write_launch(tmp_path, """
+        kernel void k(global int *out) {
+          float x = as_float(out[0]);
+          vstore2(isinf((float2)(-x, 1)), 0, out);
+          vstore2(convert_int2(isinf((double2)(NAN, x))), 1, out);
+          out[4] = isinf(x);
+        }""", [ints(5, fill=0x7f800000)], size=[1], local=[1])
+    kloupe("run", launch, "--out", tmp_path)
+    assert np.fromfile(tmp_path / "arg0.bin", "i4").tolist() == [-1, 0, 0, -1, 1]

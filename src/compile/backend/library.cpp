@@ -18,9 +18,10 @@
 #include <set>
 
 namespace kloupe::embedded {
+extern const std::string_view relationalBuiltins;
 extern const std::string_view workItemBuiltins, addressSpaceBuiltins, legacyAtomicBuiltins,
     c11AtomicBuiltins, collectiveBuiltins, nvidiaMathBuiltins, spirvBuiltins;
-}
+} // namespace kloupe::embedded
 
 namespace kloupe::compile::backend {
 namespace {
@@ -40,6 +41,7 @@ const Supplement supplements[] = {
      "atom_* atomic_?? atomic_??? atomic_*xchg"},
     {"address_spaces.cl", embedded::addressSpaceBuiltins, "__to_* get_fence"},
     {"nvidia_math.cl", embedded::nvidiaMathBuiltins, "__nv_*"},
+    {"relational.cl", embedded::relationalBuiltins, "isinf"},
     {"work_items.cl", embedded::workItemBuiltins,
      "get_*_id get_*_size get_global_offset get_num_groups get_work_dim *barrier *_fence "
      "wait_group_events __printf_alloc"},

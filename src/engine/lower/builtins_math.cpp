@@ -85,6 +85,13 @@ Value *scale(BuiltinCall &builtin) {
   return builder.CreateFPCast(builder.CreateLdexp(value, exponent), builtin.resultType());
 }
 
+/// libclc's isinf gives 1 in a vector's lanes, where true is -1.
+Value *isInfinite(BuiltinCall &builtin) {
+  Type *type = builtin.resultType();
+  return builtin.builder.CreateIntCast(builtin.builder.createIsFPClass(builtin.argument(0), fcInf),
+                                       type, /*isSigned=*/type->isVectorTy());
+}
+
 /// A saturating conversion turns NaN into zero, which libclc forgets.
 void saturateNaN(BuiltinCall &builtin) {
   Value *value = builtin.argument(0);
@@ -270,6 +277,8 @@ bool lowerMath(BuiltinCall &builtin) {
     return builtin.finish(computeOnHost(builtin, builtin.name, builtin.argumentCount()));
   if (builtin.name == "ldexp")
     return builtin.finish(scale(builtin));
+  if (builtin.name == "isinf")
+    return builtin.finish(isInfinite(builtin));
   saturateNaN(builtin);
   if (Value *moved = moveBits(builtin))
     return builtin.finish(moved);
