@@ -52,7 +52,8 @@ void Execution::compile() {
   auto instrument = [&](llvm::Module &module) {
     insertHooks(module, hooks);
     if (hasQuickCopy)
-      addQuickCopy(module, symbols, subject.kernel, options.probes, &quick, options.attention);
+      addQuickCopy(module, owner.symbols(), subject.kernel, options.probes, &quick,
+                   options.attention);
   };
   engine::DebugPass pass{instrument,
                          {{hook::probe, Hook<&Execution::probe>::address()},
@@ -129,6 +130,8 @@ bool Execution::advance(const Observer &watching) {
   // The time spent stopped is no reason for a checkpoint.
   nextCheckpoint = std::max(nextCheckpoint, Clock::now() + shortestInterval);
   for (runner->resume(); std::exchange(slowingDown, false); runner->resume()) {
+    // What stops a replay, such as a probe that reads an unset value, could stop each next one too.
+    hasQuickCopy &= now.group >= firstObservedGroup;
     slowGroup = now.group;
     deafUntil = {now.group, stepsBeforeAttention};
     firstObservedGroup = std::max(firstObservedGroup, now.group);

@@ -1,5 +1,6 @@
 #include "debug/quick_copy.h"
 
+#include "debug/condition_code.h"
 #include "engine/debug_target.h"
 
 #include <llvm/Analysis/CFG.h>
@@ -30,33 +31,84 @@ llvm::Instruction *ifSet(const void *flag, llvm::Instruction &place) {
   return llvm::SplitBlockAndInsertIfThen(set, &place, false);
 }
 
-void thinHooks(llvm::Function &copy, const Function &function, const Probes &probes,
-               const Copies &copies) {
-  auto firstProbe = probes.sites.lower_bound(function.firstSite);
-  bool probed = firstProbe != probes.sites.end() && *firstProbe < function.endSite;
-  // The kernel's `enter` also asks for the addresses of the program's variables.
-  bool needsFrame = probed || function.kernel;
-  for (llvm::Instruction &instruction : llvm::make_early_inc_range(llvm::instructions(copy))) {
+/// The calls of hooks in one copied function.
+struct Hooks {
+  llvm::CallInst *enter = nullptr;
+  std::map<uint32_t, llvm::CallInst *> variables;
+  std::map<uint32_t, llvm::CallInst *> statements;
+  std::vector<llvm::CallInst *> leaves;
+};
+
+/// Also makes the copy call the other copies.
+Hooks findHooks(llvm::Function &copy, const Copies &copies) {
+  Hooks hooks;
+  for (llvm::Instruction &instruction : llvm::instructions(copy)) {
     auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
     llvm::Function *callee = call ? call->getCalledFunction() : nullptr;
     if (!callee)
       continue;
-    llvm::StringRef name = callee->getName();
-    bool keep = true;
-    if (llvm::Function *quick = copies.lookup(callee)) {
+    if (llvm::Function *quick = copies.lookup(callee))
       call->setCalledFunction(quick);
-    } else if (name == hook::statement) {
-      keep = probes.sites.contains(numberIn(*call));
-      call->setCalledFunction(
-          copy.getParent()->getOrInsertFunction(hook::probe, callee->getFunctionType()));
-    } else if (name == hook::variable) {
-      keep = probed && probes.variables.contains(function.variables[numberIn(*call)].name);
-    } else if (name == hook::enter || name == hook::leave) {
-      keep = needsFrame;
-    }
-    if (!keep)
-      call->eraseFromParent();
+    else if (callee->getName() == hook::enter)
+      hooks.enter = call;
+    else if (callee->getName() == hook::variable)
+      hooks.variables[numberIn(*call)] = call;
+    else if (callee->getName() == hook::statement)
+      hooks.statements[numberIn(*call)] = call;
+    else if (callee->getName() == hook::leave)
+      hooks.leaves.push_back(call);
   }
+  return hooks;
+}
+
+/// Where the condition may hold, enters a frame with the variables that it names, and asks.
+void addProbe(const Probe &probe, const Hooks &hooks, Symbols &symbols) {
+  const Site &site = symbols.sites[probe.site];
+  const Function &function = symbols.functions[site.function];
+  llvm::CallInst &statement = *hooks.statements.at(probe.site);
+  llvm::Module &module = *statement.getModule();
+  Builder builder(&statement);
+  std::vector<std::string> names;
+  if (!probe.condition.empty()) {
+    auto find = [&](const std::string &name) -> std::pair<llvm::Value *, const Type *> {
+      const Variable *variable = function.find(name, site.scope);
+      // One that is declared further on does not hide another of its name yet.
+      if (!variable || variable->space != Space::Private || variable->declared > site.position)
+        return {};
+      return {hooks.variables.at(variable - function.variables.data())->getArgOperand(2),
+              variable->type};
+    };
+    Expression condition = parseExpression(probe.condition, symbols.types);
+    names = namesIn(condition);
+    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
+        mayHold(condition, builder, symbols.types, find), &statement, false));
+  }
+  llvm::Value *listener = statement.getArgOperand(0);
+  builder.Insert(hooks.enter->clone());
+  for (const auto &[index, call] : hooks.variables)
+    if (llvm::is_contained(names, function.variables[index].name))
+      builder.Insert(call->clone());
+  builder.CreateCall(module.getOrInsertFunction(hook::probe, statement.getFunctionType()),
+                     {listener, statement.getArgOperand(1)});
+  builder.CreateCall(module.getOrInsertFunction(hook::leave, builder.getVoidTy(),
+                                                listener->getType(), builder.getPtrTy()),
+                     {listener, llvm::ConstantPointerNull::get(builder.getPtrTy())});
+}
+
+void thinHooks(llvm::Function &copy, const Probes &probes, const Copies &copies, Symbols &symbols) {
+  Hooks hooks = findHooks(copy, copies);
+  for (const Probe &probe : probes)
+    if (hooks.statements.contains(probe.site))
+      addProbe(probe, hooks, symbols);
+  for (const auto &calls : {hooks.variables, hooks.statements})
+    for (const auto &[number, call] : calls)
+      call->eraseFromParent();
+  // A kernel's `enter` also asks for the addresses of the program's variables.
+  if (!hooks.enter->use_empty())
+    return;
+  hooks.enter->eraseFromParent();
+  for (llvm::CallInst *leave : hooks.leaves)
+    leave->eraseFromParent();
 }
 
 void pollInLoops(llvm::Function &copy, llvm::Value *listener, const std::atomic<bool> *attention) {
@@ -87,7 +139,7 @@ void divert(llvm::CallInst &enter, llvm::Function &copy, const bool *useIt) {
 
 } // namespace
 
-void addQuickCopy(llvm::Module &module, const Symbols &symbols, const std::string &kernel,
+void addQuickCopy(llvm::Module &module, Symbols &symbols, const std::string &kernel,
                   const Probes &probes, const bool *useIt, const std::atomic<bool> *attention) {
   std::vector<bool> reached = symbols.reachableFrom(*symbols.kernel(kernel));
   std::map<uint32_t, llvm::CallInst *> entries;
@@ -104,7 +156,7 @@ void addQuickCopy(llvm::Module &module, const Symbols &symbols, const std::strin
   for (const auto &[index, enter] : entries) {
     const Function &function = symbols.functions[index];
     llvm::Function &copy = *copies[enter->getFunction()];
-    thinHooks(copy, function, probes, copies);
+    thinHooks(copy, probes, copies, symbols);
     pollInLoops(copy, enter->getArgOperand(0), attention);
     if (function.kernel && function.name == kernel)
       divert(*enter, copy, useIt);

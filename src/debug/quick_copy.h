@@ -7,32 +7,29 @@
 
 #include "debug/hooks.h"
 
-#include <algorithm>
 #include <atomic>
 #include <set>
 
 namespace kloupe::debug {
 
 namespace hook {
-/// (site), in place of `statement`.
+/// (site), in a frame that is entered just for it.
 constexpr const char *probe = "__kloupe_debug_probe";
 /// (), in a loop, while attention is wanted.
 constexpr const char *attend = "__kloupe_debug_attend";
 } // namespace hook
 
-/// What it takes to test some breakpoints.
-struct Probes {
-  std::set<uint32_t> sites;
-  std::set<std::string> variables;
+/// A place at which a breakpoint may apply.
+struct Probe {
+  uint32_t site = 0;
+  std::string condition; ///< Empty if it always may.
 
-  bool covers(const Probes &other) const {
-    return std::ranges::includes(sites, other.sites) &&
-           std::ranges::includes(variables, other.variables);
-  }
+  auto operator<=>(const Probe &) const = default;
 };
+using Probes = std::set<Probe>;
 
 /// `module` has been through insertHooks, which gave `symbols`.
-void addQuickCopy(llvm::Module &module, const Symbols &symbols, const std::string &kernel,
+void addQuickCopy(llvm::Module &module, Symbols &symbols, const std::string &kernel,
                   const Probes &probes, const bool *useIt, const std::atomic<bool> *attention);
 
 } // namespace kloupe::debug

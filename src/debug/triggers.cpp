@@ -110,12 +110,17 @@ std::optional<std::string> Triggers::whyIdle(const Breakpoint &idle) const {
 Probes Triggers::probesFor(const Program &program, const launch::Launch &launch) const {
   Probes probes;
   for (const Breakpoint &each : breakpoints) {
-    if (const Breakpoint::Binding *binding = each.bindingFor(program, launch)) {
-      probes.sites.insert(binding->sites.begin(), binding->sites.end());
-      if (binding->condition)
-        for (std::string &name : namesIn(*binding->condition))
-          probes.variables.insert(std::move(name));
-    }
+    const Breakpoint::Binding *binding = each.bindingFor(program, launch);
+    if (!binding)
+      continue;
+    // A wrong condition stops at once. Without any, the clause for a work-item serves as one.
+    std::string condition = binding->conditionError.empty() ? each.request.condition : "";
+    if (condition.empty() && binding->conditionError.empty())
+      for (size_t axis = 0; axis < each.request.workItem.size(); ++axis)
+        condition += fmt::format("{}get_global_id({}) == {}", axis == 0 ? "" : " && ", axis,
+                                 each.request.workItem[axis]);
+    for (uint32_t site : binding->sites)
+      probes.insert({site, condition});
   }
   return probes;
 }
@@ -135,7 +140,8 @@ bool Triggers::probe(const Event &event, Execution &execution) const {
 void Triggers::arm(Execution &execution) {
   bool watching = std::ranges::any_of(watchpoints, &Watchpoint::enabled);
   probesSuffice =
-      !watching && execution.probes().covers(probesFor(execution.program(), execution.launch()));
+      !watching &&
+      std::ranges::includes(execution.probes(), probesFor(execution.program(), execution.launch()));
   armedSites.assign(execution.program().symbols().sites.size(), watching);
   for (Breakpoint &each : breakpoints) {
     if (const Breakpoint::Binding *binding =

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 
 def test_next_visits_each_line_once_and_crosses_the_barrier(debug, lines):
     session = debug("walk.json", "break #loop", "run", "next 15", "print next")
@@ -119,6 +121,10 @@ def test_a_change_survives_travel_in_time(debug):
     assert session.values == ["116.5"]
 
 
+WALK = [{"buffer": "float", "count": 262144, "range": [0, 1]},
+        {"buffer": "float", "count": 65536}, {"local": 16}]
+
+
 def large_launch(folder, kernel, arguments):
     """Large enough for most groups to run without hooks at every statement."""
     launch = {"source": str(Path(__file__).parent / "data/kernels.cl"), "kernel": kernel,
@@ -128,8 +134,7 @@ def large_launch(folder, kernel, arguments):
 
 
 def test_a_large_launch_stops_counts_and_prints_as_a_small_one(debug, tmp_path):
-    launch = large_launch(tmp_path, "walk", [{"buffer": "float", "count": 262144, "range": [0, 1]},
-                                             {"buffer": "float", "count": 65536}, {"local": 16}])
+    launch = large_launch(tmp_path, "walk", WALK)
     session = debug(launch, "break shift hit 3 if body.tags[0] % 10000 == table[0]", "run", "up",
                     "p v.x", "set var in[60000].x = 7", "who-wrote out[9000]", "p next", "delete",
                     "break #store if gid == 60000", "continue", "p moved.position.x", "continue",
@@ -145,3 +150,23 @@ def test_a_large_launch_stops_at_a_late_finding(debug, tmp_path):
                                                {"value": "float", "data": [-1]}])
     session = debug(launch, "run", "print gid", "continue", status=1)
     assert session.values == ["49999"] and session.text.count("out-of-bounds-write") == 1
+
+
+@pytest.mark.parametrize("clause, item", [
+    ("work-item 40001", "40001"),
+    ("if gid * 2 - 1 >= 80001 && lid != 1", "40002"),
+    ("if lid - 4 > 0 || get_global_id(0) == 777", "777"),
+    ("if 30000 - gid < 0 && v.x > 0", "30001"),
+    ("if 30000 - gid > 40000u", "30001"),
+    ("if gid * 100000 < 0", "21475")])
+def test_conditions_in_a_large_launch_follow_cs_rules(debug, tmp_path, clause, item):
+    launch = large_launch(tmp_path, "walk", WALK)
+    assert debug(launch, f"break #share {clause}", "run").items == [item]
+
+
+def test_an_unset_value_in_a_condition_is_no_finding_of_a_large_launch(debug, tmp_path):
+    launch = large_launch(tmp_path, "walk", WALK)
+    session = debug(launch, "break #square if square == 77", "break #store work-item 60000", "run",
+                    "work-item 30000", timeout=300)
+    assert session.items == ["60000", "30000"]
+    assert session.text.count("counts as false") == 1
