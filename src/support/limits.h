@@ -1,4 +1,4 @@
-// Limits on what any input may claim. docs/limits.md lists these and each reader's own.
+// Limits on what any input may claim. Each reader's own are on its page under docs/.
 #pragma once
 
 #include <cstdint>
