@@ -5,6 +5,7 @@
 #include "cli/parse.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/leftovers.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -74,6 +75,7 @@ int runProgram(const Identity &program, int argc, char **argv) {
   // A write past the limit on file sizes then fails like any other. Unlike SIG_IGN, a handler does
   // not pass on to the programs that we start.
   std::signal(SIGXFSZ, [](int) {});
+  leftovers::removeOnFatalSignals();
   try {
     return dispatch({argv + 1, argv + argc});
   } catch (const std::bad_alloc &) {

@@ -1,6 +1,7 @@
 #include "support/files.h"
 
 #include "support/error.h"
+#include "support/leftovers.h"
 #include "support/limits.h"
 #include "support/terminal.h"
 
@@ -20,20 +21,7 @@
 namespace kloupe {
 namespace {
 
-Bytes readStream(int descriptor, const std::string &name) {
-  std::string contents;
-  std::array<char, 65536> block;
-  while (ssize_t count = ::read(descriptor, block.data(), block.size())) {
-    if (count < 0 && errno != EINTR)
-      failWithErrno(name + ": cannot read");
-    if (count > 0)
-      contents.append(block.data(), count);
-    if (contents.size() > limits::streamedBytes)
-      fail("{}: more than {} MiB from a stream; save it to a file first", name,
-           limits::streamedBytes >> 20);
-  }
-  return Bytes::own(std::move(contents));
-}
+constexpr size_t heldBytes = size_t{8} << 20;
 
 Bytes mapWhole(int descriptor, size_t size, const std::string &name) {
   void *address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
@@ -41,6 +29,46 @@ Bytes mapWhole(int descriptor, size_t size, const std::string &name) {
     failWithErrno(name + ": cannot map");
   std::shared_ptr<const void> mapping(address, [size](void *at) { ::munmap(at, size); });
   return {{static_cast<const uint8_t *>(address), size}, mapping};
+}
+
+/// Appends to `block` until it has `size` bytes or the input ends.
+void readUpTo(size_t size, int descriptor, const std::string &name, std::string &block) {
+  std::array<char, 65536> piece;
+  while (block.size() < size) {
+    ssize_t count = ::read(descriptor, piece.data(), std::min(piece.size(), size - block.size()));
+    if (count == 0)
+      return;
+    if (count < 0 && errno != EINTR)
+      failWithErrno(name + ": cannot read");
+    block.append(piece.data(), std::max<ssize_t>(count, 0));
+  }
+}
+
+/// A short stream is held in memory. A long one goes to a file, which is then mapped.
+Bytes readStream(int descriptor, const std::string &name) {
+  std::string block;
+  readUpTo(heldBytes, descriptor, name, block);
+  if (block.size() < heldBytes)
+    return Bytes::own(std::move(block));
+  if (struct stat status{}; ::fstat(descriptor, &status) == 0 && S_ISCHR(status.st_mode))
+    fail("{}: more than {} MiB from a device", name, heldBytes >> 20);
+  const TemporaryFolder folder;
+  Output copy(folder.file("input"));
+  for (uint64_t total = 0; !block.empty(); readUpTo(heldBytes, descriptor, name, block)) {
+    if ((total += block.size()) > limits::streamedBytes)
+      fail("{}: more than {} MiB from a stream; save it to a file first", name,
+           limits::streamedBytes >> 20);
+    copy.write(block);
+    block.clear();
+  }
+  copy.commit();
+  return readFile(folder.file("input"));
+}
+
+bool isStandardOutput(const struct stat &file) {
+  struct stat output{};
+  return ::fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev &&
+         output.st_ino == file.st_ino;
 }
 
 } // namespace
@@ -72,13 +100,14 @@ void makeFolder(const std::string &path) {
 }
 
 Output::Output(std::string path, bool executable) : target(std::move(path)) {
-  if (target.empty() || target == "-") {
+  struct stat existing{};
+  bool exists = ::stat(target.c_str(), &existing) == 0;
+  // Replacing the file behind /dev/stdout would lose what others wrote to it.
+  if (target.empty() || target == "-" || (exists && isStandardOutput(existing))) {
     target = "standard output";
     descriptor = STDOUT_FILENO;
     return;
   }
-  struct stat existing{};
-  bool exists = ::stat(target.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {
     // A device or a pipe must not be replaced by a file.
     descriptor = ::open(target.c_str(), O_WRONLY | O_CLOEXEC);
@@ -93,6 +122,8 @@ Output::Output(std::string path, bool executable) : target(std::move(path)) {
   }
   if (descriptor < 0)
     failWithErrno(target + ": cannot write");
+  if (!temporary.empty())
+    leftovers::add(temporary);
 }
 
 Output::~Output() {
@@ -103,8 +134,10 @@ Output::~Output() {
   }
   if (descriptor >= 0)
     ::close(descriptor);
-  if (!temporary.empty())
+  if (!temporary.empty()) {
     ::unlink(temporary.c_str());
+    leftovers::forget(temporary);
+  }
 }
 
 void Output::send(std::string_view text) {
@@ -140,7 +173,7 @@ void Output::commit() {
   if (::close(std::exchange(descriptor, -1)) != 0 ||
       ::rename(temporary.c_str(), target.c_str()) != 0)
     failWithErrno(target + ": cannot write");
-  temporary.clear();
+  leftovers::forget(std::exchange(temporary, {}));
 }
 
 bool Output::colour() const { return wantsColour(descriptor); }
@@ -150,11 +183,13 @@ TemporaryFolder::TemporaryFolder() {
   folder = fmt::format("{}/kloupe-XXXXXX", parent && *parent ? parent : "/tmp");
   if (!::mkdtemp(folder.data()))
     failWithErrno(folder + ": cannot make a temporary folder");
+  leftovers::add(folder);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
+  leftovers::forget(folder);
 }
 
 } // namespace kloupe

@@ -1,4 +1,4 @@
-// Limits on what any input may claim. Each reader's own are on its page under docs/.
+// Limits on what any input may claim. docs/limits.md also lists each reader's own.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@ namespace kloupe::limits {
 constexpr unsigned nesting = 16;
 /// One compressed part, unpacked. The largest in NVIDIA's libraries has 127 MiB.
 constexpr uint64_t unpackedBytes = uint64_t{1} << 30;
-/// Input that cannot be mapped and is held in memory, such as a pipe.
+/// Input that cannot be mapped, such as a pipe.
 constexpr uint64_t streamedBytes = uint64_t{2} << 30;
 
 } // namespace kloupe::limits

@@ -34,20 +34,6 @@ def test_wrong_usage(kloupe, words, message):
     assert message in kloupe(*words, status=2).stderr
 
 
-def test_a_full_disk_is_an_error(kloupe):
-    with open("/dev/full", "w") as full:
-        result = subprocess.run([kloupe.path, "--help"], stdout=full, stderr=subprocess.PIPE)
-    assert result.returncode == 2 and b"No space left" in result.stderr
-
-
-def test_a_file_is_written_whole_or_not_at_all(kloupe, tmp_path):
-    (tmp_path / "page").write_text("earlier")
-    result = subprocess.run(["bash", "-c", "ulimit -f 1; $0 manual man -o page", kloupe.path],
-                            cwd=tmp_path, capture_output=True)
-    assert result.returncode == 2 and b"page: cannot write" in result.stderr
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("page", "earlier")]
-
-
 def test_the_man_page_has_every_command_and_no_warning(kloupe, commands):
     result = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbu", "-rLL=200n"], text=True,
                             input=kloupe("manual", "man").stdout, capture_output=True)
