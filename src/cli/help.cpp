@@ -31,17 +31,17 @@ std::string argumentHeading(const ArgumentSpec &spec) {
 
 std::string usageLine(const CommandInfo &command, const Arguments &arguments) {
   std::string line = fmt::format("{} {} [OPTIONS]", identity().name, command.name);
-  bool optionalInput = false;
+  std::string_view afterDashes = " -- APP ARG...";
   for (const ArgumentSpec &spec : arguments.specs) {
     if (spec.isPositional()) {
-      optionalInput |= !spec.isRequired;
+      afterDashes = spec.isRequired ? " [-- ARG...]" : " [-- APP ARG...]";
       line += spec.isRequired ? " " + argumentHeading(spec) : " [" + argumentHeading(spec) + "]";
     } else if (spec.isRequired) {
       line += fmt::format(" {} {}", split(spec.names, ',').front(), spec.valueName);
     }
   }
   if (arguments.application)
-    line += optionalInput ? " [-- APP ARG...]" : " -- APP ARG...";
+    line += afterDashes;
   return line;
 }
 

@@ -62,12 +62,16 @@ void writeText(Output &output, const OptionalPart &part) {
 
 class Doctor final : public Command {
   bool asJson = false;
+  std::string path;
 
-  void declare(Arguments &arguments) override { arguments.json(&asJson); }
+  void declare(Arguments &arguments) override {
+    arguments.json(&asJson);
+    arguments.output(&path);
+  }
 
   int run() override {
     std::vector<OptionalPart> parts = examine();
-    Output output;
+    Output output(path);
     if (asJson) {
       render::Json::document(output, [&](render::Json &json) {
         json.array("parts", [&] {
