@@ -82,7 +82,8 @@ void removeOnFatalSignals() {
   // A second Ctrl-C waits for the first to finish.
   ::sigfillset(&removing.sa_mask);
   for (int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGABRT, SIGBUS, SIGSEGV})
-    if (struct sigaction now{}; ::sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_DFL)
+    if (struct sigaction now{};
+        ::sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_DFL)
       ::sigaction(signal, &removing, nullptr);
 }
 
