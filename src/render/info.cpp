@@ -1,11 +1,11 @@
 #include "render/info.h"
 
 #include "analysis/occupancy.h"
+#include "formats/demangle.h"
 #include "render/module_json.h"
+#include "render/resources.h"
 #include "support/terminal.h"
 #include "support/text.h"
-
-#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 #include <array>
@@ -32,27 +32,6 @@ std::string describeForms(const formats::Forms &forms) {
     (form.present ? held : missing).emplace_back(form.name);
   std::string text = held.empty() ? "nothing" : join(held, ", ");
   return missing.empty() ? text : fmt::format("{} (no {})", text, join(missing, ", no "));
-}
-
-std::string describeResources(const model::Resources &resources, model::Isa isa) {
-  bool nvidia = isa == model::Isa::Ptx || isa == model::Isa::Sass;
-  std::vector<std::string> facts;
-  auto add = [&](std::optional<uint64_t> value, std::string_view unit, bool evenZero = true) {
-    if (value && (evenZero || *value != 0))
-      facts.push_back(fmt::format("{} {}", *value, unit));
-  };
-  add(resources.vgprs, "VGPRs");
-  add(resources.agprs, "AGPRs", false);
-  add(resources.sgprs, "SGPRs");
-  add(resources.registers, "registers");
-  add(resources.ldsBytes, nvidia ? "bytes of shared memory" : "bytes of LDS");
-  add(resources.scratchBytes, nvidia ? "bytes of stack" : "bytes of scratch");
-  add(resources.vgprSpills, "spilled VGPRs", false);
-  add(resources.sgprSpills, "spilled SGPRs", false);
-  add(resources.requiredGroupSize, "work-items required");
-  if (resources.waveSize == 32U && !nvidia)
-    facts.emplace_back("wave32");
-  return join(facts, ", ");
 }
 
 class TextWriter {
@@ -83,9 +62,10 @@ public:
     output.print("{}  {} {}: {} of code\n", indent, function.kernel ? "kernel" : "function",
                  styled(printable(function.name), Style::Cyan, colour),
                  counted(function.code.size(), "byte"));
-    if (std::string plain = llvm::demangle(function.name); plain != function.name)
+    if (std::string plain = formats::demangle(function.name); plain != function.name)
       fact("demangled", plain, "  ");
-    if (std::string text = describeResources(function.resources, module.isa); !text.empty())
+    if (std::string text = describeResources(function.resources, module.isa, Zeros::Shown);
+        !text.empty())
       fact("resources", text, "  ");
     if (auto occupancy = analysis::occupancy(module.arch, function.resources))
       fact("occupancy", occupancy->describe(), "  ");

@@ -6,13 +6,13 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string_view>
 
 namespace kloupe::render {
 
-/// LLVM's JSON stream, without its header. Text that is not UTF-8 is repaired.
+/// LLVM's JSON stream, without its header. Text that is not UTF-8 is repaired, and every
+/// control character is escaped.
 class Json {
 public:
   using Body = std::function<void()>;
@@ -21,6 +21,8 @@ public:
   static void document(Output &output, const std::function<void(Json &)> &fields);
   /// Writes the one value that `content` makes, for JSON of another shape than ours.
   static void write(Output &output, const std::function<void(Json &)> &content);
+  /// The same inside an HTML <script> element, which no text in it can close.
+  static void writeInPage(Output &output, const std::function<void(Json &)> &content);
 
   void value(std::string_view text);
   void value(const char *text) { value(std::string_view(text)); }

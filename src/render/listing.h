@@ -13,6 +13,7 @@ struct ListingOptions {
   /// In the vendor's syntax, 8 for the layout of 2012 or 12 for the later one. With 0 a dump keeps
   /// its own, gfx6 gets the first and other GPUs the second.
   unsigned offsetDigits = 0;
+  std::vector<std::string> sourceFolders; ///< Where to look for source files that have moved.
   Diagnostics diagnostics;
 };
 

@@ -43,7 +43,7 @@ void writeSource(Json &json, const model::Module &module, SourceTexts &source,
 
 void writeListingJson(Json &json, const model::Module &module, isa::Decoder *decoder,
                       const ListingOptions &options) {
-  SourceTexts source(module);
+  SourceTexts source(module, options.sourceFolders, options.diagnostics);
   size_t number = 0;
   auto writeInstructions = [&](const model::Function &function) {
     Labels labels(*decoder, module, function, number++, options.syntax);

@@ -1,12 +1,11 @@
 #include "render/listing_text.h"
 
+#include "formats/demangle.h"
 #include "formats/listing/lines.h"
 #include "formats/listing/vendor_listing.h"
 #include "isa/gcn/traits.h"
 #include "support/terminal.h"
 #include "support/text.h"
-
-#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 
@@ -95,7 +94,7 @@ std::string takeRelocations(std::span<const model::Relocation> &rest, uint64_t e
 TextListing::TextListing(Output *output, const model::Module &code, isa::Decoder *reader,
                          const ListingOptions &chosen)
     : module(code), options(chosen), layout(layoutFor(code, chosen)), lines(output, layout),
-      decoder(reader), source(code),
+      decoder(reader), source(code, chosen.sourceFolders, chosen.diagnostics),
       remark(code.isa == Isa::Amdgcn ? "; " : std::string(layout.comment) + " "),
       isVendors(code.isa == Isa::Amdgcn && chosen.syntax == isa::Syntax::Amd) {}
 
@@ -140,7 +139,7 @@ void TextListing::writeOpening(const model::Function &function) {
   }
   lines.line("");
   lines.line(remark + headingOf(module, function));
-  if (std::string plain = llvm::demangle(function.name); plain != function.name)
+  if (std::string plain = formats::demangle(function.name); plain != function.name)
     lines.line(remark + plain);
   lines.line(function.name + ":");
 }
@@ -162,8 +161,9 @@ void TextListing::writeClosing(const model::Function &function) {
 std::string TextListing::describe(const model::LineRow &row) {
   std::string description = source.location(row.position);
   for (const model::InlinedCall &call : row.inlinedAt)
-    if (!call.callee.starts_with("__clang_ocl_kern_imp_")) // Clang's name for a kernel's body.
-      description += fmt::format(" ({}, inlined at {})", call.callee, source.location(call.site));
+    if (isInSource(call))
+      description += fmt::format(" ({}, inlined at {})", formats::demangle(call.callee),
+                                 source.location(call.site));
   std::string_view line = trim(source.line(row.position));
   return line.empty() ? description : fmt::format("{}: {}", description, line);
 }

@@ -9,15 +9,27 @@
 namespace kloupe::render {
 namespace {
 
-/// The path comes from the input, so it may name a device, a pipe or something huge.
-bool mayBeSource(const std::string &path) {
-  constexpr uint64_t largestSource = uint64_t{16} << 20;
+/// The path comes from the input, so it may name a device, a pipe, or a file of /proc, which has
+/// no size.
+bool isOrdinaryFile(const std::string &path) {
   llvm::sys::fs::file_status status;
   return path != "-" && !llvm::sys::fs::status(path, status) && is_regular_file(status) &&
-         status.getSize() > 0 && status.getSize() <= largestSource;
+         status.getSize() > 0;
+}
+
+std::vector<std::string_view> linesOf(std::string_view contents) {
+  constexpr uint64_t largestSource = uint64_t{16} << 20;
+  if (contents.size() > largestSource)
+    fail("it has more than {} MiB", largestSource >> 20);
+  std::string_view text = plainText(contents);
+  if (size_t at = text.find('\0'); at != std::string_view::npos)
+    fail("it is no text: it has a NUL byte at offset {}", at);
+  return splitLines(text);
 }
 
 } // namespace
+
+std::string baseName(const std::string &path) { return path.substr(path.find_last_of("/\\") + 1); }
 
 const SourceTexts::Text &SourceTexts::load(uint32_t file) {
   auto [entry, added] = texts.try_emplace(file);
@@ -25,24 +37,26 @@ const SourceTexts::Text &SourceTexts::load(uint32_t file) {
   if (!added || file >= module.sourceFiles.size())
     return text;
   const model::SourceFile &source = module.sourceFiles[file];
-  if (source.text) {
-    text.lines = splitLines(*source.text);
-    return text;
-  }
   std::vector<std::string> candidates{source.path};
   for (const std::string &folder : folders)
-    candidates.push_back(folder + "/" + fileName(file));
+    candidates.push_back(folder + "/" + baseName(source.path));
+
+  std::string refusal;
   for (const std::string &path : candidates) {
-    if (!mayBeSource(path))
-      continue;
     try {
+      if (source.text)
+        return text = {.lines = withContext(source.path, [&] { return linesOf(*source.text); })};
+      if (!isOrdinaryFile(path))
+        continue;
       Bytes bytes = readFile(path);
-      if (bytes.text().find('\0') == std::string_view::npos)
-        return text = {bytes, path, splitLines(plainText(bytes.text()))};
-    } catch (const Error &) {
-      // Unreadable is as good as missing: the position is then shown without its text.
+      return text = {bytes, path, withContext(path, [&] { return linesOf(bytes.text()); })};
+    } catch (const Error &error) {
+      if (refusal.empty())
+        refusal = error.what();
     }
   }
+  if (!refusal.empty())
+    diagnostics.warn("a source file is not shown: {}", refusal);
   return text;
 }
 
@@ -52,10 +66,7 @@ std::string_view SourceTexts::line(const model::SourcePosition &position) {
 }
 
 std::string SourceTexts::fileName(uint32_t file) const {
-  if (file >= module.sourceFiles.size())
-    return "?";
-  const std::string &path = module.sourceFiles[file].path;
-  return path.substr(path.find_last_of("/\\") + 1);
+  return file < module.sourceFiles.size() ? baseName(module.sourceFiles[file].path) : "?";
 }
 
 std::string SourceTexts::location(const model::SourcePosition &position) const {

@@ -5,6 +5,17 @@
 
 namespace kloupe::cli {
 
+void SourceFolders::declare(Arguments &arguments) {
+  arguments.option("--source-dir", "DIR", &named, "Where to look for source files that have moved");
+}
+
+std::vector<std::string> SourceFolders::beside(const std::string &inputPath) const {
+  std::vector<std::string> folders = named;
+  size_t slash = inputPath.rfind('/');
+  folders.push_back(slash == std::string::npos ? "." : inputPath.substr(0, slash));
+  return folders;
+}
+
 void AnalysedModule::forEachFunction(
     const std::function<void(const analysis::FunctionAnalysis &)> &visit) const {
   for (const model::Function &function : selected) {
@@ -23,14 +34,11 @@ analysis::CallGraph AnalysedModule::callGraph() const {
 
 void AnalysedInput::declareAll(Arguments &arguments) {
   declare(arguments);
-  arguments.option("--source-dir", "DIR", &sourceFolders,
-                   "Where to look for source files that have moved");
+  sourceFolders.declare(arguments);
 }
 
 void AnalysedInput::forEachAnalysed(const model::Part &root,
                                     const std::function<void(AnalysedModule &)> &visit) const {
-  std::vector<std::string> folders = sourceFolders;
-  folders.push_back(path.substr(0, path.rfind('/') + 1) + ".");
   Input everything = *this;
   everything.kernel.clear();
   std::vector<std::string> refusals;
@@ -52,7 +60,7 @@ void AnalysedInput::forEachAnalysed(const model::Part &root,
     }
     any = true;
     AnalysedModule analysed{module, kernel.empty() ? module.functions : chosen.functions, *decoder,
-                            render::SourceTexts(module, folders)};
+                            render::SourceTexts(module, sourceFolders.beside(path), messages())};
     visit(analysed);
   });
   if (!any && !refusals.empty())

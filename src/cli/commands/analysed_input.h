@@ -9,6 +9,17 @@
 
 namespace kloupe::cli {
 
+/// The option --source-dir.
+class SourceFolders {
+public:
+  void declare(Arguments &arguments);
+  /// Those that the user named, and then the one that holds the input.
+  std::vector<std::string> beside(const std::string &inputPath) const;
+
+private:
+  std::vector<std::string> named;
+};
+
 struct AnalysedModule {
   /// With all its functions, so that calls of those that were not selected keep their names.
   const model::Module &module;
@@ -22,7 +33,7 @@ struct AnalysedModule {
 };
 
 struct AnalysedInput : Input {
-  std::vector<std::string> sourceFolders;
+  SourceFolders sourceFolders;
 
   /// Declares FILE, the selection and --source-dir.
   void declareAll(Arguments &arguments);

@@ -43,13 +43,14 @@ class Cfg final : public Command {
 
   void declare(Arguments &arguments) override {
     input.declareAll(arguments);
-    arguments.option("-o,--output", "OUT", &outputPath,
+    arguments.option("-o,--output", "FILE", &outputPath,
                      "Write to this file; .svg, .png, .pdf, .dot, .json or .txt picks the format");
     arguments.option("--format", "FORMAT", &format, "The format, whatever the output is called")
         .oneOf(formatNames);
     arguments.json(&json);
     arguments.flag("--calls", &calls, "Show the call graph instead");
-    arguments.flag("--split", &split, "Draw each function in a file of its own, OUT.NAME.svg");
+    arguments.flag("--split", &split,
+                   "Draw each function in a file of its own: a.svg gives a.NAME.svg");
     arguments.option("--max-nodes", "N", &maxNodes, "Fold a function down to N nodes (150)");
     arguments.option("--max-lines", "N", &maxLines,
                      "Shorten blocks to N instructions (24); 0 gives summaries");

@@ -24,7 +24,7 @@ class Report final : public Command {
 
   void declare(Arguments &arguments) override {
     input.declareAll(arguments);
-    arguments.option("-o,--output", "OUT.html", &outputPath, "The page to write").required();
+    arguments.option("-o,--output", "FILE", &outputPath, "The page to write").required();
   }
 
   int run() override {

@@ -18,7 +18,7 @@ class Strip final : public Command {
     arguments.positional("FILE", &path, "A Catalyst OpenCL binary, or - for standard input");
     arguments.option("--keep", "FORMS", &forms,
                      "Any of source, llvmir, amdil and exe, with commas (default: exe)");
-    arguments.option("-o,--output", "OUT", &outputPath, "The file to write").required();
+    arguments.option("-o,--output", "FILE", &outputPath, "The file to write").required();
   }
 
   int run() override {

@@ -1,4 +1,5 @@
 // A module's call graph as a picture.
+#include "formats/demangle.h"
 #include "render/graph/picture.h"
 #include "render/graph/wording.h"
 #include "support/error.h"
@@ -19,7 +20,7 @@ Picture::Node describe(const analysis::CallNode &function, size_t index) {
                              : function.kernel ? NodeKind::Entry
                                                : NodeKind::Plain,
                      .name = fmt::format("F{}", index),
-                     .title = shortened(displayName(function.name), 48),
+                     .title = shortened(formats::demangle(function.name), 48),
                      .remark = !function.defined ? "external"
                                : function.kernel ? "kernel"
                                                  : ""};

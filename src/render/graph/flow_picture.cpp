@@ -1,4 +1,5 @@
 // What a picture of control flow says about each block.
+#include "formats/demangle.h"
 #include "render/graph/picture.h"
 #include "render/graph/wording.h"
 #include "render/source_texts.h"
@@ -71,7 +72,7 @@ public:
   }
 
   Picture paint() {
-    picture.title = shortened(displayName(function.function.name), 90);
+    picture.title = shortened(formats::demangle(function.function.name), 90);
     picture.captions = {describeKind(function) + ": " + describeSize(function)};
     for (const model::Property &statistic : describeStatistics(function))
       if (statistic.name != "mix" && statistic.name != "memory")

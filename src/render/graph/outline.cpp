@@ -1,5 +1,6 @@
 #include "render/graph/outline.h"
 
+#include "formats/demangle.h"
 #include "render/graph/wording.h"
 #include "render/source_texts.h"
 #include "support/terminal.h"
@@ -36,7 +37,7 @@ public:
 
   void write() {
     output.print("{}  {}\n  {}\n",
-                 styled(printable(displayName(function.function.name)), Style::Bold, colour),
+                 styled(printable(formats::demangle(function.function.name)), Style::Bold, colour),
                  printable("(" + describeKind(function) + ")"), describeSize(function));
     for (const model::Property &statistic : describeStatistics(function))
       output.print("  {} {}\n", styled(padded(statistic.name, 10), Style::Dim, colour),
@@ -189,7 +190,7 @@ void writeCallTree(Output &output, const analysis::CallGraph &calls) {
       pending.pop_back();
       const analysis::CallNode &node = calls.nodes[call.callee];
       output.print("{}{}{}  {}\n", repeated("  ", depth), depth > 0 ? "→ " : "",
-                   printable(displayName(node.name)),
+                   printable(formats::demangle(node.name)),
                    styled(remarksOnCall(node, call.sites, listed[call.callee]), Style::Dim,
                           output.colour()));
       for (size_t index = node.calls.size(); !listed[call.callee] && index-- > 0;)

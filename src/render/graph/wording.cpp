@@ -1,9 +1,9 @@
 #include "render/graph/wording.h"
 
+#include "render/resources.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
-#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 #include <map>
@@ -35,27 +35,7 @@ std::string describePeaks(const FunctionAnalysis &function) {
   return live.peak.agprs > 0 ? text + ", " + counted(live.peak.agprs, "AGPR") : text;
 }
 
-std::string describeResources(const FunctionAnalysis &function) {
-  const model::Resources &resources = function.function.resources;
-  std::vector<std::string> pieces;
-  auto add = [&](std::optional<uint64_t> amount, std::string_view noun, std::string_view of = "") {
-    if (amount.value_or(0) > 0)
-      pieces.push_back(counted(*amount, noun).append(of));
-  };
-  add(resources.vgprs, "VGPR");
-  add(resources.agprs, "AGPR");
-  add(resources.sgprs, "SGPR");
-  add(resources.registers, "register");
-  add(resources.ldsBytes, "byte", function.isNvidia() ? " of shared memory" : " of LDS");
-  add(resources.scratchBytes, "byte", function.isNvidia() ? " of stack" : " of scratch");
-  add(resources.vgprSpills, "VGPR spill");
-  add(resources.sgprSpills, "SGPR spill");
-  return join(pieces, ", ");
-}
-
 } // namespace
-
-std::string displayName(const std::string &symbol) { return llvm::demangle(symbol); }
 
 size_t columnsOf(std::string_view text) { return std::ranges::count_if(text, startsCharacter); }
 
@@ -170,7 +150,8 @@ model::Properties describeStatistics(const FunctionAnalysis &function) {
       {"mix", function.mix.describeUnits()},
       {"memory", function.mix.describeMemory(function.isNvidia())},
       {"branches", describeBranches(function)},
-      {"resources", describeResources(function)},
+      {"resources",
+       describeResources(function.function.resources, function.module.isa, Zeros::Hidden)},
       {"peak live", describePeaks(function)},
       {"occupancy", function.occupancy ? function.occupancy->describe() : ""}};
   std::erase_if(statistics, [](const model::Property &item) { return item.value.empty(); });

@@ -5,8 +5,6 @@
 
 namespace kloupe::render {
 
-/// Demangled.
-std::string displayName(const std::string &symbol);
 /// The first `columns` characters, with an ellipsis as the last if there were more.
 std::string shortened(std::string_view text, size_t columns);
 /// How many characters `text` has.

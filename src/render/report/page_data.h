@@ -2,23 +2,19 @@
 #pragma once
 
 #include "model/size_tree.h"
-#include "render/graph/picture.h"
-#include "support/text.h"
-
-#include <llvm/Support/JSON.h>
+#include "render/graph/graphviz.h"
+#include "render/json.h"
 
 namespace kloupe::render {
 
-using PageJson = llvm::json::OStream;
+/// With nodes of the sizes at which the page draws them.
+Geometry layOutForPage(const Picture &picture);
 
-/// The text of the one value that `write` makes.
-std::string pageJson(llvm::function_ref<void(PageJson &)> write);
-inline void writeText(PageJson &json, llvm::StringRef name, std::string_view text) {
-  json.attribute(name, validUtf8(text));
-}
-
-std::string functionDetails(const analysis::FunctionAnalysis &function, SourceTexts &sources);
-std::string callGraphDetails(const analysis::CallGraph &calls, const model::Module &module);
-std::string sizeDetails(const model::SizeNode &sizes);
+// Each writes one `Details`.
+void writeFunctionDetails(Json &json, const analysis::FunctionAnalysis &function,
+                          SourceTexts &sources);
+void writeCallGraphDetails(Json &json, const analysis::CallGraph &calls, const Picture &picture,
+                           const Geometry &geometry);
+void writeSizeDetails(Json &json, const model::SizeNode &sizes);
 
 } // namespace kloupe::render

@@ -1,8 +1,10 @@
 #include "render/report/report.h"
 
+#include "formats/demangle.h"
 #include "render/graph/wording.h"
 #include "render/report/page_data.h"
 #include "render/source_texts.h"
+#include "support/text.h"
 
 namespace kloupe::embedded {
 extern const std::string_view reportPage, reportStyles, reportScripts;
@@ -55,7 +57,7 @@ Report::Entry &Report::addEntry(std::string view, std::string name) {
 }
 
 Report::Entry &Report::addEntry(const model::Function &function) {
-  Entry &entry = addEntry("function", displayName(function.name));
+  Entry &entry = addEntry("function", formats::demangle(function.name));
   entry.symbol = function.name;
   entry.kernel = function.kernel;
   entry.registers = function.resources.vgprs.value_or(function.resources.registers.value_or(0));
@@ -67,7 +69,7 @@ void Report::addFunction(const analysis::FunctionAnalysis &function, SourceTexts
   entry.kind = describeKind(function);
   entry.summary = summaryOf(function);
   entry.instructions = function.code.size();
-  entry.data = writeData(functionDetails(function, sources));
+  entry.data = writeData([&](Json &json) { writeFunctionDetails(json, function, sources); });
   for (const model::LineRow &row : function.function.lines.rows) {
     addSource(row.position.file, sources);
     for (const model::InlinedCall &call : row.inlinedAt)
@@ -80,16 +82,18 @@ void Report::addLeftOut(const model::Function &function) {
 }
 
 void Report::addCallGraph(const analysis::CallGraph &calls, const model::Module &module) {
-  std::string data = writeData(callGraphDetails(calls, module));
+  Picture picture = callPicture(calls, module);
+  Geometry geometry = layOutForPage(picture);
   Entry &entry = addEntry("calls", "Call graph");
   entry.summary = counted(calls.nodes.size(), "function");
-  entry.data = data;
+  entry.data =
+      writeData([&](Json &json) { writeCallGraphDetails(json, calls, picture, geometry); });
 }
 
 void Report::addSizes(const model::SizeNode &sizes) {
   Entry &entry = addEntry("sizes", "Sizes");
   entry.summary = counted(sizes.bytes, "byte");
-  entry.data = writeData(sizeDetails(sizes));
+  entry.data = writeData([&](Json &json) { writeSizeDetails(json, sizes); });
 }
 
 void Report::addSource(uint32_t file, SourceTexts &sources) {
@@ -101,12 +105,12 @@ void Report::addSource(uint32_t file, SourceTexts &sources) {
     data = earlier->second;
     return;
   }
-  data = writeData(pageJson([&](PageJson &json) {
+  data = writeData([&](Json &json) {
     json.array([&] {
       for (std::string_view line : sources.lines(file))
-        json.value(validUtf8(line));
+        json.value(line);
     });
-  }));
+  });
   if (!path.empty())
     dataOfPath[path] = data;
 }
@@ -118,65 +122,58 @@ std::vector<std::string> Report::filesIncluded() const {
   return paths;
 }
 
-/// Only a < could end the element early, and in JSON it occurs only in strings.
-std::string Report::writeData(std::string_view json, std::string id) {
+std::string Report::writeData(const std::function<void(Json &)> &content, std::string id) {
   if (id.empty())
     id = fmt::format("data-{}", dataElements++);
   output.print(R"(<script type="application/json" id="{}">)", id);
-  std::string_view escape;
-  for (std::string_view piece : split(json, '<')) {
-    output.write(std::exchange(escape, "\\u003c"));
-    output.write(piece);
-  }
+  Json::writeInPage(output, content);
   output.write("</script>\n");
   return id;
 }
 
-std::string Report::indexJson() const {
-  auto writeModule = [](PageJson &json, const ModuleEntry &module) {
-    writeText(json, "name", module.name);
-    writeText(json, "arch", module.arch);
-    json.attributeArray("files", [&] {
+void Report::writeIndex(Json &json) const {
+  auto writeModule = [&](const ModuleEntry &module) {
+    json.field("name", module.name);
+    json.field("arch", module.arch);
+    json.array("files", [&] {
       for (uint32_t file = 0; file < module.paths.size(); ++file)
         json.object([&] {
           const std::string &path = module.paths[file];
-          writeText(json, "path", path);
-          writeText(json, "name", path.substr(path.find_last_of("/\\") + 1));
+          json.field("path", path);
+          json.field("name", baseName(path));
           if (module.dataOfFile.contains(file))
-            json.attribute("data", module.dataOfFile.at(file));
+            json.field("data", module.dataOfFile.at(file));
         });
     });
   };
-  auto writeEntry = [](PageJson &json, const Entry &entry) {
-    json.attribute("view", entry.view);
-    json.attribute("module", entry.module);
-    writeText(json, "name", entry.name);
-    writeText(json, "symbol", entry.symbol);
-    writeText(json, "kind", entry.kind);
-    json.attribute("kernel", entry.kernel);
-    json.attribute("summary", entry.summary);
-    json.attribute("instructions", entry.instructions);
-    json.attribute("registers", entry.registers);
+  auto writeEntry = [&](const Entry &entry) {
+    json.field("view", entry.view);
+    json.field("module", entry.module);
+    json.field("name", entry.name);
+    json.field("symbol", entry.symbol);
+    json.field("kind", entry.kind);
+    json.field("kernel", entry.kernel);
+    json.field("summary", entry.summary);
+    json.field("instructions", entry.instructions);
+    json.field("registers", entry.registers);
     if (!entry.data.empty())
-      json.attribute("data", entry.data);
+      json.field("data", entry.data);
   };
-  return pageJson([&](PageJson &json) {
-    json.object([&] {
-      writeText(json, "file", subject.substr(subject.rfind('/') + 1));
-      json.attributeArray("modules", [&] {
-        for (const ModuleEntry &module : modules)
-          json.object([&] { writeModule(json, module); });
-      });
-      json.attributeArray("entries", [&] {
-        for (const Entry &entry : entries)
-          json.object([&] { writeEntry(json, entry); });
-      });
+  json.object([&] {
+    json.field("file", subject.substr(subject.rfind('/') + 1));
+    json.array("modules", [&] {
+      for (const ModuleEntry &module : modules)
+        json.object([&] { writeModule(module); });
+    });
+    json.array("entries", [&] {
+      for (const Entry &entry : entries)
+        json.object([&] { writeEntry(entry); });
     });
   });
 }
 
 void Report::finish() {
-  writeData(indexJson(), "index");
+  writeData([&](Json &json) { writeIndex(json); }, "index");
   output.print("<script>\n{}</script>{}", embedded::reportScripts,
                embedded::reportPage.substr(pageBefore(scriptsMark).size() + scriptsMark.size()));
 }

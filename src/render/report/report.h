@@ -4,7 +4,7 @@
 #include "analysis/call_graph.h"
 #include "analysis/function_analysis.h"
 #include "model/size_tree.h"
-#include "support/files.h"
+#include "render/json.h"
 
 #include <map>
 
@@ -23,6 +23,7 @@ public:
   void addFunction(const analysis::FunctionAnalysis &function, SourceTexts &sources);
   /// Lists a function without its code.
   void addLeftOut(const model::Function &function);
+  /// Fails, and leaves the page as it was, if the graph cannot be drawn.
   void addCallGraph(const analysis::CallGraph &calls, const model::Module &module);
   void addSizes(const model::SizeNode &sizes);
   /// Must be called last. It does not commit the output.
@@ -56,8 +57,8 @@ private:
   Entry &addEntry(const model::Function &function);
   void addSource(uint32_t file, SourceTexts &sources);
   /// Returns the id of the element.
-  std::string writeData(std::string_view json, std::string id = {});
-  std::string indexJson() const;
+  std::string writeData(const std::function<void(Json &)> &content, std::string id = {});
+  void writeIndex(Json &json) const;
 
   Output &output;
   std::string subject;
