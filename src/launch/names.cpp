@@ -78,6 +78,16 @@ template <> std::span<const Named<Filter>> namesOf() {
   return names;
 }
 
+unsigned axesOf(ImageType type) {
+  if (type == ImageType::Image3D)
+    return 3;
+  return type == ImageType::Image2D || type == ImageType::Image2DArray ? 2 : 1;
+}
+
+bool isArray(ImageType type) {
+  return type == ImageType::Image1DArray || type == ImageType::Image2DArray;
+}
+
 Scalar storageOf(ChannelType type) {
   using enum ChannelType;
   switch (type) {

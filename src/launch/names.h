@@ -1,4 +1,4 @@
-// How the launch file spells enumerations.
+// How the launch file spells enumerations, and what those of images imply.
 #pragma once
 
 #include "launch/launch.h"
@@ -29,6 +29,9 @@ template <typename Enum> std::string_view spellingOf(Enum value) {
   return {};
 }
 
+/// 1, 2 or 3. An array's length does not count.
+unsigned axesOf(ImageType type);
+bool isArray(ImageType type);
 /// The type in which a channel is stored; for a packed type, the whole pixel.
 Scalar storageOf(ChannelType type);
 

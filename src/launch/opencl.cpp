@@ -1,5 +1,7 @@
 #include "launch/opencl.h"
 
+#include "support/error.h"
+
 #include <CL/cl_ext.h>
 
 namespace kloupe::launch {
@@ -79,6 +81,11 @@ std::string errorName(cl_int code) {
     if (value == code)
       return name;
   return "error " + std::to_string(code);
+}
+
+void require(cl_int code, std::string_view action) {
+  if (code != CL_SUCCESS)
+    fail("{} failed with {}", action, errorName(code));
 }
 
 } // namespace kloupe::launch

@@ -17,6 +17,9 @@ namespace kloupe::launch {
 /// "CL_INVALID_VALUE", or the number if it has no name.
 std::string errorName(cl_int code);
 
+/// Fails with the error's name unless `code` is CL_SUCCESS.
+void require(cl_int code, std::string_view action);
+
 // Each of these calls a clGet*Info function with `keys` in front of its last three parameters, and
 // gives a zero or empty result if that fails.
 

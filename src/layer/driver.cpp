@@ -1,15 +1,8 @@
 #include "layer/driver.h"
 
-#include "support/error.h"
-
 namespace kloupe::layer {
 
 cl_icd_dispatch driver;
-
-void require(cl_int code, const char *action) {
-  if (code != CL_SUCCESS)
-    fail("{} failed with {}", action, launch::errorName(code));
-}
 
 cl_int answerQuery(const void *answer, size_t answerSize, size_t room, void *value,
                    size_t *sizeReturned) {

@@ -12,12 +12,10 @@ namespace kloupe::layer {
 using launch::query;
 using launch::queryList;
 using launch::queryText;
+using launch::require;
 
 /// Filled in once, before any hook runs.
 extern cl_icd_dispatch driver;
-
-/// Fails with the error's name unless `code` is CL_SUCCESS.
-void require(cl_int code, const char *action);
 
 /// Holds one reference to an OpenCL object.
 template <typename Handle, auto releaseSlot> class Owned {

@@ -23,15 +23,22 @@ cl_int runOnDriver(const Snapshot &snapshot, const launch::Launch &launch) {
   return driver.clWaitForEvents(1, event.out());
 }
 
+/// Reads the launch's memory, or tells kloupe why the launch is left to the driver.
+bool readInputs(const Snapshot &snapshot, const protocol::ProgramKey &key, launch::Launch &launch) {
+  try {
+    launch.memory = snapshot.read();
+    return true;
+  } catch (const std::exception &error) {
+    ask(protocol::Skipped{{key, launch.kernel, launch.number}, error.what()});
+    return false;
+  }
+}
+
 cl_int runInKloupe(const Snapshot &snapshot, protocol::Run request) {
   protocol::Message message = std::move(request);
   protocol::Run &run = std::get<protocol::Run>(message);
-  try {
-    run.launch.memory = snapshot.read();
-  } catch (const std::exception &error) {
-    ask(protocol::Skipped{{run.key, run.launch.kernel, run.launch.number}, error.what()});
+  if (!readInputs(snapshot, run.key, run.launch))
     return runOnDriver(snapshot, run.launch);
-  }
   const auto reply = askWith<protocol::Run>(message);
   if (!reply || !reply->ran)
     return runOnDriver(snapshot, run.launch);
@@ -107,7 +114,7 @@ private:
 
   std::optional<std::string> findReasonToSkip(protocol::Action action) const {
     if (!build)
-      return kernel && queue ? "it is a built-in kernel"
+      return kernel && queue ? "it is a built-in kernel, or its build could not be recorded"
                              : "its kernel or queue was made through an extension";
     if (build->program.device->version < 120)
       return "the layer needs a device of OpenCL 1.2 or later";
@@ -143,7 +150,7 @@ private:
   }
 
   cl_int handOver() const {
-    auto snapshot = std::make_shared<const Snapshot>(*kernel, queue);
+    auto snapshot = std::make_shared<const Snapshot>(kernel->copy(), queue);
     protocol::Run request{build->key, describe(*snapshot), currentStack()};
     Turn turn;
     if (const cl_int code = turn.take(call.queue, *queue, {call.waitList, call.waitCount});
@@ -162,15 +169,15 @@ private:
     std::call_once(build->binarySent, [&] {
       ask(protocol::ProgramBinary{build->key, kernel->program->binaryFor(queue->device)});
     });
-    const auto snapshot = std::make_shared<const Snapshot>(*kernel, queue);
+    const auto snapshot = std::make_shared<const Snapshot>(kernel->copy(), queue);
     Turn before;
     if (const cl_int code = before.take(call.queue, *queue, {call.waitList, call.waitCount});
         code != CL_SUCCESS)
       return code;
     before.spend([snapshot, request = protocol::RecordInputs{build->key, describe(*snapshot),
                                                              currentStack()}]() mutable {
-      request.launch.memory = snapshot->read();
-      ask(std::move(request));
+      if (readInputs(*snapshot, request.key, request.launch))
+        ask(std::move(request));
       snapshot->kernel().markOutputsWritten();
       return CL_COMPLETE;
     });
@@ -191,7 +198,12 @@ private:
       return code;
     }
     after.spend([snapshot, number = number] {
-      ask(protocol::RecordOutputs{number, snapshot->read()});
+      try {
+        ask(protocol::RecordOutputs{number, snapshot->read()});
+      } catch (const std::exception &error) { // The application's launch is none the worse.
+        reportTrouble(fmt::format("cannot read the outputs of launch {}: {}", number, error.what()));
+        ask(protocol::RecordOutputs{number});
+      }
       return CL_COMPLETE;
     });
     returnEvent(after, std::move(launched), true);

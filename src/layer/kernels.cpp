@@ -19,7 +19,7 @@ void trackKernel(cl_kernel handle) {
 
 void trackClone(cl_kernel clone, cl_kernel original, cl_int * /*error*/) {
   if (const auto kernel = Table<KernelObject>::find(original))
-    Table<KernelObject>::add(clone, *kernel);
+    Table<KernelObject>::add(clone, kernel->copy());
 }
 
 cl_int createKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels,
@@ -113,6 +113,11 @@ cl_int setArgument(cl_kernel kernel, cl_uint index, const KernelArgument &argume
 }
 
 } // namespace
+
+KernelObject KernelObject::copy() const {
+  const StateLock lock;
+  return *this;
+}
 
 void KernelObject::markOutputsWritten() const {
   const StateLock lock;

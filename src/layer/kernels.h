@@ -26,6 +26,8 @@ struct KernelObject {
   /// Shared virtual memory that it reaches through stored pointers.
   std::vector<std::shared_ptr<MemoryObject>> indirect;
 
+  /// As it is now, whatever other threads are setting.
+  KernelObject copy() const;
   /// For when the driver runs it.
   void markOutputsWritten() const;
   /// A new kernel with the same arguments.

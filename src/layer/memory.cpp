@@ -1,5 +1,7 @@
 #include "layer/memory.h"
 
+#include "launch/names.h"
+
 #include <map>
 #include <span>
 
@@ -9,19 +11,18 @@ namespace {
 using Slots = cl_icd_dispatch;
 using SvmAllocations = std::map<uintptr_t, std::shared_ptr<MemoryObject>>;
 
-launch::Image describeImage(cl_mem handle, cl_mem_object_type type) {
+launch::Image describeImage(cl_mem handle, launch::ImageType type) {
   const auto extent = [&](cl_image_info name) {
     return std::max<size_t>(1, query<size_t>(driver.clGetImageInfo, handle, name));
   };
   const auto format = query<cl_image_format>(driver.clGetImageInfo, handle, CL_IMAGE_FORMAT);
-  const bool layered = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
-  return {static_cast<launch::ImageType>(type),
+  return {type,
           static_cast<launch::ChannelOrder>(format.image_channel_order),
           static_cast<launch::ChannelType>(format.image_channel_data_type),
           extent(CL_IMAGE_WIDTH),
-          type < CL_MEM_OBJECT_IMAGE1D ? extent(CL_IMAGE_HEIGHT) : 1,
-          type == CL_MEM_OBJECT_IMAGE3D ? extent(CL_IMAGE_DEPTH) : 1,
-          layered ? extent(CL_IMAGE_ARRAY_SIZE) : 1};
+          axesOf(type) >= 2 ? extent(CL_IMAGE_HEIGHT) : 1,
+          axesOf(type) == 3 ? extent(CL_IMAGE_DEPTH) : 1,
+          isArray(type) ? extent(CL_IMAGE_ARRAY_SIZE) : 1};
 }
 
 void placeInParent(MemoryObject &object) {
@@ -51,9 +52,9 @@ std::shared_ptr<MemoryObject> track(cl_mem handle) {
   if (type == CL_MEM_OBJECT_PIPE) {
     object.obstacle = "a pipe";
   } else if (type != CL_MEM_OBJECT_BUFFER) {
-    object.image = describeImage(handle, type);
+    object.image = describeImage(handle, static_cast<launch::ImageType>(type));
     object.range.end = object.image->byteSize();
-    if (object.size() == 0 ||
+    if (object.size() == 0 || spellingOf(object.image->type).empty() ||
         object.image->pixelSize() !=
             query<size_t>(driver.clGetImageInfo, handle, CL_IMAGE_ELEMENT_SIZE))
       object.obstacle = "an image of a vendor's own format";

@@ -28,16 +28,18 @@ cl_int NdRange::toDriver() const {
 
 const char *NdRange::findMalformation() const {
   if (dimensions < 1 || dimensions > 3)
-    return "it has more than three dimensions";
+    return "it does not have one to three dimensions";
   if ((waitCount == 0) != (waitList == nullptr))
     return "its wait list is malformed";
   size_t items = 1;
+  size_t groupItems = 1;
   for (cl_uint axis = 0; axis < dimensions; ++axis) {
     if (!global || global[axis] == 0)
       return "it has no work-items";
     if (local && local[axis] == 0)
       return "its local size is zero";
     if (__builtin_mul_overflow(items, global[axis], &items) ||
+        (local && __builtin_mul_overflow(groupItems, local[axis], &groupItems)) ||
         (offset && offset[axis] > SIZE_MAX - global[axis]))
       return "its sizes overflow";
   }

@@ -63,9 +63,11 @@ void programInfoRead(cl_program handle, cl_program_info name, size_t /*room*/, v
 
 cl_int getBuildInfo(cl_program handle, cl_device_id device, cl_program_build_info name, size_t room,
                     void *value, size_t *size) {
-  if (const auto program = name == CL_PROGRAM_BUILD_OPTIONS ? Programs::find(handle) : nullptr;
-      program && program->options)
-    return answerQuery(program->options->c_str(), program->options->size() + 1, room, value, size);
+  if (const auto program = name == CL_PROGRAM_BUILD_OPTIONS ? Programs::find(handle) : nullptr) {
+    const StateLock lock;
+    if (const auto &options = program->options)
+      return answerQuery(options->c_str(), options->size() + 1, room, value, size);
+  }
   return driver.clGetProgramBuildInfo(handle, device, name, room, value, size);
 }
 
@@ -135,13 +137,15 @@ bool logIsEmpty(cl_program program, cl_device_id device) {
              .find_first_not_of(" \t\r\n") == std::string::npos;
 }
 
-void recordStep(ProgramObject &program, const Step &step, cl_int code) {
-  const bool rejected = code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE ||
-                        code == CL_LINK_PROGRAM_FAILURE;
-  if (code != CL_SUCCESS && !rejected)
-    return;
-  program.options =
-      step.options.differForDriver() ? std::optional(step.options.text()) : std::nullopt;
+void recordStep(ProgramObject &program, const Step &step, bool rejected) {
+  std::map<cl_device_id, std::shared_ptr<Build>> outdated; // They die after the lock is given up.
+  {
+    const StateLock lock;
+    program.options =
+        step.options.differForDriver() ? std::optional(step.options.text()) : std::nullopt;
+    for (cl_device_id device : step.devices)
+      outdated.insert(program.builds.extract(device));
+  }
   for (cl_device_id device : step.devices) {
     auto build = std::make_shared<Build>(describe(program, step, device));
     if (step.options.savesTemps())
@@ -161,15 +165,17 @@ void recordStep(ProgramObject &program, const Step &step, cl_int code) {
 /// The driver is given no callback, so that the build is over, and recorded, before anyone hears of
 /// it.
 cl_int finishStep(cl_program handle, const Step &step, cl_int code, Notify notify, void *data) {
+  const bool rejected = code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE ||
+                        code == CL_LINK_PROGRAM_FAILURE;
+  if (code != CL_SUCCESS && !rejected)
+    return code;
   try {
     if (const auto program = Programs::find(handle))
-      recordStep(*program, step, code);
+      recordStep(*program, step, rejected);
   } catch (const std::exception &error) {
     reportTrouble(fmt::format("cannot record a program: {}", error.what()));
   }
-  const bool attempted = code == CL_SUCCESS || code == CL_BUILD_PROGRAM_FAILURE ||
-                         code == CL_COMPILE_PROGRAM_FAILURE || code == CL_LINK_PROGRAM_FAILURE;
-  if (notify && handle && attempted)
+  if (notify && handle)
     notify(handle, data);
   return code;
 }

@@ -1,5 +1,8 @@
 #include "layer/snapshot.h"
 
+#include "launch/names.h"
+#include "launch/protocol/validate.h"
+
 #include <algorithm>
 
 namespace kloupe::layer {
@@ -122,6 +125,9 @@ std::optional<std::string> obstacleIn(const KernelArgument &argument) {
   if (argument.kind == Kind::Memory &&
       !Table<MemoryObject>::isHeld(argument.memory->handle, *argument.memory))
     return "is a memory object that the application has already released";
+  if (argument.kind == Kind::Sampler && (spellingOf(argument.sampler.addressing).empty() ||
+                                         spellingOf(argument.sampler.filter).empty()))
+    return "is a sampler with a vendor's own mode";
   if (argument.memory && argument.memory->obstacle)
     return fmt::format("is {}", argument.memory->obstacle);
   return std::nullopt;
@@ -130,6 +136,7 @@ std::optional<std::string> obstacleIn(const KernelArgument &argument) {
 } // namespace
 
 std::optional<std::string> findObstacle(const KernelObject &kernel) {
+  const StateLock lock;
   for (size_t index = 0; index < kernel.arguments.size(); ++index)
     if (const auto obstacle = obstacleIn(kernel.arguments[index]))
       return fmt::format("argument {} {}", index, *obstacle);
@@ -222,12 +229,11 @@ std::vector<launch::Memory> Snapshot::read() const {
 
 void Snapshot::write(const std::vector<launch::Memory> &before,
                      const std::vector<launch::Memory> &after) const {
+  protocol::validateResult(before, after, true);
   Transfers transfers(*queue);
   for (size_t index = 0; index < regions.size(); ++index) {
     const Region &region = regions[index];
-    const bool unchanged = after.at(index).bytes.empty();
-    if (!unchanged && after[index].bytes.size() != before[index].bytes.size())
-      fail("a buffer came back with another size");
+    const bool unchanged = after[index].bytes.empty();
     for (const auto &object :
          std::span(region.objects).first(unchanged ? 0 : region.objects.size())) {
       const uint64_t offset = object->range.begin - region.range.begin;

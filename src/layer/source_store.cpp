@@ -55,8 +55,11 @@ void rememberSource(std::span<const uint8_t> binary, const launch::Program &prog
 }
 
 std::optional<launch::Program> recallSource(std::span<const uint8_t> binary) {
+  const std::string folder = cachePath(folderName);
+  if (folder.empty())
+    return std::nullopt;
   const std::string name = launch::contentHash(launch::asText(binary));
-  const std::string path = cachePath(folderName) + "/" + name;
+  const std::string path = folder + "/" + name;
   try {
     const Bytes entry = readFile(path);
     launch::wire::StringSource encoded{entry.from(name.size(), "the program").text()};
@@ -64,7 +67,8 @@ std::optional<launch::Program> recallSource(std::span<const uint8_t> binary) {
       return std::nullopt;
     std::error_code ignored;
     fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
-    return launch::wire::take<launch::Program>(encoded);
+    auto program = launch::wire::take<launch::Program>(encoded);
+    return program.device ? std::optional(std::move(program)) : std::nullopt;
   } catch (const Error &) {
     return std::nullopt;
   }

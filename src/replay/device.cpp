@@ -39,11 +39,6 @@ DeviceInfo pick(uint64_t index) {
 
 } // namespace
 
-void require(cl_int code, std::string_view action) {
-  if (code != CL_SUCCESS)
-    fail("{} failed with {}", action, launch::errorName(code));
-}
-
 std::vector<DeviceInfo> listDevices() {
   std::vector<DeviceInfo> devices;
   for (cl_platform_id platform : listIds<cl_platform_id>(clGetPlatformIDs)) {

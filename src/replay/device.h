@@ -8,10 +8,9 @@
 
 namespace kloupe::replay {
 
-template <typename Handle> using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
+using launch::require;
 
-/// Fails with the error's name unless `code` is CL_SUCCESS.
-void require(cl_int code, std::string_view action);
+template <typename Handle> using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
 /// Calls a clCreate* function, whose last parameter is its error code.
 template <typename Handle, typename Create, typename... Args>

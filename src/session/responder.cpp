@@ -1,6 +1,7 @@
 #include "session/responder.h"
 
 #include "launch/content_store.h"
+#include "launch/protocol/validate.h"
 #include "support/paths.h"
 #include "support/text.h"
 
@@ -63,6 +64,7 @@ protocol::Done Responder::answer(protocol::Skipped &message) {
 }
 
 protocol::RunReply Responder::answer(protocol::Run &message) {
+  protocol::validate(message.launch);
   message.launch.program = find(message.key).program;
   std::vector<launch::Memory> &memory = message.launch.memory;
   std::vector<std::string> before(memory.size());
@@ -78,6 +80,7 @@ protocol::RunReply Responder::answer(protocol::Run &message) {
 }
 
 protocol::Done Responder::answer(protocol::RecordInputs &message) {
+  protocol::validate(message.launch);
   message.launch.program = find(message.key).withBinary;
   handler.recordInputs(message.launch, message.stack);
   awaitingOutputs.emplace(message.launch.number, std::move(message.launch));
@@ -89,8 +92,9 @@ protocol::Done Responder::answer(protocol::RecordOutputs &message) {
   if (!waiting || !message.memory)
     return {};
   launch::Launch &launch = waiting.mapped();
+  protocol::validateResult(launch.memory, *message.memory, false);
   for (size_t index = 0; index < launch.memory.size(); ++index)
-    launch.memory[index].output = std::move(message.memory->at(index).bytes);
+    launch.memory[index].output = std::move((*message.memory)[index].bytes);
   handler.recordOutputs(launch);
   return {};
 }

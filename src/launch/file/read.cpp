@@ -144,9 +144,8 @@ Image readImageShape(const Node &node) {
     node.reject("OpenCL has no images of order {} and type {}", spellingOf(image.order),
                 spellingOf(image.channelType));
 
-  const bool layered =
-      image.type == ImageType::Image1DArray || image.type == ImageType::Image2DArray;
-  const auto axes = static_cast<size_t>(spellingOf(image.type).front() - '0');
+  const bool layered = isArray(image.type);
+  const size_t axes = axesOf(image.type);
   Size3 sizes = readSizes(node.require("size"), axes + (layered ? 1 : 0), 1);
   if (sizes[0] * sizes[1] * sizes[2] > UINT64_MAX / image.pixelSize())
     node.require("size").reject("the image's size does not fit in 64 bits");

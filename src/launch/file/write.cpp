@@ -1,3 +1,4 @@
+// Writes a launch as a folder that is complete by itself.
 #include "launch/content_store.h"
 #include "launch/launch_file.h"
 #include "launch/names.h"
@@ -53,9 +54,7 @@ Json describeDevice(const Device &device) {
 }
 
 Json describeImage(const Image &image) {
-  const bool layered =
-      image.type == ImageType::Image1DArray || image.type == ImageType::Image2DArray;
-  const size_t axes = static_cast<size_t>(spellingOf(image.type).front() - '0') + (layered ? 1 : 0);
+  const size_t axes = axesOf(image.type) + (isArray(image.type) ? 1 : 0);
   return {{"image", spellingOf(image.type)},
           {"size", firstOf(image.region(), axes)},
           {"order", spellingOf(image.order)},

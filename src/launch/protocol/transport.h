@@ -58,7 +58,6 @@ public:
 
   void put(const void *data, size_t size);
   void get(void *data, size_t size);
-  static void expect(uint64_t /*count*/) {} // The other side is our own code.
 
 private:
   void flush();

@@ -1,8 +1,8 @@
 // Plain data as bytes, between two processes of one build on one machine.
 //
 // A struct takes part by having a function `fields` that ties its members. A sink has
-// put(data, size). A source has get(data, size), and expect(count), which is called before anything
-// of that size is allocated.
+// put(data, size), and a source get(data, size). A count is only a claim: a sequence grows as its
+// elements arrive.
 #pragma once
 
 #include "launch/range_set.h"
@@ -69,24 +69,37 @@ void decodeChoice(Source &source, Variant &value, size_t wanted) {
     decodeChoice<index + 1>(source, value, wanted);
 }
 
+/// Receives a sixteenth of a long sequence before making room for all of it.
+template <typename Source, typename T> void decodeFlat(Source &source, T &value, uint64_t count) {
+  constexpr uint64_t bytesOnTrust = uint64_t{1} << 20;
+  constexpr size_t size = sizeof(typename T::value_type);
+  if (count > bytesOnTrust / size)
+    decodeFlat(source, value, count / 16);
+  const size_t received = value.size();
+  value.resize(count);
+  source.get(value.data() + received, (count - received) * size);
+}
+
+/// `value` must be as its default constructor leaves it.
 template <typename Source, typename T> void decode(Source &source, T &value) {
   if constexpr (isSequence<T>) {
     const auto count = take<uint64_t>(source);
-    source.expect(count);
-    value.resize(count);
     if constexpr (isFlat<typename T::value_type>)
-      source.get(value.data(), count * sizeof(typename T::value_type));
+      decodeFlat(source, value, count);
     else
-      for (auto &element : value)
-        decode(source, element);
+      while (value.size() < count)
+        decode(source, value.emplace_back());
   } else if constexpr (isA<T, std::optional>) {
     if (take<bool>(source))
       decode(source, value.emplace());
   } else if constexpr (isA<T, std::variant>) {
     decodeChoice(source, value, take<uint8_t>(source));
   } else if constexpr (std::is_same_v<T, RangeSet>) {
-    for (const Range &range : take<std::vector<Range>>(source))
+    for (const Range &range : take<std::vector<Range>>(source)) {
+      if (!value.empty() && range.begin < value.ranges().back().end)
+        fail("a message has ranges that are out of order");
       value.add(range);
+    }
   } else if constexpr (std::is_same_v<T, bool>) {
     value = take<uint8_t>(source) != 0;
   } else if constexpr (isFlat<T>) {
@@ -105,12 +118,9 @@ struct StringSink {
 struct StringSource {
   std::string_view rest;
 
-  void expect(uint64_t count) const {
-    if (count > rest.size())
-      fail("the data is cut short");
-  }
   void get(void *data, size_t size) {
-    expect(size);
+    if (size > rest.size())
+      fail("the data is cut short");
     rest.remove_prefix(rest.copy(static_cast<char *>(data), size));
   }
 };
