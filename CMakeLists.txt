@@ -5,6 +5,7 @@ option(KLOUPE_TESTS "Build the tests" OFF)
 option(KLOUPE_WERROR "Treat warnings as errors" OFF)
 option(KLOUPE_FUZZ "Build the libFuzzer targets" OFF)
 set(KLOUPE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+set(KLOUPE_SANITIZE_TARGETS "" CACHE STRING "The targets to sanitize, if not all")
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)

@@ -29,7 +29,13 @@ endif()
 add_link_options(LINKER:--as-needed)
 
 if(KLOUPE_SANITIZE)
-  add_compile_options(-fsanitize=${KLOUPE_SANITIZE} -fno-sanitize-recover=all -gline-tables-only)
+  set(sanitized -fsanitize=${KLOUPE_SANITIZE} -fno-sanitize-recover=all -gline-tables-only)
+  if(KLOUPE_SANITIZE_TARGETS)
+    # These are not optimized, which is quickest to build. The others keep their usual flags, and so
+    # their objects in the compiler's cache.
+    set(sanitized "$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,${KLOUPE_SANITIZE_TARGETS}>:${sanitized};-O0>")
+  endif()
+  add_compile_options("${sanitized}")
   add_link_options(-fsanitize=${KLOUPE_SANITIZE})
 endif()
 if(KLOUPE_FUZZ)

@@ -3,10 +3,12 @@
 #include "target.h"
 
 void kloupe::fuzz::run(const Bytes &input) {
-  const std::string text(input.text());
-  if (text.find("..") != std::string::npos || text.find('/') != text.find("/*"))
-    return; // It might name a real file.
+  std::string text(input.text());
+  // Only the slashes of comments stay, so that no name can lead to a real file.
+  for (size_t at = 0; at < text.size(); ++at)
+    if (text[at] == '/' && text[at + 1] != '*' && (at == 0 || text[at - 1] != '*'))
+      text[at] = '%';
   launch::Unit unit{
       {{"main.cl", text}}, text.substr(0, text.find('\n')), "/nonexistent", {{"a.h", text}}};
-  launch::sealUnit(unit);
+  launch::sealUnit(unit, launch::SourceFolder::Last);
 }

@@ -10,6 +10,7 @@ struct BenchArguments {
   std::string path;
   std::string against;
   std::string options;
+  std::string output;
   std::vector<std::string> application;
   std::optional<uint64_t> device;
   std::optional<uint64_t> ulps;
@@ -23,13 +24,14 @@ struct BenchArguments {
         .option("--against", "VARIANT", &against,
                 "Another source, launch file, PTX file or program binary, or more build options")
         .required();
-    arguments.option("--options", "TEXT", &options, "More build options for both sides");
-    arguments.option("--device", "N", &device, "The device, as `devices` numbers them (default 0)");
+    arguments.option("--options", "STRING", &options, "More build options for both sides");
+    arguments.option("--device", "N", &device, "The device, as 'devices' numbers them (default 0)");
     arguments.option("--ulps", "N", &ulps,
                      "How far floating-point outputs may differ (default 64)");
     arguments.option("--rounds", "N", &rounds, "Time each side this many times");
-    arguments.option("--seconds", "S", &seconds, "Or keep timing for this long (default 2)");
+    arguments.option("--seconds", "SECONDS", &seconds, "Or keep timing for this long (default 2)");
     arguments.json(&json);
+    arguments.output(&output);
     arguments.application = &application;
   }
 

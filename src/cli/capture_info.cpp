@@ -1,12 +1,13 @@
 #include "cli/capture_info.h"
 
 #include "cli/messages.h"
+#include "launch/file/find.h"
 #include "launch/launch_file.h"
 #include "launch/names.h"
 #include "render/json.h"
-#include "replay/variant.h"
 #include "support/error.h"
 #include "support/terminal.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -14,26 +15,17 @@
 namespace kloupe::cli {
 namespace {
 
-namespace fs = std::filesystem;
 using launch::Launch;
 
 std::vector<std::string> findLaunches(const std::string &path) {
   std::error_code ignored;
-  if (fs::is_regular_file(path, ignored)) {
-    const bool named = replay::looksLikeLaunchFile(path) &&
-                       readFile(path).text().find("\"global\"") != std::string_view::npos;
-    return named ? std::vector{path} : std::vector<std::string>{};
-  }
-  if (fs::exists(fs::path(path) / "launch.json", ignored))
-    return {path};
-  std::vector<std::string> folders;
-  for (const fs::directory_entry &entry : fs::directory_iterator(path, ignored))
-    if (fs::exists(entry.path() / "launch.json", ignored))
-      folders.push_back(entry.path());
-  std::ranges::sort(folders, {}, [](const std::string &folder) {
-    return std::pair(std::strtoull(fs::path(folder).filename().c_str(), nullptr, 10), folder);
-  });
-  return folders;
+  if (!std::filesystem::is_regular_file(path, ignored))
+    return launch::findLaunchFolders(path);
+  const bool named = launch::looksLikeLaunchFile(path) &&
+                     withContext(path, [&] {
+                       return plainText(readFile(path).text()).find("\"global\"");
+                     }) != std::string_view::npos;
+  return named ? std::vector{path} : std::vector<std::string>{};
 }
 
 std::vector<uint64_t> used(const Launch &launch, const launch::Size3 &sizes) {
@@ -84,11 +76,6 @@ std::string describeArgument(const Launch &launch, size_t index) {
     text += value->element ? " " + formatNumber(*value->element, &value->bytes[at])
                            : fmt::format(" {:02x}", value->bytes[at]);
   return text + (value->bytes.size() > mostShown ? " ..." : "");
-}
-
-bool hasOutputs(const Launch &launch) {
-  return std::ranges::any_of(
-      launch.memory, [](const launch::Memory &memory) { return memory.output.has_value(); });
 }
 
 void writeText(Output &output, const std::string &path, const Launch &launch) {
@@ -151,7 +138,7 @@ bool showCaptureInfo(const std::string &path, bool json, const std::string &outp
   const auto forEachLaunch = [&](const auto &visit) {
     for (const std::string &each : paths) {
       try {
-        visit(each, launch::readLaunchFile(each));
+        visit(each, launch::readLaunchOutline(each));
       } catch (const Error &error) {
         if (paths.size() == 1)
           throw;

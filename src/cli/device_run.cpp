@@ -15,11 +15,6 @@
 namespace kloupe::cli {
 namespace {
 
-bool hasOutputs(const launch::Launch &launch) {
-  return std::ranges::any_of(
-      launch.memory, [](const launch::Memory &memory) { return memory.output.has_value(); });
-}
-
 /// Makes the engine's results the launch's outputs. Returns how many findings there were.
 size_t takeOutputsFromEngine(launch::Launch &launch, const Checking &checking) {
   engine::Program program(launch.program);
@@ -49,7 +44,7 @@ void seal(launch::Launch &launch) {
   launch::Program program = *launch.program;
   for (launch::Unit &unit : program.units)
     if (!unit.sealed)
-      launch::sealUnit(unit);
+      launch::sealUnit(unit, launch::SourceFolder::First);
   launch.program = std::make_shared<const launch::Program>(std::move(program));
 }
 
@@ -57,7 +52,7 @@ void seal(launch::Launch &launch) {
 
 void DeviceRun::declare(Arguments &arguments) {
   arguments.option("--device", "N", &device,
-                   "Run on this OpenCL device, and compare its results; see `kloupe devices`");
+                   "Run on this OpenCL device, and compare its results; see 'kloupe devices'");
   arguments
       .option("--compare", "WITH", &reference,
               "With --device: the captured outputs if there are any, or the engine's")
@@ -98,12 +93,13 @@ int DeviceRun::run(const std::string &path, const Checking &checking, const std:
   }
 
   const TemporaryFolder folder;
-  seal(launch);
+  withContext(path, [&] { seal(launch); });
   launch::writeLaunchFile(launch, folder.path());
   std::vector<std::string> words{"run", folder.path(), "--reference",
                                  withEngine ? "engine" : "capture"};
   addOption(words, "--device", device);
   addOption(words, "--ulps", ulps);
+  addOption(words, "--timeout", checking.timeout);
   addOption(words, "--out", outFolder);
   addFlag(words, "--binary", fromBinary);
   addFlag(words, "--json", json);

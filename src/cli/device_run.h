@@ -16,7 +16,7 @@ struct DeviceRun {
   bool wanted() const;
   /// Returns the exit status.
   int run(const std::string &path, const Checking &checking, const std::string &outFolder,
-          bool json, const std::string &outputPath = {}) const;
+          bool json, const std::string &outputPath) const;
 };
 
 } // namespace kloupe::cli

@@ -4,17 +4,22 @@
 #include "support/files.h"
 #include "support/paths.h"
 #include "support/process.h"
+#include "support/terminal.h"
 
 #include <cstdio>
+
+#include <unistd.h>
 
 namespace kloupe::cli {
 
 int runReplayer(std::vector<std::string> words, const std::string &outputPath) {
   words.insert(words.begin(), installedPath("bin/kloupe-replay"));
   const ProcessResult result = runProcess(words);
-  std::fwrite(result.errors.data(), 1, result.errors.size(), stderr);
+  // A driver's compiler quotes the source, and a kernel prints what it likes.
+  std::fputs(printableLines(result.errors).c_str(), stderr);
+  const bool toTerminal = (outputPath.empty() || outputPath == "-") && isTerminal(STDOUT_FILENO);
   if (!result.output.empty())
-    writeFile(outputPath, result.output);
+    writeFile(outputPath, toTerminal ? printableLines(result.output) : result.output);
   if (result.status.signal == 0)
     return result.status.code <= status::unusable ? result.status.code : status::unusable;
   printError(

@@ -8,7 +8,7 @@ namespace kloupe::cli {
 
 /// Runs the replayer with these words, passes on what it prints, and returns the exit status for
 /// kloupe.
-int runReplayer(std::vector<std::string> words, const std::string &outputPath = {});
+int runReplayer(std::vector<std::string> words, const std::string &outputPath);
 
 /// Adds the option, if it has a value.
 void addOption(std::vector<std::string> &words, const std::string &name, const std::string &value);

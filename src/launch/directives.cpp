@@ -11,21 +11,25 @@ namespace {
 bool isWordLetter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
+bool isLineEnd(char letter) { return letter == '\n' || letter == '\r'; }
 bool isBlank(char letter) {
-  return letter != '\n' && std::isspace(static_cast<unsigned char>(letter)) != 0;
+  return !isLineEnd(letter) && std::isspace(static_cast<unsigned char>(letter)) != 0;
 }
 
 /// The length of the backslash and line end that `text` starts with, or zero.
 size_t spliceLength(std::string_view text) {
-  if (text.starts_with("\\\n"))
-    return 2;
-  return text.starts_with("\\\r\n") ? 3 : 0;
+  if (!text.starts_with('\\'))
+    return 0;
+  const size_t end = text.find_first_not_of(" \t", 1); // Compilers forgive space here.
+  if (end == std::string_view::npos || !isLineEnd(text[end]))
+    return 0;
+  return end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
 }
 
 /// One that is never closed ends with its line.
 size_t literalLength(std::string_view text) {
   size_t at = 1;
-  while (at < text.size() && text[at] != text[0] && text[at] != '\n')
+  while (at < text.size() && text[at] != text[0] && !isLineEnd(text[at]))
     at += text[at] == '\\' ? std::max<size_t>(2, spliceLength(text.substr(at))) : 1;
   return std::min(text.size(), at < text.size() && text[at] == text[0] ? at + 1 : at);
 }
@@ -37,15 +41,15 @@ size_t commentLength(std::string_view text) {
   }
   size_t at = 0;
   if (text.starts_with("//"))
-    while (at < text.size() && text[at] != '\n')
+    while (at < text.size() && !isLineEnd(text[at]))
       at += std::max<size_t>(1, spliceLength(text.substr(at)));
   return at;
 }
 
-/// Reads one logical line, from `at` up to its line feed. `first` is where its first token is.
+/// Reads one logical line, from `at` up to its end. `first` is where its first token is.
 std::string readLine(std::string_view text, size_t &at, size_t &first) {
   std::string line;
-  while (at < text.size() && text[at] != '\n') {
+  while (at < text.size() && !isLineEnd(text[at])) {
     const std::string_view rest = text.substr(at);
     if (const size_t splice = spliceLength(rest)) {
       at += splice;
@@ -89,7 +93,7 @@ std::vector<std::string> splitTokens(std::string_view line) {
     size_t length = std::max<size_t>(wordLength(line), line.starts_with("##") ? 2 : 1);
     if (line[0] == '"' || line[0] == '\'')
       length = literalLength(line);
-    if (!isBlank(line[0]))
+    if (!isBlank(line[0]) && !isLineEnd(line[0]))
       tokens.emplace_back(line.substr(0, length));
     else if (!tokens.empty() && tokens.back() != " ")
       tokens.emplace_back(" ");

@@ -5,7 +5,7 @@
 namespace kloupe::launch {
 namespace {
 
-/// Counts a padding channel (the x of Rx) only where it is stored, which is never.
+/// The channels that are stored. The x of Rx and RGx is not.
 unsigned channelCount(ChannelOrder order) {
   using enum ChannelOrder;
   switch (order) {

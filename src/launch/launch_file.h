@@ -13,11 +13,22 @@ class ContentStore;
 
 constexpr unsigned launchFileVersion = 1;
 
+/// The bytes that a launch file may ask for without a file to back them: 1024 MiB, or as
+/// KLOUPE_MAX_MEMORY_MIB says.
+uint64_t memoryLimit();
+
 /// Reads a launch file, a folder that holds `launch.json`, or standard input ("-"), and every file
 /// that it names. Errors give the file and the place in it, such as `args[2].count`.
 Launch readLaunchFile(const std::string &path);
 
-/// The same for text in hand. Paths are relative to `folder`.
+/// The same, with every check, but the bytes of memory and outputs and the texts of sources are
+/// left empty.
+Launch readLaunchOutline(const std::string &path);
+
+/// Whether the launch says what it should leave in its memory, as a capture does.
+bool hasOutputs(const Launch &launch);
+
+/// As readLaunchFile, for text in hand. Paths are relative to `folder`.
 Launch parseLaunchFile(std::string_view text, const std::string &folder);
 
 /// Writes `folder`/launch.json and the files that it names; the JSON comes last. Uninitialized

@@ -38,19 +38,19 @@ public:
 private:
   const Definition *find(const std::string &name) {
     const auto found = macros.definitions.find(name);
-    if (found == macros.definitions.end() || active.contains(name))
+    if (found == macros.definitions.end() || active.contains(name) || active.size() >= deepest)
       return nullptr;
     hasMoreChoices |= choice + 1 < found->second.size();
     return &found->second[std::min(choice, found->second.size() - 1)];
   }
 
   /// Moves `at` from a macro's name to the parenthesis that closes its arguments.
-  static bool takeArguments(const Tokens &tokens, size_t &at, std::vector<Tokens> &arguments) {
+  bool takeArguments(const Tokens &tokens, size_t &at, std::vector<Tokens> &arguments) {
     size_t next = at + (at + 1 < tokens.size() && tokens[at + 1] == " " ? 2 : 1);
     if (next >= tokens.size() || tokens[next] != "(")
       return false;
     arguments.emplace_back();
-    for (int depth = 1; ++next < tokens.size();) {
+    for (int depth = 1; ++next < tokens.size() && --budget > 0;) {
       depth += (tokens[next] == "(" ? 1 : 0) - (tokens[next] == ")" ? 1 : 0);
       if (depth == 0) {
         at = next;
@@ -67,6 +67,7 @@ private:
   Tokens substitute(const Definition &definition, const std::vector<Tokens> &arguments) {
     const Tokens &body = definition.body;
     const Tokens parameters = definition.parameters.value_or(Tokens{});
+    budget -= static_cast<long>(parameters.size() + body.size());
     std::string text;
     for (size_t at = 0; at < body.size() && budget > 0; ++at) {
       const size_t index = std::ranges::find(parameters, body[at]) - parameters.begin();
@@ -88,10 +89,13 @@ private:
 
   static std::string spell(const Tokens &tokens) { return std::string(trim(join(tokens, ""))); }
 
+  /// The application's thread may have a small stack.
+  static constexpr size_t deepest = 64;
+
   const Macros &macros;
   size_t choice;
   std::set<std::string> active;
-  /// In characters. It bounds time and depth, which macros can make exponential.
+  /// In characters and tokens. It bounds time and depth, which macros can make exponential.
   long budget = 8192;
 };
 
@@ -117,10 +121,11 @@ void Macros::define(std::string_view text) {
 }
 
 std::vector<std::string> Macros::expansions(std::string_view text) const {
+  const Tokens tokens = splitTokens(text);
   std::vector<std::string> results;
   for (size_t choice = 0;; ++choice) {
     Expander expander(*this, choice);
-    results.emplace_back(trim(join(expander.expand(splitTokens(text)), "")));
+    results.emplace_back(trim(join(expander.expand(tokens), "")));
     if (!expander.hasMoreChoices)
       return results;
   }

@@ -8,11 +8,15 @@
 namespace kloupe::launch {
 namespace {
 
+/// The header from the value of `key` on. Empty if it has no such key.
+std::string_view after(std::string_view header, std::string_view key) {
+  const size_t at = header.find(fmt::format("'{}':", key));
+  return at == std::string_view::npos ? "" : trim(header.substr(at + key.size() + 3));
+}
+
 /// The text between `open` and `close` that is the value of `key`.
 std::string_view field(std::string_view header, std::string_view key, char open, char close) {
-  const size_t at = header.find(fmt::format("'{}':", key));
-  const std::string_view rest =
-      at == std::string_view::npos ? "" : trim(header.substr(at + key.size() + 3));
+  const std::string_view rest = after(header, key);
   const size_t end = rest.find(close, 1);
   if (!rest.starts_with(open) || end == std::string_view::npos)
     fail("the .npy header has no plain '{}'; only arrays of numbers can be read", key);
@@ -52,9 +56,10 @@ Bytes npyData(const Bytes &file, Scalar expected) {
 
   const std::string_view type = field(header, "descr", '\'', '\'');
   const std::string wanted = (sizeOf(expected) == 1 ? "|" : "<") + npyTypeCode(expected);
-  if (type != wanted)
+  // Writers other than NumPy give single bytes an order too.
+  if (type != wanted && type != "<" + npyTypeCode(expected))
     fail("holds elements of type '{}', but {} is '{}'", type, nameOf(expected), wanted);
-  if (header.find("'fortran_order': True") != std::string_view::npos)
+  if (after(header, "fortran_order").starts_with("True"))
     fail("is in Fortran order; save numpy.ascontiguousarray() of it");
   return file.table(start + length, elementCount(field(header, "shape", '(', ')')),
                     sizeOf(expected), "the array's data");

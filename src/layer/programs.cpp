@@ -90,7 +90,7 @@ launch::Program describeCompiled(const ProgramObject &program, const Step &step,
       queryText(driver.clGetProgramInfo, program.handle, CL_PROGRAM_KERNEL_NAMES);
   unit.sources.push_back(
       {nameSource(*program.source, unit, kernels.substr(0, kernels.find(';'))), *program.source});
-  const std::vector<std::string> tested = launch::sealUnit(unit);
+  const std::vector<std::string> tested = launch::sealUnit(unit, launch::SourceFolder::Last);
   const auto context =
       query<cl_context>(driver.clGetProgramInfo, program.handle, CL_PROGRAM_CONTEXT);
   return {.units = {std::move(unit)},

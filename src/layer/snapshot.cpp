@@ -140,6 +140,9 @@ std::optional<std::string> findObstacle(const KernelObject &kernel) {
   for (size_t index = 0; index < kernel.arguments.size(); ++index)
     if (const auto obstacle = obstacleIn(kernel.arguments[index]))
       return fmt::format("argument {} {}", index, *obstacle);
+  for (const auto &allocation : kernel.indirect)
+    if (allocation->obstacle)
+      return fmt::format("it can reach {}", allocation->obstacle);
   return std::nullopt;
 }
 

@@ -23,9 +23,12 @@ std::string_view stableText(std::string_view text) {
   return text.substr(0, text.rfind("\n\n__constant int pyopencl_defeat_cache_"));
 }
 
-/// Reading a file as text may drop its carriage returns and byte-order mark; neither moves a line.
+/// Reading a file as text may change its line ends and drop its byte-order mark; neither moves a
+/// line.
 std::string comparable(std::string_view text) {
   std::string result(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  if (result.find('\n') == std::string::npos)
+    std::ranges::replace(result, '\r', '\n');
   std::erase(result, '\r');
   result.erase(result.find_last_not_of(" \t\n") + 1);
   return result;

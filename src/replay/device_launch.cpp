@@ -114,6 +114,9 @@ cl_int DeviceLaunch::setArgument(cl_uint index) {
   const auto window = launch::windowOf(argument);
   if (!window)
     return setHandle(kernel.get(), index, cl_mem{});
+  // The kernel would get the handle as its number.
+  if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE)
+    fail("the launch gives a buffer or an image, but the kernel takes a value");
   const Allocation &allocation = allocations[window->memory];
   if (const auto *image = std::get_if<launch::ImageArgument>(&argument))
     return setHandle(kernel.get(), index,

@@ -1,5 +1,6 @@
 #include "replay/variant.h"
 
+#include "launch/file/find.h"
 #include "launch/includes.h"
 #include "launch/launch_file.h"
 #include "support/error.h"
@@ -49,23 +50,13 @@ launch::Launch withOptions(launch::Launch launch, const std::string &options) {
   return launch;
 }
 
-bool looksLikeLaunchFile(const std::string &path) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored))
-    return true;
-  const Bytes contents = readFile(path);
-  const std::string_view text = contents.text().substr(contents.startsWith("\xEF\xBB\xBF") ? 3 : 0);
-  const size_t first = text.find_first_not_of(" \t\r\n");
-  return first != std::string_view::npos && text[first] == '{';
-}
-
 launch::Launch makeVariant(const launch::Launch &baseline, const std::string &against) {
   if (against.starts_with('-')) {
     if (baseline.program->units.empty())
       fail("the launch has only a binary, so other options cannot change it");
     return withOptions(baseline, against);
   }
-  if (looksLikeLaunchFile(against))
+  if (launch::looksLikeLaunchFile(against))
     return launch::readLaunchFile(against);
 
   const Bytes contents = readFile(against);

@@ -12,7 +12,4 @@ launch::Launch withOptions(launch::Launch launch, const std::string &options);
 /// program binary or a source, told apart by content.
 launch::Launch makeVariant(const launch::Launch &baseline, const std::string &against);
 
-/// Whether the file's text is a JSON object, or the path a folder.
-bool looksLikeLaunchFile(const std::string &path);
-
 } // namespace kloupe::replay

@@ -12,6 +12,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <future>
 
 #include <unistd.h>
 
@@ -21,13 +22,15 @@ namespace {
 using Json = nlohmann::ordered_json;
 using replay::Difference;
 
-void printJson(const Json &fields) {
+void printJson(const std::string &path, const Json &fields) {
   Json document{{"schema", 1}};
   document.update(fields);
-  writeFile("-", document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  writeFile(path, document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n");
 }
 
-void printText(const std::string &text) { writeFile("-", printableLines(text)); }
+void printText(const std::string &path, const std::string &text) {
+  writeFile(path, printableLines(text));
+}
 
 Json asJson(const std::vector<Difference> &differences) {
   Json list = Json::array();
@@ -84,8 +87,12 @@ class DeviceCommand : public Command {
 
 class Devices final : public Command {
   bool json = false;
+  std::string output;
 
-  void declare(Arguments &arguments) override { arguments.json(&json); }
+  void declare(Arguments &arguments) override {
+    arguments.json(&json);
+    arguments.output(&output);
+  }
 
   int run() override {
     Json list = Json::array();
@@ -105,7 +112,7 @@ class Devices final : public Command {
     }
     if (list.empty())
       messages().note("this machine has no OpenCL device; PoCL provides one on the CPU");
-    json ? printJson({{"devices", list}}) : printText(text);
+    json ? printJson(output, {{"devices", list}}) : printText(output, text);
     return status::ok;
   }
 };
@@ -113,21 +120,25 @@ class Devices final : public Command {
 class Run final : public DeviceCommand {
   std::string path;
   std::string out;
+  std::string output;
   std::string reference = "capture";
   std::optional<uint64_t> index;
   std::optional<uint64_t> ulps;
+  std::optional<double> timeout;
   bool fromBinary = false;
   bool json = false;
 
   void declare(Arguments &arguments) override {
-    arguments.positional("LAUNCH", &path, "A launch file or a captured launch");
-    arguments.option("--device", "N", &index, "The device, as `devices` numbers them (default 0)");
+    arguments.positional("LAUNCH", &path, "A launch file, or the folder of a capture");
+    arguments.option("--device", "N", &index, "The device, as 'devices' numbers them (default 0)");
     arguments.option("--ulps", "N", &ulps, "How far floating-point outputs may differ");
     arguments.option("--reference", "NAME", &reference,
                      "What to call the outputs that the launch file holds");
     arguments.flag("--binary", &fromBinary, "Load the captured program binary, not the source");
     arguments.option("--out", "DIR", &out, "Write each buffer to DIR/argN.bin");
+    arguments.option("--timeout", "SECONDS", &timeout, "Give up on a launch that takes longer");
     arguments.json(&json);
+    arguments.output(&output);
   }
 
   launch::Launch read() const {
@@ -140,6 +151,18 @@ class Run final : public DeviceCommand {
     return launch;
   }
 
+  double runInTime(replay::DeviceLaunch &prepared) const {
+    if (timeout.value_or(0) <= 0)
+      return prepared.run();
+    std::future<double> seconds = std::async(std::launch::async, [&] { return prepared.run(); });
+    constexpr double year = 3e7; // The clock overflows on much longer waits.
+    if (seconds.wait_for(std::chrono::duration<double>(std::min(*timeout, year))) ==
+        std::future_status::ready)
+      return seconds.get();
+    printError(fmt::format("the launch timed out on the device after {} s", *timeout));
+    std::_Exit(status::found); // OpenCL cannot stop a kernel, and releasing it would wait for it.
+  }
+
   int runOnDevice() override {
     const launch::Launch launch = read();
     const replay::Device device(index.value_or(0));
@@ -147,7 +170,7 @@ class Run final : public DeviceCommand {
     if (json)
       aside.emplace();
     replay::DeviceLaunch prepared(device, launch);
-    const double seconds = prepared.run();
+    const double seconds = runInTime(prepared);
     const launch::Launch result = prepared.result();
     aside.reset();
     if (!out.empty())
@@ -158,23 +181,22 @@ class Run final : public DeviceCommand {
                          launch.program->device->name == device.name;
     const std::vector<Difference> differences =
         replay::compareWithOutputs(result, ulps.value_or(repeats ? 0 : replay::defaultUlps));
-    const bool compared = std::ranges::any_of(
-        launch.memory, [](const launch::Memory &memory) { return memory.output.has_value(); });
+    const bool compared = hasOutputs(launch);
     const bool agree = replay::agree(differences);
     if (json) {
-      printJson({{"kernel", launch.kernel},
-                 {"device", device.name},
-                 {"kernel_seconds", seconds},
-                 {"compared_with", compared ? Json(reference) : Json()},
-                 {"outputs_agree", compared ? Json(agree) : Json()},
-                 {"differences", asJson(differences)}});
+      printJson(output, {{"kernel", launch.kernel},
+                         {"device", device.name},
+                         {"kernel_seconds", seconds},
+                         {"compared_with", compared ? Json(reference) : Json()},
+                         {"outputs_agree", compared ? Json(agree) : Json()},
+                         {"differences", asJson(differences)}});
     } else {
       const std::string verdict = compared ? fmt::format("the outputs {} the {}'s",
                                                          agree ? "match" : "differ from", reference)
                                            : "there are no outputs to compare with";
-      printText(fmt::format("{} ran on {} in {}\n{}{}\n", launch.kernel, device.name,
-                            replay::formatSeconds(seconds),
-                            asText(differences, reference, "device"), verdict));
+      printText(output, fmt::format("{} ran on {} in {}\n{}{}\n", launch.kernel, device.name,
+                                    replay::formatSeconds(seconds),
+                                    asText(differences, reference, "device"), verdict));
     }
     return agree ? status::ok : status::found;
   }
@@ -214,8 +236,8 @@ class Bench final : public DeviceCommand {
       const std::string rest =
           timing ? "the outputs agree\n" + timing->describe(given.path, given.against)
                  : "the outputs differ, so nothing was timed; --ulps allows for rounding\n";
-      return printText(fmt::format("on {}\n{}{}", device.name,
-                                   asText(differences, "baseline", "variant"), rest));
+      return printText(given.output, fmt::format("on {}\n{}{}", device.name,
+                                                 asText(differences, "baseline", "variant"), rest));
     }
     Json result{{"device", device.name},
                 {"outputs_agree", timing.has_value()},
@@ -228,7 +250,7 @@ class Bench final : public DeviceCommand {
                      {"interval", {timing->low, timing->high}},
                      {"confidence", replay::confidencePercent / 100.0},
                      {"verdict", timing->verdictName()}});
-    printJson(result);
+    printJson(given.output, result);
   }
 
   int runOnDevice() override {

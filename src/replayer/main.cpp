@@ -1,3 +1,4 @@
+// kloupe-replay: the commands that need a driver, in a program without LLVM.
 #include "cli/program.h"
 
 int main(int argc, char **argv) {

@@ -36,8 +36,7 @@ std::string Capture::folderOf(const launch::Launch &launch) const {
 
 void Capture::giveUp(const launch::Launch &launch, const Error &cause) const {
   fail("cannot capture launch {} ({}): {}\nthe application was stopped; {} in {} whole",
-       launch.number, launch.kernel, cause.what(),
-       count == 1 ? "1 launch" : fmt::format("{} launches", count),
+       launch.number, launch.kernel, cause.what(), counted(count, "launch"),
        folder + (count == 1 ? " is" : " are"));
 }
 

@@ -100,7 +100,7 @@ bool prepareChild(const Application &application, pid_t parent) {
 
 int spawn(const Application &application, const std::string &folder) {
   if (application.command.empty())
-    fail("no application given; put it, with its arguments, after --");
+    fail("no application given");
   if (!application.directory.empty() && ::access(application.directory.c_str(), X_OK) != 0)
     failWithErrno("cannot start in " + application.directory);
   std::vector<std::string> variables;

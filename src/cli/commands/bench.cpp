@@ -2,7 +2,7 @@
 #include "cli/bench_arguments.h"
 #include "cli/bench_host.h"
 #include "cli/replayer.h"
-#include "replay/variant.h"
+#include "launch/file/find.h"
 #include "support/error.h"
 
 namespace kloupe::cli {
@@ -16,7 +16,7 @@ class Bench final : public Command {
   int run() override {
     if (given.path == "-")
       fail("bench needs a file, not standard input");
-    if (!replay::looksLikeLaunchFile(given.path))
+    if (!launch::looksLikeLaunchFile(given.path))
       return benchHostProgram(given);
     if (!given.application.empty())
       fail("{} is a launch file, so it takes no arguments after --", given.path);
@@ -28,7 +28,7 @@ class Bench final : public Command {
     addOption(words, "--rounds", given.rounds);
     addOption(words, "--seconds", given.seconds);
     addFlag(words, "--json", given.json);
-    return runReplayer(words);
+    return runReplayer(words, given.output);
   }
 };
 

@@ -3,6 +3,7 @@
 #include "cli/application.h"
 #include "cli/messages.h"
 #include "session/signals.h"
+#include "support/text.h"
 
 namespace kloupe::cli {
 namespace {
@@ -28,8 +29,8 @@ class Capture final : public Command {
     options.reportEnd(session, status, filter, capture.captured() + capture.skipped());
     for (const std::string &path : capture.unfinished())
       messages().warn("{} holds a launch that the driver did not finish", path);
-    messages().note("captured {} of {} {} in {}", capture.captured(), session.launchCount(),
-                    session.launchCount() == 1 ? "launch" : "launches", folder);
+    messages().note("captured {} of {} in {}", capture.captured(),
+                    counted(session.launchCount(), "launch"), folder);
     return status.code;
   }
 };

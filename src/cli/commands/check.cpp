@@ -19,10 +19,6 @@ namespace {
 
 void show(const std::string &text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-std::string launches(uint64_t count) {
-  return fmt::format("{} {}", count, count == 1 ? "launch" : "launches");
-}
-
 /// A stream, such as a pipe, can take only one report.
 bool canRewrite(const std::string &path) {
   struct stat status{};
@@ -139,7 +135,7 @@ class Check final : public Command, host::CheckListener {
   void summarize() const {
     const host::Tally &tally = checker->tally();
     for (const host::Skip &skip : tally.skips)
-      messages().warn("{} of {} ran on the driver, unchecked: {}", launches(skip.count),
+      messages().warn("{} of {} ran on the driver, unchecked: {}", counted(skip.count, "launch"),
                       skip.kernel, skip.reason);
     for (const std::string &place : suppressions.unused())
       messages().note("{}: this rule matched nothing", place);
@@ -150,7 +146,8 @@ class Check final : public Command, host::CheckListener {
         tally.findings.empty() ? "no findings" : counted(tally.findings.size(), "finding");
     if (tally.suppressed != 0)
       text += fmt::format(" ({} suppressed)", tally.suppressed);
-    text += fmt::format("; {} checked, {} skipped", launches(tally.checked), tally.skipped);
+    text +=
+        fmt::format("; {} checked, {} skipped", counted(tally.checked, "launch"), tally.skipped);
     if (unselected() != 0)
       text += fmt::format(", {} not selected", unselected());
     if (failedCalls != 0)

@@ -6,13 +6,17 @@ namespace {
 
 class Devices final : public Command {
   bool json = false;
+  std::string outputPath;
 
-  void declare(Arguments &arguments) override { arguments.json(&json); }
+  void declare(Arguments &arguments) override {
+    arguments.json(&json);
+    arguments.output(&outputPath);
+  }
 
   int run() override {
     std::vector<std::string> words{"devices"};
     addFlag(words, "--json", json);
-    return runReplayer(words);
+    return runReplayer(words, outputPath);
   }
 };
 

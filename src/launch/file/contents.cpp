@@ -4,13 +4,9 @@
 #include "support/text.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace kloupe::launch {
 namespace {
-
-constexpr uint64_t mebibyte = uint64_t{1} << 20;
-constexpr uint64_t defaultAllowance = 1024 * mebibyte;
 
 /// Where the `index`th number of a list goes: it skips the padding of three-lane vectors.
 uint64_t offsetOf(ElementType type, uint64_t index) {
@@ -30,11 +26,14 @@ std::vector<uint8_t> readData(const Node &data, ElementType type) {
   return bytes;
 }
 
-void applyFill(const Node &fill, ElementType type, std::vector<uint8_t> &bytes) {
+/// In an outline `bytes` is empty, and otherwise it has `size` bytes.
+void applyFill(const Node &fill, ElementType type, uint64_t size, std::vector<uint8_t> &bytes) {
   const std::vector<uint8_t> pattern =
       readData(fill, fill.isList() ? type : ElementType{type.scalar});
-  if (bytes.size() % pattern.size() != 0)
-    fill.reject("a pattern of {} bytes does not divide {} bytes", pattern.size(), bytes.size());
+  if (size % pattern.size() != 0)
+    fill.reject("a pattern of {} bytes does not divide {} bytes", pattern.size(), size);
+  if (bytes.empty())
+    return;
   std::ranges::copy(pattern, bytes.begin());
   for (size_t done = pattern.size(); done < bytes.size(); done *= 2)
     std::memcpy(&bytes[done], bytes.data(), std::min(done, bytes.size() - done));
@@ -61,8 +60,8 @@ void applyRange(const Node &range, ElementType type, std::vector<uint8_t> &bytes
   }
 }
 
-std::vector<uint8_t> readDataFile(const Node &file, Scalar scalar) {
-  Bytes bytes = file.file();
+Bytes readDataFile(const Node &file, Scalar scalar, Loader &loader) {
+  Bytes bytes = loader.file(file);
   // Raw data can begin with anything, so a capture's .bin files are never taken for arrays.
   if (isNpy(bytes) && !file.text().ends_with(".bin")) {
     try {
@@ -71,7 +70,7 @@ std::vector<uint8_t> readDataFile(const Node &file, Scalar scalar) {
       file.reject("{}: {}", file.text(), error.what());
     }
   }
-  return {bytes.span().begin(), bytes.span().end()};
+  return bytes;
 }
 
 RangeSet readWritten(const Node &written, uint64_t size) {
@@ -89,22 +88,21 @@ RangeSet readWritten(const Node &written, uint64_t size) {
   return set;
 }
 
-/// Spreads bytes that were stored back to back over the written ranges.
-std::vector<uint8_t> unpack(const Node &node, const std::vector<uint8_t> &packed,
-                            const RangeSet &written, uint64_t size) {
+void checkPackedSize(const Node &node, uint64_t size, const RangeSet &written) {
   uint64_t total = 0;
   for (const Range &range : written.ranges())
     total += range.end - range.begin;
-  if (total != packed.size())
-    node.reject("the written ranges have {} bytes, but the packed contents have {}", total,
-                packed.size());
-  std::vector<uint8_t> bytes(size);
+  if (total != size)
+    node.reject("the written ranges have {} bytes, but the packed contents have {}", total, size);
+}
+
+/// Spreads bytes that were stored back to back over the written ranges.
+void unpack(const Bytes &packed, Memory &memory) {
   const uint8_t *next = packed.data();
-  for (const Range &range : written.ranges()) {
-    std::memcpy(&bytes[range.begin], next, range.end - range.begin);
+  for (const Range &range : memory.written.ranges()) {
+    std::memcpy(&memory.bytes[range.begin], next, range.end - range.begin);
     next += range.end - range.begin;
   }
-  return bytes;
 }
 
 /// The one key that gives the contents, or "" if there is none.
@@ -159,71 +157,60 @@ Laid layOut(const Node &node) {
 
 } // namespace
 
-MemoryAllowance::MemoryAllowance() : limit(defaultAllowance) {
-  if (const char *setting = std::getenv("KLOUPE_MAX_MEMORY_MIB")) {
-    char *end = nullptr;
-    const uint64_t mebibytes = std::strtoull(setting, &end, 10);
-    if (*end != '\0' || mebibytes == 0 || mebibytes > UINT32_MAX)
-      fail("KLOUPE_MAX_MEMORY_MIB is \"{}\", which is no number of mebibytes", setting);
-    limit = mebibytes * mebibyte;
-  }
-}
-
-void MemoryAllowance::spend(const Node &node, uint64_t count, uint64_t size) {
-  if (count > (limit - spent) / size)
-    node.reject("{} elements of {} take the launch's buffers past the limit of {} MiB; "
-                "KLOUPE_MAX_MEMORY_MIB raises it",
-                count, counted(size, "byte"), limit / mebibyte);
-  spent += count * size;
-}
-
 std::vector<std::string> withContentKeys(std::vector<std::string> keys) {
   keys.insert(keys.end(), {"data", "fill", "range", "file", "written", "packed", "output"});
   return keys;
 }
 
-Memory readMemory(const Node &node, ElementType type, std::optional<uint64_t> count,
-                  MemoryAllowance &allowance) {
+Contents readContents(const Node &node, ElementType type, std::optional<uint64_t> count,
+                      Loader &loader) {
   const std::string key = contentKey(node);
   const bool listed = key == "data" || key == "file";
   const bool packed = node.has("packed") && node.require("packed").boolean();
   if (packed && !(listed && node.has("written")))
     node.reject(R"("packed" needs "written", and "data" or "file")");
 
-  Memory memory;
-  memory.element = type.scalar;
+  Bytes given;
   if (listed)
-    memory.bytes = key == "data" ? readData(node.require(key), type)
-                                 : readDataFile(node.require(key), type.scalar);
-  uint64_t size = memory.bytes.size();
+    given = key == "data" ? Bytes::own(readData(node.require(key), type))
+                          : readDataFile(node.require(key), type.scalar, loader);
+  uint64_t size = given.size();
   if (listed && !packed) {
     checkListedSize(node.require(key), size, type, count);
   } else if (!count) {
     node.reject("\"count\" is missing");
   } else {
     if (!node.has("output")) // Otherwise a file of that size vouches for it.
-      allowance.spend(node, *count, type.size());
+      loader.spend(node, *count, type.size());
     size = *count > UINT64_MAX / type.size() ? UINT64_MAX : *count * type.size();
   }
 
+  Memory memory{.element = type.scalar};
   if (const auto output = node.find("output")) {
-    memory.output = readDataFile(*output, type.scalar);
-    if (memory.output->size() != size)
-      output->reject("has {} bytes, but the buffer has {}", memory.output->size(), size);
+    const Bytes expected = readDataFile(*output, type.scalar, loader);
+    if (expected.size() != size)
+      output->reject("has {} bytes, but the buffer has {}", expected.size(), size);
+    memory.output.emplace(expected.data(), expected.data() + (loader.keepsContents() ? size : 0));
   }
   if (const auto written = node.find("written"))
     memory.written = readWritten(*written, size);
   else if (!key.empty())
     memory.written = RangeSet::whole(size);
-
   if (packed)
-    memory.bytes = unpack(node, memory.bytes, memory.written, size);
-  memory.bytes.resize(size);
+    checkPackedSize(node, given.size(), memory.written);
+
+  if (loader.keepsContents()) {
+    if (!packed)
+      memory.bytes.assign(given.span().begin(), given.span().end());
+    memory.bytes.resize(size);
+    if (packed)
+      unpack(given, memory);
+  }
   if (key == "fill")
-    applyFill(node.require(key), type, memory.bytes);
+    applyFill(node.require(key), type, size, memory.bytes);
   else if (key == "range")
     applyRange(node.require(key), type, memory.bytes);
-  return memory;
+  return {std::move(memory), size};
 }
 
 ValueArgument readValue(const Node &node) {

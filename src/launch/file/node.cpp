@@ -1,12 +1,10 @@
 #include "launch/file/node.h"
 
-#include "support/files.h"
 #include "support/text.h"
 
 #include <nlohmann/json.hpp>
 
 #include <strings.h>
-#include <sys/stat.h>
 
 #include <charconv>
 #include <cmath>
@@ -23,23 +21,75 @@ struct Node::Document {
 
 namespace {
 
-/// The library keeps the last of two equal keys, which would hide a mistake.
-json parseWithoutRepeats(std::string_view text) {
-  constexpr int deepest = 64;
-  std::vector<std::set<std::string>> open;
-  return json::parse(text, [&](int depth, json::parse_event_t event, json &parsed) {
-    if (depth > deepest)
-      fail("nested more than {} deep", deepest);
-    if (event == json::parse_event_t::object_start)
-      open.emplace_back();
-    else if (event == json::parse_event_t::object_end)
-      open.pop_back();
-    else if (event == json::parse_event_t::key &&
-             !open.back().insert(parsed.get<std::string>()).second)
-      fail("\"{}\" is given twice in one object", parsed.get<std::string>());
+/// Goes over the text before the library builds anything from it. The library keeps the last of two
+/// equal keys, which would hide a mistake, and counts only LF as a line end.
+class SyntaxCheck final : public json::json_sax_t {
+public:
+  explicit SyntaxCheck(std::string_view document) : text(document) {}
+
+  bool null() override { return next(); }
+  bool boolean(bool /*value*/) override { return next(); }
+  bool number_integer(number_integer_t /*value*/) override { return next(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return next(); }
+  bool number_float(number_float_t /*value*/, const string_t & /*text*/) override { return next(); }
+  bool string(string_t & /*value*/) override { return next(); }
+  bool binary(binary_t & /*value*/) override { return next(); }
+  bool start_object(size_t /*size*/) override { return enter(); }
+  bool start_array(size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool key(string_t &name) override {
+    open.back().key = name;
+    if (!open.back().keys.insert(name).second)
+      fail("{}: \"{}\" is given twice in one object", place(), name);
     return true;
-  });
-}
+  }
+
+  bool parse_error(size_t end, const std::string & /*token*/,
+                   const json::exception &error) override {
+    // "[json.exception.KIND] parse error at line 1, column 2: CAUSE", or only "[...] CAUSE".
+    std::string_view cause = error.what();
+    cause.remove_prefix(cause.find(cause.find("] parse error") == cause.npos ? "] " : ": ") + 2);
+    const std::vector<std::string_view> lines = splitLines(text.substr(0, end));
+    fail("not a launch file: line {}, column {}: {}", std::max<size_t>(lines.size(), 1),
+         lines.empty() ? 1 : lines.back().size(), cause.substr(0, 300));
+  }
+
+private:
+  struct Level {
+    std::set<std::string> keys; ///< None in a list.
+    std::string key;
+    size_t index = 0;
+  };
+
+  bool next() {
+    if (!open.empty())
+      ++open.back().index;
+    return true;
+  }
+  bool enter() {
+    constexpr size_t deepest = 64;
+    if (open.size() > deepest)
+      fail("nested more than {} deep", deepest);
+    open.emplace_back();
+    return true;
+  }
+  bool leave() {
+    open.pop_back();
+    return next();
+  }
+  std::string place() const {
+    std::string path;
+    for (const Level &level : open)
+      path += level.keys.empty() ? fmt::format("[{}]", level.index)
+                                 : (path.empty() ? "" : ".") + level.key;
+    return path;
+  }
+
+  std::string_view text;
+  std::vector<Level> open;
+};
 
 std::string suggestion(std::string_view word, const std::vector<std::string> &candidates) {
   if (const auto nearest = nearestSpelling(word, candidates))
@@ -49,22 +99,24 @@ std::string suggestion(std::string_view word, const std::vector<std::string> &ca
 
 } // namespace
 
-Node::Node(std::shared_ptr<const Document> owner, const json &json, std::string path)
-    : document(std::move(owner)), value(&json), place(std::move(path)) {}
+Node::Node(std::shared_ptr<const Document> owner, const json &json, std::string way,
+           std::optional<size_t> position)
+    : document(std::move(owner)), value(&json), path(std::move(way)), indexInList(position) {}
 
 Node Node::parse(std::string_view text, std::string folder) {
-  try {
-    auto document = std::make_shared<const Document>(
-        Document{parseWithoutRepeats(plainText(text)), std::move(folder)});
-    return {document, document->root, ""};
-  } catch (const json::exception &error) {
-    const std::string_view message = error.what(); // "[json.exception.KIND] MESSAGE"
-    fail("not a launch file: {}", message.substr(message.find("] ") + 2, 300));
-  }
+  text = plainText(text);
+  SyntaxCheck check(text);
+  json::sax_parse(text, &check);
+  auto document = std::make_shared<const Document>(Document{json::parse(text), std::move(folder)});
+  return {document, document->root, ""};
+}
+
+std::string Node::place() const {
+  return indexInList ? fmt::format("{}[{}]", path, *indexInList) : path;
 }
 
 void Node::rejectWith(const std::string &message) const {
-  throw Error(place.empty() ? message : place + ": " + message);
+  throw Error(place().empty() ? message : place() + ": " + message);
 }
 
 void Node::expected(std::string_view what) const {
@@ -94,7 +146,7 @@ std::optional<Node> Node::find(const std::string &key) const {
   const auto member = value->find(key);
   if (member == value->end() || member->is_null())
     return std::nullopt;
-  return Node(document, *member, place.empty() ? key : place + "." + key);
+  return Node(document, *member, place().empty() ? key : place() + "." + key);
 }
 
 Node Node::require(const std::string &key) const {
@@ -109,9 +161,7 @@ size_t Node::length() const {
   return value->size();
 }
 
-Node Node::at(size_t index) const {
-  return {document, value->at(index), fmt::format("{}[{}]", place, index)};
-}
+Node Node::at(size_t index) const { return {document, value->at(index), place(), index}; }
 
 std::vector<Node> Node::items() const {
   std::vector<Node> nodes;
@@ -159,7 +209,7 @@ std::optional<uint64_t> Node::integerBits() const {
     uint64_t bits = 0;
     const auto [end, error] =
         std::from_chars(digits.data(), digits.data() + digits.size(), bits, 16);
-    if (error == std::errc() && *end == '\0')
+    if (error == std::errc() && end == digits.data() + digits.size())
       return bits;
   }
   return std::nullopt;
@@ -202,15 +252,6 @@ ElementType Node::elementType() const {
   reject("unknown type \"{}\"; expected char, uchar, short, ushort, int, uint, long, ulong, half, "
          "float, double, or a vector such as float4",
          text());
-}
-
-Bytes Node::file() const {
-  const std::string name = text();
-  const std::string path = name.starts_with('/') ? name : folder() + "/" + name;
-  struct stat status{};
-  if (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
-    reject("{} is not a regular file", path);
-  return withContext(place, [&] { return readFile(path); });
 }
 
 size_t Node::indexAmong(const std::vector<std::string> &names) const {

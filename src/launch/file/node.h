@@ -3,7 +3,6 @@
 
 #include "launch/names.h"
 #include "launch/scalar.h"
-#include "support/bytes.h"
 #include "support/error.h"
 
 #include <nlohmann/json_fwd.hpp>
@@ -50,9 +49,9 @@ public:
   /// Stores this number, which must fit the type.
   void store(Scalar scalar, uint8_t *bytes) const;
   ElementType elementType() const;
-  /// The contents of the file that this names.
-  Bytes file() const;
   const std::string &folder() const;
+  /// "args[2].count".
+  std::string place() const;
 
   template <typename Enum> Enum choice() const {
     std::vector<std::string> names;
@@ -64,14 +63,17 @@ public:
 private:
   struct Document;
 
-  Node(std::shared_ptr<const Document> owner, const nlohmann::json &json, std::string path);
+  Node(std::shared_ptr<const Document> owner, const nlohmann::json &json, std::string way,
+       std::optional<size_t> position = {});
   [[noreturn]] void rejectWith(const std::string &message) const;
   [[noreturn]] void expected(std::string_view what) const;
   size_t indexAmong(const std::vector<std::string> &names) const;
 
   std::shared_ptr<const Document> document;
   const nlohmann::json *value;
-  std::string place;
+  std::string path;
+  /// Kept apart from the list's `path`, so that reading a million numbers formats nothing.
+  std::optional<size_t> indexInList;
 };
 
 } // namespace kloupe::launch

@@ -1,4 +1,6 @@
+// Reads a launch file's program, sizes and arguments.
 #include "launch/file/contents.h"
+#include "launch/file/find.h"
 #include "launch/launch_file.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -8,6 +10,9 @@
 
 namespace kloupe::launch {
 namespace {
+
+/// Drivers give a kernel's parameters 1 to 4 KiB in all.
+constexpr size_t mostArguments = 4096;
 
 std::string textOr(const Node &node, const std::string &key) {
   const auto member = node.find(key);
@@ -29,37 +34,38 @@ template <typename Enum> Enum choiceOr(const Node &node, const std::string &key,
   return member ? member->choice<Enum>() : otherwise;
 }
 
-std::string readText(const Node &path) {
-  const Bytes bytes = path.file();
-  return withContext(path.text(), [&] { return std::string(plainText(bytes.text())); });
+std::string readText(const Node &path, Loader &loader) {
+  const Bytes bytes = loader.file(path);
+  const std::string_view text = withContext(path.text(), [&] { return plainText(bytes.text()); });
+  return std::string(loader.keepsContents() ? text : "");
 }
 
-SourceFile readSourceFile(const Node &node) {
+SourceFile readSourceFile(const Node &node, Loader &loader) {
   if (node.isString())
-    return {node.text(), readText(node)};
+    return {node.text(), readText(node, loader)};
   node.allowKeys({"name", "file", "text"});
   if (node.has("file") == node.has("text"))
     node.reject(R"(give either "file" or "text")");
   if (const auto file = node.find("file"))
-    return {node.has("name") ? textOr(node, "name") : file->text(), readText(*file)};
+    return {node.has("name") ? textOr(node, "name") : file->text(), readText(*file, loader)};
   return {node.has("name") ? textOr(node, "name") : "source.cl", textOr(node, "text")};
 }
 
-std::vector<SourceFile> readSourceFiles(const Node &node) {
+std::vector<SourceFile> readSourceFiles(const Node &node, Loader &loader) {
   std::vector<SourceFile> files;
   for (const Node &item : node.isList() ? node.items() : std::vector{node})
-    files.push_back(readSourceFile(item));
+    files.push_back(readSourceFile(item, loader));
   return files;
 }
 
-Unit readUnit(const Node &node) {
+Unit readUnit(const Node &node, Loader &loader) {
   Unit unit;
-  unit.sources = readSourceFiles(node.require("source"));
+  unit.sources = readSourceFiles(node.require("source"), loader);
   if (unit.sources.empty())
     node.require("source").reject("the list is empty");
   unit.options = textOr(node, "options");
   if (const auto headers = node.find("headers"))
-    unit.headers = readSourceFiles(*headers);
+    unit.headers = readSourceFiles(*headers, loader);
   unit.sealed = node.has("directory");
   unit.directory = unit.sealed ? textOr(node, "directory") : node.folder();
   if (unit.sealed && !unit.directory.starts_with('/'))
@@ -80,7 +86,7 @@ Device readDevice(const Node &node) {
   return device;
 }
 
-Program readProgram(const Node &root) {
+Program readProgram(const Node &root, Loader &loader) {
   Program program;
   if (const auto units = root.find("units")) {
     for (const char *key : {"source", "options", "headers", "directory"})
@@ -88,16 +94,16 @@ Program readProgram(const Node &root) {
         root.reject(R"(with "units", "{}" belongs in each unit)", key);
     for (const Node &unit : units->items()) {
       unit.allowKeys({"source", "options", "headers", "directory"});
-      program.units.push_back(readUnit(unit));
+      program.units.push_back(readUnit(unit, loader));
     }
   } else if (root.has("source") || !root.has("binary")) {
-    program.units.push_back(readUnit(root));
+    program.units.push_back(readUnit(root, loader));
   }
   program.linkOptions = textOr(root, "link_options");
   if (const auto device = root.find("device"))
     program.device = readDevice(*device);
   if (const auto binary = root.find("binary")) {
-    const Bytes bytes = binary->file();
+    const Bytes bytes = loader.file(*binary);
     program.binary.assign(bytes.span().begin(), bytes.span().end());
   }
   if (program.units.empty() && program.binary.empty())
@@ -169,13 +175,12 @@ Sampler readSampler(const Node &node) {
 /// Adds memory and arguments to a launch.
 class ArgumentReader {
 public:
-  explicit ArgumentReader(Launch &target) : launch(target) {}
+  ArgumentReader(Launch &target, Loader &files) : launch(target), loader(files) {}
 
   void addSharedMemory(const Node &node) {
     node.allowKeys(withContentKeys({"buffer", "count", "svm_address"}));
-    launch.memory.push_back(readBufferMemory(node));
+    sharedSizes.push_back(addBufferMemory(node));
     launch.memory.back().svmAddress = countOr(node, "svm_address", 0);
-    ++sharedCount;
   }
 
   void addArgument(const Node &node) { launch.arguments.push_back(readArgument(node)); }
@@ -204,17 +209,24 @@ private:
                 "alias and memory");
   }
 
-  Memory readBufferMemory(const Node &node) {
+  /// Returns its size in bytes.
+  uint64_t addMemory(const Node &node, ElementType type, std::optional<uint64_t> count) {
+    Contents contents = readContents(node, type, count, loader);
+    launch.memory.push_back(std::move(contents.memory));
+    return contents.size;
+  }
+
+  uint64_t addBufferMemory(const Node &node) {
     const auto count = node.find("count");
-    return readMemory(node, node.require("buffer").elementType(),
-                      count ? std::optional(count->count(1)) : std::nullopt, allowance);
+    return addMemory(node, node.require("buffer").elementType(),
+                     count ? std::optional(count->count(1)) : std::nullopt);
   }
 
   BufferArgument readBuffer(const Node &node) {
     node.allowKeys(withContentKeys({"buffer", "count", "access"}));
-    launch.memory.push_back(readBufferMemory(node));
+    const uint64_t size = addBufferMemory(node);
     return {.memory = launch.memory.size() - 1,
-            .size = launch.memory.back().bytes.size(),
+            .size = size,
             .access = choiceOr(node, "access", Access::ReadWrite)};
   }
 
@@ -239,7 +251,7 @@ private:
     node.allowKeys(withContentKeys({"image", "size", "order", "type", "access"}));
     const Image image = readImageShape(node);
     const ElementType type{storageOf(image.channelType)};
-    launch.memory.push_back(readMemory(node, type, image.byteSize() / type.size(), allowance));
+    addMemory(node, type, image.byteSize() / type.size());
     return {launch.memory.size() - 1, 0, image, choiceOr(node, "access", Access::ReadWrite)};
   }
 
@@ -255,9 +267,9 @@ private:
       alias->reject("argument {} is not an earlier buffer or image", index);
     }
     const uint64_t index = node.require("memory").count();
-    if (index >= sharedCount)
-      node.require("memory").reject("\"memory\" lists {}", counted(sharedCount, "buffer"));
-    return {index, {0, launch.memory[index].bytes.size()}};
+    if (index >= sharedSizes.size())
+      node.require("memory").reject("\"memory\" lists {}", counted(sharedSizes.size(), "buffer"));
+    return {index, {0, sharedSizes[index]}};
   }
 
   Window readWindow(const Node &node, std::optional<uint64_t> size) const {
@@ -274,15 +286,11 @@ private:
   }
 
   Launch &launch;
-  MemoryAllowance allowance;
-  size_t sharedCount = 0;
+  Loader &loader;
+  std::vector<uint64_t> sharedSizes; ///< Of the members of "memory".
 };
 
-} // namespace
-
-Launch parseLaunchFile(std::string_view text, const std::string &folder) {
-  const Node root =
-      Node::parse(text, std::filesystem::weakly_canonical(std::filesystem::absolute(folder)));
+Launch readLaunch(const Node &root, Loader::Depth depth) {
   if (const auto version = root.find("version"); version && version->count(1) > launchFileVersion)
     version->reject("this is version {}, and this kloupe reads up to version {}", version->count(),
                     launchFileVersion);
@@ -290,31 +298,57 @@ Launch parseLaunchFile(std::string_view text, const std::string &folder) {
                   "binary", "device", "kernel", "global", "local", "offset", "memory", "args",
                   "launch", "host_stack", "expect"});
 
+  Loader loader(depth);
   Launch launch;
-  launch.program = std::make_shared<const Program>(readProgram(root));
+  launch.program = std::make_shared<const Program>(readProgram(root, loader));
   launch.kernel = root.require("kernel").text();
   readRange(root, launch);
-  ArgumentReader reader(launch);
+  ArgumentReader reader(launch, loader);
   if (const auto memory = root.find("memory"))
     for (const Node &node : memory->items())
       reader.addSharedMemory(node);
-  if (const auto arguments = root.find("args"))
+  if (const auto arguments = root.find("args")) {
+    if (arguments->length() > mostArguments)
+      arguments->reject("{} arguments are past the limit of {}", arguments->length(),
+                        mostArguments);
     for (const Node &node : arguments->items())
       reader.addArgument(node);
+  }
   launch.number = countOr(root, "launch", 0);
   launch.hostStack = textsOr(root, "host_stack");
   return launch;
 }
 
-Launch readLaunchFile(const std::string &path) {
+Launch parse(std::string_view text, const std::string &folder, Loader::Depth depth) {
+  const Node root =
+      Node::parse(text, std::filesystem::weakly_canonical(std::filesystem::absolute(folder)));
+  const Launch outline = readLaunch(root, Loader::Depth::Outline);
+  return depth == Loader::Depth::Outline ? outline : readLaunch(root, depth);
+}
+
+Launch read(const std::string &path, Loader::Depth depth) {
   std::error_code ignored;
   std::filesystem::path file = path;
-  if (std::filesystem::is_directory(file, ignored))
-    file /= "launch.json";
+  if (path != "-" && std::filesystem::is_directory(file, ignored))
+    file = launchFileIn(path);
   const Bytes text = readFile(file);
   return withContext(path == "-" ? "standard input" : file.string(), [&] {
-    return parseLaunchFile(text.text(), file.has_parent_path() ? file.parent_path() : ".");
+    return parse(text.text(), file.has_parent_path() ? file.parent_path() : ".", depth);
   });
+}
+
+} // namespace
+
+Launch parseLaunchFile(std::string_view text, const std::string &folder) {
+  return parse(text, folder, Loader::Depth::Whole);
+}
+
+Launch readLaunchFile(const std::string &path) { return read(path, Loader::Depth::Whole); }
+Launch readLaunchOutline(const std::string &path) { return read(path, Loader::Depth::Outline); }
+
+bool hasOutputs(const Launch &launch) {
+  return std::ranges::any_of(launch.memory,
+                             [](const Memory &memory) { return memory.output.has_value(); });
 }
 
 } // namespace kloupe::launch
