@@ -1,5 +1,6 @@
 // The messages between the layer and kloupe, and what each side does with them. The input is a
-// conversation: a message of the layer, and then, after Choose and Run, a reply for the layer to read.
+// conversation: a message of the layer, and then, after Choose and Run, a reply for the layer to
+// read.
 #include "launch/protocol/validate.h"
 #include "session/capture.h"
 #include "session/responder.h"

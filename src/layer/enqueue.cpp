@@ -201,7 +201,8 @@ private:
       try {
         ask(protocol::RecordOutputs{number, snapshot->read()});
       } catch (const std::exception &error) { // The application's launch is none the worse.
-        reportTrouble(fmt::format("cannot read the outputs of launch {}: {}", number, error.what()));
+        reportTrouble(
+            fmt::format("cannot read the outputs of launch {}: {}", number, error.what()));
         ask(protocol::RecordOutputs{number});
       }
       return CL_COMPLETE;

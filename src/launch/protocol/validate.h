@@ -1,5 +1,6 @@
 // What a decoded message must satisfy before anything acts on it. The layer shares its memory with
-// an application that is suspected of bugs, so kloupe does not take its word for an index or a size.
+// an application that is suspected of bugs, so kloupe does not take its word for an index or a
+// size.
 #pragma once
 
 #include "launch/launch.h"
