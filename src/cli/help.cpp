@@ -10,6 +10,20 @@
 #include <utility>
 
 namespace kloupe::cli {
+namespace {
+
+/// `text`, which starts at `column`, in lines that fit a terminal of 80 columns.
+std::string wrapped(std::string_view text, size_t column) {
+  const size_t room = 80 - column;
+  std::string result;
+  for (size_t end = 0; text.size() > room && (end = text.rfind(' ', room)) != text.npos;) {
+    result.append(text.substr(0, end)).append("\n").append(column, ' ');
+    text.remove_prefix(end + 1);
+  }
+  return result.append(text);
+}
+
+} // namespace
 
 std::string_view groupTitle(Group group) {
   constexpr std::array titles{"Read compiled code", "Build and change code", "Run, check and debug",
@@ -69,7 +83,7 @@ std::string commandHelp(const CommandInfo &command, const Arguments &arguments) 
     std::string heading = argumentHeading(spec);
     if (heading.size() >= column)
       text += fmt::format("  {}\n", std::exchange(heading, ""));
-    text += fmt::format("  {:<{}}{}\n", heading, column, spec.help);
+    text += fmt::format("  {:<{}}{}\n", heading, column, wrapped(spec.help, column + 2));
   }
   return text + fmt::format("\nExample:\n  {}\n", command.example);
 }

@@ -10,6 +10,7 @@
 #include <CLI/Formatter.hpp>
 
 #include <algorithm>
+#include <charconv>
 
 namespace kloupe::cli {
 namespace {
@@ -28,29 +29,60 @@ std::string respellLongOptions(const std::string &names, std::vector<std::string
   return join(result, ",");
 }
 
-void addOption(CLI::App &app, const ArgumentSpec &spec, const std::string &names) {
-  CLI::Option *option = std::visit(
+/// "--output" for "-o,--output".
+std::string_view fullName(const ArgumentSpec &spec) { return split(spec.names, ',').back(); }
+
+/// CLI11 would read 010 as eight, and a number that is too large as the largest.
+template <typename Number> Number parseNumber(const std::string &word) {
+  std::string_view digits = trim(word);
+  if (digits.starts_with('-'))
+    fail("it cannot be negative");
+  digits.remove_prefix(digits.starts_with('+'));
+  Number number = 0;
+  std::from_chars_result result;
+  if constexpr (std::is_floating_point_v<Number>)
+    result = std::from_chars(digits.begin(), digits.end(), number);
+  else if (digits.starts_with("0x") || digits.starts_with("0X"))
+    result = std::from_chars(digits.begin() + 2, digits.end(), number, 16);
+  else
+    result = std::from_chars(digits.begin(), digits.end(), number);
+  if (result.ec == std::errc::result_out_of_range)
+    fail("{} is out of range", word);
+  if (result.ec != std::errc() || result.ptr != digits.end())
+    fail("'{}' is not a {}", word, std::is_floating_point_v<Number> ? "number" : "whole number");
+  return number;
+}
+
+void store(const ArgumentSpec &spec, const std::vector<std::string> &values) {
+  for (const std::string &value : values)
+    if (!spec.choices.empty() && std::ranges::count(spec.choices, value) == 0)
+      fail("'{}' is not one of {}", value, join(spec.choices, ", "));
+  std::visit(
       [&]<typename T>(T *target) {
-        if constexpr (std::is_same_v<T, bool>)
-          return app.add_flag(names, *target);
+        if constexpr (std::is_same_v<T, std::vector<std::string>>)
+          *target = values;
+        else if (values.size() > 1)
+          fail("it is given more than once");
         else if constexpr (std::is_same_v<T, std::string>)
-          return app.add_option(names, *target);
-        else if constexpr (std::is_same_v<T, std::vector<std::string>>)
-          return app.add_option_function<T>(names, [target](const T &values) { *target = values; })
-              ->allow_extra_args(spec.isPositional());
-        else
-          return app.add_option(names, *target)->check([](const std::string &value) {
-            return std::string(value.starts_with('-') ? "it cannot be negative" : "");
-          });
+          *target = values[0];
+        else if constexpr (!std::is_same_v<T, bool>)
+          *target = parseNumber<typename T::value_type>(values[0]);
       },
       spec.target);
-  option->required(spec.isRequired);
-  if (!spec.choices.empty())
-    option->check([&spec](const std::string &value) {
-      if (std::ranges::count(spec.choices, value) != 0)
-        return std::string();
-      return fmt::format("'{}' is not one of {}", value, join(spec.choices, ", "));
-    });
+}
+
+void addOption(CLI::App &app, const ArgumentSpec &spec, const std::string &names) {
+  if (bool *const *flag = std::get_if<bool *>(&spec.target)) {
+    app.add_flag(names, **flag);
+    return;
+  }
+  CLI::Option *option = app.add_option(names, [&spec](const CLI::results_t &values) {
+    withContext(fullName(spec), [&] { store(spec, values); });
+    return true;
+  });
+  option->required(spec.isRequired)->take_all();
+  if (spec.isPositional() && std::holds_alternative<std::vector<std::string> *>(spec.target))
+    option->expected(1, -1)->allow_extra_args();
 }
 
 [[noreturn]] void failOnExtra(const std::string &word, const Arguments &arguments) {
@@ -75,6 +107,8 @@ bool parseArguments(const std::string &command, Arguments &arguments,
     arguments.application->assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
+  // Any word can be a value, so only the last option can lack one.
+  const std::string last = words.empty() ? "" : words.back();
   CLI::App app;
   app.allow_extras();
   for (const ArgumentSpec &spec : arguments.specs)
@@ -84,6 +118,8 @@ bool parseArguments(const std::string &command, Arguments &arguments,
     app.parse(words);
   } catch (const CLI::CallForHelp &) {
     return false;
+  } catch (const CLI::ArgumentMismatch &) {
+    fail("{} needs a value; see '{} {} --help'", last, identity().name, command);
   } catch (const CLI::ParseError &error) {
     fail("{}; see '{} {} --help'", error.what(), identity().name, command);
   }

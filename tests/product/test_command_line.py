@@ -19,6 +19,16 @@ def test_every_command_of_the_interface_has_help_with_an_example(kloupe, command
         assert re.search(rf"Example:\n  .*kloupe {command}", kloupe(command, "--help").stdout)
 
 
+def test_commands_agree_on_their_flags(kloupe, commands):
+    for command in commands:
+        text = kloupe(command, "--help").stdout
+        assert "`" not in text
+        assert "--json" not in text or "-o, --output" in text, command
+        for flag, value in re.findall(r"^  (?:-o, )?(--output|--options|--kernel) (\S+)", text, re.M):
+            assert value in {"--output": ("FILE", "DIR"), "--options": ("STRING",),
+                             "--kernel": ("NAME",)}[flag], command
+
+
 def test_version_names_llvm(kloupe):
     assert re.fullmatch(r"kloupe [\d.]+\nLLVM 22[\d.]+\n", kloupe("--version").stdout)
 
@@ -28,6 +38,16 @@ def test_version_names_llvm(kloupe):
     (["disasm", "x", "--kernal=k"], "did you mean '--kernel'?"),
     (["disasm", "x", "--syntax", "att2"], "is not one of"),
     (["disasm"], "FILE is required"),
+    (["disasm", "x", "--kernel"], "--kernel needs a value"),
+    (["debug", "-ex"], " -ex needs a value"),
+    (["disasm", "x", "--kernel", "a", "--kernel", "b"], "--kernel: it is given more than once"),
+    (["disasm", "x", "y"], "unexpected argument 'y'"),
+    (["run", "x", "--threads", "1.5"], "--threads: '1.5' is not a whole number"),
+    (["run", "x", "--threads", "-1"], "--threads: it cannot be negative"),
+    (["run", "x", "--threads", "9" * 20], f"--threads: {'9' * 20} is out of range"),
+    (["run", "x", "--threads", "02000"], "not 2000"),
+    (["run", "x", "--threads", "0x800"], "not 2048"),
+    (["run", "x", "--timeout", "1,5"], "--timeout: '1,5' is not a number"),
     (["info", "missing\x1b[2J"], "missing\\x1b[2J: cannot open: No such file"),
 ])
 def test_wrong_usage(kloupe, words, message):

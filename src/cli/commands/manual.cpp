@@ -41,6 +41,13 @@ std::string shellQuoted(std::string_view text) {
   return result + "'";
 }
 
+void writeTerms(Output &out, std::string_view title,
+                std::initializer_list<std::pair<std::string_view, std::string_view>> terms) {
+  out.print(".SH \"{}\"\n", title);
+  for (auto [term, meaning] : terms)
+    out.print(".TP\n{}\n{}\n", roff(term), roff(meaning));
+}
+
 void writeMan(Output &out) {
   out.print(".TH KLOUPE 1\n.nh\n.ad l\n.SH NAME\nkloupe \\- {}\n", identity().tagline);
   out.write(".SH SYNOPSIS\n.B kloupe\n.I COMMAND\n.RI [ OPTIONS ]\n.br\n.B kloupe\n.I FILE\n"
@@ -57,13 +64,19 @@ void writeMan(Output &out) {
       out.print(".TP\n.B \"{}\"\n{}\n", roff(argumentHeading(spec)), roff(spec.help));
     out.print(".PP\nExample:\n{}\n", roff(info.example));
   });
-  out.write(
-      ".SH \"EXIT STATUS\"\n.TP\n0\nDone, and nothing is wrong.\n.TP\n1\nSomething was found: "
-      "a bug, a mismatch, a compile error or damage in the input.\n.TP\n2\nWrong usage, or "
-      "input that cannot be used.\n.PP\nOtherwise check, capture and debug pass on the "
-      "application's status.\n.SH ENVIRONMENT\n.TP\nNO_COLOR\nTurns colour off.\n.TP\n"
-      "XDG_CACHE_HOME\nWhere compiled kernels are kept.\n.TP\nCUDA_PATH, CUDA_HOME\nWhere to "
-      "look for ptxas and nvdisasm, after PATH.\n");
+  writeTerms(out, "EXIT STATUS",
+             {{"0", "Done, and nothing is wrong."},
+              {"1", "Something was found: a bug, a mismatch, a compile error or damaged input."},
+              {"2", "Wrong usage, or input that cannot be used."},
+              {"other", "check, capture and debug pass on the application's status."}});
+  writeTerms(out, "ENVIRONMENT",
+             {{"NO_COLOR", "Turns colour off."},
+              {"CUDA_PATH, CUDA_HOME", "Where to look for ptxas and nvdisasm, after PATH."},
+              {"TMPDIR", "Where temporary files go."},
+              {"XDG_CACHE_HOME", "Where compiled kernels are kept."},
+              {"KLOUPE_CACHE_MB", "How much room they may take."},
+              {"KLOUPE_MAX_MEMORY_MIB", "How much the buffers of one launch may take."}});
+  out.write(".SH \"SEE ALSO\"\nThe manual and recipes in share/doc/kloupe.\n");
 }
 
 void writeBash(Output &out) {
