@@ -47,13 +47,15 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::vector<std::string_view> splitLines(std::string_view text) {
-  // Classic Mac OS ended its lines with CR alone.
-  std::vector<std::string_view> lines = split(text, text.find('\n') == text.npos ? '\r' : '\n');
-  if (lines.back().empty())
-    lines.pop_back();
-  for (std::string_view &line : lines)
-    if (line.ends_with('\r'))
-      line.remove_suffix(1);
+  // CR alone ends a line too, as compilers count them.
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const size_t end =
+        std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(end);
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : !text.empty());
+  }
   return lines;
 }
 
