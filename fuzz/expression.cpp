@@ -1,6 +1,8 @@
-// Debugger expressions: parsed, evaluated over a little memory, and formatted.
+// Debugger expressions: parsed, evaluated over a little memory, and formatted. Lines such as
+// "#AT(x,y) x+y" in front define macros.
 #include "debug/expression/evaluate.h"
 #include "debug/expression/format.h"
+#include "debug/expression/macros.h"
 #include "debug/expression/message.h"
 #include "support/error.h"
 #include "target.h"
@@ -21,6 +23,7 @@ public:
   }
 
   Types &types() override { return known; }
+  const Macros &macros() override { return defined; }
   std::optional<Value> lookUp(const std::string &name) override {
     const Type &record = *known.named("S");
     if (name == "p")
@@ -39,6 +42,8 @@ public:
   }
   std::string describe(uint64_t) override { return "memory"; }
 
+  Macros defined;
+
 private:
   std::span<uint8_t> slice(uint64_t address, uint64_t size) {
     if (address > memory.size() || size > memory.size() - address)
@@ -54,11 +59,21 @@ private:
 
 void run(const Bytes &input) {
   SmallKernel kernel;
-  if (input.startsWith("\"")) {
-    Message::fromPrintf(input.text()).render(kernel);
+  std::string_view text = input.text();
+  for (size_t end = 0; text.starts_with('#') && (end = text.find('\n')) != text.npos;) {
+    size_t space = std::min(text.find(' '), end);
+    kernel.defined.define(text.substr(1, space - 1), text.substr(space, end - space));
+    text.remove_prefix(end + 1);
+  }
+  if (text.starts_with('"')) {
+    Message::fromPrintf(text).render(kernel);
     return;
   }
-  Value value = evaluate(input.text(), kernel);
+  if (text.starts_with('{')) {
+    Message::fromBraces(text).render(kernel);
+    return;
+  }
+  Value value = evaluate(text, kernel);
   typeDefinition(*value.type);
   formatOrError(value, kernel);
   for (char letter : formatLetters)

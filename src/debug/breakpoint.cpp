@@ -3,6 +3,7 @@
 #include "debug/expression/builtins.h"
 #include "debug/expression/evaluate.h"
 #include "debug/frame_view.h"
+#include "debug/static_view.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -19,9 +20,8 @@ std::optional<uint64_t> parseCount(std::string_view text) {
 }
 
 bool isVisible(const std::string &name, const Site &site, Symbols &symbols) {
-  return symbols.functions[site.function].find(name, site.scope) ||
-         std::ranges::count(symbols.globals, name, &Variable::name) != 0 ||
-         symbols.types.enumerator(name) || builtinConstant(name, symbols.types);
+  return StaticView(symbols, &site).lookUp(name) || symbols.types.enumerator(name) ||
+         builtinConstant(name, symbols.types);
 }
 
 /// Of a line's sites, those at which to stop: where the line starts, or, if the condition is about
@@ -90,8 +90,9 @@ bool Breakpoint::bind(Program &program) {
   Binding binding{&program};
   std::vector<std::string> names;
   try {
+    StaticView view(symbols, &symbols.sites[found.sites.front()]);
     if (!request.condition.empty())
-      names = namesIn(binding.condition.emplace(parseExpression(request.condition, symbols.types)));
+      names = namesIn(binding.condition.emplace(parseExpression(request.condition, view)));
   } catch (const Error &error) {
     binding.conditionError = error.what();
   }

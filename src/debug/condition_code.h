@@ -1,7 +1,7 @@
 // A breakpoint's condition as code in the kernel, which spares the interpreter most work-items.
 #pragma once
 
-#include "debug/expression/syntax.h"
+#include "debug/quick_copy.h"
 
 #include <functional>
 
@@ -12,12 +12,13 @@ class Value;
 
 namespace kloupe::debug {
 
-/// The address and type of a variable; no address if it cannot be read here.
-using VariableFinder = std::function<std::pair<llvm::Value *, const Type *>(const std::string &)>;
+/// The address of a variable; null if the kernel's own code cannot read it without a trace.
+using VariableFinder = std::function<llvm::Value *(const Variable &)>;
 
-/// A truth value that is false only where `condition` is. It follows `&&`, `||` and comparisons of
-/// sums and products of integers and work-item functions; anything else may be true.
-llvm::Value *mayHold(const Expression &condition, llvm::IRBuilderBase &builder, Types &types,
-                     const VariableFinder &find);
+/// A truth value that is false only where the probe's breakpoint does not apply. It follows the
+/// arithmetic, comparisons and logic of constants, private variables and their parts, and work-item
+/// functions. Anything else, such as what a pointer leads to, may be true.
+llvm::Value *mayApply(const Probe &probe, llvm::IRBuilderBase &builder, Symbols &symbols,
+                      const VariableFinder &find);
 
 } // namespace kloupe::debug

@@ -87,8 +87,7 @@ bool Debugger::isInterrupted() {
 }
 
 Stop Debugger::run() {
-  if (started)
-    kill();
+  kill();
   execution.reset();
   target->start();
   started = true;
@@ -99,6 +98,9 @@ Stop Debugger::run() {
 void Debugger::kill() {
   if (!started)
     return;
+  // Breakpoints that were set at this stop are not to be reported as out of every launch's reach.
+  if (isStopped())
+    stops.arm(*execution);
   execution.reset();
   stops.launchEnded();
   target->kill();
@@ -116,6 +118,8 @@ void Debugger::begin(launch::Launch &launch) {
     Program &program = *load(launch.program).program;
     chosen.probes = stops.probesFor(program, launch);
     execution = std::make_unique<Execution>(program, launch, chosen);
+    item = 0;
+    level = 0;
   } catch (const Error &error) {
     if (target->program()) {
       started = false;
@@ -173,7 +177,7 @@ std::optional<Stop> Debugger::advance(std::optional<Stepper> &stepper) {
 
 Stop Debugger::proceed(std::optional<Stepper> stepper) {
   target->reconsider();
-  for (unsigned announced = 0;;) {
+  for (bool announced = false;;) {
     if (execution) {
       if (std::optional<Stop> stop = advance(stepper))
         return arrive(std::move(*stop));
@@ -192,7 +196,7 @@ Stop Debugger::proceed(std::optional<Stepper> stepper) {
     } else if (isInterrupted() && interrupts > 1) {
       kill();
       return {.reason = Stop::Reason::Exited, .description = "[The application was killed]\n"};
-    } else if (interrupts > 0 && std::exchange(announced, 1) == 0) {
+    } else if (interrupts > 0 && !std::exchange(announced, true)) {
       listener.notice("No kernel is running in the debugger, so the next launch will stop. "
                       "Interrupt again to kill the application.");
     }

@@ -81,7 +81,7 @@ public:
   /// The selected frame, or the buffers of a launch file that has ended.
   FrameView view() { return view(item, level); }
   FrameView view(unsigned workItem, size_t frameLevel);
-  /// The same, or with no launch at all, just numbers and types.
+  /// The same, or with no launch at all, just constants and types.
   std::unique_ptr<Context> context();
   /// Adds a value to the history, and returns its number.
   size_t remember(const Value &value);

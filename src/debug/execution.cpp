@@ -253,8 +253,12 @@ void Execution::deliver(Event event) {
   if (halting || !(wantsAttention() || (seen && now.group >= firstObservedGroup)))
     return;
   latest = event;
+  guard([&] { return observer->see(event); });
+}
+
+void Execution::guard(const std::function<bool()> &stops) {
   try {
-    if (!observer->see(event))
+    if (!stops())
       return;
   } catch (...) {
     observerFailure = std::current_exception();
@@ -268,17 +272,20 @@ void Execution::deliver(Event event) {
 
 void Execution::print(std::string_view text) {
   ++printed.second;
-  if (printed > shown) {
-    shown = printed;
+  if (printed <= shown || halting)
+    return;
+  shown = printed;
+  guard([&] {
     options.run.print(text);
-  }
+    return false;
+  });
 }
 
 void Execution::find(const engine::Finding &finding) {
   auto known = std::ranges::find_if(found, [&](auto &other) { return other.sameSite(finding); });
   if (quick && known == found.end())
     slowDown();
-  if (quick)
+  if (quick || halting)
     return;
   now = {now.group, now.step + 1};
   auto index = static_cast<size_t>(known - found.begin());
@@ -286,7 +293,10 @@ void Execution::find(const engine::Finding &finding) {
     found.push_back(finding);
     found.back().launch = subject.number;
     firstFound.push_back(now);
-    options.found(found.back());
+    guard([&] {
+      options.found(found.back());
+      return false;
+    });
   }
   running = &items[machine->currentItem()];
   deliver({.kind = Event::Kind::Finding,

@@ -123,6 +123,9 @@ private:
   void restart(uint64_t group);
   void checkpoint(uint64_t group);
   void deliver(Event event);
+  /// Calls the front from inside the kernel, through which nothing may unwind. The kernel waits
+  /// there if the call returns true, or throws; `advance` then throws in its place.
+  void guard(const std::function<bool()> &stops);
   bool wantsAttention() const;
   bool mayRunQuickly(uint64_t group) const;
 

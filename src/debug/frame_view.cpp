@@ -60,10 +60,14 @@ std::optional<Value> FrameView::bufferArgument(const Variable &parameter) const 
 std::optional<Value> FrameView::remembered(std::string_view name) const {
   if (!history || !name.starts_with('$'))
     return std::nullopt;
-  size_t number = history->size() - (name == "$$");
-  if (name != "$" && name != "$$" &&
-      std::from_chars(name.begin() + 1, name.end(), number).ptr != name.end())
+  // $N counts from the first value, and $$N back from the last.
+  bool backwards = name == "$" || name.starts_with("$$");
+  std::string_view digits = name.substr(name.starts_with("$$") ? 2 : 1);
+  size_t number = digits.empty() ? name.size() - 1 : SIZE_MAX;
+  if (std::from_chars(digits.begin(), digits.end(), number).ptr != digits.end())
     return std::nullopt;
+  if (backwards)
+    number = history->size() - std::min(number, history->size());
   if (number == 0 || number > history->size())
     fail("the history has no value {}", name);
   return (*history)[number - 1];
@@ -105,7 +109,7 @@ void FrameView::read(uint64_t address, std::span<uint8_t> bytes, std::span<uint8
   if (execution->target().read(address, item, bytes, unset))
     return;
   if (std::optional<engine::Allocation> nearest = execution->target().allocationOf(address))
-    fail("cannot access memory at {}: `{}` has {} bytes", describe(address), nearest->name,
+    fail("cannot access memory at {}: '{}' has {} bytes", describe(address), nearest->name,
          nearest->size);
   fail("cannot access memory at address {:#x}", address);
 }

@@ -24,6 +24,7 @@ public:
   FrameView &forUser(const History &values);
 
   Types &types() override { return execution->program().symbols().types; }
+  const Macros &macros() override { return symbols().macros; }
   std::optional<Value> lookUp(const std::string &name) override;
   Geometry geometry() override;
   void read(uint64_t address, std::span<uint8_t> bytes, std::span<uint8_t> unset) override;

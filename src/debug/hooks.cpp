@@ -81,9 +81,9 @@ private:
     llvm::sys::path::remove_dots(path, true);
     auto [entry, added] = fileIds.try_emplace(path.str().str(), symbols.files.size());
     if (added) {
-      SourceFile &source =
-          symbols.files.emplace_back(SourceFile{file->getFilename().str(), entry->first});
-      source.text = options.sourceText(source.name);
+      llvm::StringRef name = llvm::sys::path::remove_leading_dotslash(file->getFilename());
+      SourceFile &source = symbols.files.emplace_back(SourceFile{name.str(), entry->first});
+      source.text = options.sourceText(file->getFilename());
       lines.push_back(splitLines(source.text ? std::string_view(*source.text) : ""));
     }
     return entry->second;

@@ -2,31 +2,12 @@
 #include "debug/debugger.h"
 #include "debug/expression/evaluate.h"
 #include "debug/expression/format.h"
+#include "debug/static_view.h"
 #include "debug/travel.h"
 
 #include <algorithm>
 
 namespace kloupe::debug {
-namespace {
-
-constexpr std::string_view notStopped = "no kernel is stopped; set a breakpoint and use 'run'";
-
-class NoLaunch final : public Context {
-public:
-  explicit NoLaunch(Types &known) : available(known) {}
-
-  Types &types() override { return available; }
-  std::optional<Value> lookUp(const std::string &) override { return std::nullopt; }
-  Geometry geometry() override { fail("{}", notStopped); }
-  void read(uint64_t, std::span<uint8_t>, std::span<uint8_t>) override { fail("{}", notStopped); }
-  void write(uint64_t, std::span<const uint8_t>) override { fail("{}", notStopped); }
-  std::string describe(uint64_t) override { return {}; }
-
-private:
-  Types &available;
-};
-
-} // namespace
 
 std::string_view nameOf(engine::ItemState state) {
   constexpr std::array names{"not started", "running", "waiting", "finished"};
@@ -40,8 +21,8 @@ Execution &Debugger::stopped() const {
 }
 
 void Debugger::select(unsigned workItem, size_t frameLevel) {
-  size_t depth = stopped().item(workItem).frames.size();
-  if (frameLevel >= depth)
+  if (workItem >= stopped().target().itemsInGroup() ||
+      frameLevel >= execution->item(workItem).frames.size())
     fail("there is no frame {}", frameLevel);
   item = workItem;
   level = frameLevel;
@@ -84,7 +65,7 @@ std::vector<std::optional<std::string>> Debugger::across(const std::string &expr
                                                          char format) {
   selectedFrame();
   FrameView here(*execution, item, level);
-  Expression parsed = parseExpression(expression, here.types());
+  Expression parsed = parseExpression(expression, here);
   evaluate(parsed, here);
   std::vector<std::optional<std::string>> values(execution->target().itemsInGroup());
   auto record = [&](unsigned index) {
@@ -108,9 +89,9 @@ FrameView Debugger::view(unsigned workItem, size_t frameLevel) {
 std::unique_ptr<Context> Debugger::context() {
   if (execution)
     return std::make_unique<FrameView>(view());
-  static Types builtinTypes;
+  static Symbols noProgram;
   std::vector<Program *> all = loadAll();
-  return std::make_unique<NoLaunch>(all.empty() ? builtinTypes : all.back()->symbols().types);
+  return std::make_unique<StaticView>(all.empty() ? noProgram : all.back()->symbols());
 }
 
 size_t Debugger::remember(const Value &value) {

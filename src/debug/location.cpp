@@ -8,6 +8,11 @@
 namespace kloupe::debug {
 namespace {
 
+std::string_view unquoted(std::string_view text) {
+  bool quoted = text.size() >= 2 && (text[0] == '"' || text[0] == '\'') && text.back() == text[0];
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
 bool contains(const std::vector<uint32_t> &files, uint32_t file) {
   return std::ranges::count(files, file) != 0;
 }
@@ -80,15 +85,14 @@ Resolution resolveLine(const Location &location, const std::vector<uint32_t> &fi
 
 Location Location::parse(std::string_view text) {
   Location location;
+  text = unquoted(text);
   if (size_t colon = text.rfind(':'); colon != text.npos) {
-    std::string_view file = trim(text.substr(0, colon));
-    bool quoted = file.size() >= 2 && (file[0] == '"' || file[0] == '\'') && file.back() == file[0];
-    location.file = quoted ? file.substr(1, file.size() - 2) : file;
+    location.file = unquoted(trim(text.substr(0, colon)));
     text = trim(text.substr(colon + 1));
     if (text.empty())
       fail("expected a line or a function after '{}:'", location.file);
   }
-  if (text.empty() || text[0] < '0' || text[0] > '9') {
+  if (text.find_first_of("0123456789+-") != 0) {
     location.function = text;
     return location;
   }

@@ -1,5 +1,6 @@
 #include "debug/program.h"
 
+#include "debug/macro_reader.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -28,7 +29,9 @@ bool isCalled(const SourceFile &file, const std::string &name) {
 } // namespace
 
 Program::Program(const std::shared_ptr<const launch::Program> &source)
-    : compiled(withSource(source)), table(readSymbols(compiled.module(), hookOptions())) {}
+    : compiled(withSource(source)), table(readSymbols(compiled.module(), hookOptions())) {
+  readMacros(compiled.module(), *table);
+}
 
 HookOptions Program::hookOptions() const {
   return {.sourceText = [this](std::string_view name) { return compiled.sourceText(name); }};

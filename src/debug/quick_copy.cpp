@@ -68,21 +68,16 @@ void addProbe(const Probe &probe, const Hooks &hooks, Symbols &symbols) {
   llvm::CallInst &statement = *hooks.statements.at(probe.site);
   llvm::Module &module = *statement.getModule();
   Builder builder(&statement);
+  auto addressOf = [&](const Variable &variable) -> llvm::Value * {
+    if (variable.space != Space::Private)
+      return nullptr;
+    return hooks.variables.at(&variable - function.variables.data())->getArgOperand(2);
+  };
+  builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
+      mayApply(probe, builder, symbols, addressOf), &statement, false));
   std::vector<std::string> names;
-  if (!probe.condition.empty()) {
-    auto find = [&](const std::string &name) -> std::pair<llvm::Value *, const Type *> {
-      const Variable *variable = function.find(name, site.scope);
-      // One that is declared further on does not hide another of its name yet.
-      if (!variable || variable->space != Space::Private || variable->declared > site.position)
-        return {};
-      return {hooks.variables.at(variable - function.variables.data())->getArgOperand(2),
-              variable->type};
-    };
-    Expression condition = parseExpression(probe.condition, symbols.types);
-    names = namesIn(condition);
-    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
-        mayHold(condition, builder, symbols.types, find), &statement, false));
-  }
+  if (probe.condition)
+    names = namesIn(*probe.condition);
   llvm::Value *listener = statement.getArgOperand(0);
   builder.Insert(hooks.enter->clone());
   for (const auto &[index, call] : hooks.variables)

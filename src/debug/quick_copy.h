@@ -5,6 +5,7 @@
 // one kernel, so that they share the engine's record of unset bytes and races.
 #pragma once
 
+#include "debug/expression/syntax.h"
 #include "debug/hooks.h"
 
 #include <atomic>
@@ -22,9 +23,13 @@ constexpr const char *attend = "__kloupe_debug_attend";
 /// A place at which a breakpoint may apply.
 struct Probe {
   uint32_t site = 0;
-  std::string condition; ///< Empty if it always may.
+  std::vector<uint64_t> workItem; ///< The start of the only global id at which it may.
+  std::string text;               ///< Of the condition.
+  std::optional<Expression> condition;
 
-  auto operator<=>(const Probe &) const = default;
+  bool operator<(const Probe &other) const {
+    return std::tie(site, workItem, text) < std::tie(other.site, other.workItem, other.text);
+  }
 };
 using Probes = std::set<Probe>;
 

@@ -2,12 +2,12 @@
 // at which it can stop.
 #pragma once
 
-#include "debug/expression/type.h"
+#include "debug/expression/macros.h"
 
 namespace kloupe::debug {
 
 struct SourceFile {
-  std::string name; ///< As the compiler was given it.
+  std::string name; ///< As the compiler was given it, without "./".
   std::string path; ///< Absolute. There may be no such file.
   std::optional<std::string> text;
 };
@@ -76,6 +76,7 @@ struct Alias {
 
 struct Symbols {
   Types types;
+  Macros macros;
   std::deque<SourceFile> files;
   std::vector<Function> functions;
   std::vector<Variable> globals;

@@ -113,14 +113,16 @@ Probes Triggers::probesFor(const Program &program, const launch::Launch &launch)
     const Breakpoint::Binding *binding = each.bindingFor(program, launch);
     if (!binding)
       continue;
-    // A wrong condition stops at once. Without any, the clause for a work-item serves as one.
-    std::string condition = binding->conditionError.empty() ? each.request.condition : "";
-    if (condition.empty() && binding->conditionError.empty())
-      for (size_t axis = 0; axis < each.request.workItem.size(); ++axis)
-        condition += fmt::format("{}get_global_id({}) == {}", axis == 0 ? "" : " && ", axis,
-                                 each.request.workItem[axis]);
-    for (uint32_t site : binding->sites)
-      probes.insert({site, condition});
+    // A wrong condition stops at once.
+    Probe probe{.workItem = each.request.workItem};
+    if (binding->conditionError.empty()) {
+      probe.text = each.request.condition;
+      probe.condition = binding->condition;
+    }
+    for (uint32_t site : binding->sites) {
+      probe.site = site;
+      probes.insert(probe);
+    }
   }
   return probes;
 }
@@ -141,7 +143,8 @@ void Triggers::arm(Execution &execution) {
   bool watching = std::ranges::any_of(watchpoints, &Watchpoint::enabled);
   probesSuffice =
       !watching &&
-      std::ranges::includes(execution.probes(), probesFor(execution.program(), execution.launch()));
+      std::ranges::includes(execution.probes(), probesFor(execution.program(), execution.launch()),
+                            std::less<>());
   armedSites.assign(execution.program().symbols().sites.size(), watching);
   for (Breakpoint &each : breakpoints) {
     if (const Breakpoint::Binding *binding =

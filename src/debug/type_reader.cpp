@@ -25,8 +25,7 @@ const Type &basic(const llvm::DIBasicType &type, Types &types) {
   return types.number(isSigned ? Kind::Signed : Kind::Unsigned, size);
 }
 
-} // namespace
-
+/// The space that a DWARF address class of the NVPTX target stands for.
 Space spaceOfAddressClass(std::optional<unsigned> addressClass) {
   switch (addressClass.value_or(0)) {
   case 4:
@@ -39,6 +38,8 @@ Space spaceOfAddressClass(std::optional<unsigned> addressClass) {
     return Space::Private;
   }
 }
+
+} // namespace
 
 const Type &TypeReader::read(const llvm::DIType *type) {
   if (!type)

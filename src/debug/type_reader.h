@@ -29,7 +29,4 @@ private:
   std::map<const llvm::DIType *, const Type *> known;
 };
 
-/// The space that a DWARF address class of the NVPTX target stands for.
-Space spaceOfAddressClass(std::optional<unsigned> addressClass);
-
 } // namespace kloupe::debug

@@ -26,7 +26,7 @@ std::string show(const Type &type, const Snapshot &copy, Context &context) {
 
 void Watchpoint::attach(Execution &execution, unsigned item, size_t level) {
   FrameView view(execution, item, level);
-  Subject watched{parseExpression(text, view.types())};
+  Subject watched{parseExpression(text, view)};
   Value value = evaluate(watched.expression, view);
   if (value.type->size > largestWatched)
     fail("a watchpoint covers at most {} bytes, and {} has {}", largestWatched, text,

@@ -71,7 +71,7 @@ def test_no_expression_ends_the_debugger(debug):
     session = debug("walk.json", *STOP, *(f"print {text}" for text in wrong), "print gid",
                     errors=len(wrong))
     assert session.values == ["5"]
-    assert "`out` has 48 bytes" in session.errors[3]
+    assert "'out' has 48 bytes" in session.errors[3]
     assert "\x1b" not in "".join(session.errors)
 
 

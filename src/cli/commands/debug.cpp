@@ -1,4 +1,5 @@
 // kloupe debug: the debugger in the terminal.
+#include "cli/application.h"
 #include "cli/checking.h"
 #include "cli/messages.h"
 #include "debug/terminal/terminal.h"
@@ -7,39 +8,49 @@
 namespace kloupe::cli {
 namespace {
 
+constexpr uint64_t longestScript = uint64_t{1} << 20;
+
+void readScript(const std::string &path, std::vector<debug::ScriptLine> &commands) {
+  Bytes contents = readFile(path);
+  if (contents.size() > longestScript)
+    fail("{}: a file of commands has at most {} bytes", path, longestScript);
+  size_t number = 0;
+  for (std::string_view line :
+       splitLines(withContext(path, [&] { return plainText(contents.text()); })))
+    if (++number; !trim(line).empty())
+      commands.push_back({std::string(line), fmt::format("{}:{}", path, number)});
+}
+
 class Debug final : public Command {
   std::string launchPath;
-  session::Application application;
+  ApplicationOptions application;
   Checking checking;
   std::vector<std::string> scripts;
   std::vector<std::string> commands;
   bool batch = false;
 
   void declare(Arguments &arguments) override {
-    arguments.positional("LAUNCH", &launchPath, "A launch file or a captured launch")
+    arguments.positional("LAUNCH", &launchPath, "A launch file, or the folder of a capture")
         .required(false);
-    arguments.application = &application.command;
     arguments.option("-ex", "COMMAND", &commands, "Run this command first; may be repeated");
     arguments.option("-x", "FILE", &scripts, "Run the commands in this file, before those of -ex");
     arguments.flag("--batch", &batch, "Leave after those commands");
     checking.declareChecks(arguments);
+    application.declareCommand(arguments);
   }
 
   int run() override {
     if (launchPath.empty() == application.command.empty())
       fail("give either a launch file, or -- and an application; see 'kloupe debug --help'");
     debug::TerminalOptions options{checking.runOptions(), {}, batch, printError};
-    for (const std::string &script : scripts) {
-      Bytes contents = readFile(script);
-      for (std::string_view line :
-           splitLines(withContext(script, [&] { return plainText(contents.text()); })))
-        options.commands.emplace_back(line);
-    }
-    options.commands.insert(options.commands.end(), commands.begin(), commands.end());
-    return debug::runTerminal(launchPath.empty()
-                                  ? debug::makeApplicationTarget(application, messages())
-                                  : debug::makeLaunchTarget(launchPath),
-                              options);
+    for (const std::string &script : scripts)
+      readScript(script, options.commands);
+    for (const std::string &command : commands)
+      options.commands.push_back({command});
+    return debug::runTerminal(
+        launchPath.empty() ? debug::makeApplicationTarget(application.application(), messages())
+                           : debug::makeLaunchTarget(launchPath),
+        options);
   }
 };
 

@@ -51,14 +51,16 @@ void Adapter::serve() {
   try {
     for (std::optional<Json> request; !disconnected && (request = connection.receive());) {
       handle(*request);
+      connection.checkOutput();
       if (followUp)
         std::exchange(followUp, nullptr)();
     }
-  } catch (const Error &) {
+  } catch (...) {
     disconnect({});
     throw;
   }
   disconnect({});
+  connection.checkOutput();
 }
 
 void Adapter::handle(const Json &request) {

@@ -72,8 +72,10 @@ Json Adapter::setBreakpoints(const Json &arguments) {
     for (const Json &line : arguments.value("lines", Json::array()))
       wanted.push_back({{"line", line}});
   return replaceBreakpoints(file, wanted, [&](const Json &each) {
-    return Location::parse(
-        fmt::format("{}:{}", file, each.at("line").get<int64_t>() + 1 - firstLine));
+    const Json &line = each.at("line");
+    if (!line.is_number_integer() || line < firstLine || line >= INT32_MAX)
+      fail("{} is not a line number", line.dump());
+    return Location{file, line.get<uint32_t>() + 1 - firstLine};
   });
 }
 

@@ -1,9 +1,8 @@
-// The Debug Adapter Protocol's base layer: JSON messages with a Content-Length header.
+// The adapter's end of the conversation with an editor.
 #pragma once
 
+#include "debug/dap/framing.h"
 #include "support/files.h"
-
-#include <nlohmann/json.hpp>
 
 #include <condition_variable>
 #include <deque>
@@ -12,9 +11,7 @@
 
 namespace kloupe::debug::dap {
 
-using Json = nlohmann::json;
-
-/// Talks on standard input and output. Any thread may send.
+/// Talks on standard input and output. Any thread may send, and sending never throws.
 class Connection {
 public:
   /// Starts to read. `arrived` is called, on another thread, for each request and at the end.
@@ -29,10 +26,13 @@ public:
   void respond(const Json &request, Json body);
   void refuse(const Json &request, const std::string &message);
   void notify(std::string_view event, Json body = Json::object());
+  /// Fails if a message could not be written, which also ends the input.
+  void checkOutput();
 
 private:
   void readAll(const std::stop_token &stop);
   void send(Json message);
+  void end(const std::string &problem);
 
   std::function<void()> onArrival;
   std::mutex mutex;
@@ -44,6 +44,7 @@ private:
   std::mutex sending;
   Output output;
   int sequence = 0;
+  std::exception_ptr lostOutput;
   std::jthread reader;
 };
 

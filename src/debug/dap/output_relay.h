@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <mutex>
+#include <string>
 #include <string_view>
 #include <thread>
 
@@ -24,6 +25,7 @@ private:
   std::function<void(std::string_view)> receive;
   std::array<int, 2> ends{};
   std::mutex mutex;
+  std::string unfinished; ///< An application's buffer can end inside a character.
   std::jthread pump;
 };
 

@@ -32,6 +32,12 @@ uint64_t toInteger(double number, const Type &to) {
   return isSigned ? static_cast<int64_t>(std::max(number, -bound)) : 0;
 }
 
+/// By way of a double, a long would be rounded twice.
+float toFloat(uint64_t bits, const Type &from) {
+  return from.kind == Kind::Signed ? static_cast<float>(static_cast<int64_t>(bits))
+                                   : static_cast<float>(bits);
+}
+
 const Type &promoted(const Type &type, Types &types) {
   if (!type.lane().isNumber())
     fail("a value of type {} is not a number", typeName(type));
@@ -156,7 +162,9 @@ Value convert(const Value &value, const Type &to) {
   for (unsigned lane = 0; lane < to.laneCount(); ++lane) {
     unsigned from = value.type->isVector() ? lane : 0;
     result.unsetLanes |= value.isUnset(from) << lane;
-    if (target.isFloat())
+    if (target.isFloat() && target.size == 4 && source.isInteger())
+      result.setNumber(lane, toFloat(value.bits(from), source));
+    else if (target.isFloat())
       result.setNumber(lane, value.number(from));
     else if (target.kind == Kind::Bool)
       result.setBits(lane, isNonZero(value, from));

@@ -2,6 +2,7 @@
 
 #include "debug/expression/arithmetic.h"
 #include "support/error.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -110,10 +111,16 @@ Value clamp(Arguments arguments, Context &context) {
 }
 
 Value absolute(Arguments arguments, Context &context) {
-  if (arguments[0].type->lane().kind == Kind::Unsigned)
+  const Type &type = *arguments[0].type;
+  Types &types = context.types();
+  if (type.lane().kind == Kind::Unsigned)
     return arguments[0];
-  std::array both{arguments[0], applyUnary(Operator::Subtract, arguments[0], context.types())};
-  return extreme<Operator::Greater>(both, context);
+  std::array both{arguments[0], applyUnary(Operator::Subtract, arguments[0], types)};
+  Value size = extreme<Operator::Greater>(both, context);
+  if (type.lane().isFloat())
+    return size;
+  return convert(size,
+                 types.vector(types.number(Kind::Unsigned, type.lane().size), type.laneCount()));
 }
 
 Value dot(Arguments arguments, Context &context) {
@@ -130,6 +137,24 @@ Value dot(Arguments arguments, Context &context) {
 Value length(Arguments arguments, Context &context) {
   std::array square{dot(std::array{arguments[0], arguments[0]}, context)};
   return math<std::sqrt>(square, context);
+}
+
+Value distance(Arguments arguments, Context &context) {
+  return length(
+      std::array{applyBinary(Operator::Subtract, arguments[0], arguments[1], context.types())},
+      context);
+}
+
+Value multiplyAdd(Arguments arguments, Context &context) {
+  Types &types = context.types();
+  return applyBinary(Operator::Add,
+                     applyBinary(Operator::Multiply, arguments[0], arguments[1], types),
+                     arguments[2], types);
+}
+
+Value mix(Arguments arguments, Context &context) {
+  Value span = applyBinary(Operator::Subtract, arguments[1], arguments[0], context.types());
+  return multiplyAdd(std::array{span, arguments[2], arguments[0]}, context);
 }
 
 /// Unlike OpenCL's, these take any non-zero scalar as true, so that `any(isnan(x))` always works.
@@ -171,6 +196,9 @@ const std::unordered_map<std::string_view, Builtin> &builtins() {
       {"all", {1, reduceTruth<true>}},
       {"dot", {2, dot}},
       {"length", {1, length}},
+      {"distance", {2, distance}},
+      {"mad", {3, multiplyAdd}},
+      {"mix", {3, mix}},
       {"isnan", {1, classify<std::isnan>}},
       {"isinf", {1, classify<std::isinf>}},
       {"isfinite", {1, classify<std::isfinite>}},
@@ -211,20 +239,47 @@ const Type *typeAfter(std::string_view name, std::string_view prefix, Types &typ
   return type && type->lane().isNumber() ? type : nullptr;
 }
 
+/// convert_TYPE with `suffix`, such as "_sat_rte", to an integer type.
+Value convertWith(std::string_view suffix, Value value, const Type &to, Context &context) {
+  bool saturates = suffix.starts_with("_sat");
+  std::string_view mode = suffix.substr(saturates ? 4 : 0);
+  auto round = mode == "_rte"                   ? math<std::nearbyint>
+               : mode == "_rtp"                 ? math<std::ceil>
+               : mode == "_rtn"                 ? math<std::floor>
+               : mode == "_rtz" || mode.empty() ? math<std::trunc>
+                                                : nullptr;
+  if (!round || !to.lane().isInteger())
+    fail("the debugger cannot call 'convert_{}{}'", to.name, suffix);
+  if (value.type->lane().isFloat())
+    return convert(round({&value, 1}, context), to);
+  Value result = convert(value, to);
+  bool toSigned = to.lane().kind == Kind::Signed;
+  uint64_t largest = UINT64_MAX >> (64 - 8 * to.lane().size + toSigned);
+  for (unsigned lane = 0; saturates && lane < to.laneCount(); ++lane) {
+    unsigned from = value.type->isVector() ? lane : 0;
+    result.setBits(lane, value.number(from) >= 0 ? std::min(value.bits(from), largest)
+                         : toSigned              ? std::max(value.bits(from), ~largest)
+                                                 : 0);
+  }
+  return result;
+}
+
 } // namespace
 
 Value callBuiltin(const std::string &name, Arguments arguments, Context &context) {
   auto require = [&](size_t arity) {
     if (arguments.size() != arity)
-      fail("{} takes {} argument{}", name, arity, arity == 1 ? "" : "s");
+      fail("{} takes {}", name, counted(arity, "argument"));
   };
   if (auto found = builtins().find(name); found != builtins().end()) {
     require(found->second.arity);
     return found->second.call(arguments, context);
   }
-  if (const Type *type = typeAfter(name, "convert_", context.types())) {
+  size_t suffix = std::min({name.find("_sat"), name.find("_rt"), name.size()});
+  if (const Type *type = typeAfter(name.substr(0, suffix), "convert_", context.types())) {
     require(1);
-    return convert(arguments[0], *type);
+    return suffix == name.size() ? convert(arguments[0], *type)
+                                 : convertWith(name.substr(suffix), arguments[0], *type, context);
   }
   if (const Type *type = typeAfter(name, "as_", context.types())) {
     require(1);

@@ -150,7 +150,8 @@ Value assignment(const Expression &expression, Context &context) {
   Value old = target;
   load(old, context);
   Value operand = loaded(expression.operands[1], context);
-  return assign(target, applyBinary(expression.op, old, operand, context.types()), context);
+  Value result = assign(target, applyBinary(expression.op, old, operand, context.types()), context);
+  return expression.kind == Kind::AssignAfter ? freeze(old, context) : result;
 }
 
 Value choice(const Expression &expression, Context &context) {
@@ -245,6 +246,7 @@ Value evaluate(const Expression &expression, Context &context) {
   case Kind::Binary:
     return binary(expression, context);
   case Kind::Assign:
+  case Kind::AssignAfter:
     return assignment(expression, context);
   case Kind::Choice:
     return choice(expression, context);
@@ -279,7 +281,7 @@ Value evaluate(const Expression &expression, Context &context) {
 }
 
 Value evaluate(std::string_view text, Context &context) {
-  return evaluate(parseExpression(text, context.types()), context);
+  return evaluate(parseExpression(text, context), context);
 }
 
 std::optional<bool> holds(const Expression &condition, Context &context) {

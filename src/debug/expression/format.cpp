@@ -48,7 +48,7 @@ public:
     if (type.isArray())
       return array(value);
     if (type.isRecord())
-      return record(value);
+      return budget > 0 ? record(value) : "{...}";
     load(value, context);
     if (type.isVector())
       return vector(value);
@@ -131,6 +131,8 @@ private:
   }
 
   std::string record(const Value &whole) {
+    // Unions of unions can have more members than any screen has room for, even with no bytes.
+    budget -= budget > 0 && whole.type->members->empty();
     std::string result;
     for (const Member &member : *whole.type->members)
       result += fmt::format("{}{}{}{}", result.empty() ? "" : ", ", member.name,
@@ -151,6 +153,9 @@ private:
   }
 
   std::string array(const Value &whole) {
+    if (budget == 0)
+      return "{...}";
+    budget -= whole.type->count == 0;
     Snapshot copy = copyBytes(whole, context, searchedBytes);
     std::string result = "{";
     for (uint64_t at = 0; at < whole.type->count;) {

@@ -3,6 +3,7 @@
 #include "debug/expression/arithmetic.h"
 #include "debug/expression/evaluate.h"
 #include "debug/expression/format.h"
+#include "debug/expression/tokens.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -12,48 +13,70 @@
 namespace kloupe::debug {
 namespace {
 
+/// The most that a conversion's width or precision may be.
+constexpr unsigned widestField = 1000;
+
 /// The pieces of `list` between commas that are outside any brackets.
 std::vector<std::string> splitArguments(std::string_view list) {
-  std::vector<std::string> pieces(1);
+  std::vector<std::string> pieces;
+  const char *start = list.data();
   int depth = 0;
-  for (char letter : list) {
-    depth += (letter == '(' || letter == '[') - (letter == ')' || letter == ']');
-    if (letter == ',' && depth == 0)
-      pieces.emplace_back();
-    else
-      pieces.back() += letter;
+  for (const Token &token : tokenize(list, SIZE_MAX)) {
+    depth += (token.text == "(" || token.text == "[") - (token.text == ")" || token.text == "]");
+    if ((token.text == "," && depth == 0) || token.kind == Token::Kind::End) {
+      pieces.emplace_back(start, token.text.data());
+      start = token.text.data() + token.text.size();
+    }
   }
   return pieces;
 }
 
+std::string_view takeAll(std::string_view &rest, std::string_view letters) {
+  std::string_view taken = rest.substr(0, rest.find_first_not_of(letters));
+  rest.remove_prefix(taken.size());
+  return taken;
+}
+
 /// Takes a conversion off `rest`, which starts after its "%". The value's own type settles lengths.
 std::string takeConversion(std::string_view &rest) {
-  size_t flags = std::min(rest.find_first_not_of("-+ #0123456789."), rest.size());
-  size_t letter = std::min(rest.find_first_not_of("hlzv0123456789", flags), rest.size());
-  if (letter == rest.size() ||
-      std::string_view("diuxXocfFeEgGaAsp").find(rest[letter]) == rest.npos)
-    fail("'%{}' is no conversion of printf", rest.substr(0, letter + 1));
-  std::string conversion = fmt::format("%{}{}", rest.substr(0, flags), rest[letter]);
-  rest.remove_prefix(letter + 1);
+  std::string_view whole = rest;
+  auto takeNumber = [&] {
+    std::string digits(takeAll(rest, "0123456789"));
+    if (std::strtoull(digits.c_str(), nullptr, 10) > widestField)
+      fail("a width or precision is at most {}, not {}", widestField, digits);
+  };
+  takeAll(rest, "-+ #0");
+  takeNumber();
+  if (rest.starts_with('.')) {
+    rest.remove_prefix(1);
+    takeNumber();
+  }
+  std::string_view field = whole.substr(0, whole.size() - rest.size());
+  takeAll(rest, "hlzv0123456789");
+  if (rest.find_first_of("diuxXocfFeEgGaAsp") != 0)
+    fail("'%{}' is no conversion of printf", whole.substr(0, whole.size() - rest.size() + 1));
+  std::string conversion = fmt::format("%{}{}", field, rest.front());
+  rest.remove_prefix(1);
   return conversion;
+}
+
+template <typename Argument> std::string printed(const std::string &conversion, Argument argument) {
+  std::string text(std::max(std::snprintf(nullptr, 0, conversion.c_str(), argument), 0), 0);
+  std::snprintf(text.data(), text.size() + 1, conversion.c_str(), argument);
+  return text;
 }
 
 std::string convertLane(const Value &lane, std::string conversion, Types &types) {
   if (lane.isUnset())
     return "<unset>";
-  std::array<char, 400> text{};
   char letter = conversion.back();
-  if (std::string_view("fFeEgGaA").find(letter) != std::string_view::npos) {
-    std::snprintf(text.data(), text.size(), conversion.c_str(), lane.number());
-  } else if (letter == 'c') {
-    std::snprintf(text.data(), text.size(), conversion.c_str(), static_cast<int>(lane.bits()));
-  } else {
-    Type::Kind kind = letter == 'd' || letter == 'i' ? Type::Kind::Signed : Type::Kind::Unsigned;
-    Value number = convert(lane, types.number(kind, std::max<uint64_t>(lane.type->size, 4)));
-    conversion.insert(conversion.size() - 1, "ll");
-    std::snprintf(text.data(), text.size(), conversion.c_str(), number.bits());
-  }
-  return text.data();
+  if (std::string_view("fFeEgGaA").find(letter) != std::string_view::npos)
+    return printed(conversion, lane.number());
+  if (letter == 'c')
+    return printed(conversion, static_cast<int>(lane.bits()));
+  Type::Kind kind = letter == 'd' || letter == 'i' ? Type::Kind::Signed : Type::Kind::Unsigned;
+  Value number = convert(lane, types.number(kind, std::max<uint64_t>(lane.type->size, 4)));
+  return printed(conversion.insert(conversion.size() - 1, "ll"), number.bits());
 }
 
 std::string show(const Message::Piece &piece, Context &context) {
@@ -62,7 +85,9 @@ std::string show(const Message::Piece &piece, Context &context) {
     return formatOrError(value, context);
   if (piece.conversion.ends_with('s')) {
     std::string text = formatValue(value, context, {.letter = 's'});
-    return text.starts_with('"') && text.ends_with('"') ? text.substr(1, text.size() - 2) : text;
+    if (!text.starts_with('"') || !text.ends_with('"'))
+      return text;
+    return printed(piece.conversion, text.substr(1, text.size() - 2).c_str());
   }
   load(value, context);
   if (!value.type->isVector())
@@ -91,8 +116,7 @@ Message Message::fromPrintf(std::string_view arguments) {
   for (char letter = take(); letter != '"'; letter = take()) {
     Piece &piece = message.pieces.back();
     if (letter == '\\') {
-      char escape = take();
-      piece.text += escape == 'n' ? '\n' : escape == 't' ? '\t' : escape;
+      piece.text += unescaped(take());
     } else if (letter == '%' && !rest.starts_with('%')) {
       piece.conversion = takeConversion(rest);
       message.pieces.emplace_back();

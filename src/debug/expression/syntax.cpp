@@ -1,6 +1,7 @@
 // Recursive descent, with precedence climbing for the binary operators.
 #include "debug/expression/syntax.h"
 
+#include "debug/expression/macros.h"
 #include "debug/expression/tokens.h"
 #include "support/error.h"
 
@@ -49,8 +50,8 @@ bool isTag(std::string_view word) { return word == "struct" || word == "union" |
 
 class Parser {
 public:
-  Parser(std::string_view source, Types &known)
-      : text(source), tokens(tokenize(source)), types(known) {}
+  Parser(std::string_view source, Context &names)
+      : text(source), tokens(tokenize(source)), context(names), types(names.types()) {}
 
   Expression whole() {
     Expression result =
@@ -91,7 +92,7 @@ private:
   bool startsType(size_t ahead) const {
     std::string_view word = peek(ahead).text;
     return isQualifier(word) || isTag(word) || word == "unsigned" || word == "signed" ||
-           types.named(word);
+           (types.named(word) && !context.lookUp(std::string(word)));
   }
 
   void qualifiers(Space &space) {
@@ -240,10 +241,8 @@ private:
         left = node(Kind::Member, Operator::None, std::move(left));
         left.name = identifier();
       } else if (peek().text == "++" || peek().text == "--") {
-        // x++ is (x += 1) - 1.
-        bool up = tokens[next++].text == "++";
-        left = node(Kind::Assign, up ? Operator::Add : Operator::Subtract, std::move(left), one());
-        left = node(Kind::Binary, up ? Operator::Subtract : Operator::Add, std::move(left), one());
+        Operator step = tokens[next++].text == "++" ? Operator::Add : Operator::Subtract;
+        left = node(Kind::AssignAfter, step, std::move(left), one());
       } else {
         return left;
       }
@@ -272,6 +271,7 @@ private:
 
   std::string_view text;
   std::vector<Token> tokens;
+  Context &context;
   Types &types;
   size_t next = 0;
 };
@@ -287,8 +287,8 @@ std::vector<std::string> namesIn(const Expression &expression) {
   return names;
 }
 
-Expression parseExpression(std::string_view text, Types &types) {
-  return Parser(text, types).whole();
+Expression parseExpression(std::string_view text, Context &context) {
+  return Parser(expandMacros(text, context), context).whole();
 }
 
 } // namespace kloupe::debug

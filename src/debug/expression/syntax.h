@@ -36,7 +36,8 @@ struct Expression {
     TypeName,
     Unary,
     Binary,
-    Assign, ///< With an operator, if it is a compound assignment.
+    Assign,      ///< With an operator, if it is a compound assignment.
+    AssignAfter, ///< `x++` or `x--`: the same, but it gives the old value.
     Choice,
     Comma,
     Cast, ///< With several operands, a vector literal.
@@ -60,7 +61,8 @@ struct Expression {
 /// The names of the variables and constants that it uses.
 std::vector<std::string> namesIn(const Expression &expression);
 
-/// Fails, naming the place, if `text` is no expression or type name. The tree refers to `types`.
-Expression parseExpression(std::string_view text, Types &types);
+/// Fails, naming the place, if `text` is no expression or type name. `context` tells
+/// variables from types and macros, and owns the types that the tree refers to.
+Expression parseExpression(std::string_view text, Context &context);
 
 } // namespace kloupe::debug

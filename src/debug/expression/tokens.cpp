@@ -10,8 +10,7 @@
 namespace kloupe::debug {
 namespace {
 
-/// Keeps the tree shallow enough to walk by recursion.
-constexpr size_t maxTokens = 500;
+constexpr std::string_view escapes = "0abfnrtv\\'\"";
 
 bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
 
@@ -53,12 +52,10 @@ Token nextToken(std::string_view text) {
 }
 
 Value characterValue(std::string_view text, Types &types) {
-  constexpr std::string_view escapes = "0abfnrtv\\'\"";
-  constexpr std::string_view meanings("\0\a\b\f\n\r\t\v\\'\"", escapes.size());
   if (text.size() == 3)
     return Value::integer(types.intType(), text[1]);
   if (text.size() == 4 && text[1] == '\\' && escapes.find(text[2]) != text.npos)
-    return Value::integer(types.intType(), meanings[escapes.find(text[2])]);
+    return Value::integer(types.intType(), unescaped(text[2]));
   fail("{} is not one character", text);
 }
 
@@ -95,19 +92,25 @@ Value integerValue(std::string_view text, Types &types) {
 
 } // namespace
 
-std::vector<Token> tokenize(std::string_view text) {
+std::vector<Token> tokenize(std::string_view text, size_t most) {
   std::vector<Token> tokens;
   while (true) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
     if (text.empty())
       break;
-    if (tokens.size() == maxTokens)
-      fail("the expression has more than {} tokens", maxTokens);
+    if (tokens.size() == most)
+      fail("the expression has more than {} tokens", most);
     tokens.push_back(nextToken(text));
     text.remove_prefix(tokens.back().text.size());
   }
   tokens.push_back({Token::Kind::End, text});
   return tokens;
+}
+
+char unescaped(char letter) {
+  constexpr std::string_view meanings("\0\a\b\f\n\r\t\v\\'\"", escapes.size());
+  size_t index = escapes.find(letter);
+  return index == escapes.npos ? letter : meanings[index];
 }
 
 Value literalValue(const Token &token, Types &types) {

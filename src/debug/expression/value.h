@@ -7,6 +7,8 @@
 
 namespace kloupe::debug {
 
+class Macros;
+
 /// A copy of memory, for a value that must outlive it. `unset` has a bit for each bit of `bytes`.
 struct Snapshot {
   std::vector<uint8_t> bytes;
@@ -60,6 +62,7 @@ public:
   virtual ~Context() = default;
 
   virtual Types &types() = 0;
+  virtual const Macros &macros() = 0;
   virtual std::optional<Value> lookUp(const std::string &name) = 0;
   virtual Geometry geometry() = 0;
   /// Both fail if the bytes are not all inside one allocation.

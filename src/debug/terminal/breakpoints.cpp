@@ -9,19 +9,36 @@ namespace {
 
 constexpr std::array<std::string_view, 5> keywords{"kernel", "launch", "work-item", "hit", "if"};
 
-/// Takes everything up to the next keyword off `text`.
+bool startsWithKeyword(std::string_view text) {
+  return text.starts_with("if(") || std::ranges::count(keywords, takeWord(text)) != 0;
+}
+
+/// Takes everything up to the next keyword off `text`. A keyword with no value after it is taken as
+/// a name, since a function may well be called `hit`.
 std::string_view takeClause(std::string_view &text) {
   std::string_view whole = text;
-  for (std::string_view rest = text; !rest.empty(); text = rest) {
-    std::string_view word = rest.starts_with("if(") ? "if" : takeWord(rest);
-    if (std::ranges::count(keywords, word) != 0)
-      break;
-  }
+  std::string_view rest = text;
+  std::string_view first = takeWord(rest);
+  if ((first == "hit" || first == "launch") && (rest.empty() || startsWithKeyword(rest)))
+    text = rest;
+  while (!text.empty() && !startsWithKeyword(text))
+    takeWord(text);
   return trim(whole.substr(0, whole.size() - text.size()));
 }
 
+/// The line at which the kernel stands, or else the one that was listed.
+SourcePlace currentPlace(const Console &console) {
+  return console.debugger.isStopped() ? console.debugger.selectedFrame().place : console.listing;
+}
+
+/// As in gdb, a plain number is a line of the file that was shown last.
+Location parsePlace(const Console &console, std::string_view text) {
+  return parseLocation(text,
+                       text.find_first_of("+-") == 0 ? currentPlace(console) : console.listing);
+}
+
 BreakpointRequest parseRequest(Console &console, std::string_view text) {
-  BreakpointRequest request{Location::parse(takeClause(text))};
+  BreakpointRequest request{parsePlace(console, takeClause(text))};
   bool placed = request.location.line != 0 || !request.location.function.empty();
   while (!text.empty()) {
     if (text.starts_with("if")) {
@@ -44,13 +61,8 @@ BreakpointRequest parseRequest(Console &console, std::string_view text) {
     else
       request.hits = HitRule::parse(value);
   }
-  Location &location = request.location;
-  if (!placed && console.debugger.isStopped()) {
-    SourcePlace here = console.debugger.selectedFrame().place;
-    location = {here.file->name, here.line};
-  } else if (location.line != 0 && location.file.empty() && console.listing.file) {
-    location.file = console.listing.file->name;
-  }
+  if (!placed && console.debugger.isStopped())
+    request.location = parsePlace(console, "+0");
   return request;
 }
 
@@ -106,6 +118,20 @@ std::vector<int> parseNumbers(Console &console, std::string_view text) {
                            [&](int id) { return first <= id && id <= last; });
   }
   return result;
+}
+
+void clear(Console &console, std::string_view text) {
+  Location wanted = parsePlace(console, text.empty() ? "+0" : text);
+  std::vector<int> ids;
+  for (const Breakpoint &each : console.debugger.triggers().breakpoints)
+    if (each.request.location.describe() == wanted.describe() || each.place() == wanted.describe())
+      ids.push_back(each.id);
+  if (ids.empty())
+    fail("there is no breakpoint at {}", wanted.describe());
+  for (int id : ids) {
+    console.debugger.triggers().remove(id);
+    console.say("Deleted breakpoint {}.", id);
+  }
 }
 
 void remove(Console &console, std::string_view text) {
@@ -188,9 +214,9 @@ constexpr std::string_view breakUsage =
 constexpr TerminalCommand table[] = {
     {"break", "b,br", breakUsage,
      "Stop at a line, function, kernel, launch or work-item\n"
-     "LOCATION is LINE, FILE:LINE, FUNCTION or FILE:FUNCTION. Without one it is the start of the\n"
-     "kernel or launch named, or else the current line. Launches count from 1. A work-item is a\n"
-     "global id. RULE is 5, >5, >=5, <5, <=5 or %5. The program need not be built yet.",
+     "LOCATION is LINE, +N, -N, FILE:LINE, FUNCTION or FILE:FUNCTION. Without one it is the start\n"
+     "of the kernel or launch named, or else the current line. Launches count from 1. A work-item\n"
+     "is a global id. RULE is 5, >5, >=5, <5, <=5 or %5. The program need not be built yet.",
      setBreakpoint<false>},
     {"tbreak", "tb", breakUsage, "The same, for one stop", setBreakpoint<true>},
     {"dprintf", "", R"(LOCATION,"FORMAT",VALUE...)",
@@ -208,6 +234,7 @@ constexpr TerminalCommand table[] = {
      condition},
     {"ignore", "", "NUMBER COUNT", "Pass a breakpoint's next hits", ignore},
     {"delete", "d", "[NUMBER...]", "Delete breakpoints and watchpoints, or all of them", remove},
+    {"clear", "", "[LOCATION]", "Delete the breakpoints at a place, or on the current line", clear},
     {"disable", "dis", "[NUMBER...]", "Turn them off", enable<false>},
     {"enable", "en", "[NUMBER...]", "Turn them on", enable<true>},
     {"info breakpoints", "info b,info br,info break,info watchpoints", "",

@@ -2,11 +2,11 @@
 #include "debug/terminal/commands.h"
 
 #include "debug/expression/evaluate.h"
+#include "debug/expression/tokens.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <set>
 
 namespace kloupe::debug {
@@ -16,24 +16,31 @@ constexpr std::string_view expressionHelp =
     R"(Expressions are OpenCL C: operators, casts, vector literals, swizzles, members, pointers into any
 address space, sizeof and assignments. As in gdb, `p[0]@8` is eight elements and `$1` a value printed
 earlier. A value that was never set shows as <unset>, and so does what is computed from it.
+Macros are expanded, unless they use #, ## or '...', or the program defines them in several ways.
 Functions: the work-item functions (get_global_id...), convert_TYPE, as_TYPE, abs, min, max, clamp,
-any, all, dot, length, isnan, isinf, isfinite, fabs, floor, ceil, round, trunc, sqrt, rsqrt, exp, exp2,
-log, log2, sin, cos, tan, pow, fmod, fmin, fmax and atan2. The kernel's own functions and macros
-cannot be used.)";
+mad, mix, any, all, dot, length, distance, isnan, isinf, isfinite, fabs, floor, ceil, round, trunc,
+sqrt, rsqrt, exp, exp2, log, log2, sin, cos, tan, pow, fmod, fmin, fmax and atan2. The kernel's own
+functions cannot be called.)";
 
 void help(Console &console, std::string_view topic);
 
+void echo(Console &console, std::string_view text) {
+  std::string result;
+  for (size_t at = 0; at < text.size(); ++at)
+    result += text[at] == '\\' && at + 1 < text.size() ? unescaped(text[++at]) : text[at];
+  console.output(result);
+}
+
+void quit(Console &console, std::string_view status) {
+  if (!status.empty())
+    console.quitStatus = static_cast<uint8_t>(parseNumber(status));
+  console.quitting = true;
+}
+
 constexpr TerminalCommand general[] = {
     {"help", "h", "[COMMAND | expressions]", "List the commands, or explain one", help},
-    {"echo", "", "TEXT", "Print the text; \\n ends a line",
-     [](Console &console, std::string_view text) {
-       std::string result(text);
-       for (size_t at = 0; (at = result.find("\\n", at)) != result.npos;)
-         result.replace(at, 2, "\n");
-       console.output(result);
-     }},
-    {"quit", "q,exit", "", "Leave the debugger, and kill the application",
-     [](Console &console, std::string_view) { console.quitting = true; }}};
+    {"echo", "", "TEXT", "Print the text; \\n ends a line", echo},
+    {"quit", "q,exit", "[STATUS]", "Leave the debugger, and kill the application", quit}};
 
 struct Section {
   std::string_view title;
@@ -116,17 +123,26 @@ const TerminalCommand &takeCommand(std::string_view &line) {
 void help(Console &console, std::string_view topic) {
   if (topic == "expressions")
     return console.say("{}", expressionHelp);
+  auto summarize = [&](const TerminalCommand &command) {
+    console.say("  {:<18}{}", command.name, split(command.help, '\n').front());
+  };
+  if (topic == "info") {
+    for (const TerminalCommand *command : allCommands())
+      if (command->name.starts_with("info "))
+        summarize(*command);
+    return;
+  }
   if (!topic.empty()) {
     const TerminalCommand &command = takeCommand(topic);
-    console.say("Usage: {} {}\n{}", command.name, command.usage, command.help);
+    console.say("Usage: {}\n{}", trim(fmt::format("{} {}", command.name, command.usage)),
+                command.help);
     if (!command.aliases.empty())
       console.say("Also: {}", command.aliases);
     return;
   }
   for (const Section &section : sections()) {
     console.say("{}:", section.title);
-    for (const TerminalCommand &command : section.commands)
-      console.say("  {:<18}{}", command.name, split(command.help, '\n').front());
+    std::ranges::for_each(section.commands, summarize);
   }
   console.say(
       "Any unambiguous start of a name will do. See also 'help COMMAND' and 'help expressions'.");
@@ -164,6 +180,8 @@ std::string execute(Console &console, std::string_view line) {
   std::string_view arguments = line;
   const TerminalCommand &command = takeCommand(arguments);
   command.run(console, arguments);
+  if (command.usage.empty() && !arguments.empty())
+    console.say("('{}' takes no arguments, so '{}' was ignored.)", command.name, arguments);
   return std::string(!command.repeats ? "" : command.name == "list" ? command.name : line);
 }
 
@@ -186,36 +204,6 @@ std::vector<std::string> completions(Console &console, std::string_view before,
   }
   std::erase_if(words, [&](const std::string &each) { return !each.starts_with(word); });
   return {words.begin(), words.end()};
-}
-
-std::string_view takeWord(std::string_view &text) {
-  text = trim(text);
-  bool quoted = text.starts_with('"') && text.find('"', 1) != text.npos;
-  size_t end = quoted ? text.find('"', 1) : std::min(text.find_first_of(" \t"), text.size());
-  std::string_view word = text.substr(quoted, end - quoted);
-  text = trim(text.substr(end + quoted));
-  return word;
-}
-
-char takeFormat(std::string_view &text) {
-  if (!text.starts_with('/'))
-    return 0;
-  std::string_view word = takeWord(text);
-  if (word.size() != 2 || formatLetters.find(word[1]) == formatLetters.npos)
-    fail("'{}' is no format; give one letter of {}", word, formatLetters);
-  return word[1];
-}
-
-uint64_t parseNumber(std::string_view text) {
-  uint32_t number = 0;
-  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end())
-    fail("expected a number{}", text.empty() ? "" : fmt::format(", not '{}'", text));
-  return number;
-}
-
-uint64_t parseNumber(std::string_view text, uint64_t otherwise) {
-  return text.empty() ? otherwise : parseNumber(text);
 }
 
 } // namespace kloupe::debug

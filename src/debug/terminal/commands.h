@@ -1,7 +1,7 @@
 // The terminal's commands. Each file of them gives one table.
 #pragma once
 
-#include "debug/terminal/console.h"
+#include "debug/terminal/arguments.h"
 
 namespace kloupe::debug {
 
@@ -25,15 +25,5 @@ std::string execute(Console &console, std::string_view line);
 /// The words that could follow `before` and start with `word`.
 std::vector<std::string> completions(Console &console, std::string_view before,
                                      std::string_view word);
-
-// For parsing arguments.
-
-/// Takes the first word off `text`.
-std::string_view takeWord(std::string_view &text);
-/// Takes "/x" off `text`, and returns the letter; 0 if there is none.
-char takeFormat(std::string_view &text);
-uint64_t parseNumber(std::string_view text);
-/// `otherwise` if the text is empty.
-uint64_t parseNumber(std::string_view text, uint64_t otherwise);
 
 } // namespace kloupe::debug

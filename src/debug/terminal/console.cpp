@@ -7,19 +7,26 @@
 
 namespace kloupe::debug {
 
-Console::Console(std::unique_ptr<Target> target, engine::RunOptions options) : debugger(*this) {
+Console::Console(std::unique_ptr<Target> target, engine::RunOptions options, Output &out)
+    : screen(out), debugger(*this) {
   debugger.open(std::move(target), std::move(options));
 }
 
-void Console::output(std::string_view text) {
-  screen.write(printableLines(text));
-  // The application writes to the same place.
-  screen.flush();
+void Console::write(std::string_view text) {
+  try {
+    screen.write(text);
+    // The application writes to the same place.
+    screen.flush();
+  } catch (const Error &) {
+    broken = true;
+    throw;
+  }
 }
 
+void Console::output(std::string_view text) { write(printableLines(text)); }
+
 void Console::found(const engine::Finding &finding) {
-  screen.write(findings::asText(finding, screen.colour()));
-  screen.flush();
+  write(findings::asText(finding, screen.colour()));
 }
 
 void Console::bound(const Breakpoint &breakpoint) {
@@ -111,8 +118,7 @@ void Console::showDisplay(const Display &display) {
   } catch (const Error &error) {
     text = fmt::format("<{}>", error.what());
   }
-  say("{}: {}{} = {}", display.id, display.format ? fmt::format("/{} ", display.format) : "",
-      display.expression, text);
+  say("{} = {}", display.describe(), text);
 }
 
 } // namespace kloupe::debug

@@ -14,15 +14,22 @@ public:
     size_t id;
     std::string expression;
     char format;
+
+    /// "2: /x mask".
+    std::string describe() const {
+      return fmt::format("{}: {}{}", id, format ? fmt::format("/{} ", format) : "", expression);
+    }
   };
 
-  Console(std::unique_ptr<Target> target, engine::RunOptions options);
+  Console(std::unique_ptr<Target> target, engine::RunOptions options, Output &out);
 
   /// Writes a line. Control characters in it are escaped.
   template <typename... Args> void say(fmt::format_string<Args...> text, Args &&...args) {
     output(fmt::format(text, std::forward<Args>(args)...) + "\n");
   }
   void output(std::string_view text) override;
+  /// Whether a write has failed, so that there is no point in going on.
+  bool isBroken() const { return broken; }
 
   void showStop(const Stop &stop);
   /// "#1  blur (in=..., n=3) at blur.cl:12", for a frame of the selected work-item.
@@ -42,7 +49,10 @@ private:
   /// Says which launch and work-item this is, if they are not those of the last stop.
   bool announceFocus();
 
-  Output screen;
+  void write(std::string_view text);
+
+  Output &screen;
+  bool broken = false;
   std::string lastFocus;
   std::pair<const Function *, size_t> lastFrame;
 
@@ -55,6 +65,7 @@ public:
   SourcePlace listing;
   bool listsAround = false;
   bool quitting = false;
+  std::optional<int> quitStatus;
 };
 
 } // namespace kloupe::debug

@@ -15,8 +15,9 @@ void print(Console &console, std::string_view text) {
 
 void setVariable(Console &console, std::string_view text) {
   std::unique_ptr<Context> context = console.debugger.context();
-  Expression parsed = parseExpression(text, context->types());
-  if (parsed.kind != Expression::Kind::Assign && parsed.kind != Expression::Kind::Comma)
+  Expression parsed = parseExpression(text, *context);
+  using enum Expression::Kind;
+  if (parsed.kind != Assign && parsed.kind != AssignAfter && parsed.kind != Comma)
     fail("expected an assignment, such as: set var x = 1");
   evaluate(parsed, *context);
 }
@@ -42,7 +43,7 @@ void set(Console &console, std::string_view text) {
 
 template <bool Whole> void showType(Console &console, std::string_view text) {
   std::unique_ptr<Context> context = console.debugger.context();
-  Expression parsed = parseExpression(text, context->types());
+  Expression parsed = parseExpression(text, *context);
   bool isType = parsed.kind == Expression::Kind::TypeName;
   const Type &type = isType ? *parsed.type : *evaluate(parsed, *context).type;
   console.say("type = {}", Whole ? typeDefinition(type)
@@ -56,6 +57,13 @@ void display(Console &console, std::string_view text) {
   for (const Console::Display &each : console.displays)
     if (console.debugger.isStopped() && (text.empty() || &each == &console.displays.back()))
       console.showDisplay(each);
+}
+
+void listDisplays(Console &console, std::string_view) {
+  for (const Console::Display &each : console.displays)
+    console.say("{}", each.describe());
+  if (console.displays.empty())
+    console.say("None.");
 }
 
 void undisplay(Console &console, std::string_view text) {
@@ -116,9 +124,14 @@ void examine(Console &console, std::string_view text) {
     return formatValue(Value::integer(view.types().sizeType(), at), view, {'a'});
   };
   if (how.format == 's') {
-    Value characters = Value::integer(view.types().pointer(unit, Space::Generic), start.bits());
-    return console.say("{}:\t{}", label(start.bits()),
-                       formatValue(characters, view, console.format('s')));
+    uint64_t at = start.bits();
+    for (uint64_t left = how.count; left > 0; --left) {
+      Value characters = Value::integer(view.types().pointer(unit, Space::Generic), at);
+      console.say("{}:\t{}", label(at), formatValue(characters, view, console.format('s')));
+      for (uint8_t letter = 1; letter != 0 && left > 1;)
+        view.read(at++, {&letter, 1}, {});
+    }
+    return;
   }
   uint64_t perRow = std::min<uint64_t>(16 / unit.size, 8);
   for (uint64_t first = 0; first < how.count; first += perRow) {
@@ -141,7 +154,7 @@ template <auto List> void showVariables(Console &console, std::string_view) {
 }
 
 constexpr TerminalCommand table[] = {
-    {"print", "p,inspect", "[/FORMAT] EXPRESSION",
+    {"print", "p,inspect,call", "[/FORMAT] EXPRESSION",
      "Show a value\n"
      "FORMAT is x (hexadecimal), z (padded), d, u, o, t (binary), c, a (address), f or s "
      "(string).\n"
@@ -153,6 +166,7 @@ constexpr TerminalCommand table[] = {
      }},
     {"display", "disp", "[/FORMAT] [EXPRESSION]", "Show a value at every stop", display},
     {"undisplay", "", "[NUMBER...]", "Stop showing it", undisplay},
+    {"info display", "", "", "List what is shown at every stop", listDisplays},
     {"x", "", "[/COUNT FORMAT SIZE] ADDRESS",
      "Show memory\nSIZE is b, h, w or g: 1, 2, 4 or 8 bytes. For example: x/8fw in", examine},
     {"ptype", "pt", "EXPRESSION | TYPE", "Show a type in full, with its members' offsets",

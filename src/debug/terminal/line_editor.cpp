@@ -1,5 +1,6 @@
 #include "debug/terminal/line_editor.h"
 
+#include "support/error.h"
 #include "support/paths.h"
 #include "support/terminal.h"
 #include "support/text.h"
@@ -17,19 +18,22 @@ namespace kloupe::debug {
 namespace {
 
 constexpr int historyLength = 1000;
+constexpr size_t longestLine = 65536;
 
-/// One byte at a time, since what follows the line may be the application's to read.
-std::optional<std::string> readPlainLine() {
-  std::string line;
-  char letter = 0;
-  for (ssize_t count = 0; (count = ::read(STDIN_FILENO, &letter, 1)) != 0;) {
-    if (count < 0 && errno != EINTR)
+/// Up to and including the next LF. One byte at a time, since what follows may be the application's
+/// to read.
+std::string readToLineFeed() {
+  std::string text;
+  while (!text.ends_with('\n')) {
+    char letter = 0;
+    ssize_t count = ::read(STDIN_FILENO, &letter, 1);
+    if (count == 0 || (count < 0 && errno != EINTR))
       break;
-    if (count > 0 && letter == '\n')
-      return line;
-    line.append(count > 0, letter);
+    if (text.size() > longestLine)
+      fail("a line has more than {} bytes", longestLine);
+    text.append(count > 0, letter);
   }
-  return line.empty() ? std::nullopt : std::optional(line);
+  return text;
 }
 
 char *prompt(EditLine *) {
@@ -103,9 +107,22 @@ LineEditor::LineEditor(Completer completer) {
 
 LineEditor::~LineEditor() = default;
 
+std::optional<std::string> LineEditor::readPlain() {
+  if (waiting.empty()) {
+    std::string text = readToLineFeed();
+    if (text.empty())
+      return std::nullopt;
+    for (std::string_view line : split(trim(plainText(text)), '\r'))
+      waiting.emplace_back(line);
+  }
+  std::string line = std::move(waiting.front());
+  waiting.pop_front();
+  return line;
+}
+
 std::optional<std::string> LineEditor::read() {
   if (!state)
-    return readPlainLine();
+    return withContext("standard input", [&] { return readPlain(); });
   while (true) {
     int length = 0;
     const char *text = el_gets(state->editor, &length);

@@ -1,6 +1,7 @@
 // Lines from standard input: with editing, history and completion if it is a terminal.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -18,13 +19,17 @@ public:
   explicit LineEditor(Completer completer);
   ~LineEditor();
 
-  /// Nothing at the end of the input. Ctrl-C drops the line and asks again.
+  /// Nothing at the end of the input. Ctrl-C drops the line and asks again. Fails on input that
+  /// is not lines of text.
   std::optional<std::string> read();
   bool isInteractive() const { return state != nullptr; }
 
 private:
   struct State;
+  std::optional<std::string> readPlain();
+
   std::unique_ptr<State> state;
+  std::deque<std::string> waiting; ///< Lines that end in CR alone come all at once.
 };
 
 } // namespace kloupe::debug

@@ -4,15 +4,13 @@
 namespace kloupe::debug {
 namespace {
 
-void run(Console &console, std::string_view arguments) {
+template <bool StopAtFirstKernel> void run(Console &console, std::string_view arguments) {
   if (!arguments.empty())
     fail("'run' takes no arguments; give the application's after -- when starting kloupe");
+  console.debugger.kill();
+  if (StopAtFirstKernel)
+    console.debugger.addBreakpoint({.temporary = true});
   console.showStop(console.debugger.run());
-}
-
-void start(Console &console, std::string_view arguments) {
-  console.debugger.addBreakpoint({.temporary = true});
-  run(console, arguments);
 }
 
 /// A count stops early at anything but the end of a step.
@@ -39,9 +37,7 @@ void advance(Console &console, std::string_view place) {
   Debugger &debugger = console.debugger;
   if (place.empty())
     return console.showStop(debugger.resume(Motion::Until));
-  Location goal = Location::parse(place);
-  if (goal.line != 0 && goal.file.empty())
-    goal.file = debugger.selectedFrame().place.file->name;
+  Location goal = parseLocation(place, debugger.selectedFrame().place);
   console.showStop(debugger.resume(Motion::Advance, goal));
 }
 
@@ -61,8 +57,8 @@ void kill(Console &console, std::string_view) {
 }
 
 constexpr TerminalCommand table[] = {
-    {"run", "r", "", "Start the application or the launch, or start it again", run},
-    {"start", "", "", "Run, and stop at the start of the first kernel", start},
+    {"run", "r", "", "Start the application or the launch, or start it again", run<false>},
+    {"start", "", "", "Run, and stop at the start of the first kernel", run<true>},
     {"continue", "c,cont", "[COUNT]", "Go on to the next stop, in any work-item", goOn<false>,
      true},
     {"step", "s", "[COUNT]",

@@ -12,10 +12,13 @@ size_t depth(const Debugger &debugger) {
 }
 
 void backtrace(Console &console, std::string_view text) {
-  bool full = text == "full";
-  size_t count =
-      std::min<size_t>(depth(console.debugger), full ? SIZE_MAX : parseNumber(text, SIZE_MAX));
-  for (size_t level = 0; level < count; ++level) {
+  std::string_view rest = text;
+  bool full = takeWord(rest) == "full";
+  text = full ? rest : text;
+  bool outermost = text.starts_with('-');
+  size_t all = depth(console.debugger);
+  size_t count = std::min<size_t>(all, parseNumber(text.substr(outermost), all));
+  for (size_t level = outermost ? all - count : 0; count-- > 0; ++level) {
     console.say("#{:<2} {}", level, console.describeFrame(level));
     FrameView view(console.debugger.stopped(), console.debugger.selectedItem(), level);
     for (const auto &[variable, value] : full ? view.locals() : std::vector<NamedValue>())
@@ -42,10 +45,10 @@ void down(Console &console, std::string_view count) {
   selectFrame(console, level - std::min<size_t>(parseNumber(count, 1), level));
 }
 
-SourcePlace findPlace(Console &console, std::string_view text) {
-  Location location = Location::parse(text);
-  if (location.line != 0 && location.file.empty() && console.listing.file)
-    return {console.listing.file, location.line};
+SourcePlace findPlace(Console &console, std::string_view text, SourcePlace base) {
+  Location location = parseLocation(text, base);
+  if (base.file && location.line != 0 && location.file == base.file->name)
+    return {base.file, location.line};
   if (location.file.empty() && location.function.find('.') != std::string::npos)
     location = {location.function, 1};
   return console.debugger.locate(location);
@@ -53,18 +56,24 @@ SourcePlace findPlace(Console &console, std::string_view text) {
 
 void list(Console &console, std::string_view text) {
   SourcePlace &place = console.listing;
-  std::vector<std::string_view> range = split(text, ',');
+  auto goBack = [&](uint32_t lines) { place.line -= std::min(place.line - 1, lines); };
+  size_t comma = text.rfind(',');
+  std::string_view from = trim(text.substr(0, comma));
+  std::string_view to = comma == text.npos ? "" : trim(text.substr(comma + 1));
   if (text == "-" && place.file) {
-    place.line -= std::min(place.line - 1, console.listsAround ? listLength : 2 * listLength);
+    goBack(console.listsAround ? listLength : 2 * listLength);
   } else if (!text.empty() || !place.file) {
-    place = findPlace(console, trim(range.front()));
-    console.listsAround = range.size() == 1;
+    place = findPlace(console, from.empty() ? to : from, place);
+    console.listsAround = comma == text.npos;
   }
   if (std::exchange(console.listsAround, false))
-    place.line -= std::min(place.line - 1, listLength / 2);
-  uint32_t last = place.line + listLength - 1;
-  if (range.size() > 1)
-    last = parseNumber(trim(range[1]), last);
+    goBack(listLength / 2);
+  uint64_t last = uint64_t{place.line} + listLength - 1;
+  if (!to.empty())
+    last = from.empty() ? place.line : findPlace(console, to, place).line;
+  if (!to.empty() && from.empty())
+    goBack(listLength - 1);
+  last = std::min<uint64_t>(last, UINT32_MAX - 1);
   console.showLines(*place.file, place.line, last);
   place.line = last + 1;
 }
@@ -86,14 +95,16 @@ void functions(Console &console, std::string_view) {
 }
 
 constexpr TerminalCommand table[] = {
-    {"backtrace", "bt,where", "[COUNT | full]", "Show the work-item's call stack", backtrace},
+    {"backtrace", "bt,where", "[full] [[-]COUNT]",
+     "Show the work-item's call stack, or its first or last frames", backtrace},
     {"frame", "f", "[NUMBER]", "Show or select a frame",
      [](Console &console, std::string_view number) {
        selectFrame(console, parseNumber(number, console.debugger.selectedLevel()));
      }},
     {"up", "", "[COUNT]", "Select the caller's frame", up, true},
     {"down", "", "[COUNT]", "Select the callee's frame", down, true},
-    {"list", "l", "[LOCATION[,LAST] | FILE | -]", "Show source, generated source too", list, true},
+    {"list", "l", "[LOCATION | [FIRST],[LAST] | FILE | -]", "Show source, generated source too",
+     list, true},
     {"info sources", "", "", "List the files of the programs built so far", sources},
     {"info functions", "", "", "List their functions", functions}};
 

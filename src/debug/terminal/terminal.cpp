@@ -27,18 +27,21 @@ private:
 } // namespace
 
 int runTerminal(std::unique_ptr<Target> target, const TerminalOptions &options) {
-  Console console(std::move(target), options.run);
+  Output screen;
+  Console console(std::move(target), options.run, screen);
   InterruptHandler handler(console.debugger);
   std::string repeated;
-  auto attempt = [&](const std::string &line) {
+  auto attempt = [&](const ScriptLine &line) {
     try {
-      repeated = execute(console, line);
+      repeated = execute(console, line.text);
     } catch (const Error &error) {
+      if (console.isBroken())
+        throw;
       repeated.clear();
-      options.reportError(error.what());
+      options.reportError(line.place + (line.place.empty() ? "" : ": ") + error.what());
     }
   };
-  for (const std::string &command : options.commands)
+  for (const ScriptLine &command : options.commands)
     if (!console.quitting)
       attempt(command);
   if (!options.batch && !console.quitting) {
@@ -48,10 +51,10 @@ int runTerminal(std::unique_ptr<Target> target, const TerminalOptions &options) 
           "Set a breakpoint with 'break FILE:LINE' and type 'run'. 'help' lists the commands.");
     repeated.clear();
     for (std::optional<std::string> line; !console.quitting && (line = editor.read());)
-      attempt(line->empty() && editor.isInteractive() ? std::string(repeated) : *line);
+      attempt({line->empty() && editor.isInteractive() ? repeated : *line});
   }
   console.debugger.kill();
-  return console.debugger.exitStatus();
+  return console.quitStatus.value_or(console.debugger.exitStatus());
 }
 
 } // namespace kloupe::debug

@@ -6,10 +6,15 @@
 
 namespace kloupe::debug {
 
+struct ScriptLine {
+  std::string text;
+  std::string place; ///< "FILE:LINE", if it comes from a file.
+};
+
 struct TerminalOptions {
   engine::RunOptions run;
-  std::vector<std::string> commands; ///< Run first. One that fails does not stop the others.
-  bool batch = false;                ///< Leave after those, without reading standard input.
+  std::vector<ScriptLine> commands; ///< Run first. One that fails does not stop the others.
+  bool batch = false;               ///< Leave after those, without reading standard input.
   std::function<void(std::string_view)> reportError;
 };
 
