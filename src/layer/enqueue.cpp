@@ -226,10 +226,18 @@ cl_int enqueue(const NdRange &call) {
   return page ? Enqueue(call, *page).run() : call.toDriver();
 }
 
+/// An application calls an extension's functions directly, past any layer.
+void extensionFound(void * /*function*/, cl_platform_id /*platform*/, const char *name) {
+  static std::atomic<bool> reported;
+  if (std::string_view(name) == "clEnqueueCommandBufferKHR" && !reported.exchange(true))
+    ask(protocol::Trouble{"launches in command buffers (cl_khr_command_buffer) run on the driver, "
+                          "unseen, and what they write may be taken for uninitialized"});
+}
+
 } // namespace
 
 void hookLaunches(cl_icd_dispatch &hooks) {
-  hookQueues(hooks);
+  observe<&cl_icd_dispatch::clGetExtensionFunctionAddressForPlatform, extensionFound>(hooks);
   hooks.clEnqueueNDRangeKernel = [](auto... arguments) {
     return enqueue({CL_COMMAND_NDRANGE_KERNEL, arguments...});
   };

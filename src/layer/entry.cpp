@@ -10,6 +10,7 @@
 #include "layer/link.h"
 #include "layer/memory.h"
 #include "layer/programs.h"
+#include "layer/queue.h"
 #include "layer/stack.h"
 
 #pragma GCC visibility push(default)
@@ -92,6 +93,7 @@ const cl_icd_dispatch &startLayer(const cl_icd_dispatch &below) {
   hookPrograms(hooks);
   hookKernels(hooks);
   hookEvents(hooks);
+  hookQueues(hooks);
   hookLaunches(hooks);
 #define KLOUPE_INSTALL(name, count) Front<&cl_icd_dispatch::name>::install(front.name, #name);
   KLOUPE_OPENCL_FUNCTIONS(KLOUPE_INSTALL)

@@ -1,6 +1,7 @@
 """An OpenCL application to run under the layer, and a driver that misbehaves."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ DATA = Path(__file__).parent / "data"
 @pytest.fixture(scope="session")
 def app(tool, tmp_path_factory):
     program = tmp_path_factory.mktemp("app") / "app"
-    tool("cc", "-g", "-pthread", DATA / "app.c", "-o", program, "-lOpenCL")
+    compiler = os.environ.get("CC", "cc").split()  # A sanitized layer needs a sanitized program.
+    tool(*compiler, "-g", "-pthread", DATA / "app.c", "-o", program, "-lOpenCL")
     return program
 
 

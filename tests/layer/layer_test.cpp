@@ -1,9 +1,14 @@
+// The parts of the launch and replay rooms that the program cannot be made to show.
+#include "launch/protocol/messages.h"
+#include "launch/protocol/validate.h"
 #include "launch/range_set.h"
 #include "replay/timing.h"
+#include "support/files.h"
 
 #include <gtest/gtest.h>
 
 #include <bitset>
+#include <numeric>
 #include <random>
 
 namespace kloupe {
@@ -46,6 +51,52 @@ TEST(RangeSet, AgreesWithABitSet) {
       model |= (model & bitsOf(window)) >> window.begin << shift;
       ASSERT_EQ(bitsOf(set), model);
     }
+  }
+}
+
+TEST(Wire, LongSequencesArriveWholeAndAClaimAloneTakesNoMemory) {
+  std::vector<uint32_t> numbers(5'000'011);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const std::string bytes = launch::wire::toBytes(numbers);
+  launch::wire::StringSource whole{bytes};
+  EXPECT_TRUE(launch::wire::take<std::vector<uint32_t>>(whole) == numbers);
+
+  const std::string claim = launch::wire::toBytes(uint64_t{1} << 60);
+  launch::wire::StringSource flat{claim};
+  launch::wire::StringSource nested{claim};
+  EXPECT_THROW(launch::wire::take<std::string>(flat), Error);
+  EXPECT_THROW(launch::wire::take<std::vector<launch::Unit>>(nested), Error);
+}
+
+/// It comes from a seed of the fuzzer, so this also notices when the seeds no longer decode.
+launch::Launch seededLaunch() {
+  namespace protocol = launch::protocol;
+  const Bytes seed = readFile("../../fuzz/data/layer_messages/capture");
+  for (launch::wire::StringSource source{seed.text()};;) {
+    const auto message = launch::wire::take<protocol::Message>(source);
+    if (const auto *inputs = std::get_if<protocol::RecordInputs>(&message))
+      return inputs->launch;
+  }
+}
+
+TEST(Messages, ADamagedLaunchIsRefused) {
+  using namespace launch;
+  const Launch sound = seededLaunch();
+  protocol::validate(sound);
+  const std::vector<void (*)(Launch &)> damages{
+      [](Launch &it) { it.dimensions = 4; },
+      [](Launch &it) { it.global[2] = 2; },
+      [](Launch &it) { (*it.local)[0] = 0; },
+      [](Launch &it) { it.memory.pop_back(); },
+      [](Launch &it) { it.memory[0].written.add({0, 17}); },
+      [](Launch &it) { it.memory[0].element = static_cast<Scalar>(11); },
+      [](Launch &it) { std::get<BufferArgument>(it.arguments[0]).size = UINT64_MAX; },
+      [](Launch &it) { std::get<ImageArgument>(it.arguments[3]).image.width += uint64_t{1} << 63; },
+      [](Launch &it) { std::get<ValueArgument>(it.arguments[6]).bytes.pop_back(); }};
+  for (size_t index = 0; index < damages.size(); ++index) {
+    Launch damaged = sound;
+    damages[index](damaged);
+    EXPECT_THROW(protocol::validate(damaged), Error) << index;
   }
 }
 

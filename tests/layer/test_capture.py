@@ -156,3 +156,44 @@ def test_bench_takes_options_sources_and_binaries(kloupe, capture, app, scale, t
     [folder] = capture("--launch", 2, "--", app, "repeat", 1).folders
     assert "the outputs agree" in kloupe("bench", folder, "--against", folder / "program.bin",
                                          "--rounds", 8).stdout
+
+
+def on_device(kloupe, folder, source, *options, **rest):
+    (folder / "a.json").write_text(json.dumps(
+        {"source": source, "options": "-I inc", "kernel": "k", "global": [1],
+         "args": [{"buffer": "int", "count": 1}]}))
+    return kloupe("run", folder / "a.json", "--device", 0, *options, **rest)
+
+
+def test_the_device_gets_the_header_that_the_engine_took(kloupe, tmp_path):
+    for folder, value in (("src", 1), ("inc", 2)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a.h").write_text(f"#define A {value}\n")
+    (tmp_path / "src/k.cl").write_text('#include "a.h"\nkernel void k(global int *p) { *p = A; }')
+    on_device(kloupe, tmp_path, "src/k.cl", "--out", tmp_path)
+    assert (tmp_path / "arg0.bin").read_bytes() == struct.pack("i", 1)
+
+
+def test_a_buffer_is_not_passed_for_a_value(kloupe, tmp_path):
+    assert "argument 0 of k: the launch gives a buffer or an image, but the kernel" in on_device(
+        kloupe, tmp_path, {"text": "kernel void k(long n) {}"}, "--compare", "none",
+        status=2).stderr
+
+
+def test_a_timeout_holds_on_the_device(kloupe, tmp_path):
+    source = {"text": "kernel void k(volatile global int *p) { while (*p == 0) {} }"}
+    assert "timed out on the device after 0.2 s" in on_device(
+        kloupe, tmp_path, source, "--compare", "none", "--timeout", 0.2, status=1).stderr
+
+
+def test_what_a_kernel_prints_on_the_device_is_escaped(kloupe, tmp_path):
+    source = {"text": 'kernel void k(global int *p) { printf("%c[2J\\n", 27); }'}
+    result = on_device(kloupe, tmp_path, source, "--compare", "none", "--json")
+    assert "\\x1b[2J" in result.stderr and "\x1b" not in result.stderr + result.stdout
+
+
+def test_the_replayers_results_go_to_a_file_or_report_a_full_disk(kloupe, scale, tmp_path):
+    for command in (("devices",), ("bench", scale, "--against", "-w", "--rounds", 8)):
+        assert kloupe(*command, "--json", "-o", tmp_path / "out").stdout == ""
+        assert json.loads((tmp_path / "out").read_text())["schema"] == 1
+        assert "No space left" in kloupe(*command, "-o", "/dev/full", status=2).stderr

@@ -122,6 +122,33 @@ def test_the_source_sees_the_devices_macros(check, tool, app, tmp_path):
     assert result.stdout == tool(app, "file", tmp_path / "k.cl", "")
 
 
+@pytest.mark.parametrize("line_end, mark", [("\r\n", "\ufeff"), ("\r", "")], ids=["windows", "cr"])
+def test_headers_are_found_in_untidy_sources(check, app, tmp_path, line_end, mark):
+    files = {
+        "größe.cl": '// Größe\n#include "a.h"\n#include <next.h>\n' + HEAD + "out[i] = A + B + C; }",
+        "one/a.h": '#define NAME \\ \n "b ü.h"\n#include NAME // é\n#define A 100',
+        "two/b ü.h": "#include <c.h>\n#define B 20",
+        "one/c.h": "#define C 3",
+        "two/c.h": "#error an angled name does not start in the folder of its file",
+        "one/next.h": "#include_next <next.h>",
+        "two/next.h": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(mark + text, newline=line_end)
+    result = check("--", app, "file", "größe.cl", "-I one -I two")
+    assert (result.counts, result.stdout) == ((1, 0), "123\n")
+
+
+def test_command_buffers_are_named_as_unseen(check, app):
+    assert "cl_khr_command_buffer) run on the driver" in check("--", app, "commands").stderr
+
+
+def test_a_report_that_cannot_be_written_is_an_error(kloupe):
+    assert "No space left" in kloupe("check", "--report", "/dev/full", "--", "true",
+                                     status=2).stderr
+
+
 def test_an_empty_build_log_is_replaced_by_our_diagnostics(check, app, bad_driver, tmp_path):
     (tmp_path / "k.cl").write_text(HEAD + "  out[i] = missing;\n}\n")
     command = ("--", app, "file", "k.cl", "")

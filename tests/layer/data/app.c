@@ -4,6 +4,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -233,16 +234,69 @@ static void *worker(void *unused) {
   return unused;
 }
 
-static void threads(void) {
+static void share(void *(*work)(void *), int launches) {
   sharedProgram = build(library, "");
   sharedBuffer = counting(0);
   pthread_t workers[4];
   for (int i = 0; i < 4; ++i)
-    pthread_create(&workers[i], NULL, worker, NULL);
+    pthread_create(&workers[i], NULL, work, NULL);
   for (int i = 0; i < 4; ++i)
     pthread_join(workers[i], NULL);
-  EXPECT(at(sharedBuffer, 2) == 42);
+  EXPECT(at(sharedBuffer, 2) == 2 + launches);
 }
+
+static void threads(void) { share(worker, 40); }
+
+// A launch that an event's callback enqueues, on one of the driver's threads.
+typedef struct {
+  cl_command_queue queue;
+  cl_kernel kernel;
+  sem_t enqueued;
+} Sequel;
+
+static void enqueueSequel(cl_event event, cl_int status, void *data) {
+  Sequel *sequel = data;
+  size_t count = N;
+  EXPECT(event && status == CL_COMPLETE);
+  OK(clEnqueueNDRangeKernel(sequel->queue, sequel->kernel, 1, NULL, &count, NULL, 0, NULL, NULL));
+  sem_post(&sequel->enqueued);
+}
+
+static void *stormWorker(void *unused) {
+  cl_command_queue own = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
+  Sequel sequel = {own, kernelOf(build(library, "-g"), "add")};
+  sem_init(&sequel.enqueued, 0, 0);
+  cl_kernel add = clCreateKernel(sharedProgram, "add", NULL);
+  size_t count = N;
+  for (int round = 0; round < 4; ++round) {
+    cl_mem buffer = blank(0);
+    cl_event gate = clCreateUserEvent(context, NULL), gated;
+    OK(clEnqueueFillBuffer(own, buffer, &round, sizeof round, 0, BYTES, 0, NULL, NULL));
+    setAll(add, buffer, buffer, 10);
+    setAll(sequel.kernel, buffer, buffer, 100);
+    OK(clEnqueueNDRangeKernel(own, add, 1, NULL, &count, NULL, 1, &gate, &gated));
+    OK(clSetEventCallback(gated, CL_COMPLETE, enqueueSequel, &sequel));
+    run(add, sharedBuffer, sharedBuffer, 1, N);
+    EXPECT(!clCreateBuffer(context, 0, 0, NULL, NULL));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    sem_wait(&sequel.enqueued);
+    int value;
+    cl_ulong start;
+    OK(clEnqueueReadBuffer(own, buffer, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL));
+    EXPECT(value == round + 110);
+    OK(clGetEventProfilingInfo(gated, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
+    OK(clReleaseEvent(gated));
+    OK(clReleaseEvent(gate));
+    OK(clReleaseMemObject(buffer));
+  }
+  OK(clReleaseKernel(add));
+  OK(clReleaseKernel(sequel.kernel));
+  OK(clReleaseCommandQueue(own));
+  return unused;
+}
+
+// Threads build, fail, and launch on their own queues and a shared one, behind user events and from callbacks.
+static void storm(void) { share(stormWorker, 16); }
 
 static void linked(void) {
   const char *header = "int twice(int x);\n#define SCALE 3\n", *helper = "int twice(int x) { return 2 * x; }";
@@ -312,6 +366,12 @@ static void invalid(void) {
     EXPECT(!clCreateBuffer(context, 0, 0, NULL, NULL)); // FAILS
 }
 
+static void commands(void) {
+  cl_platform_id platform;
+  OK(clGetPlatformIDs(1, &platform, NULL));
+  EXPECT(clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueCommandBufferKHR"));
+}
+
 // repeat COUNT: prints the microseconds that a launch takes, with the wait for it.
 static void repeat(void) {
   cl_kernel add = kernelOf(build(library, ""), "add");
@@ -348,7 +408,8 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } scenarios[] = {{"buffers", buffers}, {"written", written}, {"images", images}, {"svm", svm}, {"nulls", nulls}, {"events", events},
-                   {"threads", threads}, {"linked", linked}, {"cached", cached}, {"file", file}, {"invalid", invalid}, {"repeat", repeat}, {"ending", ending}};
+                   {"threads", threads}, {"storm", storm}, {"commands", commands},
+                   {"linked", linked}, {"cached", cached}, {"file", file}, {"invalid", invalid}, {"repeat", repeat}, {"ending", ending}};
   cl_platform_id platform;
   OK(clGetPlatformIDs(1, &platform, NULL));
   OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
