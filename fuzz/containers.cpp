@@ -4,7 +4,8 @@
 #include "target.h"
 
 void kloupe::fuzz::run(const Bytes &input) {
-  formats::walk(model::Part::of("input", input), {.arch = "gfx601"}, [](formats::Node &node) {
+  const formats::ReadOptions options{.lines = true, .arch = "gfx601"};
+  formats::walk(model::Part::of("input", input), options, [](formats::Node &node) {
     if (node.contents.module)
       formats::amd::checkContainer(*node.contents.module);
   });
