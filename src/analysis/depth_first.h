@@ -53,4 +53,11 @@ inline DepthFirstSearch searchFromEntry(const FlowGraph &graph) {
   return {graph.size(), 0, [&](BlockId id) -> auto & { return graph.blocks[id].successors; }};
 }
 
+/// Against the edges, from one more node, graph.size(), which stands for all of `ends`.
+inline DepthFirstSearch searchBackFrom(const FlowGraph &graph, const std::vector<BlockId> &ends) {
+  return {graph.size() + 1, graph.size(), [&](BlockId id) -> const std::vector<BlockId> & {
+            return id == graph.size() ? ends : graph.blocks[id].predecessors;
+          }};
+}
+
 } // namespace kloupe::analysis

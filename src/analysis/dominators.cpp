@@ -81,10 +81,7 @@ std::vector<BlockId> immediatePostDominators(const FlowGraph &graph) {
   for (BlockId id = 0; id < graph.size(); ++id)
     if (graph.blocks[id].leaves)
       leaving.push_back(id);
-  DepthFirstSearch search(exit + 1, exit, [&](BlockId id) -> const std::vector<BlockId> & {
-    return id == exit ? leaving : graph.blocks[id].predecessors;
-  });
-  std::vector<BlockId> result = solve(search, [&](BlockId id, const auto &visit) {
+  std::vector<BlockId> result = solve(searchBackFrom(graph, leaving), [&](BlockId id, const auto &visit) {
     for (BlockId successor : graph.blocks[id].successors)
       visit(successor);
     if (graph.blocks[id].leaves)

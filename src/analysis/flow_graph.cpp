@@ -9,10 +9,6 @@ namespace {
 
 using model::Flow;
 
-bool endsBlock(const model::Instruction &instruction) {
-  return instruction.flow != Flow::Next && instruction.flow != Flow::Call;
-}
-
 std::vector<Block> splitIntoBlocks(Code code) {
   std::vector<bool> starts(code.size() + 1);
   starts.front() = true;

@@ -30,6 +30,8 @@ struct Block {
 
   uint32_t last() const { return end - 1; }
   uint32_t size() const { return end - first; }
+  /// Its instructions among those of its function.
+  Code of(Code function) const { return function.subspan(first, size()); }
 };
 
 /// Blocks are in code order and the first is the entry. A block ends at a branch, return or trap,
@@ -51,10 +53,14 @@ struct FlowGraph {
 /// The index of the instruction that starts at `address`.
 std::optional<uint32_t> instructionAt(Code code, uint64_t address);
 
+/// Whether `instruction` is a branch, a return or a trap, guarded or not.
+inline bool endsBlock(const model::Instruction &instruction) {
+  return instruction.flow != model::Flow::Next && instruction.flow != model::Flow::Call;
+}
+
 /// Whether control can go on from `instruction` to the one after it.
 inline bool fallsThrough(const model::Instruction &instruction) {
-  return instruction.conditional || instruction.flow == model::Flow::Next ||
-         instruction.flow == model::Flow::Call;
+  return instruction.conditional || !endsBlock(instruction);
 }
 
 } // namespace kloupe::analysis

@@ -16,9 +16,7 @@ struct FunctionAnalysis {
   /// The three arguments must outlive this.
   FunctionAnalysis(const model::Module &owner, const model::Function &analysed, Code instructions);
 
-  Code codeOf(BlockId id) const {
-    return code.subspan(graph.blocks[id].first, graph.blocks[id].size());
-  }
+  Code codeOf(BlockId id) const { return graph.blocks[id].of(code); }
   const model::Instruction &lastOf(BlockId id) const { return code[graph.blocks[id].last()]; }
   /// Whether the block is only filler that aligns the next one, and that nothing runs.
   bool isAlignment(BlockId id) const;

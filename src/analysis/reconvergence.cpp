@@ -39,6 +39,17 @@ Reconvergence::Reconvergence(const FlowGraph &flow, const LoopNest &loops,
   }
 }
 
+uint64_t Reconvergence::loopExits(const FlowGraph &graph, const LoopNest &nest, uint64_t most) {
+  uint64_t count = 0;
+  for (BlockId from : graph.order)
+    for (BlockId to : graph.blocks[from].successors)
+      for (LoopId left = nest.innermost[from];
+           count <= most && left != noLoop && !nest.contains(left, to);
+           left = nest.loops[left].parent)
+        ++count;
+  return count;
+}
+
 std::vector<Reconvergence::Node> Reconvergence::sortNodes() {
   std::vector<uint32_t> edgesIn(successors.size());
   for (const std::vector<Node> &targets : successors)

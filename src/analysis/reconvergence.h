@@ -28,6 +28,10 @@ public:
   Reconvergence(const FlowGraph &graph, const LoopNest &nest,
                 const std::function<bool(BlockId)> &matters);
 
+  /// How often an edge leaves a loop, each of which the constructor records. Counting stops past
+  /// `most`, since a deep nest can have billions.
+  static uint64_t loopExits(const FlowGraph &graph, const LoopNest &nest, uint64_t most);
+
   /// `branch` must be reachable. Returns the number of steps taken.
   uint64_t follow(BlockId branch, const Visitor &visitor);
 

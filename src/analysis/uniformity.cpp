@@ -20,6 +20,7 @@ using model::Variance;
 /// Past these, the answer is that any branch may diverge.
 constexpr uint64_t maxSetBits = uint64_t{1} << 31;
 constexpr uint64_t maxSteps = uint64_t{1} << 25;
+constexpr uint64_t maxLoopExits = uint64_t{1} << 21;
 
 class Bits {
 public:
@@ -50,8 +51,7 @@ private:
 
 bool chooses(Code code, const Block &block) {
   const Instruction &last = code[block.last()];
-  bool ends = last.flow != model::Flow::Next && last.flow != model::Flow::Call;
-  return ends && (last.conditional || block.successors.size() > 1);
+  return endsBlock(last) && (last.conditional || block.successors.size() > 1);
 }
 
 size_t idOf(const model::Registers &registers) {
@@ -135,9 +135,7 @@ private:
         loopWrites[nest.loops[loop].parent].add(loopWrites[loop]);
   }
 
-  Code instructionsOf(BlockId block) const {
-    return code.subspan(graph.blocks[block].first, graph.blocks[block].size());
-  }
+  Code instructionsOf(BlockId block) const { return graph.blocks[block].of(code); }
 
   bool varies(const Instruction &instruction) const {
     if (instruction.variance != Variance::FollowsInputs)
@@ -180,7 +178,7 @@ private:
     };
     visitor.ranLoop = [&](LoopId loop) { writtenApart.add(loopWrites[loop]); };
     visitor.meet = [&](BlockId block) { flowInto(block, writtenApart); };
-    uint64_t walked = reconvergence.follow(branch, visitor);
+    uint64_t walked = reconvergence.follow(branch, visitor); // The visitor adds to `steps` too.
     steps += walked;
   }
 
@@ -209,14 +207,14 @@ std::vector<Uniformity> findUniformity(Code code, const FlowGraph &graph, const 
   std::vector<Uniformity> result(graph.size(), Uniformity::NotABranch);
   if (graph.blocks.empty())
     return result;
-  Solver solver(code, graph, nest);
-  bool solved = solver.solve(kernel);
+  std::optional<Solver> solver;
+  bool solved = Reconvergence::loopExits(graph, nest, maxLoopExits) <= maxLoopExits && solver.emplace(code, graph, nest).solve(kernel);
   for (BlockId id = 0; id < graph.size(); ++id) {
     const Block &block = graph.blocks[id];
     const Instruction &last = code[block.last()];
     if (!chooses(code, block))
       continue;
-    bool shown = solved && block.reachable && !solver.diverges(id);
+    bool shown = solved && block.reachable && !solver->diverges(id);
     result[id] =
         shown || last.variance == Variance::Uniform ? Uniformity::Uniform : Uniformity::Divergent;
   }

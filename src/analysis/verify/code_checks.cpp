@@ -49,15 +49,13 @@ private:
     problems.push_back({std::move(kind), function.name, address, std::move(reason)});
   }
 
-  Code codeOf(const Block &block) const { return code.subspan(block.first, block.size()); }
-
   /// A jump through a register may go anywhere.
   bool mayRun(const Block &block) const { return block.reachable || graph.hasUnknownTargets; }
 
   template <typename Visit> void forEachReachable(const Visit &visit) const {
     for (const Block &block : graph.blocks)
       if (mayRun(block))
-        std::ranges::for_each(codeOf(block), visit);
+        std::ranges::for_each(block.of(code), visit);
   }
 
   template <typename Visit> void forEachRange(const Visit &visit) const {
@@ -133,14 +131,11 @@ private:
   /// Finds the places from which no path leads to an end. Each has an unconditional backward
   /// branch, at which it is reported.
   void checkWaysOut() {
-    const BlockId exit = graph.size();
     std::vector<BlockId> ends;
     for (BlockId id = 0; id < graph.size(); ++id)
-      if (graph.blocks[id].leaves || std::ranges::any_of(codeOf(graph.blocks[id]), halts))
+      if (graph.blocks[id].leaves || std::ranges::any_of(graph.blocks[id].of(code), halts))
         ends.push_back(id);
-    DepthFirstSearch canEnd(exit + 1, exit, [&](BlockId id) -> const std::vector<BlockId> & {
-      return id == exit ? ends : graph.blocks[id].predecessors;
-    });
+    DepthFirstSearch canEnd = searchBackFrom(graph, ends);
     for (BlockId id = 0; id < graph.size(); ++id) {
       const Block &block = graph.blocks[id];
       if (!block.reachable || canEnd.reached(id))
@@ -208,7 +203,10 @@ private:
     if (std::ranges::count(code, "s_set_vgpr_msb", &Instruction::mnemonic) > 0)
       return diagnostics.warn("{}: waits are not checked, since s_set_vgpr_msb renames registers",
                               function.name);
-    for (const EarlyUse &use : findEarlyUses(code, graph, generation))
+    std::optional<std::vector<EarlyUse>> uses = findEarlyUses(code, graph, generation);
+    if (!uses)
+      return diagnostics.damage("{}: waits are not checked, since too many loads stay in flight for too long", function.name);
+    for (const EarlyUse &use : *uses)
       report(
           "missing-wait", code[use.instruction].address,
           fmt::format("{} {} {} while the {} at 0x{:x} may still be loading it; put {} before it",

@@ -74,8 +74,9 @@ public:
       : code(instructions), graph(flow), generation(gfx), atStart(flow.size()),
         loadReported(instructions.size()) {}
 
-  std::vector<EarlyUse> run() {
-    solve();
+  std::optional<std::vector<EarlyUse>> run() {
+    if (!solve())
+      return std::nullopt;
     std::vector<EarlyUse> uses;
     for (BlockId id : graph.order) {
       State state = std::move(atStart[id]);
@@ -90,7 +91,11 @@ public:
   }
 
 private:
-  void solve() {
+  /// False if it gives up.
+  bool solve() {
+    const uint64_t mostKept = (uint64_t{1} << 19) + 16 * code.size();
+    const uint64_t mostSteps = (uint64_t{1} << 24) + 256 * code.size();
+    uint64_t kept = 0, steps = 0;
     std::set<BlockId> pending(graph.order.begin(), graph.order.end());
     for (BlockId id = 0; !pending.empty();) {
       auto next = pending.upper_bound(id);
@@ -99,12 +104,19 @@ private:
       for (uint32_t index = graph.blocks[id].first; index < graph.blocks[id].end; ++index) {
         wait(state, code[index]);
         issue(state, index);
+        steps += state.size();
+        if (steps > mostSteps || kept > mostKept)
+          return false;
       }
-      for (BlockId successor : graph.blocks[id].successors)
+      for (BlockId successor : graph.blocks[id].successors) {
+        kept -= atStart[successor].size();
         for (const InFlight &load : state)
           if (include(atStart[successor], load))
             pending.insert(successor);
+        kept += atStart[successor].size();
+      }
     }
+    return true;
   }
 
   /// The hardware holds an operation back rather than let its counter overflow.
@@ -197,7 +209,7 @@ private:
 
 } // namespace
 
-std::vector<EarlyUse> findEarlyUses(Code code, const FlowGraph &graph, unsigned generation) {
+std::optional<std::vector<EarlyUse>> findEarlyUses(Code code, const FlowGraph &graph, unsigned generation) {
   return WaitAnalysis(code, graph, generation).run();
 }
 

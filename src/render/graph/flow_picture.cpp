@@ -228,7 +228,7 @@ private:
   void addEnding(Picture::Node &node, BlockId id) const {
     const Instruction &last = function.lastOf(id);
     const analysis::Block &block = function.graph.blocks[id];
-    if (options.lines == 0 && last.flow != model::Flow::Next && last.flow != model::Flow::Call)
+    if (options.lines == 0 && analysis::endsBlock(last))
       addRow(node, RowKind::Code, textOf(function, last));
     if (last.flow == model::Flow::Branch && block.leaves)
       addRow(node, RowKind::Note,
