@@ -1,14 +1,26 @@
-// Growing the first function of any AMD container, and stripping it.
+// Stripping any AMD container, describing it as source, and growing its first function.
 #include "assemble/container/container.h"
 #include "assemble/container/strip.h"
 #include "assemble/container/tree.h"
 #include "formats/reading.h"
 #include "target.h"
 
+namespace {
+
+struct Discard final : kloupe::assemble::SourceSink {
+  void line(std::string_view) override {}
+  void function(const kloupe::model::Module &, const kloupe::model::Function &,
+                std::span<const kloupe::assemble::Annotation>) override {}
+};
+
+} // namespace
+
 void kloupe::fuzz::run(const Bytes &input) {
   using namespace assemble;
   model::Part file = model::Part::of("input", input);
   formats::attempt({}, [&] { container::strip(file, {"exe"}, {}); });
+  Discard sink;
+  formats::attempt({}, [&] { container::describe(file, {}, sink); });
 
   container::Tree tree(file, "gfx601");
   const model::Module &module = *tree.modules().front()->module;
