@@ -81,12 +81,13 @@ std::vector<BlockId> immediatePostDominators(const FlowGraph &graph) {
   for (BlockId id = 0; id < graph.size(); ++id)
     if (graph.blocks[id].leaves)
       leaving.push_back(id);
-  std::vector<BlockId> result = solve(searchBackFrom(graph, leaving), [&](BlockId id, const auto &visit) {
-    for (BlockId successor : graph.blocks[id].successors)
-      visit(successor);
-    if (graph.blocks[id].leaves)
-      visit(exit);
-  });
+  std::vector<BlockId> result =
+      solve(searchBackFrom(graph, leaving), [&](BlockId id, const auto &visit) {
+        for (BlockId successor : graph.blocks[id].successors)
+          visit(successor);
+        if (graph.blocks[id].leaves)
+          visit(exit);
+      });
   result.pop_back();
   for (BlockId &parent : result)
     if (parent == exit)

@@ -208,7 +208,8 @@ std::vector<Uniformity> findUniformity(Code code, const FlowGraph &graph, const 
   if (graph.blocks.empty())
     return result;
   std::optional<Solver> solver;
-  bool solved = Reconvergence::loopExits(graph, nest, maxLoopExits) <= maxLoopExits && solver.emplace(code, graph, nest).solve(kernel);
+  bool solved = Reconvergence::loopExits(graph, nest, maxLoopExits) <= maxLoopExits &&
+                solver.emplace(code, graph, nest).solve(kernel);
   for (BlockId id = 0; id < graph.size(); ++id) {
     const Block &block = graph.blocks[id];
     const Instruction &last = code[block.last()];

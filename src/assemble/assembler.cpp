@@ -1,8 +1,8 @@
 #include "assemble/assembler.h"
 
+#include "assemble/container/image.h"
 #include "assemble/directive_parser.h"
 #include "formats/amd/gpus.h"
-#include "formats/elf.h"
 #include "support/text.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -12,6 +12,7 @@ namespace kloupe::assemble {
 namespace {
 
 namespace elf = formats::elf;
+using container::toVector;
 
 std::string chooseArch(const Source &source, const Options &options) {
   const std::string &name = options.arch.empty() ? source.arch : options.arch;
@@ -29,10 +30,6 @@ void throwErrors(Session &session) {
     session.errors.emplace_back("too many errors; the rest of the source was not read");
   if (!session.errors.empty())
     throw SourceError(join(session.errors, "\n"));
-}
-
-std::vector<uint8_t> bytesOf(const Bytes &bytes) {
-  return {bytes.span().begin(), bytes.span().end()};
 }
 
 /// The functions of one section of a source that has no `.kernel`.
@@ -56,9 +53,10 @@ void addFunctions(const elf::File &object, const elf::Section &section,
   for (size_t i = 0; i < starts.size(); ++i) {
     uint64_t room = (i + 1 < starts.size() ? starts[i + 1].value : code.size()) - starts[i].value;
     uint64_t size = starts[i].size == 0 ? room : std::min(starts[i].size, room);
-    program.functions.push_back({.name = std::string(starts[i].name),
-                                 .arch = program.arch,
-                                 .code = bytesOf(code.slice(starts[i].value, size, "a function"))});
+    program.functions.push_back(
+        {.name = std::string(starts[i].name),
+         .arch = program.arch,
+         .code = toVector(code.slice(starts[i].value, size, "a function").text())});
   }
 }
 
@@ -81,8 +79,9 @@ void collectCode(const elf::File &object, const std::string &path, Assembly &ass
       continue;
     Bytes code = object.contents(section);
     assembly.code.insert(assembly.code.end(), code.span().begin(), code.span().end());
-    if (assembly.hasBlocks && section.name == DirectiveParser::sectionOf(block))
-      program.functions.at(block++).code = bytesOf(code);
+    if (assembly.hasBlocks && block < program.functions.size() &&
+        section.name == DirectiveParser::sectionOf(block))
+      program.functions[block++].code = toVector(code.text());
     else if (assembly.hasBlocks && !code.empty())
       throw SourceError(fmt::format("{}: error: {} of code stand outside any .kernel or .function",
                                     path, counted(code.size(), "byte")));
@@ -110,15 +109,31 @@ std::string findUnresolved(const elf::File &object, const Session &session,
   return {};
 }
 
+void parse(Session &session, const Options &options) {
+  for (const auto &[name, value] : options.symbols)
+    session.target.context.setSymbolValue(*session.streamer, name, value);
+  session.parser->Run(/*NoInitialTextSection=*/false, /*NoFinalize=*/true);
+}
+
+/// Expands the source without assembling it, and gives the error if that passes a limit. To get
+/// that far in earnest would take seconds.
+std::optional<std::string> findExcess(const Source &source, const Options &options) {
+  Session session(source, chooseArch(source, options), {});
+  InstructionParser instructions(session, source);
+  DirectiveParser directives(session, instructions, options);
+  instructions.skipsInstructions = true;
+  parse(session, options);
+  return directives.passedLimit() ? std::optional(session.errors.back()) : std::nullopt;
+}
+
 } // namespace
 
 Assembly assemble(const Source &source, const Options &options) {
   Session session(source, chooseArch(source, options), options.diagnostics);
   InstructionParser instructions(session, source);
   DirectiveParser directives(session, instructions, options);
-  for (const auto &[name, value] : options.symbols)
-    session.target.context.setSymbolValue(*session.streamer, name, value);
-  session.parser->Run(/*NoInitialTextSection=*/false, /*NoFinalize=*/true);
+  directives.lookAhead = [&] { return findExcess(source, options); };
+  parse(session, options);
   // After an error LLVM must not lay the code out.
   throwErrors(session);
   session.streamer->finish();
@@ -127,8 +142,7 @@ Assembly assemble(const Source &source, const Options &options) {
   Assembly assembly{.program = directives.finish(),
                     .object = {session.object.data(), session.object.size()}};
   assembly.hasBlocks = !assembly.program.functions.empty();
-  const auto *first = reinterpret_cast<const uint8_t *>(assembly.object.data());
-  elf::File object(Bytes({first, assembly.object.size()}, nullptr));
+  elf::File object(container::viewOf(assembly.object));
   collectCode(object, source.path, assembly);
   assembly.unresolved = findUnresolved(object, session, instructions);
   return assembly;

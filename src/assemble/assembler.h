@@ -6,14 +6,19 @@
 #include "support/diagnostics.h"
 #include "support/error.h"
 
+#include <functional>
+
 namespace kloupe::assemble {
 
 struct Options {
   std::string arch; ///< LLVM's name. It stands in for the source's own.
   std::vector<std::string> includeFolders;
   std::vector<std::pair<std::string, int64_t>> symbols;
-  /// The directives that go into the Program.
-  std::span<const std::string_view> containerDirectives;
+  /// Whether to refuse a source that expands to too much.
+  bool limited = true;
+  /// If `limited`, this is told how many bytes of text and of filling there are in all, before
+  /// they are taken in.
+  std::function<void(uint64_t text, uint64_t filling)> onWork;
   Diagnostics diagnostics;
 };
 

@@ -1,5 +1,6 @@
 #include "assemble/directive_parser.h"
 
+#include "assemble/container/directives.h"
 #include "formats/amd/gpus.h"
 
 #include <llvm/BinaryFormat/ELF.h>
@@ -17,18 +18,40 @@ using llvm::StringRef;
 DirectiveParser::DirectiveParser(Session &owner, InstructionParser &instructionParser,
                                  const Options &chosen)
     : session(owner), parser(*owner.parser), instructions(instructionParser), options(chosen),
-      limit(owner), program{.arch = owner.currentArch} {
+      limit(owner, chosen), program{.arch = owner.currentArch} {
   instructions.onDirective = [this](const AsmToken &directive) { return parse(directive); };
+  session.admitsFile = [this](const std::string &path, uint64_t size) {
+    return allows(limit.checkFile(path, size, session.includesText));
+  };
 }
 
 std::string DirectiveParser::sectionOf(size_t function) {
   return fmt::format(".text.kloupe.{}", function);
 }
 
+bool DirectiveParser::allows(const std::optional<std::string> &excess) {
+  if (excess) {
+    session.giveUp(lastDirective, *excess);
+    hasPassedLimit = true;
+  }
+  return !excess;
+}
+
+bool DirectiveParser::mayExpandFurther(StringRef directive) {
+  auto startsWith = [&](StringRef start) { return directive.starts_with_insensitive(start); };
+  if (!lookAhead || !limit.isSuspect() ||
+      !llvm::any_of(std::array{".rep", ".irp", ".endm", ".exitm", ".include"}, startsWith))
+    return true;
+  std::optional<std::string> error = std::exchange(lookAhead, nullptr)();
+  if (error)
+    session.errors.push_back(*error);
+  return !error;
+}
+
 llvm::ParseStatus DirectiveParser::parse(const AsmToken &directive) {
   StringRef name = directive.getIdentifier();
-  if (std::optional<std::string> excess = limit.check(directive)) {
-    session.errors.push_back(session.render(directive.getLoc(), *excess));
+  lastDirective = directive.getLoc();
+  if (!allows(limit.check(directive)) || !mayExpandFurther(name)) {
     session.stop();
     return llvm::ParseStatus::Success;
   }
@@ -38,7 +61,7 @@ llvm::ParseStatus DirectiveParser::parse(const AsmToken &directive) {
     return parseOpening(name == ".kernel");
   if (name == ".end_kernel" || name == ".end_function")
     return parseClosing(directive.getLoc());
-  if (llvm::is_contained(options.containerDirectives, std::string_view(name)))
+  if (llvm::is_contained(container::directiveNames(), std::string_view(name)))
     return parseDescription(directive);
   if (name.equals_insensitive(".include") || name.equals_insensitive(".incbin"))
     prepareInclude(directive);
@@ -120,6 +143,10 @@ bool DirectiveParser::parseDescription(const AsmToken &name) {
                       .location = session.describe(name.getLoc())};
   if (parser.parseMany([&] { return parseArgument(directive.arguments.emplace_back()); }))
     return true;
+  if ((directive.name == container::directive::zeros ||
+       directive.name == container::directive::code) &&
+      !directive.arguments.empty())
+    allows(limit.checkFilling(std::max<int64_t>(directive.arguments.back().number, 0)));
   if (!inFunction) {
     program.directives.push_back(std::move(directive));
     return false;

@@ -15,6 +15,11 @@ public:
   Program finish();
   static std::string sectionOf(size_t function);
 
+  /// Called at most once, when the source has expanded to much and goes on expanding. Gives the
+  /// error with which a limit is going to stop it, if one is.
+  std::function<std::optional<std::string>()> lookAhead;
+  bool passedLimit() const { return hasPassedLimit; }
+
 private:
   /// A directive inside a function, whose offset is known only at the end.
   struct Mark {
@@ -24,6 +29,9 @@ private:
   };
 
   llvm::ParseStatus parse(const llvm::AsmToken &directive);
+  /// Gives up if there is an `excess`, and says whether there was none.
+  bool allows(const std::optional<std::string> &excess);
+  bool mayExpandFurther(llvm::StringRef directive);
   bool parseArch(llvm::SMLoc location);
   bool parseOpening(bool kernel);
   bool parseClosing(llvm::SMLoc location);
@@ -39,7 +47,9 @@ private:
   Program program;
   std::vector<Mark> marks;
   std::string firstArch; ///< The first that an `.arch` names, which the user's replaces.
+  llvm::SMLoc lastDirective;
   bool inFunction = false;
+  bool hasPassedLimit = false;
 };
 
 } // namespace kloupe::assemble

@@ -1,9 +1,14 @@
 #include "assemble/expansion_limit.h"
 
 #include <llvm/MC/MCExpr.h>
+#include <llvm/MC/MCSection.h>
 #include <llvm/Support/MathExtras.h>
 
 namespace kloupe::assemble {
+
+ExpansionLimit::ExpansionLimit(Session &owner, const Options &chosen)
+    : session(owner), options(chosen),
+      sourceBytes(owner.sources.getMemoryBuffer(owner.sources.getMainFileID())->getBufferSize()) {}
 
 /// The values of the next arguments, as far as they are known already.
 std::vector<uint64_t> ExpansionLimit::peekNumbers(unsigned most) {
@@ -25,43 +30,89 @@ std::vector<uint64_t> ExpansionLimit::peekNumbers(unsigned most) {
   return numbers;
 }
 
-uint64_t ExpansionLimit::demandOf(const llvm::AsmToken &directive) {
-  std::string lower = directive.getIdentifier().lower();
-  llvm::StringRef name = lower;
-  bool repeats = name == ".rept" || name == ".rep";
-  bool fills = name == ".fill";
-  bool shifts = name.starts_with(".p2align");
-  if (!repeats && !fills && !shifts && !name.starts_with(".balign") && !name.starts_with(".ds") &&
-      !name.starts_with(".dcb") && name != ".zero" && name != ".skip" && name != ".space" &&
-      name != ".org" && name != ".align")
+/// What a .rept is going to make, at least.
+uint64_t ExpansionLimit::repeatedText(const llvm::AsmToken &directive) {
+  std::vector<uint64_t> count = peekNumbers(1);
+  if (count.empty())
     return 0;
-  std::vector<uint64_t> numbers = peekNumbers(fills ? 2 : 1);
-  if (numbers.empty())
+  const char *body = session.restOfLine(directive.getLoc()).end();
+  llvm::StringRef rest(body, session.bufferOf(directive.getLoc()).getBufferEnd() - body);
+  // LLVM goes round once for each even if there is nothing in the body.
+  uint64_t each =
+      std::max<uint64_t>(rest.take_front(rest.find_insensitive(".endr")).ltrim().size(), 1);
+  return llvm::SaturatingMultiply(count[0], each);
+}
+
+uint64_t ExpansionLimit::fillingOf(llvm::StringRef directive) {
+  bool hasUnit = directive == ".fill";
+  bool isPower = directive.starts_with(".p2align");
+  if (!hasUnit && !isPower && !directive.starts_with(".balign") && !directive.starts_with(".ds") &&
+      !directive.starts_with(".dcb") && directive != ".zero" && directive != ".skip" &&
+      directive != ".space" && directive != ".org" && directive != ".align")
     return 0;
-  if (shifts)
+  const llvm::MCSection *section = session.streamer->getCurrentSectionOnly();
+  std::vector<uint64_t> numbers = peekNumbers(hasUnit ? 2 : 1);
+  if (numbers.empty() || (section && section->isBssSection()))
+    return 0;
+  if (isPower)
     return uint64_t{1} << std::min<uint64_t>(numbers[0], 63);
-  uint64_t each = numbers.size() > 1 ? numbers[1] : 1;
-  if (repeats) {
-    const char *body = directive.getLoc().getPointer();
-    llvm::StringRef rest(body, session.bufferOf(directive.getLoc()).getBufferEnd() - body);
-    each = rest.take_front(rest.find_insensitive(".endr")).size();
+  if (directive == ".org")
+    return numbers[0] > highestOrigin ? numbers[0] - std::exchange(highestOrigin, numbers[0]) : 0;
+  // LLVM makes a fragment for each element of a .ds.
+  constexpr uint64_t fragmentBytes = 128;
+  uint64_t unit = directive.starts_with(".ds") ? fragmentBytes : 1;
+  return llvm::SaturatingMultiply(numbers[0], numbers.size() > 1 ? numbers[1] : unit);
+}
+
+std::optional<std::string> ExpansionLimit::verdict(uint64_t textToCome) {
+  if (!options.limited)
+    return std::nullopt;
+  constexpr std::string_view advice = "--no-limits allows that";
+  if (includes > mostIncludes)
+    return fmt::format("more than {} files are included; does one include itself?", mostIncludes);
+  if (llvm::SaturatingAdd(expanded, textToCome) > mostExpanded)
+    return fmt::format("the source expands to more than {} MiB of text; {}", mostExpanded >> 20,
+                       advice);
+  if (uint64_t most = mostFilled + filledPerSourceByte * sourceBytes;
+      llvm::SaturatingAdd(filled, included) > most)
+    return fmt::format("the source fills and includes more than {} MiB; {}", most >> 20, advice);
+
+  constexpr uint64_t step = 16 << 10;
+  uint64_t text = sourceBytes + included + expanded + textToCome;
+  if (options.onWork && (text + filled > announced + step || textToCome > step)) {
+    options.onWork(text, filled);
+    announced = text + filled - textToCome;
   }
-  return llvm::SaturatingMultiply(numbers[0], each);
+  return std::nullopt;
 }
 
 std::optional<std::string> ExpansionLimit::check(const llvm::AsmToken &directive) {
-  if (directive.getIdentifier().equals_insensitive(".include") && ++included > includes)
-    return fmt::format("more than {} files are included; does one include itself?", includes);
-  // Each included file and each expansion of a macro is a buffer, which ends in a directive.
-  constexpr uint64_t bufferOverhead = 128;
+  // Each expansion is a buffer, which ends in a directive.
+  constexpr uint64_t bufferOverhead = 64;
   while (buffersCounted < session.sources.getNumBuffers())
-    total += session.sources.getMemoryBuffer(++buffersCounted)->getBufferSize() + bufferOverhead;
-  uint64_t demand = demandOf(directive);
-  if (total > bytes || demand > bytes - total)
-    return fmt::format("the source expands to more than {} MiB", bytes >> 20);
-  if (!directive.getIdentifier().starts_with_insensitive(".rep"))
-    total += demand;
-  return std::nullopt;
+    if (const llvm::MemoryBuffer *buffer = session.sources.getMemoryBuffer(++buffersCounted);
+        buffer->getBufferIdentifier() == "<instantiation>")
+      expanded += buffer->getBufferSize() + bufferOverhead;
+  std::string name = directive.getIdentifier().lower();
+  if (name == ".rept" || name == ".rep")
+    return verdict(repeatedText(directive));
+  return checkFilling(fillingOf(name));
 }
+
+std::optional<std::string> ExpansionLimit::checkFile(const std::string &path, uint64_t size,
+                                                     bool isText) {
+  if (!isText)
+    return checkFilling(size);
+  ++includes;
+  (filesRead.insert(path).second ? included : expanded) += size;
+  return verdict();
+}
+
+std::optional<std::string> ExpansionLimit::checkFilling(uint64_t size) {
+  filled = llvm::SaturatingAdd(filled, size);
+  return verdict();
+}
+
+bool ExpansionLimit::isSuspect() const { return options.limited && expanded > mostExpanded / 64; }
 
 } // namespace kloupe::assemble

@@ -69,8 +69,8 @@ llvm::ParseStatus InstructionParser::parseDirective(llvm::AsmToken directive) {
 bool InstructionParser::parseInstruction(llvm::ParseInstructionInfo &info, StringRef name,
                                          SMLoc location, llvm::OperandVector &operands) {
   current = {.mnemonic = name, .location = location};
-  if (session.mustStop()) {
-    session.stop();
+  if (session.mustStop() || skipsInstructions) {
+    session.mustStop() ? session.stop() : getParser().eatToEndOfStatement();
     current.isEmitted = true;
     return false;
   }

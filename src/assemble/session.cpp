@@ -48,6 +48,8 @@ public:
     llvm::ErrorOr<llvm::vfs::Status> found = status(path);
     if (!found || !found->isRegularFile())
       return std::make_error_code(std::errc::no_such_file_or_directory);
+    if (session.admitsFile && !session.admitsFile(path.str(), found->getSize()))
+      return std::make_unique<CleanFile>(*found, "");
     if (!session.includesText)
       return ProxyFileSystem::openFileForRead(path);
     try {
@@ -153,6 +155,11 @@ void Session::stop() {
   parser->getLexer().Lex();
 }
 
+void Session::giveUp(SMLoc location, const llvm::Twine &error) {
+  parser->printError(location, error); // With the uses of macros that led there.
+  stopped = true;
+}
+
 SMLoc Session::originOf(SMLoc location) const {
   for (const Diversion &diversion : diversions) {
     const char *at = location.getPointer();
@@ -196,11 +203,20 @@ void Session::report(const llvm::SMDiagnostic &diagnostic) {
   constexpr std::string_view vague = "this GPU";
   if (size_t at = message.find(vague); at != std::string::npos)
     message.replace(at, vague.size(), currentArch);
+  // The option that LLVM goes on to recommend is llvm-mc's.
+  message = StringRef(message).split(". Use -asm-macro").first.str();
   SourceMgr::DiagKind kind = diagnostic.getKind();
   if (kind != SourceMgr::DK_Note)
     lastWasError = kind == SourceMgr::DK_Error && !mustStop();
   if (mustStop() && !lastWasError)
     return;
+  constexpr size_t mostWarnings = 100;
+  warningCount += kind == SourceMgr::DK_Warning;
+  if (!lastWasError && warningCount > mostWarnings) {
+    if (kind == SourceMgr::DK_Warning && warningCount == mostWarnings + 1)
+      diagnostics.warn("{}: too many warnings; the rest are not shown", describe({}));
+    return;
+  }
   std::string text = render(originOf(diagnostic.getLoc()), kind, message);
   if (kind == SourceMgr::DK_Error)
     errors.push_back(std::move(text));

@@ -32,6 +32,8 @@ public:
   void divert(std::string_view text, llvm::SMLoc origin, unsigned level);
   /// Makes the parser see the end of its input.
   void stop();
+  /// Records an error after which nothing more is read.
+  void giveUp(llvm::SMLoc location, const llvm::Twine &error);
   bool mustStop() const { return stopped || errors.size() >= errorLimit; }
 
   static constexpr size_t errorLimit = 20;
@@ -46,6 +48,8 @@ public:
 
   /// Sees each instruction's bytes before they are stored, and may change them.
   std::function<void(llvm::SmallVectorImpl<char> &, llvm::ArrayRef<llvm::MCFixup>)> onEncoded;
+  /// Whether a file of this path and size may be read. If not, it is taken to be empty.
+  std::function<bool(const std::string &, uint64_t)> admitsFile;
   /// Whether the next file to be opened is source text rather than data.
   bool includesText = true;
   std::string currentArch;
@@ -65,6 +69,7 @@ private:
 
   Diagnostics diagnostics;
   std::array<Diversion, 2> diversions;
+  size_t warningCount = 0;
   bool stopped = false;
   bool lastWasError = false;
 };

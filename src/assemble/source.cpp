@@ -1,6 +1,8 @@
 #include "assemble/source.h"
 
 #include "assemble/assembler.h"
+#include "assemble/container/image.h"
+#include "assemble/quoting.h"
 #include "formats/listing/lines.h"
 #include "formats/listing/vendor_listing.h"
 #include "isa/mc/amdgpu_reader.h"
@@ -204,25 +206,10 @@ Source prepareSource(std::string path, std::string_view contents) {
   if (size_t at = source.text.find('\0'); at != std::string::npos)
     fail("{}: this is no assembly text: it has a NUL byte at offset {}", source.path, at);
   findTarget(source);
-  const auto *first = reinterpret_cast<const uint8_t *>(source.text.data());
-  source.isListing = listing::probe(Bytes({first, source.text.size()}, nullptr)).has_value();
+  source.isListing = listing::probe(container::viewOf(source.text)).has_value();
   if (source.isListing)
     convertListing(source);
   return source;
-}
-
-std::string quotedName(std::string_view name) {
-  auto isPlain = [](char character) { return llvm::isAlnum(character) || character == '_'; };
-  if (!name.empty() && !llvm::isDigit(name.front()) && llvm::all_of(name, isPlain))
-    return std::string(name);
-  std::string quoted = "\"";
-  for (unsigned char character : name) {
-    if (llvm::isPrint(character) && character != '"' && character != '\\')
-      quoted += static_cast<char>(character);
-    else
-      quoted += fmt::format("\\{:03o}", character);
-  }
-  return quoted + '"';
 }
 
 } // namespace kloupe::assemble

@@ -25,7 +25,4 @@ struct Source {
 /// Cleans the text, and turns what surrounds the code of a listing into directives.
 Source prepareSource(std::string path, std::string_view contents);
 
-/// `name` as `.kernel` takes it: in quotes unless it is an identifier.
-std::string quotedName(std::string_view name);
-
 } // namespace kloupe::assemble

@@ -1,6 +1,6 @@
 #include "assemble/source_writer.h"
 
-#include "assemble/source.h"
+#include "assemble/quoting.h"
 #include "isa/gcn/reader.h"
 
 namespace kloupe::assemble {

@@ -90,8 +90,8 @@ def test_labels_expressions_macros_includes_and_repetition(code, tmp_path):
     ("s_mov_b32 s0, v1 unchecked", 1, "'v1' cannot be operand 2"),
     (".arch sm_90", 1, "'sm_90' is no GCN"),
     ('.include "/dev/zero"', 10, "ould not find"),
-    (".rept 1 << 40\ns_nop 0\n.endr", 1, "expands to more than 256 MiB"),
-    (".fill 1 << 30, 4", 1, "expands to more than 256 MiB"),
+    (".rept 1 << 40\ns_nop 0\n.endr", 1, "expands to more than 8 MiB"),
+    (".fill 1 << 30, 4", 1, "fills and includes more than 16 MiB"),
 ])
 def test_an_error_has_its_line_and_a_caret(code, tmp_path, line, column, message):
     result = code.try_assemble(f"s_nop 0\n{line}\ns_endpgm\n", "--arch", "tahiti", status=1)

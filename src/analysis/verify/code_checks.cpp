@@ -205,7 +205,9 @@ private:
                               function.name);
     std::optional<std::vector<EarlyUse>> uses = findEarlyUses(code, graph, generation);
     if (!uses)
-      return diagnostics.damage("{}: waits are not checked, since too many loads stay in flight for too long", function.name);
+      return diagnostics.damage(
+          "{}: waits are not checked, since too many loads stay in flight for too long",
+          function.name);
     for (const EarlyUse &use : *uses)
       report(
           "missing-wait", code[use.instruction].address,

@@ -209,7 +209,8 @@ private:
 
 } // namespace
 
-std::optional<std::vector<EarlyUse>> findEarlyUses(Code code, const FlowGraph &graph, unsigned generation) {
+std::optional<std::vector<EarlyUse>> findEarlyUses(Code code, const FlowGraph &graph,
+                                                   unsigned generation) {
   return WaitAnalysis(code, graph, generation).run();
 }
 

@@ -16,7 +16,8 @@ struct EarlyUse {
 
 /// At most one for each instruction and for each load. `generation` is the N of gfxN00.
 /// Nothing if hundreds of loads stay in flight through so much code that it would take too long.
-std::optional<std::vector<EarlyUse>> findEarlyUses(Code code, const FlowGraph &graph, unsigned generation);
+std::optional<std::vector<EarlyUse>> findEarlyUses(Code code, const FlowGraph &graph,
+                                                   unsigned generation);
 
 /// The instruction that waits until at most `count` operations of `counter` are in flight.
 std::string spellWait(model::Counter counter, uint32_t count, unsigned generation);

@@ -6,9 +6,6 @@
 
 namespace kloupe::assemble::container {
 
-/// The directives that the functions below take, with their dots.
-std::span<const std::string_view> directiveNames();
-
 /// Writes source from which rebuild() makes the same file. Functions that `options.wantsFunction`
 /// refuses, and code for other GPUs than `options.arch`, stay in it as data.
 void describe(const model::Part &file, const formats::ReadOptions &options, SourceSink &sink);

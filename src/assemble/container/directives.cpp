@@ -1,6 +1,5 @@
 #include "assemble/container/directives.h"
 
-#include "assemble/container/container.h"
 #include "support/error.h"
 
 #include <algorithm>
@@ -98,19 +97,6 @@ void rejectStrayDirectives(const Program &program) {
     if (!each.name.starts_with(directive::container) && each.name != directive::device &&
         each.name != directive::addressBits)
       fail("{}: {} belongs between .kernel and .end_kernel", each.location, each.name);
-}
-
-std::string quote(std::string_view text) {
-  std::string quoted = "\"";
-  for (unsigned char letter : text) {
-    if (letter == '\n')
-      quoted += "\\n";
-    else if (letter < ' ' || letter > '~' || letter == '"' || letter == '\\')
-      quoted += fmt::format("\\{:03o}", letter);
-    else
-      quoted += char(letter);
-  }
-  return quoted + '"';
 }
 
 } // namespace kloupe::assemble::container

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "assemble/program.h"
+#include "assemble/quoting.h"
 #include "formats/amd/layout.h"
 
 #include <limits>
@@ -33,6 +34,9 @@ struct SettingDirective {
 /// In the order in which they are written.
 std::span<const SettingDirective> settingDirectives();
 
+/// All of these directives, with their dots.
+std::span<const std::string_view> directiveNames();
+
 /// A directive's operands. Errors name the directive's place in the source.
 class Operands {
 public:
@@ -57,8 +61,5 @@ const Directive *findDirective(const std::vector<Directive> &directives, std::st
 
 /// Fails if a directive that describes a function stands outside any.
 void rejectStrayDirectives(const Program &program);
-
-/// `text` as a string that the assembler reads back.
-std::string quote(std::string_view text);
 
 } // namespace kloupe::assemble::container

@@ -172,7 +172,7 @@ private:
         map = finder.map(code.bytes);
       const PcRelativeSite *site = map->siteAt(reference.instruction);
       if (!site)
-        fail("`{}` must stand right before an s_getpc_b64 to whose result literals are added",
+        fail("'{}' must stand right before an s_getpc_b64 to whose result literals are added",
              reference.directiveText());
       site->store(
           editor->image, editor->newSection(start.section).offset + start.offset,

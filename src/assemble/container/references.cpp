@@ -302,7 +302,7 @@ std::vector<Reference> ReferenceFinder::carryOver(const model::Function &functio
     }
     if (!survives && reference.kind != Kind::Symbol) {
       diagnostics.warn("the instruction at offset {:#x} that referred to {} is gone or changed, so "
-                       "the reference is dropped; to keep it, write `{}` before the new one",
+                       "the reference is dropped; to keep it, write '{}' before the new one",
                        old, reference.name, reference.directiveText());
       continue;
     }

@@ -113,7 +113,7 @@ private:
     Replacement replacement{&old, Bytes::own(function.code)};
     std::vector<Reference> references = parseReferences(function);
     if (!references.empty() && !layout.object)
-      fail("a {} container has no place for `{}`", module.format, references[0].directiveText());
+      fail("a {} container has no place for '{}'", module.format, references[0].directiveText());
     if (!references.empty() || findDirective(program.directives, directive::container))
       replacement.references = std::move(references);
 

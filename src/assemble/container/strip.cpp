@@ -33,6 +33,8 @@ void rewriteSymbols(const elf::File &old, const elf::Section &table,
   }
   if (table.link >= newIndex.size() || newIndex[table.link] == 0)
     fail("the symbol table has no string table");
+  if (old.sections()[table.link].name == ".shstrtab")
+    fail("symbols and sections share one string table, which no Catalyst driver writes");
   StringTable names;
   file.sections[newIndex[table.index] - 1].contents = symbolTable(kept, names, file.header.is64);
   file.sections[newIndex[table.link] - 1].contents = names.bytes();

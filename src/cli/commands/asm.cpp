@@ -1,4 +1,6 @@
+// kloupe asm: assembly text to AMD code and containers, to a cubin, or to a host program.
 #include "assemble/assembler.h"
+#include "assemble/confinement.h"
 #include "assemble/container/container.h"
 #include "cli/command.h"
 #include "cli/messages.h"
@@ -50,6 +52,7 @@ class Asm final : public Command {
   std::vector<std::string> includeFolders;
   std::vector<std::string> definitions;
   native::ProgramSource host;
+  bool noLimits = false;
   std::string outputPath;
 
   void declare(Arguments &arguments) override {
@@ -62,8 +65,9 @@ class Asm final : public Command {
     arguments.option("--kernel", "NAME", &kernel, "The name of the source's only kernel");
     arguments.option("--syntax", "SYNTAX", &syntax, "Whose syntax, if the source does not show it")
         .oneOf({"llvm", "amd", "intel"});
-    arguments.option("-I", "FOLDER", &includeFolders, "Where else .include looks");
+    arguments.option("-I", "DIR", &includeFolders, "Where else .include looks");
     arguments.option("-D", "NAME=VALUE", &definitions, "Define a symbol");
+    arguments.flag("--no-limits", &noLimits, "For AMD code: let the source expand to any size");
     arguments.option("--import", "LIBRARY:NAMES", &host.imports,
                      "For elf and pe: functions of a shared library");
     arguments.option("--entry", "SYMBOL", &host.entry, "For elf and pe: where the program starts");
@@ -74,13 +78,15 @@ class Asm final : public Command {
   Bytes assemblePtx(const Bytes &text) const {
     if (!originalPath.empty() || (!format.empty() && format != "cubin"))
       fail("{}: PTX can only be assembled into a new cubin", path);
+    if (!kernel.empty() || !syntax.empty() || !includeFolders.empty() || !definitions.empty())
+      fail("{}: --kernel, --syntax, -I and -D do not apply to PTX", path);
     return formats::nvidia::assemblePtx(withContext(path, [&] { return plainText(text.text()); }),
                                         {.name = path, .arch = arch, .diagnostics = messages()});
   }
 
   std::string assembleHost(const Bytes &text) {
-    if (syntax == "amd" || !kernel.empty())
-      fail("--syntax amd and --kernel are for AMD GPU code");
+    if (syntax == "amd" || !kernel.empty() || noLimits)
+      fail("--syntax amd, --kernel and --no-limits are for AMD GPU code");
     for (const std::string &definition : definitions)
       host.symbols.push_back(parseDefinition(definition));
     host.path = path;
@@ -94,10 +100,7 @@ class Asm final : public Command {
 
   assemble::Options optionsFor(const assemble::Source &source,
                                const std::optional<model::Part> &original) const {
-    assemble::Options options{.arch = arch,
-                              .includeFolders = includeFolders,
-                              .containerDirectives = container::directiveNames(),
-                              .diagnostics = messages()};
+    assemble::Options options{.arch = arch, .includeFolders = includeFolders, .limited = !noLimits};
     for (const std::string &definition : definitions)
       options.symbols.push_back(parseDefinition(definition));
     if (original && arch.empty() && (source.arch.empty() || source.archIsVague)) {
@@ -118,27 +121,44 @@ class Asm final : public Command {
   }
 
   std::vector<uint8_t> package(assemble::Program &program,
-                               const std::optional<model::Part> &original) const {
+                               const std::optional<model::Part> &original,
+                               const Diagnostics &diagnostics) const {
     assemble::countRegisters(program);
     if (original)
-      return container::replaceInto(*original, program, messages());
+      return container::replaceInto(*original, program, diagnostics);
     std::string described = container::describedFormat(program);
     if (!described.empty() && described.starts_with(format))
-      return container::rebuild(program, messages());
-    return format == "hsa" ? container::newHsa(program, messages())
-                           : container::newCatalyst(program, arch, messages());
+      return container::rebuild(program, diagnostics);
+    return format == "hsa" ? container::newHsa(program, diagnostics)
+                           : container::newCatalyst(program, arch, diagnostics);
   }
 
   Bytes assembleAmd(const Bytes &text) const {
     std::optional<model::Part> original;
     if (!originalPath.empty())
       original = model::Part::of(originalPath, readFile(originalPath));
+    return assemble::Confinement::run(path, messages(), [&](auto &confinement, auto &diagnostics) {
+      return assembleConfined(text, original, confinement, diagnostics);
+    });
+  }
+
+  Bytes assembleConfined(const Bytes &text, const std::optional<model::Part> &original,
+                         assemble::Confinement &confinement, const Diagnostics &diagnostics) const {
     assemble::Source source = assemble::prepareSource(path, text.text());
     if (!syntax.empty())
       source.isVendors = syntax == "amd";
-    assemble::Assembly assembly = assemble::assemble(source, optionsFor(source, original));
-    if (source.hasDescriptors && !original && (format.empty() || format == "hsa"))
+    bool isForLinker = source.hasDescriptors && !original && (format.empty() || format == "hsa");
+    if (isForLinker && !kernel.empty())
+      fail("{}: --kernel cannot rename a kernel that .amdhsa_kernel describes", path);
+    assemble::Options options = optionsFor(source, original);
+    options.diagnostics = diagnostics;
+    options.onWork = std::bind_front(&assemble::Confinement::allow, &confinement);
+    if (options.limited)
+      confinement.allow(source.text.size(), 0);
+    assemble::Assembly assembly = assemble::assemble(source, options);
+    if (isForLinker)
       return withContext(path, [&] { return compile::linkCodeObject(assembly.object); });
+    confinement.lift();
     if (!assembly.unresolved.empty())
       throw assemble::SourceError(assembly.unresolved);
     if (!kernel.empty())
@@ -146,7 +166,7 @@ class Asm final : public Command {
     bool wantsContainer = original || !container::describedFormat(assembly.program).empty();
     if (format == "raw" || (format.empty() && !wantsContainer))
       return Bytes::own(std::move(assembly.code));
-    return Bytes::own(package(assembly.program, original));
+    return Bytes::own(package(assembly.program, original, diagnostics));
   }
 
   int run() override {
