@@ -2,17 +2,28 @@
 
 #include "formats/amd/gpus.h"
 
-#include <cctype>
+#include <llvm/ADT/StringRef.h>
 
 namespace kloupe::formats {
 
 std::string canonicalArch(std::string_view name) {
   if (const amd::Gpu *gpu = amd::findGpu(name))
     return std::string(gpu->name);
-  std::string lower;
-  for (unsigned char letter : name)
-    lower += char(std::tolower(letter));
-  return lower;
+  return llvm::StringRef(name).lower();
+}
+
+model::Isa hostIsa(std::string_view name) {
+  if (name == "x86" || name == "i386")
+    return model::Isa::X86;
+  if (name == "x86-64" || name == "x86_64")
+    return model::Isa::X86_64;
+  return name == "aarch64" || name == "arm64" ? model::Isa::AArch64 : model::Isa::Unknown;
+}
+
+const char *hostTriple(model::Isa isa) {
+  if (isa == model::Isa::AArch64)
+    return "aarch64-linux";
+  return isa == model::Isa::X86 ? "i386-linux" : "x86_64-linux";
 }
 
 bool archSelects(std::string_view wanted, std::string_view arch) {
@@ -22,7 +33,7 @@ bool archSelects(std::string_view wanted, std::string_view arch) {
   std::string held = canonicalArch(arch);
   if (held.starts_with("sm_") && held != asked && (held.ends_with('a') || held.ends_with('f')))
     held.pop_back();
-  return asked == held;
+  return asked == held || (hostIsa(asked) == hostIsa(held) && hostIsa(held) != model::Isa::Unknown);
 }
 
 } // namespace kloupe::formats

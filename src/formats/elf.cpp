@@ -1,5 +1,6 @@
 #include "formats/elf.h"
 
+#include "formats/budget.h"
 #include "formats/reading.h"
 
 #include <llvm/BinaryFormat/ELF.h>
@@ -23,22 +24,20 @@ struct Record {
 /// Looks names up in a string table, and reports the first one that is not there.
 class Names {
 public:
-  Names(Bytes strings, const Diagnostics &diagnostics)
-      : table(std::move(strings)), messages(diagnostics) {}
+  Names(const Bytes &file, Bytes strings, const Diagnostics &diagnostics)
+      : table(std::move(strings)), budget(file), messages(diagnostics) {}
 
   std::string_view at(uint64_t offset) {
     if (offset < table.size())
-      return beforeNul(table.text().substr(offset, longestName));
+      return budget.spend(beforeNul(table.text().substr(offset)));
     if (offset != 0 && !std::exchange(reported, true))
       attempt(messages, [&] { table.cString(offset, "a name in the string table"); });
     return {};
   }
 
 private:
-  /// Keeps many entries that share one endless name from taking quadratic time.
-  static constexpr uint64_t longestName = 64 << 10;
-
   Bytes table;
+  NameBudget budget;
   const Diagnostics &messages;
   bool reported = false;
 };
@@ -107,6 +106,10 @@ File::File(Bytes bytes, Diagnostics diagnostics)
   nameSections();
   if (sectionList.empty())
     attempt(messages, [&] { recoverSections(); });
+  SectionBudget budget(image);
+  for (const Section &each : sectionList)
+    if (image.holds(each.offset, 1))
+      budget.spend(each.fileSize());
 }
 
 void File::readSegments() {
@@ -154,7 +157,7 @@ void File::nameSections() {
   if (!strings)
     return messages.damage("at offset {:#x}: expected the number of a section, but found {}",
                            image.origin() + headerField::nameSection.at(head.is64), index);
-  Names names(readableContents(*strings), messages);
+  Names names(image, readableContents(*strings), messages);
   uint64_t record = headerField(headerField::sectionTable);
   for (Section &each : sectionList) {
     each.name = names.at(readField(image, record, sectionField::name, head.is64));
@@ -251,8 +254,9 @@ uint64_t File::offsetInSection(const Symbol &symbol) const {
 std::vector<Symbol> File::symbols(const Section &table) const {
   Bytes entries = readableContents(table);
   const Section *strings = section(table.link);
-  Names names(strings ? readableContents(*strings) : Bytes(), messages);
+  Names names(image, strings ? readableContents(*strings) : Bytes(), messages);
   unsigned entryBytes = symbolField::recordSize(head.is64);
+  NameBudget sectionNames(image);
   std::vector<Symbol> list;
   list.reserve(entries.size() / entryBytes);
   for (uint64_t at = 0; entries.holds(at, entryBytes); at += entryBytes) {
@@ -270,7 +274,7 @@ std::vector<Symbol> File::symbols(const Section &table) const {
       symbol.section = home ? home->index : uint32_t{SHN_ABS};
     }
     if (symbol.type == STT_SECTION && symbol.name.empty() && section(symbol.section))
-      symbol.name = section(symbol.section)->name;
+      symbol.name = sectionNames.spend(section(symbol.section)->name);
     list.push_back(symbol);
   }
   return list;
@@ -303,17 +307,10 @@ std::vector<Relocation> File::relocations(const Section &table) const {
 
 std::vector<Note> File::notes() const {
   std::vector<Note> all;
-  uint64_t total = 0;
   for (const Section &each : sectionList) {
     if (each.type != SHT_NOTE)
       continue;
-    Bytes data = readableContents(each);
-    total += data.size();
-    if (total > image.size()) {
-      messages.damage("at offset {:#x}: note sections overlap", data.origin());
-      break;
-    }
-    for (Note &note : readNotes(data, messages))
+    for (Note &note : readNotes(readableContents(each), messages))
       all.push_back(std::move(note));
   }
   return all;

@@ -88,7 +88,8 @@ std::vector<Note> readNotes(const Bytes &data, const Diagnostics &diagnostics);
 /// Names are views of the file's bytes.
 class File {
 public:
-  /// Throws only if the header is unusable. Other damage is reported, and the rest is kept.
+  /// Throws only if the header is unusable, or a budget is spent. Other damage is reported, and the
+  /// rest is kept.
   explicit File(Bytes bytes, Diagnostics diagnostics = {});
 
   const Bytes &bytes() const { return image; }

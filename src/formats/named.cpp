@@ -36,9 +36,27 @@ std::optional<std::string> probeBitcode(const Bytes &bytes) {
   return evidence ? evidence : startsWith<0xde, 0xc0, 0x17, 0x0b>(bytes);
 }
 
-std::optional<std::string> probeUtf16(const Bytes &bytes) {
-  auto evidence = startsWith<0xff, 0xfe>(bytes);
-  return evidence ? evidence : startsWith<0xfe, 0xff>(bytes);
+bool isText(uint8_t letter) { return letter >= ' ' || (letter >= '\t' && letter <= '\r'); }
+
+/// Text in units of `width` bytes, with or without a byte-order mark.
+template <size_t width> std::optional<std::string> probeWideText(const Bytes &bytes) {
+  constexpr size_t unitsToTry = 8;
+  for (bool bigEndian : {false, true}) {
+    auto unit = [&](size_t index) {
+      uint32_t value = 0;
+      for (size_t at = 0; at < width && bytes.holds(index * width, width); ++at)
+        value = value << 8 | bytes.data()[index * width + (bigEndian ? at : width - 1 - at)];
+      return value;
+    };
+    if (unit(0) == 0xfeff)
+      return "it starts with a byte-order mark";
+    size_t letters = 0;
+    while (letters < unitsToTry && unit(letters) < 0x7f && isText(unit(letters)))
+      ++letters;
+    if (letters == unitsToTry)
+      return "it starts with letters that have zeros between them";
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> probeTeraScaleListing(const Bytes &bytes) {
@@ -51,9 +69,7 @@ std::optional<std::string> probeTeraScaleListing(const Bytes &bytes) {
 
 std::optional<std::string> probeText(const Bytes &bytes) {
   std::string_view start = bytes.text().substr(0, 4096);
-  bool control = std::ranges::any_of(
-      start, [](unsigned char letter) { return letter < ' ' && (letter < '\t' || letter > '\r'); });
-  if (start.empty() || control)
+  if (start.empty() || !std::ranges::all_of(start, isText))
     return std::nullopt;
   return fmt::format("no control characters in its first {}", counted(start.size(), "byte"));
 }
@@ -70,7 +86,8 @@ constexpr Format formats[] = {
     {"zstd", "Zstandard data", startsWith<0x28, 0xb5, 0x2f, 0xfd>},
     {"xz", "xz data", startsWith<0xfd, '7', 'z', 'X', 'Z'>},
     {"zip", "ZIP archive", startsWith<'P', 'K', 3, 4>},
-    {"utf-16", "UTF-16 text", probeUtf16},
+    {"utf-32", "UTF-32 text", probeWideText<4>},
+    {"utf-16", "UTF-16 text", probeWideText<2>},
     {"terascale-listing", "Listing of TeraScale code", probeTeraScaleListing},
     {"opencl-c", "OpenCL C source"},
     {"amd-il", "AMD IL"},

@@ -7,6 +7,7 @@
 #include "formats/nvidia/formats.h"
 #include "formats/offload/offload.h"
 #include "formats/pocl.h"
+#include "formats/raw.h"
 
 namespace kloupe::formats {
 namespace {
@@ -36,8 +37,7 @@ std::vector<Format> makeTable() {
       host::scriptFormat,
       host::importFormat,
       host::pdbFormat,
-
-      amd::rawFormat,
+      rawFormat,
   };
   table.insert(table.end(), namedFormats().begin(), namedFormats().end());
   // Text is told by what it says, which a binary file may also happen to hold.

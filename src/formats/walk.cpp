@@ -1,6 +1,7 @@
 #include "formats/walk.h"
 
 #include "formats/arch.h"
+#include "formats/budget.h"
 #include "formats/reading.h"
 #include "support/limits.h"
 
@@ -8,12 +9,6 @@
 
 namespace kloupe::formats {
 namespace {
-
-/// However the parts of a file are packed or overlap, a walk reads no more than this.
-constexpr uint64_t leastReadingBudget = uint64_t{256} << 20;
-constexpr uint64_t readingBudgetPerByte = 1024;
-/// What looking at a part counts for, even an empty one.
-constexpr uint64_t costOfPart = 1024;
 
 const Format *formatNamed(std::string_view name) {
   for (const Format &format : allFormats())
@@ -75,11 +70,10 @@ class Walker {
 public:
   Walker(const model::Part &root, const ReadOptions &readOptions,
          const std::function<void(Node &)> &visitor)
-      : options(readOptions), visit(visitor),
-        budget(std::max(leastReadingBudget, root.size * readingBudgetPerByte)) {}
+      : options(readOptions), visit(visitor), budget(root.size) {}
 
   void walk(const model::Part &part, const std::string &path, unsigned depth) {
-    if (exhausted || !archSelects(options.arch, part.arch))
+    if (budget.exhausted() || !archSelects(options.arch, part.arch))
       return;
     ReadOptions here = options;
     here.nested = depth > 0;
@@ -87,7 +81,12 @@ public:
     Contents contents;
     Node node{part, nullptr, {}, depth, contents, path};
     attempt(here.diagnostics, [&] { read(node, here); });
-    if (exhausted || (part.searchOnly && contents.parts.empty()))
+    if (contents.module)
+      attempt(here.diagnostics, [&] {
+        for (const model::Function &function : contents.module->functions)
+          budget.spendOnCode(function.code.size());
+      });
+    if (budget.exhausted() || (part.searchOnly && contents.parts.empty()))
       return;
     if (contents.module) {
       contents.module->name = path;
@@ -115,8 +114,9 @@ private:
           return;
       }
     }
-    spend(part.size);
+    budget.spendOnPart(part.size);
     node.bytes = part.load();
+    budget.spendOnContents(*node.bytes);
     if (part.searchOnly) {
       node.contents.parts = search(*node.bytes, here);
       return;
@@ -127,18 +127,9 @@ private:
       node.format->read(*node.bytes, here, node.contents);
   }
 
-  void spend(uint64_t size) {
-    exhausted = size > budget || budget - size < costOfPart;
-    if (exhausted)
-      fail("the file's parts add up to more than {} times its size; reading stops here",
-           readingBudgetPerByte);
-    budget -= size + costOfPart;
-  }
-
   const ReadOptions &options;
   const std::function<void(Node &)> &visit;
-  uint64_t budget;
-  bool exhausted = false;
+  ReadingBudget budget;
 };
 
 } // namespace
@@ -161,8 +152,8 @@ const Format *identify(const model::Part &part) {
 
 const Format &requireKnown(const model::Part &part) {
   const Format *format = identify(part);
-  if (format && format->name == "utf-16")
-    fail("{}: this is UTF-16 text; save it as UTF-8", part.name);
+  if (format && (format->name == "utf-16" || format->name == "utf-32"))
+    fail("{}: this is {}; save it as UTF-8", part.name, format->description);
   if (format && format->name == "text")
     fail("{}: this is text, but neither PTX nor a listing; for OpenCL source name a GPU, as in "
          "--arch gfx1100, and for assembly use 'kloupe asm'",

@@ -9,8 +9,18 @@
 namespace kloupe::isa {
 
 std::vector<model::Instruction> Decoder::decodeAll(const model::Function &function) {
+  // Any number of instructions may name one long symbol, and each holds a copy.
+  const uint64_t limit = (uint64_t{8} << 20) + 1024 * function.code.size();
+  uint64_t text = 0;
   std::vector<model::Instruction> instructions;
-  decode(function, [&](const model::Instruction &next) { instructions.push_back(next); });
+  decode(function, [&](const model::Instruction &next) {
+    text += next.operands.size() + next.comment.size();
+    for (const std::string &callee : next.callees)
+      text += callee.size();
+    if (text > limit)
+      fail("{}: the names in its code add up to more than {} MiB", function.name, limit >> 20);
+    instructions.push_back(next);
+  });
   return instructions;
 }
 

@@ -84,8 +84,11 @@ CalImage::CalImage(const Bytes &bytes, const Diagnostics &diagnostics) : image(b
   if (directory == image.segments().end())
     fail("at offset {:#x}: expected a CAL image with a directory", bytes.origin());
   Bytes entries = bytes.slice(directory->offset, directory->fileSize, "the CAL directory");
-  for (uint64_t index = 0; index < std::min(entries.size() / cal::entryBytes, mostEntries); ++index)
-    readEntry(entries.slice(index * cal::entryBytes, cal::entryBytes, "an entry"), diagnostics);
+  if (entries.size() / cal::entryBytes > mostEntries)
+    fail("at offset {:#x}: expected a CAL directory of at most {} entries", entries.origin(),
+         mostEntries);
+  for (uint64_t at = 0; entries.holds(at, cal::entryBytes); at += cal::entryBytes)
+    readEntry(entries.slice(at, cal::entryBytes, "an entry"), diagnostics);
   if (!code)
     fail("at offset {:#x}: expected a CAL directory entry with program info and a .text section",
          entries.origin());

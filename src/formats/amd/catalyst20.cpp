@@ -55,13 +55,18 @@ void readBlob(std::string_view name, const Bytes &blob, Layout &layout, model::M
 
 void readBlobs(const CatalystFile &file, const ReadOptions &options, Layout &layout,
                Contents &contents) {
-  for (const elf::Symbol &symbol : file.symbols())
-    if (auto name = between(symbol.name, "__ISA_&__OpenCL_", "_kernel_binary"))
-      attempt(options.diagnostics.within(std::string(*name)), [&] {
-        Bytes blob = file.contents(symbol);
-        contents.parts.push_back(model::Part::of(std::string(*name), blob, "kernel-image"));
-        readBlob(*name, blob, layout, *contents.module);
-      });
+  uint64_t total = 0;
+  for (const elf::Symbol &symbol : file.symbols()) {
+    auto name = between(symbol.name, "__ISA_&__OpenCL_", "_kernel_binary");
+    if (!name)
+      continue;
+    Bytes blob = file.contents(symbol);
+    if (total += blob.size(); total > 2 * file.file().bytes().size())
+      fail("at offset {:#x}: kernels overlap", blob.origin());
+    contents.parts.push_back(model::Part::of(std::string(*name), blob, "kernel-image"));
+    attempt(options.diagnostics.within(std::string(*name)),
+            [&] { readBlob(*name, blob, layout, *contents.module); });
+  }
 }
 
 void readMetadata(const CatalystFile &file, const ReadOptions &options, Contents &contents) {

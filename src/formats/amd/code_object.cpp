@@ -1,5 +1,6 @@
 #include "formats/amd/code_object.h"
 
+#include "formats/budget.h"
 #include "formats/reading.h"
 
 #include <llvm/BinaryFormat/ELF.h>
@@ -186,7 +187,8 @@ private:
     function.address = addressOf(section, extent.start);
     function.code = readableSlice(bytes, extent.start, extent.size, "the code", messages);
     FunctionLayout place{.section = section.index};
-    metadata.apply(function, place);
+    if (described.insert(extent.name).second)
+      metadata.apply(function, place);
 
     bool amdgcn = module.isa == model::Isa::Amdgcn;
     bool hasHeader = amdgcn && (extent.type == STT_AMDGPU_HSA_KERNEL ||
@@ -230,10 +232,8 @@ private:
     for (model::Function &function : module.functions)
       byStart[{layout.at(function).section, function.address}] = &function;
     std::vector<elf::Symbol> symbols = object.symbols();
-    std::set<uint32_t> done;
+    NameBudget names(object.bytes());
     for (const elf::Section &table : object.sections()) {
-      if ((table.type != SHT_REL && table.type != SHT_RELA) || !done.insert(table.info).second)
-        continue;
       for (const elf::Relocation &entry : object.relocations(table)) {
         auto after = byStart.upper_bound({table.info, entry.offset});
         if (after == byStart.begin() || std::prev(after)->first.first != table.info)
@@ -242,7 +242,8 @@ private:
         if (entry.offset - function.address < function.code.size())
           function.relocations.push_back(
               {entry.offset,
-               std::string(entry.symbol < symbols.size() ? symbols[entry.symbol].name : ""),
+               std::string(entry.symbol < symbols.size() ? names.spend(symbols[entry.symbol].name)
+                                                         : ""),
                entry.addend, relocationName(entry.type)});
       }
     }
@@ -258,6 +259,7 @@ private:
   const Gpu *gpu;
   std::vector<Bytes> groups;
   size_t nextGroup = 0;
+  std::set<std::string> described; ///< Metadata is for one kernel, however many have its name.
   std::map<std::string_view, elf::Symbol> descriptors; ///< By the kernel's name.
   std::map<uint32_t, std::vector<elf::Symbol>> symbolsBySection;
 };
@@ -270,7 +272,11 @@ void readFunctions(const HsaMetadata &metadata, const ReadOptions &options, Layo
 }
 
 const Gpu *gpuOrRequested(const Gpu *named, const ReadOptions &options) {
-  return named ? named : findGpu(options.arch);
+  const Gpu *gpu = named ? named : findGpu(options.arch);
+  if (!gpu && !options.arch.empty() && !options.nested)
+    options.diagnostics.warn("the file names no GPU, and '{}' is no AMD GPU that kloupe knows",
+                             options.arch);
+  return gpu;
 }
 
 std::string relocationName(uint32_t type) {

@@ -13,7 +13,5 @@ extern const Format galliumFormat;
 extern const Format hsaFormat;
 /// Code for Mesa, PAL or no runtime at all.
 extern const Format amdgpuElfFormat;
-/// Never probed: the user asks for it.
-extern const Format rawFormat;
 
 } // namespace kloupe::formats::amd

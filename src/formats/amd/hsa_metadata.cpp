@@ -4,6 +4,7 @@
 
 #include "formats/reading.h"
 
+#include <llvm/ADT/StringRef.h>
 #include <llvm/BinaryFormat/ELF.h>
 
 namespace kloupe::formats::amd {
@@ -11,22 +12,16 @@ namespace {
 
 using namespace llvm::ELF;
 
-std::string lowerCase(std::string text) {
-  for (char &letter : text)
-    letter = char(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
 std::vector<model::Argument> readArguments(const MetadataNode &list) {
   std::vector<model::Argument> arguments;
   uint64_t end = 0;
   for (const MetadataNode &node : list.children) {
     model::Argument argument;
     const std::string &kind = node(".value_kind", "ValueKind").text;
-    argument.hidden = lowerCase(kind).starts_with("hidden");
+    argument.hidden = llvm::StringRef(kind).starts_with_insensitive("hidden");
     argument.name = argument.hidden ? kind : node(".name", "Name").text;
     argument.type = node(".type_name", "TypeName").text;
-    argument.space = lowerCase(node(".address_space", "AddrSpaceQual").text);
+    argument.space = llvm::StringRef(node(".address_space", "AddrSpaceQual").text).lower();
     argument.size = node(".size", "Size").number;
     argument.offset = node(".offset").number;
     if (uint64_t alignment = node("Align").number.value_or(0); alignment && !argument.offset)

@@ -11,6 +11,8 @@ namespace kloupe::formats::amd {
 namespace {
 
 constexpr unsigned deepest = 32;
+/// Metadata has lists of a few numbers. Each takes one byte, and a whole node here.
+constexpr size_t mostNumbers = 256;
 
 /// The length of the MessagePack integer that starts with this byte.
 unsigned integerSize(uint8_t first) {
@@ -24,7 +26,7 @@ public:
   MetadataNode parse(unsigned depth) {
     using llvm::msgpack::Type;
     if (depth > deepest)
-      bad("it is nested too deeply");
+      bad(fmt::format("it is nested more than {} deep", deepest));
     llvm::msgpack::Object object = next();
     MetadataNode node;
     if (object.Kind == Type::UInt)
@@ -34,12 +36,21 @@ public:
     else if (object.Kind == Type::String)
       node.text = object.Raw;
     else if (object.Kind == Type::Array || object.Kind == Type::Map)
-      for (size_t index = 0; index < object.Length; ++index)
-        node.children.push_back(object.Kind == Type::Map ? entry(depth + 1) : parse(depth + 1));
+      parseChildren(object, depth + 1, node);
     return node;
   }
 
 private:
+  void parseChildren(const llvm::msgpack::Object &parent, unsigned depth, MetadataNode &node) {
+    size_t numbers = 0;
+    for (size_t index = 0; index < parent.Length; ++index) {
+      const MetadataNode &child = node.children.emplace_back(
+          parent.Kind == llvm::msgpack::Type::Map ? entry(depth) : parse(depth));
+      if (child.number && child.key.empty() && ++numbers > mostNumbers)
+        bad(fmt::format("a list has more than {} numbers", mostNumbers));
+    }
+  }
+
   MetadataNode entry(unsigned depth) {
     llvm::msgpack::Object key = next();
     if (key.Kind == llvm::msgpack::Type::Map || key.Kind == llvm::msgpack::Type::Array)
@@ -76,7 +87,7 @@ private:
 MetadataNode convertYaml(const Bytes &bytes, const std::string &text, llvm::yaml::Node *source,
                          unsigned depth) {
   if (depth > deepest)
-    fail("at offset {:#x}: the YAML metadata is nested too deeply", bytes.origin());
+    fail("at offset {:#x}: the YAML metadata is nested more than {} deep", bytes.origin(), deepest);
   MetadataNode node;
   if (auto *scalar = llvm::dyn_cast_or_null<llvm::yaml::ScalarNode>(source)) {
     llvm::SmallVector<char> storage;

@@ -49,8 +49,8 @@ void addSections(const COFFObjectFile &file, Image &image) {
   for (const auto &reference : file.sections()) {
     const coff_section *header = file.getCOFFSection(reference);
     uint32_t flags = header->Characteristics;
-    Section &section = image.sections.emplace_back();
-    section.name = take(file.getSectionName(header), "a section name");
+    Section section;
+    section.name = image.nameBudget.spend(take(file.getSectionName(header), "a section name"));
     section.address = image.base + header->VirtualAddress;
     section.size =
         !image.relocatable && header->VirtualSize ? header->VirtualSize : header->SizeOfRawData;
@@ -64,6 +64,7 @@ void addSections(const COFFObjectFile &file, Image &image) {
     section.writable = flags & coff::IMAGE_SCN_MEM_WRITE;
     section.searchable = !section.code && !debug;
     image.hasDwarf |= section.name == ".debug_line";
+    image.addSection(std::move(section));
   }
   image.stripped = file.getNumberOfSymbols() == 0;
 }
@@ -75,6 +76,10 @@ std::optional<Place> placeOf(COFFSymbolRef symbol, const Image &image) {
   return Place{index, image.sections[index].address + symbol.getValue()};
 }
 
+std::string_view nameOf(const COFFObjectFile &file, COFFSymbolRef symbol, Image &image) {
+  return image.nameBudget.spend(take(file.getSymbolName(symbol), "a symbol's name"));
+}
+
 void addSymbols(const COFFObjectFile &file, Image &image) {
   for (uint32_t index = 0; index < file.getNumberOfSymbols(); ++index) {
     COFFSymbolRef symbol = take(file.getSymbol(index), "the symbol table");
@@ -82,7 +87,7 @@ void addSymbols(const COFFObjectFile &file, Image &image) {
     std::optional<Place> place = placeOf(symbol, image);
     if (!place)
       continue;
-    std::string_view name = take(file.getSymbolName(symbol), "a symbol's name");
+    std::string_view name = nameOf(file, symbol, image);
     if (name.empty() || name.starts_with('.') || name.starts_with("__imp_"))
       continue;
     Symbol::Kind kind = Symbol::Kind::Data;
@@ -95,6 +100,7 @@ void addSymbols(const COFFObjectFile &file, Image &image) {
 }
 
 void addRelocations(const COFFObjectFile &file, Image &image) {
+  SectionBudget tables(image.bytes);
   for (const auto &reference : file.sections()) {
     Section &section = image.sections[reference.getIndex()];
     auto entries = file.getRelocations(file.getCOFFSection(reference));
@@ -102,10 +108,11 @@ void addRelocations(const COFFObjectFile &file, Image &image) {
       continue;
     if (!entries.data())
       fail("the relocations of {} lie outside the file", section.name);
+    tables.spend(entries.size() * sizeof entries[0]);
     for (const auto &entry : entries) {
       COFFSymbolRef symbol = take(file.getSymbol(entry.SymbolTableIndex), "a relocation's symbol");
       section.relocations.push_back({.address = entry.VirtualAddress,
-                                     .symbol = take(file.getSymbolName(symbol), "a symbol's name"),
+                                     .symbol = nameOf(file, symbol, image),
                                      .type = file.getRelocationTypeName(entry.Type),
                                      .target = placeOf(symbol, image)});
     }
@@ -119,16 +126,22 @@ Bytes mapped(const Image &image, uint64_t rva) {
   return place ? image.bytesAt(*place) : Bytes();
 }
 
+std::string_view nameAt(Image &image, uint64_t rva, uint64_t skipped, std::string_view what) {
+  return image.nameBudget.spend(mapped(image, rva).cString(skipped, what));
+}
+
 void addSlots(Image &image, uint64_t names, uint64_t slots, unsigned width) {
   Bytes thunks = mapped(image, names ? names : slots);
   for (uint64_t at = 0; thunks.holds(at, width); at += width) {
     uint64_t thunk = width == 8 ? thunks.u64(at, "a thunk") : thunks.u32(at, "a thunk");
     std::optional<Place> slot = image.placeOf(image.base + slots + at);
-    if (thunk == 0 || !slot || image.symbols.size() > image.bytes.size())
+    if (thunk == 0 || !slot)
       return;
+    if (image.symbols.size() > image.bytes.size())
+      fail("at offset {:#x}: the tables of imports overlap", thunks.origin());
     std::string_view name = thunk >> (width * 8 - 1)
                                 ? image.keep(fmt::format("ordinal{}", thunk & 0xffff))
-                                : mapped(image, thunk).cString(2, "an import's name");
+                                : nameAt(image, thunk, 2, "an import's name");
     image.symbols.push_back({name, *slot, width, Symbol::Kind::Slot});
   }
 }
@@ -137,8 +150,8 @@ void addImports(const PeHeaders &headers, Image &image, Depth depth, model::Prop
   Bytes table = mapped(image, headers.directories[coff::IMPORT_TABLE].address);
   std::vector<std::string> libraries;
   for (uint64_t at = 0; table.holds(at, 20) && table.u32(at + 12, "an import") != 0; at += 20) {
-    Bytes name = mapped(image, table.u32(at + 12, "an import"));
-    libraries.emplace_back(name.cString(0, "the name of an imported DLL").substr(0, 256));
+    libraries.emplace_back(
+        nameAt(image, table.u32(at + 12, "an import"), 0, "the name of an imported DLL"));
     if (depth == Depth::Symbols)
       addSlots(image, table.u32(at, "an import"), table.u32(at + 16, "an import"),
                headers.wide() ? 8 : 4);
@@ -159,7 +172,7 @@ void addExports(const PeHeaders &headers, Image &image) {
     uint32_t rva = addresses.u32(ordinals.u16(i * 2, what) * uint64_t{4}, what);
     if (std::optional<Place> place = image.placeOf(image.base + rva))
       image.symbols.push_back(
-          {mapped(image, names.u32(i * 4, what)).cString(0, what), *place, 0,
+          {nameAt(image, names.u32(i * 4, what), 0, what), *place, 0,
            image.sections[place->section].code ? Symbol::Kind::Function : Symbol::Kind::Data,
            true});
   }
@@ -214,11 +227,7 @@ void readCoff(Image &image, Depth depth, model::Properties &facts) {
     describe(*headers, image, facts);
   }
   auto file = take(COFFObjectFile::create(bufferOf(image.bytes)), "the COFF headers");
-  image.arch = coffMachineName(file->getMachine());
-  image.isa = image.arch == "x86-64"    ? model::Isa::X86_64
-              : image.arch == "i386"    ? model::Isa::X86
-              : image.arch == "aarch64" ? model::Isa::AArch64
-                                        : model::Isa::Unknown;
+  image.setArch(coffMachineName(file->getMachine()));
   addSections(*file, image);
   if (headers) {
     addImports(*headers, image, depth, facts);

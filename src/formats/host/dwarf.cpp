@@ -1,10 +1,13 @@
 #include "formats/host/dwarf.h"
 
+#include "formats/budget.h"
 #include "formats/host/readers.h"
+#include "formats/line_builder.h"
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Object/COFF.h>
+#include <llvm/Object/Decompressor.h>
 #include <llvm/Object/ELFObjectFile.h>
 
 #include <map>
@@ -77,10 +80,12 @@ std::map<uint64_t, RangeOfUnit> rangesOfUnits(llvm::DWARFContext &context) {
 
 class LineReader {
 public:
-  LineReader(llvm::DWARFContext &dwarf, model::Module &target)
-      : context(dwarf), module(target), units(rangesOfUnits(dwarf)) {}
+  LineReader(llvm::DWARFContext &dwarf, model::Module &target, LineBuilder &result)
+      : context(dwarf), module(target), lines(result), units(rangesOfUnits(dwarf)) {}
 
-  void read(model::Function &function, SectionedAddress start) {
+  /// Reads the rows of the module's function of that number.
+  void read(size_t number, SectionedAddress start) {
+    const model::Function &function = module.functions[number];
     auto after = units.upper_bound(start.Address);
     if (after == units.begin() || start.Address >= std::prev(after)->second.end)
       return;
@@ -89,37 +94,35 @@ public:
     std::vector<uint32_t> indexes;
     if (!table || !table->lookupAddressRange(start, function.code.size(), indexes))
       return;
-    std::vector<model::LineRow> &rows = function.lines.rows;
     for (uint32_t index : indexes) {
       const auto &source = table->Rows[index];
       uint64_t address = std::max(source.Address.Address, start.Address);
-      model::LineRow row{function.address + (address - start.Address)};
+      LineBuilder::Row row{function.address + (address - start.Address)};
       if (!source.EndSequence) {
         row.position = {fileIndex(source.File), source.Line, source.Column};
         row.inlinedAt = inlinedCalls(address);
       }
-      while (!rows.empty() && rows.back().address >= row.address)
-        rows.pop_back();
-      rows.push_back(std::move(row));
+      lines.add(number, row);
     }
   }
 
 private:
-  std::vector<model::InlinedCall> inlinedCalls(uint64_t address) {
+  LineBuilder::Chain inlinedCalls(uint64_t address) {
     llvm::SmallVector<llvm::DWARFDie> chain;
     unit->getInlinedChainForAddress(address, chain);
-    std::vector<model::InlinedCall> calls;
-    for (size_t i = 0; i + 1 < chain.size(); ++i) {
-      uint32_t file = 0, line = 0, column = 0, discriminator = 0;
-      chain[i].getCallerFrame(file, line, column, discriminator);
-      const char *name = chain[i].getSubroutineName(llvm::DINameKind::LinkageName);
-      calls.push_back({name ? name : "", {fileIndex(file), line, column}});
-      spent += sizeof(model::InlinedCall) + calls.back().callee.size();
+    LineBuilder::Chain outer = 0;
+    // The last is the function itself.
+    for (const llvm::DWARFDie &call : llvm::drop_begin(llvm::reverse(chain), !chain.empty())) {
+      auto [known, isNew] = chains.try_emplace(call.getDebugInfoEntry());
+      if (isNew) {
+        uint32_t file = 0, line = 0, column = 0, discriminator = 0;
+        call.getCallerFrame(file, line, column, discriminator);
+        const char *name = call.getSubroutineName(llvm::DINameKind::LinkageName);
+        known->second = lines.nest(name ? name : "", {fileIndex(file), line, column}, outer);
+      }
+      outer = known->second;
     }
-    if (spent > budget)
-      fail("the records of inlined calls need more than {} MiB; select fewer functions",
-           budget >> 20);
-    return calls;
+    return outer;
   }
 
   uint32_t fileIndex(uint64_t number) {
@@ -141,19 +144,20 @@ private:
     return known->second = path->second;
   }
 
-  static constexpr uint64_t budget = uint64_t{2} << 30;
   llvm::DWARFContext &context;
   model::Module &module;
+  LineBuilder &lines;
   std::map<uint64_t, RangeOfUnit> units;
   llvm::DWARFUnit *unit = nullptr;
   const Table *table = nullptr;
   std::map<std::pair<const Table *, uint64_t>, uint32_t> numbers;
   std::map<std::string, uint32_t> paths;
-  uint64_t spent = 0;
+  llvm::DenseMap<const llvm::DWARFDebugInfoEntry *, LineBuilder::Chain> chains;
 };
 
 std::unique_ptr<llvm::object::ObjectFile> openObject(const Bytes &file, const char *purpose) {
   auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), purpose);
+  checkPackedSections(file);
   // LLVM ends the process when it walks the relocations of such a section.
   if (const auto *coff = llvm::dyn_cast<llvm::object::COFFObjectFile>(object.get()))
     for (const SectionRef &section : coff->sections())
@@ -165,6 +169,23 @@ std::unique_ptr<llvm::object::ObjectFile> openObject(const Bytes &file, const ch
 }
 
 } // namespace
+
+void checkPackedSections(const Bytes &file) {
+  auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), "the sections");
+  uint64_t total = 0;
+  for (const SectionRef &section : object->sections())
+    if (section.isCompressed()) {
+      auto packed = llvm::object::Decompressor::create(
+          "", take(section.getContents(), "a compressed section"), object->isLittleEndian(),
+          object->getBytesInAddress() == 8);
+      total = llvm::SaturatingAdd(
+          total, take(std::move(packed), "a compressed section").getDecompressedSize());
+    }
+  if (total > ReadingBudget::shareOf(file.size()))
+    fail("the compressed sections claim to unpack to {} bytes, and the limit for a file of this "
+         "size is {}",
+         total, ReadingBudget::shareOf(file.size()));
+}
 
 void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics,
                    const std::function<bool(const std::string &)> &wantsFunction) {
@@ -178,12 +199,15 @@ void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &
   auto context = llvm::DWARFContext::create(
       *object, llvm::DWARFContext::ProcessDebugRelocations::Process,
       layout.movesSections() ? &layout : nullptr, "", remember, remember);
-  LineReader reader(*context, module);
-  for (model::Function &function : module.functions) {
+  LineBuilder lines(module);
+  LineReader reader(*context, module, lines);
+  for (size_t number = 0; number < module.functions.size(); ++number) {
+    const model::Function &function = module.functions[number];
     std::optional<SectionedAddress> start = layout.addressOf(function.code);
     if (start && (!wantsFunction || wantsFunction(function.name)))
-      reader.read(function, *start);
+      reader.read(number, *start);
   }
+  lines.finish();
   if (!firstProblem.empty())
     diagnostics.warn("source lines may be missing: {}", firstProblem);
 }

@@ -10,10 +10,10 @@
 #include <map>
 
 namespace kloupe::formats::host {
-
 namespace {
 
 namespace elf = llvm::ELF;
+using formats::elf::Segment;
 using llvm::object::ELFFile;
 
 /// Calls `work` with the ELFFile of the right class and byte order.
@@ -65,17 +65,11 @@ std::string loaderOf(const ElfHeaders &headers) {
 
 void describe(const ElfHeaders &headers, Image &image, model::Properties &facts) {
   image.format = "elf";
-  image.arch = headers.machineName();
-  if (headers.machine == elf::EM_X86_64)
-    image.isa = model::Isa::X86_64;
-  else if (headers.machine == elf::EM_386)
-    image.isa = model::Isa::X86;
-  else if (headers.machine == elf::EM_AARCH64)
-    image.isa = model::Isa::AArch64;
+  image.setArch(headers.machineName());
   image.relocatable = headers.type == elf::ET_REL;
   image.fixedAddress = headers.type == elf::ET_EXEC;
   image.entry = headers.entry;
-  auto first = std::ranges::find(headers.segments, uint32_t{elf::PT_LOAD}, &ElfSegment::type);
+  auto first = std::ranges::find(headers.segments, uint32_t{elf::PT_LOAD}, &Segment::type);
   if (first != headers.segments.end())
     image.base = first->address - first->offset;
 
@@ -87,19 +81,18 @@ void describe(const ElfHeaders &headers, Image &image, model::Properties &facts)
 
 /// A file with no section table is still a program: its segments stand in.
 void addSegments(const ElfHeaders &headers, Image &image) {
-  for (const ElfSegment &segment : headers.segments) {
+  for (const Segment &segment : headers.segments) {
     if (segment.type != elf::PT_LOAD)
       continue;
     bool code = segment.flags & elf::PF_X;
-    image.sections.push_back(
-        {.name = image.keep(fmt::format("segment{}", image.sections.size())),
-         .address = segment.address,
-         .size = segment.memorySize,
-         .data = image.bytes.slice(segment.offset, segment.fileSize, "a segment"),
-         .loaded = true,
-         .code = code,
-         .writable = (segment.flags & elf::PF_W) != 0,
-         .searchable = !code});
+    image.addSection({.name = image.keep(fmt::format("segment{}", image.sections.size())),
+                      .address = segment.address,
+                      .size = segment.memorySize,
+                      .data = image.bytes.slice(segment.offset, segment.fileSize, "a segment"),
+                      .loaded = true,
+                      .code = code,
+                      .writable = (segment.flags & elf::PF_W) != 0,
+                      .searchable = !code});
   }
 }
 
@@ -113,8 +106,9 @@ public:
       return;
     llvm::StringRef names = take(file.getSectionStringTable(headers), "the section names");
     for (const Header &header : headers) {
-      Section &section = image.sections.emplace_back();
-      section.name = take(file.getSectionName(header, names), "a section name");
+      Section section;
+      section.name =
+          image.nameBudget.spend(take(file.getSectionName(header, names), "a section name"));
       section.address = header.sh_addr;
       section.size = header.sh_type == elf::SHT_NULL ? 0 : uint64_t{header.sh_size};
       if (header.sh_type != elf::SHT_NOBITS && section.size > 0)
@@ -129,6 +123,7 @@ public:
                             section.name != ".eh_frame");
       image.hasDwarf |= debug && section.name.ends_with("debug_line");
       image.stripped &= header.sh_type != elf::SHT_SYMTAB;
+      image.addSection(std::move(section));
     }
   }
 
@@ -173,7 +168,8 @@ private:
     auto entries = file.template getSectionContentsAsArray<typename Types::Dyn>(dynamic);
     for (const auto &entry : take(std::move(entries), "the dynamic section"))
       if (entry.getTag() == elf::DT_NEEDED)
-        needed.emplace_back(names.cString(entry.getVal(), "a library's name").substr(0, 256));
+        needed.emplace_back(
+            image.nameBudget.spend(names.cString(entry.getVal(), "a library's name")));
     if (!needed.empty())
       facts.push_back({"needs", join(needed, ", ")});
   }
@@ -191,13 +187,16 @@ private:
     return found->second;
   }
 
+  std::string_view nameOf(const Entry &entry, const Table &table) const {
+    return image.nameBudget.spend(take(entry.getName(table.names), "a symbol's name"));
+  }
+
   std::optional<Place> placeOf(const Entry &entry, const Table &table) const {
     uint32_t index =
         take(file.getSectionIndex(entry, table.entries, table.largeIndexes), "a symbol");
     if (index == 0 || index >= headers.size())
       return std::nullopt;
-    bool fromSection = image.relocatable;
-    return Place{index, entry.st_value + (fromSection ? image.sections[index].address : 0)};
+    return Place{index, entry.st_value + (image.relocatable ? image.sections[index].address : 0)};
   }
 
   Symbol::Kind kindOf(const Entry &entry, const Section &section) const {
@@ -210,7 +209,7 @@ private:
   void addSymbols(const Table &table) {
     std::string_view sourceFile;
     for (const Entry &entry : table.entries) {
-      std::string_view name = take(entry.getName(table.names), "a symbol's name");
+      std::string_view name = nameOf(entry, table);
       if (entry.getType() == elf::STT_FILE)
         sourceFile = name;
       std::optional<Place> place = placeOf(entry, table);
@@ -243,13 +242,13 @@ private:
         fail("a relocation names symbol {}, which does not exist", index);
       const Entry &symbol = table.entries[index];
       Relocation relocation{.address = entry.r_offset,
-                            .symbol = take(symbol.getName(table.names), "a symbol's name"),
+                            .symbol = nameOf(symbol, table),
                             .type = file.getRelocationTypeName(entry.getType(false)),
                             .target = placeOf(symbol, table)};
       if constexpr (requires { entry.r_addend; })
         relocation.addend = entry.r_addend;
       if (relocation.symbol.empty() && relocation.target)
-        relocation.symbol = image.sections[relocation.target->section].name;
+        relocation.symbol = image.nameBudget.spend(image.sections[relocation.target->section].name);
       if (!image.relocatable)
         addSlot(relocation);
       else if (image.sections[header.sh_info].loaded)
@@ -300,7 +299,7 @@ ElfHeaders readElfHeaders(const Bytes &bytes) {
                                    segment.p_vaddr, segment.p_filesz, segment.p_memsz,
                                    segment.p_align});
   });
-  for (const ElfSegment &segment : result.segments)
+  for (const Segment &segment : result.segments)
     if (segment.type == elf::PT_INTERP && !result.interpreter &&
         bytes.holds(segment.offset, segment.fileSize))
       result.interpreter = bytes.text().substr(segment.offset, segment.fileSize);

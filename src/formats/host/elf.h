@@ -1,7 +1,7 @@
 // What a loader reads of an ELF file: the file header and the program headers.
 #pragma once
 
-#include "support/bytes.h"
+#include "formats/elf.h"
 
 #include <optional>
 #include <string>
@@ -9,15 +9,7 @@
 
 namespace kloupe::formats::host {
 
-struct ElfSegment {
-  uint32_t type = 0;
-  uint32_t flags = 0;
-  uint64_t offset = 0;
-  uint64_t address = 0;
-  uint64_t fileSize = 0;
-  uint64_t memorySize = 0;
-  uint64_t alignment = 0;
-};
+using ElfSegment = formats::elf::Segment;
 
 struct ElfHeaders {
   bool wide = false; ///< ELFCLASS64.
@@ -28,7 +20,7 @@ struct ElfHeaders {
   uint64_t segmentTable = 0;
   uint16_t segmentEntrySize = 0;
   uint16_t segmentCount = 0;
-  std::vector<ElfSegment> segments; ///< Empty if the table cannot be read.
+  std::vector<formats::elf::Segment> segments; ///< Empty if the table cannot be read.
   /// The contents of PT_INTERP, with the NUL that should end them.
   std::optional<std::string> interpreter;
 

@@ -1,4 +1,5 @@
 // The functions of a linked ELF file that no symbol describes.
+#include "formats/arch.h"
 #include "formats/host/readers.h"
 
 #include <llvm/DebugInfo/DWARF/DWARFDataExtractor.h>
@@ -9,27 +10,22 @@
 #include <llvm/Support/TargetSelect.h>
 
 #include <map>
+#include <mutex>
 
 namespace kloupe::formats::host {
 namespace {
 
-llvm::Triple tripleOf(const Image &image) {
-  if (image.isa == model::Isa::AArch64)
-    return llvm::Triple("aarch64-linux");
-  return llvm::Triple(image.isa == model::Isa::X86 ? "i386-linux" : "x86_64-linux");
-}
-
 const llvm::Target &targetOf(const llvm::Triple &triple) {
-  static const bool registered = [] {
+  static std::once_flag once;
+  std::call_once(once, [] {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86TargetMC();
     LLVMInitializeAArch64TargetInfo();
     LLVMInitializeAArch64TargetMC();
-    return true;
-  }();
+  });
   std::string problem;
   const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, problem);
-  if (!registered || !target)
+  if (!target)
     fail("{}", problem);
   return *target;
 }
@@ -45,7 +41,8 @@ void addElfUnwindTable(Image &image, bool wide, bool littleEndian) {
   const Section *section = sectionNamed(image, ".eh_frame");
   if (!section)
     return;
-  llvm::DWARFDebugFrame table(tripleOf(image).getArch(), true, section->address);
+  llvm::DWARFDebugFrame table(llvm::Triple(hostTriple(image.isa)).getArch(), true,
+                              section->address);
   // The entries before a bad one still count, and the code after it is listed without their help.
   llvm::consumeError(
       table.parse(llvm::DWARFDataExtractor(section->data.text(), littleEndian, wide ? 8 : 4)));
@@ -68,7 +65,7 @@ void addElfStubs(Image &image) {
   if (slots.empty() || !got)
     return;
 
-  llvm::Triple triple = tripleOf(image);
+  llvm::Triple triple(hostTriple(image.isa));
   const llvm::Target &target = targetOf(triple);
   std::unique_ptr<llvm::MCSubtargetInfo> subtarget(target.createMCSubtargetInfo(triple, "", ""));
   std::unique_ptr<llvm::MCInstrAnalysis> analysis(target.createMCInstrAnalysis(nullptr));

@@ -89,24 +89,8 @@ void offerSections(const Image &image, Contents &contents) {
   }
 }
 
-void addFunctions(const Image &image, model::Module &module) {
-  // Symbols may share one long name, which the model would hold once for each.
-  uint64_t budget = 64 * image.bytes.size();
-  module.functions.reserve(image.functions.size());
-  for (const Extent &extent : image.functions) {
-    const model::Function &function = module.functions.emplace_back(image.function(extent));
-    uint64_t cost = function.name.size();
-    for (const model::Relocation &relocation : function.relocations)
-      cost += relocation.symbol.size();
-    if (cost > budget)
-      fail("the names of the symbols are over 64 times as large as the file");
-    budget -= cost;
-  }
-}
-
 void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
-  auto image = std::make_shared<Image>();
-  image->bytes = bytes;
+  auto image = std::make_shared<Image>(bytes);
   try {
     fill(*image, options.brief ? Depth::Sections : Depth::Symbols, contents.properties);
   } catch (const Error &) {
@@ -124,7 +108,9 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
   module.arch = image->arch;
   module.bytes = bytes;
   module.detail = image;
-  addFunctions(*image, module);
+  module.functions.reserve(image->functions.size());
+  for (const Extent &extent : image->functions)
+    module.functions.push_back(image->function(extent));
   if (options.lines && image->hasDwarf)
     addDwarfLines(bytes, module, options.diagnostics, options.wantsFunction);
 }
@@ -151,8 +137,7 @@ Evidence probePdb(const Bytes &bytes) {
 } // namespace
 
 std::shared_ptr<const Image> readImage(const Bytes &bytes, Depth depth) {
-  auto image = std::make_shared<Image>();
-  image->bytes = bytes;
+  auto image = std::make_shared<Image>(bytes);
   model::Properties unused;
   fill(*image, depth, unused);
   return image;

@@ -1,5 +1,7 @@
 #include "formats/host/image.h"
 
+#include "formats/arch.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,13 +18,14 @@ std::optional<Place> Image::placeOf(uint64_t address) const {
 }
 
 std::optional<Place> Image::placeOf(const Bytes &code) const {
-  for (uint32_t index = 0; index < sections.size(); ++index) {
-    const Section &section = sections[index];
-    uint64_t offset = code.origin() - section.data.origin();
-    if (section.code && offset < section.data.size())
-      return Place{index, section.address + offset};
-  }
-  return std::nullopt;
+  auto after = codeSections.upper_bound(code.origin());
+  if (after == codeSections.begin())
+    return std::nullopt;
+  auto [origin, index] = *std::prev(after);
+  uint64_t offset = code.origin() - origin;
+  if (offset >= sections[index].data.size())
+    return std::nullopt;
+  return Place{index, sections[index].address + offset};
 }
 
 std::span<const Symbol> Image::symbolsAt(Place place) const {
@@ -64,6 +67,18 @@ model::Function Image::function(const Extent &extent) const {
     result.relocations.push_back(
         {next->address, std::string(next->symbol), next->addend, std::string(next->type)});
   return result;
+}
+
+void Image::setArch(std::string name) {
+  arch = std::move(name);
+  isa = hostIsa(arch);
+}
+
+void Image::addSection(Section section) {
+  sectionBudget.spend(section.data.size());
+  if (section.code && !section.data.empty())
+    codeSections.emplace(section.data.origin(), sections.size());
+  sections.push_back(std::move(section));
 }
 
 std::string nameOf(const Symbol &symbol) {

@@ -4,9 +4,11 @@
 // so a place is a section and an address.
 #pragma once
 
+#include "formats/budget.h"
 #include "model/module.h"
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -81,7 +83,7 @@ struct Extent {
 };
 
 struct Image final : model::ModuleDetail {
-  Image() = default;
+  explicit Image(const Bytes &file) : bytes(file), nameBudget(file), sectionBudget(file) {}
   Image(const Image &) = delete;
   Image &operator=(const Image &) = delete;
 
@@ -115,11 +117,17 @@ struct Image final : model::ModuleDetail {
   Bytes bytesAt(Place place) const;
   model::Function function(const Extent &extent) const;
 
+  // For the readers.
+  NameBudget nameBudget;
+  void setArch(std::string name);
+  void addSection(Section section);
   /// Keeps a name that is not in the file for as long as the image.
   std::string_view keep(std::string name) { return names.emplace_back(std::move(name)); }
 
 private:
   std::deque<std::string> names;
+  SectionBudget sectionBudget;
+  std::map<uint64_t, uint32_t> codeSections; ///< By the origin of their data.
 };
 
 /// "main", "puts@plt", or "sub_401020" for a function with no name.

@@ -68,7 +68,7 @@ void addSections(const MachOObjectFile &file, Image &image) {
   for (const auto &reference : file.sections()) {
     SectionHeader header = headerOf(file, reference);
     llvm::StringRef segment = file.getSectionFinalSegmentName(reference.getRawDataRefImpl());
-    Section &section = image.sections.emplace_back();
+    Section section;
     section.name = take(reference.getName(), "a section name");
     section.address = reference.getAddress();
     section.size = reference.getSize();
@@ -79,6 +79,7 @@ void addSections(const MachOObjectFile &file, Image &image) {
     section.writable = segment.starts_with("__DATA");
     section.searchable = section.loaded && !section.code;
     image.hasDwarf |= section.name == "__debug_line";
+    image.addSection(std::move(section));
   }
 }
 
@@ -89,13 +90,17 @@ std::optional<Place> placeOf(const MachOObjectFile &file, const llvm::object::Sy
   return Place{static_cast<uint32_t>(section->getIndex()), take(symbol.getAddress(), "a symbol")};
 }
 
+std::string_view nameOf(const llvm::object::SymbolRef &symbol, Image &image) {
+  return image.nameBudget.spend(take(symbol.getName(), "a symbol's name"));
+}
+
 void addSymbols(const MachOObjectFile &file, Image &image) {
   for (const auto &symbol : file.symbols()) {
     uint32_t flags = take(symbol.getFlags(), "a symbol");
     if (flags & llvm::object::SymbolRef::SF_FormatSpecific)
       continue;
     std::optional<Place> place = placeOf(file, symbol);
-    std::string_view name = take(symbol.getName(), "a symbol's name");
+    std::string_view name = nameOf(symbol, image);
     if (!place || name.empty() || name.starts_with("ltmp"))
       continue;
     bool code = image.sections[place->section].code;
@@ -121,12 +126,14 @@ void addImports(const MachOObjectFile &file, Image &image) {
     uint64_t size = stubs ? header.stubSize : file.getBytesInAddress();
     if ((!stubs && !slots) || size == 0)
       continue;
+    if (image.symbols.size() > image.bytes.size())
+      fail("section {}: the tables of imports overlap", image.sections[reference.getIndex()].name);
     for (uint64_t i = 0;
          i < reference.getSize() / size && header.firstIndirect + i < table.nindirectsyms; ++i)
       if (auto symbol =
               symbolAt(file, file.getIndirectSymbolTableEntry(table, header.firstIndirect + i)))
         image.symbols.push_back(
-            {take(symbol->getName(), "a symbol's name"),
+            {nameOf(*symbol, image),
              {static_cast<uint32_t>(reference.getIndex()), reference.getAddress() + i * size},
              size,
              stubs ? Symbol::Kind::Stub : Symbol::Kind::Slot});
@@ -150,7 +157,7 @@ void addRelocations(const MachOObjectFile &file, Image &image) {
       bool named = !file.isRelocationScattered(raw) && file.getPlainRelocationExternal(raw);
       if (auto symbol =
               named ? symbolAt(file, file.getPlainRelocationSymbolNum(raw)) : std::nullopt) {
-        relocation.symbol = take(symbol->getName(), "a symbol's name");
+        relocation.symbol = nameOf(*symbol, image);
         relocation.target = placeOf(file, *symbol);
       }
       section.relocations.push_back(relocation);
@@ -165,13 +172,8 @@ void readMachO(Image &image, Depth depth, model::Properties &facts) {
                    "the Mach-O headers");
   image.format = "mach-o";
   llvm::Triple::ArchType arch = file->getArch();
-  image.isa = arch == llvm::Triple::x86_64    ? model::Isa::X86_64
-              : arch == llvm::Triple::x86     ? model::Isa::X86
-              : arch == llvm::Triple::aarch64 ? model::Isa::AArch64
-                                              : model::Isa::Unknown;
-  image.arch = llvm::Triple::getArchTypeName(arch);
-  if (image.isa == model::Isa::X86_64)
-    image.arch = "x86-64";
+  image.setArch(arch == llvm::Triple::x86_64 ? "x86-64"
+                                             : llvm::Triple::getArchTypeName(arch).str());
   describe(*file, image, facts);
   addSections(*file, image);
   image.stripped = !image.relocatable && file->getDysymtabLoadCommand().nlocalsym <= 1;

@@ -1,6 +1,6 @@
 #include "formats/host/pe.h"
 
-#include "support/error.h"
+#include "formats/reading.h"
 
 #include <algorithm>
 
@@ -50,8 +50,7 @@ void readOptionalHeader(Cursor in, PeHeaders &headers) {
 
 PeSection readSection(Cursor in) {
   PeSection section;
-  std::string_view name = in.bytes.slice(in.at, 8, "a section name").text();
-  section.name = name.substr(0, name.find('\0'));
+  section.name = beforeNul(in.bytes.slice(in.at, 8, "a section name").text());
   section.virtualSize = in.skip(8).next(4, "VirtualSize");
   section.address = in.next(4, "VirtualAddress");
   section.rawSize = in.next(4, "SizeOfRawData");

@@ -1,6 +1,6 @@
 #include "formats/listing/lines.h"
 
-#include "support/text.h"
+#include "formats/clean_text.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -9,30 +9,7 @@ namespace kloupe::formats::listing {
 using llvm::StringRef;
 
 std::string cleanText(std::string_view contents) {
-  constexpr std::string_view noBreakSpace = "\xc2\xa0";
-  std::string_view rest = plainText(contents);
-  std::string text;
-  text.reserve(rest.size());
-  while (!rest.empty()) {
-    size_t plain = 0;
-    while (plain < rest.size() && rest[plain] != '\r' && rest[plain] != noBreakSpace[0])
-      ++plain;
-    text.append(rest.substr(0, plain));
-    rest.remove_prefix(plain);
-    if (rest.starts_with(noBreakSpace)) {
-      text += ' ';
-      rest.remove_prefix(noBreakSpace.size());
-    } else if (rest.starts_with('\r')) {
-      // Text-mode output of a line that already ends in CRLF gives CR CR LF.
-      rest.remove_prefix(std::min(rest.find_first_not_of('\r'), rest.size()));
-      if (!rest.starts_with('\n'))
-        text += '\n';
-    } else if (!rest.empty()) {
-      text += rest.front();
-      rest.remove_prefix(1);
-    }
-  }
-  return text;
+  return std::string(formats::cleanText(Bytes::own(std::string(contents))).text());
 }
 
 std::optional<PrintedWords> printedWords(std::string_view line) {

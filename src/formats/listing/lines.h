@@ -9,8 +9,7 @@
 
 namespace kloupe::formats::listing {
 
-/// `contents` with LF line ends, no byte-order mark, and a space for each no-break space. Lines
-/// keep their numbers. Fails on UTF-16.
+/// formats::cleanText, as a string.
 std::string cleanText(std::string_view contents);
 
 /// The comment "// OFFSET: WORD WORD" that ends an instruction's line.

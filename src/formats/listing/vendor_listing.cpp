@@ -1,11 +1,11 @@
 #include "formats/listing/vendor_listing.h"
 
 #include "formats/amd/gpus.h"
+#include "formats/budget.h"
+#include "formats/clean_text.h"
 #include "formats/listing/lines.h"
 #include "support/error.h"
 #include "support/text.h"
-
-#include <set>
 
 namespace kloupe::formats::listing {
 namespace {
@@ -14,7 +14,8 @@ namespace {
 /// lines are missing gives two.
 class DumpReader {
 public:
-  explicit DumpReader(const Diagnostics &receiver) : diagnostics(receiver) {}
+  DumpReader(const Bytes &file, const Diagnostics &receiver)
+      : diagnostics(receiver), nameBudget(file) {}
 
   void take(std::string_view whole, uint64_t number) {
     std::string_view line = trim(whole);
@@ -146,9 +147,9 @@ private:
     if (code.empty())
       return;
     model::Function kept = function;
-    std::string base = function.name.empty() ? "main" : function.name;
+    std::string_view base = function.name.empty() ? "main" : nameBudget.spend(function.name);
     kept.name = base;
-    for (size_t copy = functions.size() + 1; !names.insert(kept.name).second; ++copy)
+    for (size_t copy = functions.size() + 1; dump->frames.contains(kept.name); ++copy)
       kept.name = fmt::format("{}.{}", base, copy);
     total += code.size();
     kept.code = Bytes::own(std::exchange(code, {}));
@@ -170,9 +171,9 @@ private:
   }
 
   const Diagnostics &diagnostics;
+  NameBudget nameBudget;
   std::shared_ptr<Dump> dump = std::make_shared<Dump>();
   std::vector<model::Function> functions;
-  std::set<std::string> names;
   std::string arch;
   uint64_t total = 0;
   uint64_t lastLine = 0;
@@ -193,11 +194,11 @@ private:
 } // namespace
 
 std::optional<std::string> probe(const Bytes &bytes) {
-  std::string_view head = bytes.text().substr(0, size_t{16} << 10);
-  if (head.find('\0') != head.npos || head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff"))
+  constexpr size_t searched = 16 << 10;
+  if (bytes.text().substr(0, searched).find('\0') != std::string_view::npos)
     return std::nullopt;
-  std::string text = cleanText(head);
-  for (std::string_view line : splitLines(text)) {
+  Bytes head = cleanHead(bytes, searched);
+  for (std::string_view line : splitLines(head.text())) {
     line = trim(line);
     if (opensShader(line) || line.starts_with("ShaderType = IL_SHADER"))
       return fmt::format("it has the line '{}'", line);
@@ -208,10 +209,10 @@ std::optional<std::string> probe(const Bytes &bytes) {
 }
 
 void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
-  std::string text = cleanText(bytes.text());
-  DumpReader reader(options.diagnostics);
+  Bytes clean = formats::cleanText(bytes);
+  DumpReader reader(bytes, options.diagnostics);
   uint64_t number = 0;
-  for (std::string_view line : splitLines(text))
+  for (std::string_view line : splitLines(clean.text()))
     reader.take(line, ++number);
   model::Module module{
       .format = std::string(formatName), .isa = model::Isa::Amdgcn, .bytes = bytes};

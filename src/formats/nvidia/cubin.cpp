@@ -2,6 +2,7 @@
 // Each kernel has a code section of its own, which may also hold the functions that it calls.
 #include "formats/nvidia/cubin.h"
 
+#include "formats/budget.h"
 #include "formats/nvidia/cubin_attributes.h"
 #include "formats/nvidia/cubin_lines.h"
 #include "formats/nvidia/formats.h"
@@ -29,20 +30,6 @@ bool hasSpecificTarget(const elf::File &file) {
       if (attribute.id == specificTargetAttribute && attribute.value == 1)
         return true;
   return (file.header().flags & llvm::ELF::EF_CUDA_ACCELERATORS) != 0;
-}
-
-/// The rows of a section that cover one function in it.
-std::vector<model::LineRow> rowsOf(const model::Function &function,
-                                   const std::map<uint64_t, model::LineRow> &rows) {
-  auto row = rows.upper_bound(function.address);
-  if (row != rows.begin())
-    --row;
-  std::vector<model::LineRow> covering;
-  for (; row != rows.end() && row->first < function.address + function.code.size(); ++row)
-    covering.push_back(row->second);
-  if (!covering.empty())
-    covering.front().address = std::max(covering.front().address, function.address);
-  return covering;
 }
 
 class CubinReader {
@@ -180,18 +167,33 @@ private:
     for (const elf::Relocation &relocation : file.relocations(section))
       if (relocation.symbol < symbols.size())
         functionAt(members, relocation.offset)
-            .relocations.push_back({relocation.offset, std::string(symbols[relocation.symbol].name),
+            .relocations.push_back({relocation.offset,
+                                    std::string(names.spend(symbols[relocation.symbol].name)),
                                     relocation.addend, fmt::format("R_CUDA_{}", relocation.type)});
     for (size_t member : members)
       std::ranges::sort(module.functions[member].relocations, {}, &model::Relocation::address);
   }
 
   void readLines() {
-    CubinLines lines = readCubinLines(file, symbols);
+    LineBuilder builder(module);
+    CubinLines lines = readCubinLines(file, symbols, builder);
     module.sourceFiles = std::move(lines.files);
     for (const auto &[section, rows] : lines.rowsBySection)
       for (size_t member : bySection[section])
-        module.functions[member].lines.rows = rowsOf(module.functions[member], rows);
+        addRows(member, rows, builder);
+    builder.finish();
+  }
+
+  /// Gives a function those of its section's rows that cover it.
+  void addRows(size_t member, const std::map<uint64_t, LineBuilder::Row> &rows,
+               LineBuilder &builder) const {
+    const model::Function &function = module.functions[member];
+    auto row = rows.upper_bound(function.address);
+    if (row != rows.begin())
+      --row;
+    for (; row != rows.end() && row->first < function.address + function.code.size(); ++row)
+      builder.add(member, {std::max(row->first, function.address), row->second.position,
+                           row->second.inlinedAt});
   }
 
   const ReadOptions &options;
@@ -201,6 +203,7 @@ private:
 
   std::shared_ptr<CubinDetail> detail = std::make_shared<CubinDetail>();
   std::vector<elf::Symbol> symbols;
+  NameBudget names{file.bytes()};
   /// Indices of the module's functions; those of a section by address.
   std::unordered_map<uint32_t, size_t> bySymbol;
   std::unordered_map<uint32_t, std::vector<size_t>> bySection;

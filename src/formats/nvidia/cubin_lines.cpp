@@ -3,7 +3,7 @@
 // section a sequence describes. (Every sequence starts at address 0.)
 #include "formats/nvidia/cubin_lines.h"
 
-#include "formats/nvidia/inlining.h"
+#include "formats/budget.h"
 #include "formats/reading.h"
 
 #include <llvm/BinaryFormat/Dwarf.h>
@@ -59,8 +59,9 @@ private:
 
 class LineReader {
 public:
-  LineReader(const elf::File &cubin, const std::vector<elf::Symbol> &all, CubinLines &result)
-      : file(cubin), symbols(all), lines(result) {}
+  LineReader(const elf::File &cubin, const std::vector<elf::Symbol> &all, LineBuilder &calls,
+             CubinLines &result)
+      : file(cubin), symbols(all), builder(calls), lines(result), paths(cubin.bytes()) {}
 
   void read(const elf::Section &section) {
     Cursor units{file.contents(section)};
@@ -96,7 +97,7 @@ private:
     uint32_t column = 0;
     uint64_t siteRow = 0;
     uint64_t calleeOffset = 0;
-    std::vector<model::LineRow> rows; ///< Of this sequence.
+    std::vector<LineBuilder::Row> rows; ///< Of this sequence.
   };
 
   void readHeader(Cursor &unit) {
@@ -122,8 +123,8 @@ private:
       header.number(); // time
       header.number(); // size
       bool whole = folder == 0 || folder >= folders.size() || name.starts_with('/');
-      unitFiles.push_back(
-          addFile(whole ? std::string(name) : fmt::format("{}/{}", folders[folder], name)));
+      unitFiles.push_back(addFile(
+          whole ? std::string(name) : fmt::format("{}/{}", paths.spend(folders[folder]), name)));
     }
     namesStart = header.bytes.holds(header.at, 4) ? header.read<uint32_t>() : 0;
   }
@@ -148,8 +149,9 @@ private:
   }
 
   std::string_view nameAt(uint64_t offset) const {
+    constexpr size_t longest = 64 << 10;
     bool inside = namesStart < names.size() && offset < names.size() - namesStart;
-    return inside ? beforeNul(names.substr(namesStart + offset)) : "";
+    return inside ? beforeNul(names.substr(namesStart + offset, longest)) : "";
   }
 
   uint32_t addFile(const std::string &path) {
@@ -180,28 +182,27 @@ private:
         nameOffsets.insert(state.calleeOffset);
       return;
     }
-    model::LineRow row{state.address, {}, {}};
+    LineBuilder::Row row{state.address, {}, {}};
     if (state.file - 1 < unitFiles.size())
       row.position = {unitFiles[state.file - 1], state.line, state.column};
     else if (unitFiles.empty()) // ptxas names no file in the table for its own input
       row.position = {addFile(std::string(embeddedPtx)), state.line, state.column};
     if (state.siteRow - 1 < state.rows.size()) {
-      const model::LineRow &site = state.rows[state.siteRow - 1];
-      row.inlinedAt =
-          budget.nest({std::string(nameAt(state.calleeOffset)), site.position}, site.inlinedAt);
+      const LineBuilder::Row &site = state.rows[state.siteRow - 1];
+      row.inlinedAt = builder.nest(nameAt(state.calleeOffset), site.position, site.inlinedAt);
     }
-    state.rows.push_back(std::move(row));
+    state.rows.push_back(row);
   }
 
   /// Of several rows for one address the last is the innermost. Sequences come in any order, and
   /// the end of one gives way to the start of the next.
   void endSequence() {
-    std::map<uint64_t, model::LineRow> &rows = lines.rowsBySection[state.section];
-    for (model::LineRow &row : state.rows)
-      if (uint64_t address = row.address; address != state.address)
-        rows[address] = std::move(row);
+    std::map<uint64_t, LineBuilder::Row> &rows = lines.rowsBySection[state.section];
+    for (const LineBuilder::Row &row : state.rows)
+      if (row.address != state.address)
+        rows[row.address] = row;
     if (!state.rows.empty())
-      rows.emplace(state.address, model::LineRow{state.address, {}, {}});
+      rows.emplace(state.address, LineBuilder::Row{state.address, {}, {}});
     state = {};
   }
 
@@ -257,10 +258,11 @@ private:
 
   const elf::File &file;
   const std::vector<elf::Symbol> &symbols;
+  LineBuilder &builder;
   CubinLines &lines;
+  NameBudget paths;
   std::map<uint64_t, elf::Relocation> relocations; ///< By offset in the file.
   std::map<std::string, uint32_t> fileIndices;
-  InliningBudget budget;
 
   uint8_t instructionLength = 1;
   int8_t lineBase = 0;
@@ -280,11 +282,12 @@ private:
 
 } // namespace
 
-CubinLines readCubinLines(const elf::File &file, const std::vector<elf::Symbol> &symbols) {
+CubinLines readCubinLines(const elf::File &file, const std::vector<elf::Symbol> &symbols,
+                          LineBuilder &builder) {
   CubinLines lines;
   for (std::string_view name : {".debug_line", ".nv_debug_line_sass"})
     if (const elf::Section *section = file.section(name); section && lines.rowsBySection.empty())
-      LineReader(file, symbols, lines).read(*section);
+      LineReader(file, symbols, builder, lines).read(*section);
   return lines;
 }
 

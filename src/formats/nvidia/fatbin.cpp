@@ -7,10 +7,7 @@
 //              56 unpacked length
 #include "formats/nvidia/formats.h"
 #include "formats/reading.h"
-#include "support/limits.h"
-
-#include <lz4.h>
-#include <zstd.h>
+#include "formats/unpack.h"
 
 namespace kloupe::formats::nvidia {
 namespace {
@@ -47,6 +44,7 @@ struct Entry {
   uint16_t kind() const { return header.u16(0, "kind"); }
   bool has(uint64_t flags) const { return (header.u64(40, "flags") & flags) != 0; }
   bool packed() const { return has(flag::lz4 | flag::zstd) && !has(flag::opaque); }
+  Compression compression() const { return has(flag::zstd) ? Compression::Zstd : Compression::Lz4; }
   uint64_t size() const {
     return packed() && header.holds(56, 8) ? header.u64(56, "unpacked length") : payload.size();
   }
@@ -60,40 +58,14 @@ struct Entry {
   }
 };
 
-Bytes unpack(const Entry &entry) {
-  Bytes packed = entry.payload.slice(0, entry.header.u32(16, "length"), "compressed data");
-  bool zstd = entry.has(flag::zstd);
-  uint64_t size = entry.size();
-  uint64_t bestRatio = zstd ? 32768 : 256;
-  if (size > limits::unpackedBytes || packed.size() > limits::unpackedBytes)
-    fail("the entry has {} bytes unpacked; the limit is {}", size, limits::unpackedBytes);
-  if (size > packed.size() * bestRatio)
-    fail("{} compressed bytes cannot hold the {} that the entry claims", packed.size(), size);
-
-  std::shared_ptr<uint8_t[]> buffer(new uint8_t[size]);
-  int64_t produced = 0;
-  if (zstd) {
-    size_t result = ZSTD_decompress(buffer.get(), size, packed.data(), packed.size());
-    if (ZSTD_isError(result))
-      fail("the zstd data at offset {:#x} is damaged: {}", packed.origin(),
-           ZSTD_getErrorName(result));
-    produced = static_cast<int64_t>(result);
-  } else {
-    produced = LZ4_decompress_safe(packed.text().data(), reinterpret_cast<char *>(buffer.get()),
-                                   static_cast<int>(packed.size()), static_cast<int>(size));
-    if (produced < 0)
-      fail("the LZ4 data at offset {:#x} is damaged", packed.origin());
-  }
-  if (static_cast<uint64_t>(produced) != size)
-    fail("the data at offset {:#x} unpacks to {} bytes, not {}", packed.origin(), produced, size);
-  return {{buffer.get(), size}, buffer};
-}
-
 Bytes load(const Entry &entry) {
   if (entry.has(flag::oldCompression))
     fail("the compression of old CUDA toolkits (flag {:#x}) is not supported",
          flag::oldCompression);
-  Bytes bytes = entry.packed() ? unpack(entry) : entry.payload;
+  Bytes bytes = entry.payload;
+  if (entry.packed())
+    bytes = unpack(entry.compression(),
+                   bytes.slice(0, entry.header.u32(16, "length"), "compressed data"), entry.size());
   if (entry.kind() != Ptx)
     return bytes;
   return bytes.slice(0, beforeNul(bytes.text()).size(), "PTX");
@@ -104,7 +76,7 @@ model::Properties propertiesOf(const Entry &entry) {
   if (std::string_view source = entry.textAt(32); !source.empty())
     properties.push_back({"source", std::string(source)});
   if (entry.packed())
-    properties.push_back({"compression", entry.has(flag::zstd) ? "zstd" : "LZ4"});
+    properties.push_back({"compression", std::string(nameOf(entry.compression()))});
   if (entry.has(flag::debug))
     properties.push_back({"debug", "yes"});
   std::string_view options = entry.textAt(entry.header.u32(20, "options"));

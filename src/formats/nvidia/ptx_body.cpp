@@ -196,9 +196,10 @@ private:
     return &elsewhere->second;
   }
 
-  void spendTableEntry(const PtxStatement &user) {
-    if (context.tableEntriesLeft-- == 0)
+  void spendTableEntries(const PtxStatement &user, uint64_t count) {
+    if (count > context.tableEntriesLeft)
       fail("line {}: the module's branch and call tables have too many entries", user.line);
+    context.tableEntriesLeft -= count;
   }
 
   bool addTarget(PtxStatement &branch, std::string_view name, uint32_t from) {
@@ -219,9 +220,14 @@ private:
     if (table->name.data() > branch.opcode.data())
       warnings.at(branch.line, "ptxas needs table {} before its use, not on line {}", name,
                   table->line);
+    auto [first, isFirst] = firstUsers.emplace(table, &branch);
+    if (!isFirst) {
+      branch.targets = first->second->targets;
+      return spendTableEntries(branch, branch.targets.size());
+    }
     for (const auto &[member, count] : table->members) {
       for (uint64_t index = 0; index < count.value_or(1); ++index) {
-        spendTableEntry(branch);
+        spendTableEntries(branch, 1);
         std::string target = count ? fmt::format("{}{}", member, index) : std::string(member);
         if (!addTarget(branch, target, table->scope))
           break;
@@ -248,7 +254,7 @@ private:
   void resolveIndirectCall(PtxStatement &call, std::string_view name) {
     if (const Label *table = findLabel(name, call, call.scope)) {
       for (const auto &member : table->members) {
-        spendTableEntry(call);
+        spendTableEntries(call, 1);
         if (table->kind == Label::CallTargets)
           call.callees.push_back(member.first);
         else if (member.first == ".noreturn")
@@ -256,7 +262,7 @@ private:
       }
     } else if (auto array = context.callTables.find(name); array != context.callTables.end()) {
       for (std::string_view member : array->second) {
-        spendTableEntry(call);
+        spendTableEntries(call, 1);
         if (context.functions.contains(member))
           call.callees.push_back(member);
       }
@@ -315,6 +321,7 @@ private:
   uint32_t lastLine = 0;
   std::map<std::pair<std::string_view, uint32_t>, Label> labels; ///< By name and scope.
   std::vector<const Label *> branchedTo;
+  std::map<const Label *, const PtxStatement *> firstUsers; ///< Of each branch table.
 };
 
 } // namespace

@@ -10,12 +10,13 @@ namespace kloupe::formats::nvidia {
 
 /// What the module has declared so far, which its bodies refer to.
 struct PtxContext {
-  explicit PtxContext(const Diagnostics &diagnostics) : warnings(diagnostics), lines(warnings) {}
+  PtxContext(const Diagnostics &diagnostics, uint64_t textSize)
+      : warnings(diagnostics), lines(warnings), tableEntriesLeft(textSize + (1 << 18)) {}
 
   PtxWarnings warnings;
   PtxLines lines;
-  bool nested =
-      false; ///< In a fatbin, it is for a driver: which ptxas takes it is beside the point.
+  /// In a fatbin, it is for a driver: which ptxas takes it is beside the point.
+  bool nested = false;
   std::unordered_set<std::string_view> functions;
   std::unordered_set<std::string_view> noReturn;
   /// Arrays that are initialized with names, which an indirect call may give as its table.
@@ -24,7 +25,7 @@ struct PtxContext {
   std::unordered_set<std::string_view> reported;
   /// Entries of branch and call tables that the module may still use. Ranges and reuse let a few
   /// bytes stand for many.
-  uint64_t tableEntriesLeft = uint64_t{1} << 22;
+  uint64_t tableEntriesLeft;
 };
 
 /// Reads from the opening brace to the closing one into `body`, which holds the parameters.

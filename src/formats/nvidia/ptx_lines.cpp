@@ -1,6 +1,7 @@
 #include "formats/nvidia/ptx_lines.h"
 
-#include "formats/nvidia/inlining.h"
+#include "formats/line_builder.h"
+#include "formats/reading.h"
 
 namespace kloupe::formats::nvidia {
 namespace {
@@ -91,11 +92,13 @@ void PtxLines::parseLocation(PtxLexer &lexer, size_t function, uint32_t statemen
   locations.push_back(location);
 }
 
-std::string PtxLines::calleeName(const Location &location) const {
+std::string_view PtxLines::calleeName(const Location &location) const {
+  constexpr size_t longest = 64 << 10;
   auto label = stringLabels.find(location.calleeLabel);
   if (label == stringLabels.end() || location.calleeOffset >= strings.size() - label->second)
     return {};
-  return std::string(std::string_view(strings.c_str() + label->second + location.calleeOffset));
+  return beforeNul(
+      std::string_view(strings).substr(label->second + location.calleeOffset, longest));
 }
 
 void PtxLines::apply(model::Module &module) const {
@@ -112,23 +115,22 @@ void PtxLines::apply(model::Module &module) const {
   };
 
   // inlined_at repeats the position of an earlier .loc, which may itself have been inlined.
-  std::map<Position, std::vector<model::InlinedCall>> latestCalls;
-  InliningBudget budget;
+  std::map<Position, LineBuilder::Chain> latestCalls;
+  LineBuilder builder(module);
+  size_t function = 0;
   for (const Location &location : locations) {
     if (location.function >= module.functions.size())
       continue;
-    std::vector<model::LineRow> &rows = module.functions[location.function].lines.rows;
-    if (rows.empty())
+    if (std::exchange(function, location.function) != location.function)
       latestCalls.clear();
-    model::LineRow row{location.statement, convert(location.position), {}};
+    LineBuilder::Row row{location.statement, convert(location.position)};
     if (location.site)
       row.inlinedAt =
-          budget.nest({calleeName(location), convert(*location.site)}, latestCalls[*location.site]);
+          builder.nest(calleeName(location), convert(*location.site), latestCalls[*location.site]);
     latestCalls[location.position] = row.inlinedAt;
-    if (!rows.empty() && rows.back().address == row.address)
-      rows.pop_back();
-    rows.push_back(std::move(row));
+    builder.add(function, row);
   }
+  builder.finish();
 }
 
 } // namespace kloupe::formats::nvidia

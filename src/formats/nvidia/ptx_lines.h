@@ -40,7 +40,7 @@ private:
   };
 
   Position parsePosition(PtxLexer &lexer);
-  std::string calleeName(const Location &location) const;
+  std::string_view calleeName(const Location &location) const;
 
   PtxWarnings &warnings;
   std::map<uint64_t, std::string> files;

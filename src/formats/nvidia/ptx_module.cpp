@@ -1,5 +1,6 @@
 // The PTX reader: recognizes the text, and reads all that stands outside function bodies.
 // It reads on through whatever ptxas would reject, with a warning at the line.
+#include "formats/clean_text.h"
 #include "formats/nvidia/formats.h"
 #include "formats/nvidia/ptx_body.h"
 #include "formats/nvidia/ptx_variables.h"
@@ -282,34 +283,29 @@ private:
   bool anySharedVariable = false;
 };
 
-/// The text without the byte-order mark and the NUL-terminated tail that ptxas rejects.
-std::string_view cleanText(std::string_view contents, PtxWarnings &warnings) {
-  std::string_view text = plainText(contents);
-  if (text.size() != contents.size())
+/// Warns of what ptxas rejects in the way that `contents` were saved.
+void warnOfEncoding(std::string_view contents, PtxWarnings &warnings) {
+  if (plainText(contents).size() != contents.size())
     warnings.at(1, "ptxas rejects the byte-order mark");
-  size_t nul = text.find('\0');
-  if (nul == std::string_view::npos)
-    return text;
-  text = text.substr(0, nul);
-  warnings.at(std::ranges::count(text, '\n') + 1,
-              "ptxas rejects the NUL byte here; the text is taken to end at it");
-  return text;
+  if (size_t at = contents.find(noBreakSpace); at != std::string_view::npos)
+    warnings.at(splitLines(contents.substr(0, at + 1)).size(),
+                "ptxas rejects no-break spaces; they are taken for spaces");
 }
 
-/// So that a function's text and size do not depend on how the file was saved.
-Bytes withoutCarriageReturns(const Bytes &file) {
-  if (file.text().find("\r\n") == std::string_view::npos)
-    return file;
-  std::string text(file.text());
-  std::erase(text, '\r');
-  return Bytes::own(std::move(text));
+std::string_view beforeNulByte(std::string_view text, PtxWarnings &warnings) {
+  std::string_view kept = beforeNul(text);
+  if (kept.size() != text.size())
+    warnings.at(std::ranges::count(kept, '\n') + 1,
+                "ptxas rejects the NUL byte here; the text is taken to end at it");
+  return kept;
 }
 
 void read(const Bytes &file, const ReadOptions &options, Contents &contents) {
-  PtxContext context(options.diagnostics);
+  PtxContext context(options.diagnostics, file.size());
   context.nested = options.nested;
-  Bytes bytes = withoutCarriageReturns(file);
-  std::string_view text = cleanText(bytes.text(), context.warnings);
+  warnOfEncoding(file.text(), context.warnings);
+  Bytes bytes = cleanText(file);
+  std::string_view text = beforeNulByte(bytes.text(), context.warnings);
   contents.module = {.format = "ptx", .isa = model::Isa::Ptx, .bytes = file};
   attempt(options.diagnostics, [&] { ModuleParser(bytes, text, context, contents).parse(); });
   context.warnings.finish();
@@ -321,9 +317,10 @@ void read(const Bytes &file, const ReadOptions &options, Contents &contents) {
 /// nothing, and neither does a .version without a number.
 std::optional<std::string> probe(const Bytes &bytes) {
   constexpr int tokensToTry = 4096;
-  std::string_view text = bytes.text().substr(bytes.startsWith("\xEF\xBB\xBF") ? 3 : 0, 1 << 20);
+  Bytes head = cleanHead(bytes, 1 << 20);
+  std::string_view text = head.text();
   PtxLexer lexer(text);
-  if (lexer.peek().kind != Token::Directive || text.starts_with('\0'))
+  if (lexer.peek().kind != Token::Directive)
     return std::nullopt;
   for (int tried = 0; tried < tokensToTry && !lexer.atEnd(); ++tried) {
     std::string_view word = lexer.take().text;

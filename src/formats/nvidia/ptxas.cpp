@@ -1,5 +1,6 @@
 #include "formats/nvidia/ptxas.h"
 
+#include "formats/clean_text.h"
 #include "formats/nvidia/ptx_lexer.h"
 #include "formats/reading.h"
 #include "support/files.h"
@@ -44,12 +45,13 @@ std::string replaced(std::string text, const std::string &from, const std::strin
 
 bool havePtxas() { return findCudaTool("ptxas").has_value(); }
 
-Bytes assemblePtx(std::string_view ptx, const PtxasOptions &options) {
+Bytes assemblePtx(std::string_view contents, const PtxasOptions &options) {
   std::optional<std::string> ptxas = findCudaTool("ptxas");
   if (!ptxas)
     fail("making a cubin needs NVIDIA's ptxas, which is not on PATH or under CUDA_PATH; it comes "
          "with the CUDA toolkit, or with 'pip install nvidia-cuda-nvcc'");
-  ptx = beforeNul(plainText(ptx));
+  Bytes clean = cleanText(Bytes::own(std::string(beforeNul(plainText(contents)))));
+  std::string_view ptx = clean.text();
 
   TemporaryFolder folder;
   std::string input = folder.file("input.ptx");

@@ -16,6 +16,6 @@ struct PtxasOptions {
 bool havePtxas();
 
 /// Fails with the messages of ptxas, or by saying how to get it.
-Bytes assemblePtx(std::string_view ptx, const PtxasOptions &options);
+Bytes assemblePtx(std::string_view contents, const PtxasOptions &options);
 
 } // namespace kloupe::formats::nvidia

@@ -1,5 +1,6 @@
 // LLVM offload binaries: an image with a table of strings that describe it.
 #include "formats/arch.h"
+#include "formats/budget.h"
 #include "formats/offload/offload.h"
 #include "formats/reading.h"
 
@@ -8,7 +9,7 @@ namespace {
 
 constexpr std::string_view magic = "\x10\xff\x10\xad";
 constexpr uint64_t headerBytes = 32, entryBytes = 40;
-constexpr uint64_t mostStrings = 64, longestString = 4096;
+constexpr uint64_t mostStrings = 64;
 
 std::optional<std::string> probe(const Bytes &bytes) {
   if (bytes.startsWith(magic))
@@ -37,7 +38,7 @@ std::string producerName(uint16_t number) {
   return fmt::format("{}", number);
 }
 
-model::Part readEntry(const Bytes &bytes, const Bytes &entry, bool hasLengths,
+model::Part readEntry(const Bytes &bytes, const Bytes &entry, bool hasLengths, NameBudget &names,
                       const Diagnostics &diagnostics) {
   model::Part part = model::Part::of("image", readableSlice(bytes, entry.u64(entryImageAt, ""),
                                                             entry.u64(entryImageAt + 8, ""),
@@ -50,8 +51,7 @@ model::Part readEntry(const Bytes &bytes, const Bytes &entry, bool hasLengths,
     if (table.size() / recordBytes > mostStrings)
       fail("at offset {:#x}: expected at most {} strings", table.origin(), mostStrings);
     auto text = [&](uint64_t at) {
-      Bytes rest = bytes.from(table.u64(at, ""), "a string");
-      return std::string(beforeNul(rest.text().substr(0, longestString)));
+      return std::string(names.spend(beforeNul(bytes.from(table.u64(at, ""), "a string").text())));
     };
     for (uint64_t at = 0; at < table.size(); at += recordBytes)
       part.properties.push_back({text(at), text(at + 8)});
@@ -73,18 +73,19 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
   Bytes entries =
       bytes.table(bytes.u64(binaryEntryAt, ""),
                   several ? bytes.u64(24, "the number of entries") : 1, entryBytes, "the entries");
+  NameBudget names(bytes);
   uint64_t total = 0;
   for (uint64_t at = 0; at < entries.size(); at += entryBytes) {
     contents.parts.push_back(
-        readEntry(bytes, entries.slice(at, entryBytes, ""), several, options.diagnostics));
+        readEntry(bytes, entries.slice(at, entryBytes, ""), several, names, options.diagnostics));
     total += contents.parts.back().size + 16 * contents.parts.back().properties.size();
     if (total > bytes.size())
       fail("at offset {:#x}: this entry overlaps others", entries.origin() + at);
   }
 }
 
-std::vector<model::Part> search(const Bytes &bytes, const ReadOptions &) {
-  return findAll(bytes, magic, binaryFormat, measure);
+std::vector<model::Part> search(const Bytes &bytes, const ReadOptions &options) {
+  return findAll(bytes, magic, binaryFormat, options, measure);
 }
 
 } // namespace

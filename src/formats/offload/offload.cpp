@@ -5,15 +5,20 @@
 namespace kloupe::formats::offload {
 
 std::vector<model::Part> findAll(const Bytes &bytes, std::string_view magic, const Format &format,
-                                 uint64_t (*measure)(const Bytes &)) {
+                                 const ReadOptions &options, uint64_t (*measure)(const Bytes &)) {
   // Programs that handle these formats hold the magic as a string, so a few misses are usual.
   constexpr unsigned mostMisses = 1000;
   std::vector<model::Part> found;
   unsigned misses = 0;
-  for (uint64_t at = 0; at < bytes.size() && misses < mostMisses;) {
+  for (uint64_t at = 0; at < bytes.size();) {
     at = bytes.text().find(magic, at);
     if (at == std::string_view::npos)
       break;
+    if (misses == mostMisses) {
+      options.diagnostics.damage("at offset {:#x}: the search for '{}' stops after {} false starts",
+                                 bytes.origin() + at, format.name, mostMisses);
+      break;
+    }
     Bytes rest = bytes.from(at, format.description);
     try {
       Bytes container = rest.slice(0, std::min(measure(rest), rest.size()), format.description);

@@ -47,7 +47,7 @@ constexpr uint64_t entryStringsAt = 8, entryImageAt = 24;
 /// Each container in `bytes` that starts with `magic`. `measure` gives the size of the one at the
 /// start of its argument, or throws if there is none.
 std::vector<model::Part> findAll(const Bytes &bytes, std::string_view magic, const Format &format,
-                                 uint64_t (*measure)(const Bytes &));
+                                 const ReadOptions &options, uint64_t (*measure)(const Bytes &));
 
 /// If more containers follow the first `size` bytes, makes a part of each, and returns true.
 bool splitSequence(const Bytes &bytes, uint64_t size, const Format &format,

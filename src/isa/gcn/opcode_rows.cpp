@@ -227,7 +227,7 @@ constexpr OpcodeRow rows[] = {
   {Flat, "returned:b64 addr:b64 data:b128", "81 flat_atomic_cmpswap_x2 94 flat_atomic_fcmpswap_x2",
    Gfx7Only},
 
-  // The operands that all buffer instructions share follow these; see opcode_table.cpp.
+  // The operands that all buffer instructions share follow these; see fields.cpp.
   {Mubuf, "loaded:b32",
    "0 buffer_load_format_x 8 buffer_load_ubyte buffer_load_sbyte buffer_load_ushort "
    "buffer_load_sshort buffer_load_dword"},

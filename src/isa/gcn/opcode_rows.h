@@ -14,7 +14,7 @@ enum class Availability : uint8_t { Both, Gfx6Only, Gfx7Only };
 struct OpcodeRow {
   Encoding encoding;
   /// The operands in written order, each FIELD[:TYPE[:ACCESS]]. The fields of each encoding are in
-  /// opcode_table.cpp. TYPE is bN or fN for N bits; ACCESS (r, w, rw) overrides the field's own.
+  /// fields.cpp. TYPE is bN or fN for N bits; ACCESS (r, w, rw) overrides the field's own.
   std::string_view operands;
   /// Mnemonics with consecutive opcodes; a number sets the next opcode. A `*` stands for each
   /// comparison in turn, and a leading `?` marks what AMD's manuals list and LLVM does not.

@@ -8,13 +8,13 @@ namespace kloupe::isa::gcn {
 namespace {
 
 using namespace model;
-using Words = std::initializer_list<std::string_view>;
+using Pieces = std::initializer_list<std::string_view>;
 
-bool startsWithAny(std::string_view text, Words prefixes) {
+bool startsWithAny(std::string_view text, Pieces prefixes) {
   return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
 }
 
-bool containsAny(std::string_view text, Words parts) {
+bool containsAny(std::string_view text, Pieces parts) {
   return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != text.npos; });
 }
 

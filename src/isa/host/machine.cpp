@@ -1,5 +1,6 @@
 #include "isa/host/machine.h"
 
+#include "formats/arch.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -8,12 +9,6 @@
 
 namespace kloupe::isa::host {
 namespace {
-
-const char *tripleOf(model::Isa isa) {
-  if (isa == model::Isa::AArch64)
-    return "aarch64-linux";
-  return isa == model::Isa::X86 ? "i386-linux" : "x86_64-linux";
-}
 
 bool isVectorRegister(std::string_view name, bool arm) {
   if (arm)
@@ -25,7 +20,7 @@ bool isVectorRegister(std::string_view name, bool arm) {
 } // namespace
 
 Machine::Machine(model::Isa which, Syntax syntax)
-    : isa(which), target(tripleOf(which), "", isArm() ? "+all" : ""),
+    : isa(which), target(formats::hostTriple(which), "", isArm() ? "+all" : ""),
       analysis(target.llvmTarget.createMCInstrAnalysis(target.instructions.get())),
       disassembler(target.makeDisassembler()),
       printer(target.makePrinter(syntax == Syntax::Intel && !isArm() ? 1 : 0)) {

@@ -13,7 +13,6 @@ public:
 
   /// Sets step.references. Takes the function's instructions in order.
   void resolve(Step &step);
-  formats::host::Place start() const { return first; }
 
 private:
   void addRelocated(Step &step, const formats::host::Relocation &relocation) const;
