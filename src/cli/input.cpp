@@ -3,28 +3,23 @@
 #include "cli/compiling/source_input.h"
 #include "cli/messages.h"
 #include "formats/arch.h"
+#include "formats/spellings.h"
 #include "formats/walk.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
 
-#include <llvm/Demangle/Demangle.h>
-
+#include <algorithm>
 #include <set>
 
 namespace kloupe::cli {
 namespace {
 
 bool matchesFunction(const std::string &pattern, const std::string &name) {
-  const std::string plain = llvm::demangle(name);
-  if (matchesGlob(pattern, name) || matchesGlob(pattern, plain))
-    return true;
-  // "void ns::scale<float>(float*)" also answers to "ns::scale<float>", "ns::scale" and "scale".
-  std::string bare = plain.substr(plain.starts_with("void ") ? 5 : 0);
-  for (char opening : {'(', '<'})
-    if (matchesGlob(pattern, bare = bare.substr(0, bare.find(opening))))
-      return true;
-  return matchesGlob(pattern, bare.substr(bare.rfind(':') + 1));
+  return pattern.empty() || matchesGlob(pattern, name) ||
+         std::ranges::any_of(formats::spellingsOf(name), [&](const std::string &spelling) {
+           return matchesGlob(pattern, spelling);
+         });
 }
 
 std::string firstFew(const std::set<std::string> &all) {
@@ -34,15 +29,6 @@ std::string firstFew(const std::set<std::string> &all) {
     return join(names, ", ");
   return fmt::format("{} and {} more", join(std::span(names).first(most), ", "),
                      names.size() - most);
-}
-
-std::set<std::string> architecturesIn(const model::Part &root) {
-  std::set<std::string> names;
-  formats::walk(root, {.brief = true}, [&](formats::Node &node) {
-    names.insert(node.contents.module ? node.contents.module->arch : node.part.arch);
-  });
-  names.erase("");
-  return names;
 }
 
 } // namespace
@@ -79,9 +65,9 @@ bool Input::selects(const std::string &moduleArch) const {
   return formats::archSelects(arch, moduleArch);
 }
 
+bool Input::selectsFunction(const std::string &name) const { return matchesFunction(kernel, name); }
+
 void Input::selectFunctions(model::Module &module) const {
-  if (kernel.empty())
-    return;
   std::erase_if(module.functions, [&](const model::Function &function) {
     return !matchesFunction(kernel, function.name);
   });
@@ -91,27 +77,60 @@ void Input::forEachModule(const model::Part &root,
                           const std::function<void(model::Module &)> &visit) const {
   formats::requireKnown(root);
   bool any = false;
-  std::set<std::string> refused;
   formats::walk(root, readOptions(), [&](formats::Node &node) {
     if (!node.contents.module || !selects(node.contents.module->arch))
       return;
     model::Module &module = *node.contents.module;
-    if (!any && !kernel.empty())
-      for (const model::Function &function : module.functions)
-        refused.insert(function.name);
     selectFunctions(module);
     if (!kernel.empty() && module.functions.empty())
       return;
     any = true;
     visit(module);
   });
-  if (any)
-    return;
-  if (!refused.empty())
-    fail("{}: no function matches '{}'; it has {}", path, kernel, firstFew(refused));
-  if (const std::set<std::string> held = architecturesIn(root); !arch.empty() && !held.empty())
-    fail("{}: no code matches --arch {}; it has code for {}", path, arch, firstFew(held));
+  if (!any)
+    failOnNoMatch(root);
+}
+
+void Input::failOnNoMatch(const model::Part &root) const {
+  std::set<std::string> names;
+  bool anySelected = false;
+  formats::walk(root, {.brief = kernel.empty(), .arch = arch}, [&](formats::Node &node) {
+    if (!node.contents.module || !selects(node.contents.module->arch))
+      return;
+    anySelected = true;
+    for (const model::Function &function : node.contents.module->functions)
+      names.insert(function.name);
+  });
+  if (!names.empty())
+    fail("{}: no function matches '{}'; it has {}", path, kernel, firstFew(names));
+  if (!arch.empty() && !anySelected)
+    formats::walk(root, {.brief = true}, [&](formats::Node &node) {
+      names.insert(node.contents.module ? node.contents.module->arch : node.part.arch);
+    });
+  names.erase("");
+  if (!names.empty())
+    fail("{}: no code matches --arch {}; it has code for {}", path, arch, firstFew(names));
   fail("{}: no code matches; 'kloupe info' shows what the file holds", path);
+}
+
+void UndecodedModules::add(const model::Module &module, const Error &error) {
+  std::string message = error.what();
+  std::string reason = message.substr(message.starts_with(module.name) ? module.name.size() : 0);
+  auto cause = std::ranges::find(causes, reason, &Cause::reason);
+  if (cause == causes.end())
+    cause = causes.insert(cause, {reason, message});
+  ++cause->count;
+}
+
+void UndecodedModules::report(bool anyDecoded) const {
+  for (const Cause &cause : causes) {
+    std::string message = cause.firstMessage;
+    if (cause.count > 1)
+      message += fmt::format("; in all, {} modules were left out", cause.count);
+    if (!anyDecoded && &cause == &causes.back())
+      throw Error(message);
+    messages().damage("{}", message);
+  }
 }
 
 } // namespace kloupe::cli

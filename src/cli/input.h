@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "formats/format.h"
+#include "support/error.h"
 
 #include <functional>
 
@@ -26,6 +27,8 @@ struct Input {
   formats::ReadOptions readOptions() const;
   /// Whether --arch admits code for `moduleArch`.
   bool selects(const std::string &moduleArch) const;
+  /// Whether --kernel admits the function of that name.
+  bool selectsFunction(const std::string &name) const;
   /// Drops the functions that --kernel does not match.
   void selectFunctions(model::Module &module) const;
 
@@ -33,6 +36,24 @@ struct Input {
   /// Fails, saying what the file holds instead, if there is none.
   void forEachModule(const model::Part &root,
                      const std::function<void(model::Module &)> &visit) const;
+  /// Fails, saying what `root` holds instead of what was selected.
+  [[noreturn]] void failOnNoMatch(const model::Part &root) const;
+};
+
+/// The modules that a command has to leave out, since they cannot be decoded.
+class UndecodedModules {
+public:
+  void add(const model::Module &module, const Error &error);
+  /// Gives one message for each cause. The result is partial or, unless `anyDecoded`, a failure.
+  void report(bool anyDecoded) const;
+
+private:
+  struct Cause {
+    std::string reason; ///< The message without the module's name.
+    std::string firstMessage;
+    size_t count = 0;
+  };
+  std::vector<Cause> causes;
 };
 
 } // namespace kloupe::cli

@@ -232,3 +232,32 @@ def test_public_files(kloupe, shared, tmp_path):
         for row in wanted:
             code = (tmp_path / str(number) / f"{row['kernel']}.bin").read_bytes()
             assert hashlib.sha256(code).hexdigest() == row["code_sha256"]
+
+
+def test_a_large_array_of_zeros_is_no_bomb(kloupe, tmp_path):
+    contents = files.elf(224, [(".text", 6, files.CODE), (".data", 3, b"\1" + bytes(8 << 20))],
+                         [("k", ".text", 0, 12, 0x12)], True, 1, 0x21, 64)
+    path = files.write(tmp_path, compress_as_version_1(compress_as_version_1(contents)))
+    assert path.stat().st_size < 1024
+    assert files.code_of(kloupe, path) == {"k": files.CODE}
+
+
+@pytest.mark.parametrize("pattern,selected", [
+    ("hidden", [0]), ("dot", [1]), ("dot<float>", [1]), ("run", [2]), ("ns::Box<int>::run", [2]),
+    ("ns::*", [2]), ("*(float)", [1]), ("_Z*", [0, 1, 2])])
+def test_kernel_takes_any_spelling_of_a_name(kloupe, tmp_path, pattern, selected):
+    names = ["_ZN12_GLOBAL__N_16hiddenEPf", "_Z3dotIfET_S0_", "_ZN2ns3BoxIiE3runEv"]
+    symbols = [(name, ".text", at, 1, 0x12) for at, name in enumerate(names)]
+    path = files.write(tmp_path, files.elf(62, [(".text", 6, b"\xc3" * 3)], symbols, True, 1))
+    assert list(files.functions(kloupe, path, "--kernel", pattern, "--arch", "x86_64")) == [
+        names[index] for index in selected]
+
+
+def test_a_selection_that_fails_says_what_there_is(kloupe, tmp_path):
+    path = files.write(tmp_path, files.catalyst12())
+    for command in "info", "disasm":
+        for option, held in ("--kernel", "it has other, scale"), ("--arch", "code for gfx601"):
+            result = kloupe(command, path, option, "gfx900", "-o", tmp_path / "out", status=2)
+            assert held in result.stderr and not (tmp_path / "out").exists()
+    path = files.write(tmp_path, files.gallium())
+    assert "'tahitti' is no AMD GPU" in kloupe("disasm", path, "--arch", "tahitti", status=2).stderr

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from nvidia_files import (DATA, FIRST, as_old_abi, cuobjdump_resources, functions, kernels_cubin,
-                          nvdisasm_steps, our_steps)
+from nvidia_files import (DATA, FIRST, as_old_abi, cuobjdump_resources, fatbin, fatbin_entry,
+                          functions, kernels_cubin, kernels_ptx, nvdisasm_steps, our_steps)
 
 NO_TOOLS = {"PATH": "/nonexistent", "CUDA_PATH": "/nonexistent", "CUDA_HOME": "/nonexistent"}
 
@@ -102,6 +102,18 @@ def test_without_nvdisasm_it_says_how_to_get_it_and_gives_the_rest(kloupe, tool)
     assert "first(float*, int, double, char)" in kloupe("info", cubin, env=NO_TOOLS).stdout
     result = kloupe("disasm", cubin, env=NO_TOOLS, status=(1, 2))
     assert "pip install nvidia-cuda-nvdisasm" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["disasm", "cfg", "report"])
+def test_without_nvdisasm_the_commands_agree_on_the_status(kloupe, tool, tmp_path, command):
+    cubin = kernels_cubin(tool, "sm_75")
+    entry = fatbin_entry(cubin.read_bytes(), kind=2)
+    (tmp_path / "cubins").write_bytes(fatbin(entry, entry))
+    (tmp_path / "both").write_bytes(fatbin(entry, fatbin_entry(kernels_ptx(tool).read_bytes())))
+    for path, status in (cubin, 2), (tmp_path / "cubins", 2), (tmp_path / "both", 1):
+        result = kloupe(command, path, "-o", tmp_path / "out", env=NO_TOOLS, status=status)
+        assert result.stderr.count("pip install nvidia-cuda-nvdisasm") == 1
+        assert (tmp_path / "out").exists() == (status == 1)
 
 
 def test_a_cut_cubin_is_reported(kloupe, tool):

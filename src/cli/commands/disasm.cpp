@@ -1,7 +1,8 @@
+// kloupe disasm: the code of each module as a listing, as JSON, or as source for asm.
 #include "assemble/container/container.h"
 #include "assemble/source_writer.h"
 #include "cli/command.h"
-#include "cli/input.h"
+#include "cli/commands/analysed_input.h"
 #include "cli/messages.h"
 #include "formats/listing/vendor_listing.h"
 #include "formats/walk.h"
@@ -10,13 +11,13 @@
 #include "support/terminal.h"
 
 #include <algorithm>
-#include <map>
 
 namespace kloupe::cli {
 namespace {
 
 class Disasm final : public Command {
   Input input;
+  SourceFolders sourceFolders;
   std::string syntax;
   std::string offsetDigits;
   std::string outputPath;
@@ -32,6 +33,7 @@ class Disasm final : public Command {
                 "With --syntax amd: 8 as in the dumps of 2012, or 12 as in later ones")
         .oneOf({"8", "12"});
     arguments.flag("--source", &input.lines, "Show source lines, where there is a line table");
+    sourceFolders.declare(arguments);
     arguments.flag("--reassemble", &reassemble, "Write source that asm turns into the same bytes");
     arguments.json(&json);
     arguments.output(&outputPath);
@@ -55,6 +57,7 @@ class Disasm final : public Command {
     return {.syntax = syntaxFor(module),
             .source = input.lines,
             .offsetDigits = offsetDigits.empty() ? 0U : static_cast<unsigned>(stoi(offsetDigits)),
+            .sourceFolders = sourceFolders.beside(input.path),
             .diagnostics = diagnostics};
   }
 
@@ -63,7 +66,7 @@ class Disasm final : public Command {
 
   /// A module that cannot be decoded gets no decoder, and does not hold the others up.
   void listModules(const model::Part &root, const Lister &list) const {
-    std::map<std::string, std::string> refusals; // By the reason, without the module's name.
+    UndecodedModules undecoded;
     bool decodedAny = false;
     input.forEachModule(root, [&](model::Module &module) {
       render::ListingOptions options = optionsFor(module);
@@ -74,16 +77,11 @@ class Disasm final : public Command {
       } catch (const Error &error) {
         if (module.name == root.name)
           throw;
-        std::string message = error.what();
-        refusals.emplace(message.substr(message.starts_with(module.name) ? module.name.size() : 0),
-                         message);
+        undecoded.add(module, error);
       }
       list(module, decoder.get(), options);
     });
-    if (!decodedAny)
-      throw Error(refusals.begin()->second);
-    for (const auto &[reason, message] : refusals)
-      messages().warn("{}", message);
+    undecoded.report(decodedAny);
   }
 
   void writeText(Output &output, const model::Part &root) const {
@@ -110,12 +108,6 @@ class Disasm final : public Command {
     });
   }
 
-  bool selects(const std::string &name) const {
-    model::Module module{.functions = {{.name = name}}};
-    input.selectFunctions(module);
-    return !module.functions.empty();
-  }
-
   void writeSource(Output &output, const model::Part &root) const {
     if (json || input.lines || (!syntax.empty() && syntax != "llvm"))
       fail("--reassemble writes LLVM's syntax, and goes with neither --json nor --source");
@@ -132,7 +124,7 @@ class Disasm final : public Command {
     if (!input.kernel.empty())
       input.forEachModule(root, [](model::Module &) {}); // Fails if nothing matches.
     formats::ReadOptions options = input.readOptions();
-    options.wantsFunction = [&](const std::string &name) { return selects(name); };
+    options.wantsFunction = [&](const std::string &name) { return input.selectsFunction(name); };
     assemble::container::describe(root, options, writer);
   }
 

@@ -42,9 +42,9 @@ class Info final : public Command {
       });
     else
       walk(root, [&](const formats::Node &node) { render::writeInfoText(output, node, brief); });
-    output.commit();
     if (!selectedSomething && !(input.kernel.empty() && input.arch.empty()))
-      fail("{}: no code matches; without --kernel and --arch, all of it is listed", input.path);
+      input.failOnNoMatch(root);
+    output.commit();
     return sawDamage() && !readSomething ? status::unusable : status::ok;
   }
 
