@@ -26,9 +26,13 @@ void ReadingBudget::require(bool condition, std::string_view what) {
 }
 
 void ReadingBudget::spendOnPart(uint64_t size) {
-  require(size <= std::max(share, leastPart), "part unpacks");
-  partBytes += size + costOfPart;
+  bool fits = size <= std::max(share, leastPart);
+  partBytes += (fits ? size : 0) + costOfPart;
   require(partBytes <= std::max(share, leastTotal), "parts add up");
+  if (!fits) // The other parts are still read.
+    fail("the part claims {} bytes, and a file cannot hold one of more than {} times its size, or "
+         "{} MiB",
+         size, sharePerByte, leastPart >> 20);
 }
 
 void ReadingBudget::spendOnContents(const Bytes &bytes) {

@@ -41,7 +41,7 @@ def test_ptx_however_it_was_saved(kloupe, how):
 
 @pytest.mark.parametrize("how", SAVED)
 def test_a_cut_listing_however_it_was_saved(kloupe, how):
-    text = ("shader main\n\n\n  s_nop 0 // 00000000: BF800000\n"
+    text = ("shader main\nasic(SI)\n\n  s_nop 0 // 00000000: BF800000\n"
             "  s_endpgm // 00000008: BF810000\nend\n")
     result = kloupe("disasm", "-", input=SAVED[how](text).encode(), text=False, status=1)
     assert b"cut at line 4: offset 0x4 should follow, but line 5 has 0x8" in result.stderr
@@ -91,4 +91,4 @@ def test_extract_leaves_only_whole_files_on_a_full_disk(kloupe, tmp_path):
     assert "scale.cal: cannot write" in result.stderr
     left = {each.name: each.read_bytes() for each in (tmp_path / "cut").iterdir()}
     assert left == {name: (tmp_path / "whole" / name).read_bytes()
-                    for name in ("source.cl", "llvmir.bc", "amdil.il")}
+                    for name in ("scale.bin", "other.bin", "source.cl", "llvmir.bc", "amdil.il")}

@@ -111,9 +111,9 @@ def test_without_nvdisasm_the_commands_agree_on_the_status(kloupe, tool, tmp_pat
     (tmp_path / "cubins").write_bytes(fatbin(entry, entry))
     (tmp_path / "both").write_bytes(fatbin(entry, fatbin_entry(kernels_ptx(tool).read_bytes())))
     for path, status in (cubin, 2), (tmp_path / "cubins", 2), (tmp_path / "both", 1):
-        result = kloupe(command, path, "-o", tmp_path / "out", env=NO_TOOLS, status=status)
+        result = kloupe(command, path, "-o", tmp_path / "out.txt", env=NO_TOOLS, status=status)
         assert result.stderr.count("pip install nvidia-cuda-nvdisasm") == 1
-        assert (tmp_path / "out").exists() == (status == 1)
+        assert (tmp_path / "out.txt").exists() == (status == 1)
 
 
 def test_a_cut_cubin_is_reported(kloupe, tool):
