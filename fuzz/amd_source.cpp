@@ -8,7 +8,7 @@
 
 void kloupe::fuzz::run(const Bytes &input) {
   static const isa::gcn::TableEncoder encoder(7);
-  assemble::Source source = assemble::prepareSource("input", input.text());
+  assemble::Source source = assemble::prepareSource("input", input);
   for (std::string_view whole : splitLines(source.text)) {
     std::string_view line = trim(whole);
     std::string_view mnemonic = line.substr(0, line.find(' '));

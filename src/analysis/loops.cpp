@@ -4,6 +4,7 @@
 #include "analysis/loops.h"
 
 #include "analysis/depth_first.h"
+#include "support/error.h"
 
 #include <algorithm>
 
@@ -14,6 +15,8 @@ class LoopFinder {
 public:
   explicit LoopFinder(const FlowGraph &flow)
       : innermost(flow.size(), noLoop), graph(flow), search(searchFromEntry(flow)) {
+    for (const Block &block : graph.blocks)
+      stepsLeft += stepsPerEdge * static_cast<int64_t>(block.predecessors.size());
     for (auto header = search.preorder.rbegin(); header != search.preorder.rend(); ++header) {
       for (BlockId predecessor : graph.blocks[*header].predecessors)
         if (search.isAncestor(*header, predecessor))
@@ -56,6 +59,9 @@ private:
   }
 
   void followPredecessors(Loop &loop, BlockId block) {
+    stepsLeft -= static_cast<int64_t>(graph.blocks[block].predecessors.size());
+    if (stepsLeft < 0)
+      fail("its loops are nested too deep, with too many entries each, to be listed");
     bool entered = false;
     for (BlockId predecessor : graph.blocks[block].predecessors) {
       if (search.isAncestor(loop.header, predecessor))
@@ -77,6 +83,9 @@ private:
   DepthFirstSearch search;
   std::vector<LoopId> outer; ///< Union-find over the loops so far.
   std::vector<BlockId> pending;
+  /// An entry belongs to each loop that it leads into, so a nest can have billions.
+  int64_t stepsLeft = 1 << 20;
+  static constexpr int64_t stepsPerEdge = 8;
 };
 
 } // namespace

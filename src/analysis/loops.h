@@ -24,6 +24,7 @@ struct Loop {
 
 /// Unreachable blocks are in no loop.
 struct LoopNest {
+  /// Throws an Error if the loops have millions of entries in all, as no compiler's output has.
   explicit LoopNest(const FlowGraph &graph);
 
   uint32_t depthOf(BlockId block) const {

@@ -1,6 +1,5 @@
 #include "assemble/session.h"
 
-#include "formats/listing/lines.h"
 #include "support/files.h"
 
 #include <llvm/MC/MCAsmBackend.h>
@@ -53,7 +52,7 @@ public:
     if (!session.includesText)
       return ProxyFileSystem::openFileForRead(path);
     try {
-      std::string text = formats::listing::cleanText(readFile(path.str()).text());
+      std::string text = assemblyText(readFile(path.str()));
       return std::make_unique<CleanFile>(*found, std::move(text));
     } catch (const Error &error) {
       session.errors.push_back(fmt::format("{}: error: {}", path.str(), error.what()));

@@ -3,8 +3,10 @@
 #include "assemble/assembler.h"
 #include "assemble/container/image.h"
 #include "assemble/quoting.h"
+#include "formats/clean_text.h"
 #include "formats/listing/lines.h"
 #include "formats/listing/vendor_listing.h"
+#include "formats/walk.h"
 #include "isa/mc/amdgpu_reader.h"
 #include "support/text.h"
 
@@ -189,8 +191,14 @@ void convertListing(Source &source) {
   bool isFramed = llvm::any_of(lines, [](auto line) { return listing::opensShader(trim(line)); });
   ListingConverter converter(source, isFramed);
   std::string text;
-  for (std::string_view line : lines)
-    text.append(converter.convert(line)).append("\n");
+  for (size_t index = 0; index < lines.size(); ++index) {
+    // Most lines outside the code are passed over, and a coloured resource would be among them.
+    if (lines[index].find("\x1b[") != std::string_view::npos)
+      throw SourceError(fmt::format(
+          "{}:{}: error: the line has a terminal's colour codes; save the listing without them",
+          source.path, index + 1));
+    text.append(converter.convert(lines[index])).append("\n");
+  }
   if (converter.isInShader())
     throw SourceError(fmt::format("{}:{}: error: the dump is cut here: 'shader main' has no 'end'",
                                   source.path, lines.size()));
@@ -200,11 +208,20 @@ void convertListing(Source &source) {
 
 } // namespace
 
-Source prepareSource(std::string path, std::string_view contents) {
+std::string assemblyText(const Bytes &contents) {
+  std::string text(formats::cleanText(contents).text());
+  size_t at = contents.text().find('\0');
+  if (at == std::string::npos)
+    return text;
+  if (const formats::Format *format = formats::identify(model::Part::of("", contents));
+      format && format->name.starts_with("utf-"))
+    fail("this is {}; save it as UTF-8", format->description);
+  fail("this is no assembly text: it has a NUL byte at offset {}", at);
+}
+
+Source prepareSource(std::string path, const Bytes &contents) {
   Source source{.path = std::move(path)};
-  source.text = withContext(source.path, [&] { return listing::cleanText(contents); });
-  if (size_t at = source.text.find('\0'); at != std::string::npos)
-    fail("{}: this is no assembly text: it has a NUL byte at offset {}", source.path, at);
+  source.text = withContext(source.path, [&] { return assemblyText(contents); });
   findTarget(source);
   source.isListing = listing::probe(container::viewOf(source.text)).has_value();
   if (source.isListing)

@@ -1,6 +1,8 @@
 // Assembly text, made ready for LLVM's parser.
 #pragma once
 
+#include "support/bytes.h"
+
 #include <string>
 #include <string_view>
 
@@ -22,7 +24,11 @@ struct Source {
   std::string features; ///< As llvm-mc's -mattr takes them.
 };
 
+/// The cleaned text of a source or of a file that it includes. Fails, saying what it is instead, if
+/// it is no text.
+std::string assemblyText(const Bytes &contents);
+
 /// Cleans the text, and turns what surrounds the code of a listing into directives.
-Source prepareSource(std::string path, std::string_view contents);
+Source prepareSource(std::string path, const Bytes &contents);
 
 } // namespace kloupe::assemble

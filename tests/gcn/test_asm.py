@@ -117,3 +117,45 @@ def test_the_gpu_is_never_guessed(code):
 
 def test_the_users_gpu_replaces_the_sources(code):
     assert code.assemble(".arch gfx600\ns_endpgm", "--arch", "gfx1100") == pack([0xBFB00000])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_is_named(code, tmp_path, encoding):
+    text = "s_endpgm\ns_endpgm\n".encode(encoding)
+    assert "UTF-16" in code.try_assemble(text, "--arch", "gfx900", status=2).stderr
+    (tmp_path / "wide.inc").write_bytes(text)
+    stderr = code.try_assemble('.include "wide.inc"', "--arch", "gfx900", status=1).stderr
+    assert "wide.inc" in stderr and "UTF-16" in stderr
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_line_numbers_hold_for_any_line_end(code, end):
+    source = end.join(["\ufeff.arch gfx900 ; größe", "", "", "bad"])
+    assert "source.s:4:1: " in code.try_assemble(source, status=1).stderr
+
+
+def test_a_coloured_resource_is_not_passed_over(code, dump):
+    coloured = dump.replace("NumSgprs", "\x1b[32mNumSgprs")
+    assert "colour codes" in code.try_assemble(coloured, status=1).stderr
+
+
+def test_a_long_expansion_within_the_limit_is_assembled_once(code):
+    source = ".set n, 0\n.rept 200\n.rept 100\n.short n\n.set n, n + 1\n.endr\n.endr\n.warning"
+    stderr = code.try_assemble(source, "--arch", "gfx900", status=0).stderr
+    assert stderr.count("warning:") == 1
+    assert (code.folder / "out.bin").read_bytes() == \
+        b"".join(n.to_bytes(2, "little") for n in range(20_000))
+
+
+def test_the_limits_can_be_lifted(code):
+    assert code.assemble(".zero 17 << 20", "--arch", "gfx900", "--no-limits") == bytes(17 << 20)
+
+
+def test_only_bytes_in_the_file_count_as_filling(code):
+    source = "".join(f".org {n << 12}\n" for n in range(200)) + ".bss\n.zero 1 << 30"
+    assert code.assemble(source, "--arch", "gfx900") == bytes(199 << 12)
+
+
+def test_warnings_stop_after_a_hundred(code):
+    stderr = code.try_assemble('.warning "x"\n' * 500, "--arch", "gfx803", status=0).stderr
+    assert stderr.count(":1: x\n") == 100 and "too many warnings" in stderr

@@ -225,3 +225,13 @@ def test_every_public_ptx_file_draws(kloupe, shared):
         nodes = Drawing(result.stdout).nodes
         starts = [node for node in nodes if re.fullmatch(r"(f\d+_)?B0", node)]
         assert len(starts) == int(entries) + int(functions), name
+
+
+def test_a_dense_call_graph_names_its_longest_edges(kloupe):
+    names = [f"f{n}" for n in range(40)]
+    bodies = [f".func {name}() {{ {''.join(f'call {callee};' for callee in names[n + 1:])} ret; }}"
+              for n, name in enumerate(names)]
+    result = kloupe("cfg", "-", "--calls", "--format", "dot",
+                    input=HEADER + "\n".join(reversed(bodies)))
+    named = int(re.search(r"(\d+) long edges named instead of drawn", result.stderr)[1])
+    assert named > 400 and named + result.stdout.count(" -> ") == 40 * 39 // 2

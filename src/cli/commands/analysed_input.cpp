@@ -16,11 +16,17 @@ std::vector<std::string> SourceFolders::beside(const std::string &inputPath) con
   return folders;
 }
 
+analysis::FunctionAnalysis AnalysedModule::analyse(const model::Function &function,
+                                                   analysis::Code code) const {
+  return withContext(module.name + ": " + function.name,
+                     [&] { return analysis::FunctionAnalysis(module, function, code); });
+}
+
 void AnalysedModule::forEachFunction(
     const std::function<void(const analysis::FunctionAnalysis &)> &visit) const {
   for (const model::Function &function : selected) {
     std::vector<model::Instruction> code = decoder.decodeAll(function);
-    visit(analysis::FunctionAnalysis(module, function, code));
+    visit(analyse(function, code));
   }
 }
 
@@ -41,7 +47,7 @@ void AnalysedInput::forEachAnalysed(const model::Part &root,
                                     const std::function<void(AnalysedModule &)> &visit) const {
   Input everything = *this;
   everything.kernel.clear();
-  std::vector<std::string> refusals;
+  UndecodedModules undecoded;
   bool any = false;
   everything.forEachModule(root, [&](model::Module &module) {
     model::Module chosen;
@@ -55,23 +61,16 @@ void AnalysedInput::forEachAnalysed(const model::Part &root,
     try {
       decoder = isa::makeDecoder(module, {.diagnostics = messages()});
     } catch (const Error &error) {
-      refusals.emplace_back(error.what());
-      return;
+      return undecoded.add(module, error);
     }
     any = true;
     AnalysedModule analysed{module, kernel.empty() ? module.functions : chosen.functions, *decoder,
                             render::SourceTexts(module, sourceFolders.beside(path), messages())};
     visit(analysed);
   });
-  if (!any && !refusals.empty())
-    throw Error(refusals.front());
+  undecoded.report(any);
   if (!any) // --kernel matches nothing, and this fails with the names that there are.
     forEachModule(root, [](model::Module &) {});
-  if (!refusals.empty())
-    messages().damage("{}{}", refusals.front(),
-                      refusals.size() > 1
-                          ? fmt::format("; in all, {} modules were left out", refusals.size())
-                          : "");
 }
 
 } // namespace kloupe::cli

@@ -27,6 +27,8 @@ struct AnalysedModule {
   isa::Decoder &decoder;
   render::SourceTexts sources;
 
+  /// `code` is the function's, and must outlive the result.
+  analysis::FunctionAnalysis analyse(const model::Function &function, analysis::Code code) const;
   void forEachFunction(const std::function<void(const analysis::FunctionAnalysis &)> &visit) const;
   /// Of the selected functions and all that they call.
   analysis::CallGraph callGraph() const;

@@ -79,7 +79,7 @@ class Asm final : public Command {
     if (!originalPath.empty() || (!format.empty() && format != "cubin"))
       fail("{}: PTX can only be assembled into a new cubin", path);
     if (!kernel.empty() || !syntax.empty() || !includeFolders.empty() || !definitions.empty())
-      fail("{}: --kernel, --syntax, -I and -D do not apply to PTX", path);
+      messages().warn("{}: --kernel, --syntax, -I and -D have no effect on PTX", path);
     return formats::nvidia::assemblePtx(withContext(path, [&] { return plainText(text.text()); }),
                                         {.name = path, .arch = arch, .diagnostics = messages()});
   }
@@ -144,12 +144,12 @@ class Asm final : public Command {
 
   Bytes assembleConfined(const Bytes &text, const std::optional<model::Part> &original,
                          assemble::Confinement &confinement, const Diagnostics &diagnostics) const {
-    assemble::Source source = assemble::prepareSource(path, text.text());
+    assemble::Source source = assemble::prepareSource(path, text);
     if (!syntax.empty())
       source.isVendors = syntax == "amd";
     bool isForLinker = source.hasDescriptors && !original && (format.empty() || format == "hsa");
     if (isForLinker && !kernel.empty())
-      fail("{}: --kernel cannot rename a kernel that .amdhsa_kernel describes", path);
+      diagnostics.warn("{}: --kernel has no effect on kernels that .amdhsa_kernel describes", path);
     assemble::Options options = optionsFor(source, original);
     options.diagnostics = diagnostics;
     options.onWork = std::bind_front(&assemble::Confinement::allow, &confinement);
@@ -172,6 +172,8 @@ class Asm final : public Command {
   int run() override {
     if (!originalPath.empty() && !format.empty())
       fail("--into keeps the original's format, so it does not go with --format");
+    if (path == "-" && originalPath == "-")
+      fail("only one of the files can be standard input");
     bool isHost = format == "elf" || format == "pe";
     if (!isHost &&
         (syntax == "intel" || !host.imports.empty() || !host.entry.empty() || host.windowed))

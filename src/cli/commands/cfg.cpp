@@ -96,6 +96,10 @@ class Cfg final : public Command {
     }
     if (split && (toStandardOutput() || format == "text" || format == "json"))
       fail("--split needs -o with the name of a picture, such as -o graph.svg");
+    if ((format == "text" || format == "json" || calls) &&
+        (maxNodes || maxLines || noFold || !unfold.empty()))
+      messages().warn("--max-nodes, --max-lines, --unfold and --no-fold are for pictures of "
+                      "control flow, and have no effect here");
     if ((format == "png" || format == "pdf") && toStandardOutput() && isTerminal(STDOUT_FILENO))
       fail("{} is not for a terminal; name a file with -o", format);
   }

@@ -53,7 +53,7 @@ class Report final : public Command {
         continue;
       }
       std::vector<model::Instruction> code = each.decoder.decodeAll(function);
-      report.addFunction({each.module, function, code}, each.sources);
+      report.addFunction(each.analyse(function, code), each.sources);
       instructions += code.size();
       anyCall |= std::ranges::any_of(code, [](auto &next) { return !next.callees.empty(); });
     }

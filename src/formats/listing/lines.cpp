@@ -1,16 +1,10 @@
 #include "formats/listing/lines.h"
 
-#include "formats/clean_text.h"
-
 #include <llvm/ADT/StringExtras.h>
 
 namespace kloupe::formats::listing {
 
 using llvm::StringRef;
-
-std::string cleanText(std::string_view contents) {
-  return std::string(formats::cleanText(Bytes::own(std::string(contents))).text());
-}
 
 std::optional<PrintedWords> printedWords(std::string_view line) {
   StringRef rest = StringRef(line).split("//").second.ltrim();

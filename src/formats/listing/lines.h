@@ -9,9 +9,6 @@
 
 namespace kloupe::formats::listing {
 
-/// formats::cleanText, as a string.
-std::string cleanText(std::string_view contents);
-
 /// The comment "// OFFSET: WORD WORD" that ends an instruction's line.
 struct PrintedWords {
   uint64_t offset = 0;

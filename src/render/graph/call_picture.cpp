@@ -1,4 +1,5 @@
 // A module's call graph as a picture.
+#include "analysis/depth_first.h"
 #include "formats/demangle.h"
 #include "render/graph/picture.h"
 #include "render/graph/wording.h"
@@ -14,6 +15,7 @@ using RowKind = Picture::RowKind;
 /// Call graphs are dense and have no structure to fold by, so a larger one is refused.
 constexpr size_t mostEdges = 1000;
 constexpr size_t mostNodes = 2000;
+constexpr uint64_t mostRanksCrossed = 1500;
 
 Picture::Node describe(const analysis::CallNode &function, size_t index) {
   Picture::Node node{.kind = !function.defined ? NodeKind::Absent
@@ -33,6 +35,22 @@ Picture::Node describe(const analysis::CallNode &function, size_t index) {
   return node;
 }
 
+/// Each function's place in reverse postorder: callers come before callees, recursion aside.
+std::vector<uint32_t> placeFunctions(const Picture &picture) {
+  const auto root = static_cast<uint32_t>(picture.nodes.size());
+  std::vector<std::vector<uint32_t>> callees(root + 1);
+  for (uint32_t node = 0; node < root; ++node)
+    callees[root].push_back(node);
+  for (const Edge &edge : picture.edges)
+    callees[edge.from].push_back(edge.to);
+  analysis::DepthFirstSearch search(root + 1, root,
+                                    [&](uint32_t node) -> auto & { return callees[node]; });
+  std::vector<uint32_t> places(root);
+  for (uint32_t index = 0; index < root; ++index)
+    places[search.postorder[index]] = root - index;
+  return places;
+}
+
 } // namespace
 
 Picture callPicture(const analysis::CallGraph &calls, const model::Module &module) {
@@ -46,6 +64,10 @@ Picture callPicture(const analysis::CallGraph &calls, const model::Module &modul
     fail("{}: the call graph has {} and {}, too many to draw; choose its roots with --kernel",
          module.name, counted(picture.nodes.size(), "function"),
          counted(picture.edges.size(), "edge"));
+  std::vector<uint32_t> places = placeFunctions(picture);
+  markUpward(picture.edges, places);
+  cutLongEdges(picture.edges, places, UINT32_MAX, mostRanksCrossed);
+  picture.folded = picture.nameUndrawnEdges(PictureOptions().columns);
   picture.captions = {counted(picture.nodes.size(), "function") +
                       (module.arch.empty() ? "" : ", " + module.arch)};
   if (picture.nodes.empty())

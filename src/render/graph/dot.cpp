@@ -114,7 +114,7 @@ std::string boxAttributes(const Picture::Box &box) {
                      box.irreducible ? ",dashed" : "");
 }
 
-std::string edgeAttributes(const FoldedEdge &edge) {
+std::string edgeAttributes(const Edge &edge) {
   return fmt::format(R"(color="{}"{}{})", colourOf(edge.kind), edge.upward ? ", dir=back" : "",
                      edge.kind == EdgeKind::Back          ? ", penwidth=2"
                      : edge.kind == EdgeKind::FallThrough ? ", style=dashed"
@@ -148,7 +148,7 @@ void writeBox(std::string &dot, const Picture &picture, const Dressing &dressing
 void writeBody(std::string &dot, const Picture &picture, const Dressing &dressing) {
   writeBox(dot, picture, dressing, Picture::noBox);
   for (uint32_t index = 0; index < picture.edges.size(); ++index)
-    if (const FoldedEdge &edge = picture.edges[index]; edge.drawn)
+    if (const Edge &edge = picture.edges[index]; edge.drawn)
       dot += fmt::format("    {} -> {} [{}];\n", dressing.name(edge.upward ? edge.to : edge.from),
                          dressing.name(edge.upward ? edge.from : edge.to), dressing.edge(index));
 }
@@ -182,7 +182,7 @@ std::string legend(std::span<const Picture> pictures) {
                             {EdgeKind::FallThrough, "╌╌ falls through"},
                             {EdgeKind::Back, "━━ back edge"}})
     if (std::ranges::any_of(pictures, [wanted = kind](const Picture &picture) {
-          return std::ranges::count(picture.edges, wanted, &FoldedEdge::kind) > 0;
+          return std::ranges::count(picture.edges, wanted, &Edge::kind) > 0;
         }))
       cells += coloured(colourOf(kind), fmt::format("{}    ", text));
   for (auto [kind, text] : {std::pair{RowKind::Memory, "memory"},

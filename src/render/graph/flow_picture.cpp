@@ -83,8 +83,7 @@ public:
       addNode(node);
     if (picture.nodes.empty())
       picture.nodes.push_back({.kind = NodeKind::Absent, .name = "empty", .title = "no code"});
-    nameUndrawnEdges();
-    picture.folded = describeFolding();
+    picture.folded = describeFolding(picture.nameUndrawnEdges(options.columns));
     return std::move(picture);
   }
 
@@ -239,27 +238,7 @@ private:
       addRow(node, RowKind::Divergent, "may diverge");
   }
 
-  void nameUndrawnEdges() {
-    std::vector<std::vector<std::string>> targets(picture.nodes.size());
-    std::vector<uint32_t> arrivals(picture.nodes.size());
-    for (const FoldedEdge &edge : picture.edges) {
-      if (edge.drawn)
-        continue;
-      targets[edge.from].push_back(blockList(picture.nodes[edge.to].blocks, 1));
-      ++arrivals[edge.to];
-      ++undrawnEdges;
-    }
-    for (size_t index = 0; index < picture.nodes.size(); ++index) {
-      Picture::Node &node = picture.nodes[index];
-      if (!targets[index].empty())
-        addRow(node, RowKind::Note, "→ also to " + join(targets[index], ", "));
-      if (arrivals[index] > 0)
-        node.rows.insert(node.rows.begin(),
-                         {RowKind::Note, "← " + counted(arrivals[index], "edge") + " not drawn"});
-    }
-  }
-
-  std::string describeFolding() const {
+  std::string describeFolding(const std::string &undrawnEdges) const {
     std::vector<std::string> pieces;
     if (groups > 0)
       pieces.push_back(fmt::format("{}{} into {}", counted(groupedBlocks, "block"),
@@ -267,8 +246,8 @@ private:
                                    counted(groups, "node")));
     if (shortenedBlocks > 0)
       pieces.push_back(counted(shortenedBlocks, "long block") + " shortened");
-    if (undrawnEdges > 0)
-      pieces.push_back(counted(undrawnEdges, "long edge") + " named instead of drawn");
+    if (!undrawnEdges.empty())
+      pieces.push_back(undrawnEdges);
     if (hasUnboxedLoops)
       pieces.push_back(fmt::format("loops deeper than {} have no box", deepestBox));
     return join(pieces, "; ");
@@ -284,7 +263,6 @@ private:
   size_t groupedBlocks = 0;
   size_t groupedLoops = 0;
   size_t shortenedBlocks = 0;
-  size_t undrawnEdges = 0;
   bool hasUnboxedLoops = false;
 };
 

@@ -198,9 +198,8 @@ private:
   FoldLimits keep;
 };
 
-/// Marks the edges that point upwards, and gives each node the length of the longest way down to
-/// it.
-std::vector<uint32_t> rankNodes(const analysis::FlowGraph &graph, FoldedGraph &folded) {
+/// From top to bottom: unreachable code, and then the rest in reverse postorder.
+std::vector<uint32_t> placeNodes(const analysis::FlowGraph &graph, const FoldedGraph &folded) {
   std::vector<uint32_t> placeOfBlock(graph.size());
   std::iota(placeOfBlock.begin(), placeOfBlock.end(), 0);
   for (uint32_t place = 0; place < graph.order.size(); ++place)
@@ -209,43 +208,7 @@ std::vector<uint32_t> rankNodes(const analysis::FlowGraph &graph, FoldedGraph &f
   for (size_t node = 0; node < folded.nodes.size(); ++node)
     for (BlockId block : folded.nodes[node].blocks)
       place[node] = std::min(place[node], placeOfBlock[block]);
-
-  std::vector<std::pair<uint32_t, uint32_t>> downward;
-  for (FoldedEdge &edge : folded.edges) {
-    edge.upward = place[edge.to] < place[edge.from];
-    if (edge.from != edge.to)
-      downward.push_back(edge.upward ? std::pair(edge.to, edge.from)
-                                     : std::pair(edge.from, edge.to));
-  }
-  std::ranges::sort(downward, {}, [&](const auto &edge) { return place[edge.first]; });
-  std::vector<uint32_t> rank(folded.nodes.size());
-  for (auto [upper, lower] : downward)
-    rank[lower] = std::max(rank[lower], rank[upper] + 1);
-  return rank;
-}
-
-/// Leaves out the long edges into a node that has many of them, such as a shared error exit, and
-/// then the longest of the rest until few enough ranks are crossed.
-void cutLongEdges(FoldedGraph &folded, const std::vector<uint32_t> &rank, uint64_t budget) {
-  constexpr uint32_t longSpan = 4;
-  constexpr uint32_t manyEdges = 8;
-  auto span = [&](const FoldedEdge *edge) {
-    return std::max(rank[edge->from], rank[edge->to]) - std::min(rank[edge->from], rank[edge->to]);
-  };
-  std::vector<FoldedEdge *> byLength;
-  std::vector<uint32_t> longEdgesInto(folded.nodes.size());
-  for (FoldedEdge &edge : folded.edges) {
-    byLength.push_back(&edge);
-    longEdgesInto[edge.to] += span(&edge) >= longSpan;
-  }
-  std::ranges::sort(byLength, {}, [&](FoldedEdge *edge) { return std::pair(span(edge), edge); });
-  uint64_t crossed = 0;
-  for (FoldedEdge *edge : byLength) {
-    if (span(edge) < 2)
-      continue;
-    edge->drawn = longEdgesInto[edge->to] < manyEdges && crossed + span(edge) - 1 <= budget;
-    crossed += edge->drawn ? span(edge) - 1 : 0;
-  }
+  return place;
 }
 
 } // namespace
@@ -253,6 +216,7 @@ void cutLongEdges(FoldedGraph &folded, const std::vector<uint32_t> &rank, uint64
 FoldedGraph fold(const analysis::FunctionAnalysis &function, const FoldLimits &limits) {
   constexpr uint64_t edgesPerNode = 3;
   constexpr uint64_t ranksCrossedPerNode = 8;
+  constexpr uint32_t manyLongEdges = 8;
   uint64_t nodes = uint64_t{limits.nodes} + std::min(limits.keepEnd, function.graph.size()) -
                    std::min(limits.keepFirst, function.graph.size());
   auto fits = [&](const FoldedGraph &candidate) {
@@ -269,9 +233,10 @@ FoldedGraph fold(const analysis::FunctionAnalysis &function, const FoldLimits &l
     }
     folded = gatherer.gather(enough);
   }
-  std::vector<uint32_t> rank = rankNodes(function.graph, folded);
+  std::vector<uint32_t> places = placeNodes(function.graph, folded);
+  markUpward(folded.edges, places);
   if (limits.nodes > 0)
-    cutLongEdges(folded, rank, nodes * ranksCrossedPerNode);
+    cutLongEdges(folded.edges, places, manyLongEdges, nodes * ranksCrossedPerNode);
   return folded;
 }
 

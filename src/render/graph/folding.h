@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/function_analysis.h"
+#include "render/graph/long_edges.h"
 
 namespace kloupe::render {
 
@@ -15,8 +16,6 @@ struct FoldLimits {
   analysis::BlockId keepEnd = 0;
 };
 
-enum class EdgeKind : uint8_t { Plain, Taken, FallThrough, Back };
-
 struct FoldedNode {
   std::vector<analysis::BlockId> blocks;      ///< Ascending.
   analysis::LoopId around = analysis::noLoop; ///< The innermost loop that is not folded into it.
@@ -24,17 +23,9 @@ struct FoldedNode {
   bool isOneLoop = false;
 };
 
-struct FoldedEdge {
-  uint32_t from = 0;
-  uint32_t to = 0;
-  EdgeKind kind = EdgeKind::Plain;
-  bool upward = false;
-  bool drawn = true;
-};
-
 struct FoldedGraph {
   std::vector<FoldedNode> nodes; ///< In code order.
-  std::vector<FoldedEdge> edges;
+  std::vector<Edge> edges;
 };
 
 /// Every block is in exactly one node, except those that are only alignment.

@@ -39,8 +39,12 @@ struct Picture {
   std::vector<std::string> captions;
   std::string folded; ///< What was folded, as a phrase; empty if nothing was.
   std::vector<Node> nodes;
-  std::vector<FoldedEdge> edges;
+  std::vector<Edge> edges;
   std::vector<Box> boxes;
+
+  /// Names each edge that is not drawn in a row of its source, and counts it in one of its target.
+  /// Gives that as a phrase for `folded`, or nothing if all are drawn.
+  std::string nameUndrawnEdges(size_t columns);
 };
 
 struct PictureOptions {

@@ -61,7 +61,7 @@ void writeNode(Json &json, const Picture::Node &node) {
   json.list("blocks", node.blocks);
 }
 
-void writeEdge(Json &json, const FoldedEdge &edge, std::span<const Point> points) {
+void writeEdge(Json &json, const Edge &edge, std::span<const Point> points) {
   constexpr std::array kinds{"plain", "taken", "fall-through", "back"};
   json.field("from", edge.from);
   json.field("to", edge.to);
