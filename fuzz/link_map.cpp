@@ -12,5 +12,7 @@ void kloupe::fuzz::run(const Bytes &input) {
   if (total != native::grandTotal(map).size)
     std::abort();
   native::sizeTree(map, "input");
+  for (const native::Inclusion &inclusion : map.inclusions)
+    native::chainOf(map, inclusion);
   native::addLinkerLog(map, input.text());
 }

@@ -1,9 +1,9 @@
 #include "cli/bench_host.h"
 
 #include "cli/messages.h"
-#include "compile/options.h"
 #include "native/tune/tune.h"
 #include "render/json.h"
+#include "support/option_text.h"
 #include "support/terminal.h"
 #include "support/text.h"
 
@@ -13,7 +13,7 @@ namespace {
 constexpr uint64_t defaultUlps = 64;
 
 std::vector<std::string> wordsOf(const std::string &options) {
-  std::optional<std::vector<std::string>> words = compile::splitOptions(options);
+  std::optional<std::vector<std::string>> words = splitOptions(options);
   if (!words)
     fail("--options has a quote that is not closed");
   return *words;

@@ -1,3 +1,4 @@
+// `kloupe build`: compiles a program for each target, or lists the kernels of a binary.
 #include "cli/bench_host.h"
 #include "cli/command.h"
 #include "cli/compiling/build_files.h"

@@ -1,3 +1,4 @@
+// `kloupe layout`: reads the device's and the host's types, and pairs them for comparison.
 #include "cli/command.h"
 #include "cli/compiling/layout_report.h"
 #include "cli/compiling/sources.h"
@@ -5,6 +6,7 @@
 #include "compile/layout/emit.h"
 #include "compile/layout/reader.h"
 #include "support/error.h"
+#include "support/option_text.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -135,7 +137,7 @@ class Layout final : public Command {
   }
 
   void readHost() {
-    const std::optional<std::vector<std::string>> flags = compile::splitOptions(hostFlags);
+    const std::optional<std::vector<std::string>> flags = splitOptions(hostFlags);
     if (!flags)
       fail("a quote is not closed in --host-flags");
     Wanted wanted;

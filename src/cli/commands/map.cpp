@@ -1,3 +1,4 @@
+// `kloupe map`: one view of a link map or binary, or the difference between two.
 #include "cli/command.h"
 #include "native/map/print.h"
 #include "native/map/sizes.h"

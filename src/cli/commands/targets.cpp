@@ -1,3 +1,4 @@
+// `kloupe targets`: the GPUs that `build` knows, and their names.
 #include "compile/targets.h"
 #include "cli/command.h"
 #include "render/json.h"

@@ -1,8 +1,10 @@
+// `kloupe where`: chooses between a linked host program and the modules of any other file.
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "formats/host/formats.h"
 #include "formats/walk.h"
+#include "native/scan.h"
 #include "native/where/backtrace.h"
 #include "native/where/in_modules.h"
 #include "native/where/print.h"
@@ -16,6 +18,11 @@ namespace kloupe::cli {
 namespace {
 
 using native::Answer;
+
+std::string readPasted() {
+  Bytes text = readFile("-");
+  return withContext("standard input", [&] { return native::pastedText(text.text()); });
+}
 
 class Where final : public Command {
   Input input;
@@ -47,11 +54,13 @@ class Where final : public Command {
   std::vector<native::Query> queries() const {
     if (!readsBacktrace())
       return {addresses.begin(), addresses.end()};
-    Bytes text = readFile("-");
+    std::string text = readPasted();
     std::vector<native::Query> listed;
-    for (std::string_view line : splitLines(plainText(text.text())))
+    for (std::string_view line : splitLines(text))
       if (!trim(line).empty())
         listed.emplace_back(line);
+    if (listed.empty())
+      fail("standard input holds no address");
     return listed;
   }
 
@@ -83,7 +92,7 @@ class Where final : public Command {
   int annotate(Output &output, native::Program &program) const {
     std::vector<Answer> answers;
     bool explained = false;
-    for (native::TraceLine &line : native::annotateBacktrace(program, readFile("-").text())) {
+    for (native::TraceLine &line : native::annotateBacktrace(program, readPasted())) {
       if (!json)
         output.print("{}\n", printable(line.text));
       if (!line.answer)

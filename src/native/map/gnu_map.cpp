@@ -3,6 +3,7 @@
 // in the lines of its script.
 #include "native/map/readers.h"
 
+#include "native/scan.h"
 #include "support/text.h"
 
 #include <algorithm>

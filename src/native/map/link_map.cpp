@@ -3,11 +3,11 @@
 #include "formats/host/formats.h"
 #include "formats/host/image.h"
 #include "native/map/readers.h"
+#include "native/scan.h"
 #include "support/error.h"
 #include "support/text.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace kloupe::native {
 namespace {
@@ -65,23 +65,6 @@ void settlePieces(MapSection &section) {
 
 } // namespace
 
-std::string_view takeWord(std::string_view &text) {
-  text = trim(text);
-  std::string_view word = text.substr(0, text.find_first_of(" \t"));
-  text = trim(text.substr(word.size()));
-  return word;
-}
-
-std::optional<uint64_t> parseHex(std::string_view word) {
-  if (word.starts_with("0x") || word.starts_with("0X"))
-    word.remove_prefix(2);
-  uint64_t value = 0;
-  auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, 16);
-  if (error != std::errc() || end != word.data() + word.size())
-    return std::nullopt;
-  return value;
-}
-
 void settle(LinkMap &map) {
   std::erase_if(map.sections, [](const MapSection &section) { return section.size == 0; });
   std::erase_if(map.discarded, [](const Piece &piece) { return piece.size == 0; });
@@ -116,7 +99,8 @@ LinkMap readLinkMap(const Bytes &bytes) {
   for (const formats::Format *format : {&elfFormat, &peFormat, &coffFormat, &machOFormat})
     if (format->probe(bytes))
       return mapOfImage(*readImage(bytes, Depth::Symbols));
-  std::vector<std::string_view> lines = splitLines(plainText(bytes.text()));
+  std::string text = pastedText(bytes.text());
+  std::vector<std::string_view> lines = splitLines(text);
   for (auto read : {readLldMap, readMsvcMap, readGnuMap}) {
     if (std::optional<LinkMap> map = read(lines)) {
       settle(*map);
@@ -125,7 +109,8 @@ LinkMap readLinkMap(const Bytes &bytes) {
       return std::move(*map);
     }
   }
-  fail("this is neither a host binary nor a map file of GNU ld, gold, lld or MSVC link");
+  fail("this is neither a host binary nor a map file of GNU ld, gold, lld or MSVC link; if GNU ld "
+       "wrote it in another language, link with LC_ALL=C");
 }
 
 std::string_view archiveOf(std::string_view object) {

@@ -2,6 +2,7 @@
 // follows at once, an input section after 8 more spaces and a symbol after 16.
 #include "native/map/readers.h"
 
+#include "native/scan.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -69,7 +70,8 @@ std::optional<LinkMap> readLldMap(Lines lines) {
 void addLinkerLog(LinkMap &map, std::string_view text) {
   constexpr std::string_view removing = "removing unused section ";
   bool understood = false;
-  for (std::string_view line : splitLines(plainText(text))) {
+  std::string log = pastedText(text);
+  for (std::string_view line : splitLines(log)) {
     std::vector<std::string_view> fields = split(trim(line), '\t');
     if (size_t at = line.find(removing); at != std::string_view::npos) {
       if (std::optional<Piece> piece = pieceOf(trim(line.substr(at + removing.size())))) {

@@ -3,8 +3,8 @@
 // owns the bytes up to the next symbol or the end of the group.
 #include "native/map/readers.h"
 
+#include "native/scan.h"
 #include "support/text.h"
-
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// The readers of each linker's map, and the scanning that they share. Private to this folder.
+// The readers of each linker's map. Private to this folder.
 #pragma once
 
 #include "native/map/link_map.h"
@@ -17,10 +17,5 @@ std::optional<LinkMap> readMsvcMap(Lines lines);
 
 /// Makes each section's pieces tile it, and gives each symbol a size.
 void settle(LinkMap &map);
-
-/// Removes the first word from `text` and returns it.
-std::string_view takeWord(std::string_view &text);
-/// Hexadecimal, with or without 0x.
-std::optional<uint64_t> parseHex(std::string_view word);
 
 } // namespace kloupe::native

@@ -1,8 +1,7 @@
 // What is known of an address, and what that rests on.
 #pragma once
 
-#include "model/module.h"
-
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -42,9 +41,5 @@ struct Answer {
   std::vector<std::string> globals;
   std::vector<std::string> constants;
 };
-
-/// From a function's line table; empty if it has no line for the address.
-std::vector<Frame> framesAt(const model::Module &module, const model::Function &function,
-                            uint64_t address);
 
 } // namespace kloupe::native

@@ -1,4 +1,4 @@
-// Pasted backtraces of gdb, glibc, gfortran and the sanitizers, and plain lists of addresses.
+// Explains the frames of a backtrace that lie in one program or library.
 #pragma once
 
 #include "native/where/program.h"

@@ -95,7 +95,8 @@ std::vector<std::vector<Frame>> readFrames(const DebugSource &source,
       threads.emplace_back(work, part);
     work(0);
   }
-  if (!problems.front().empty())
+  std::erase(problems, "");
+  if (!problems.empty())
     source.diagnostics.warn("the debug information cannot be read: {}", problems.front());
   return frames;
 }

@@ -2,6 +2,7 @@
 // host object files. The functions' own line tables answer.
 #pragma once
 
+#include "model/module.h"
 #include "native/where/answer.h"
 #include "native/where/query.h"
 
@@ -14,6 +15,10 @@ struct ModuleSearch {
   std::optional<uint64_t> base;
   bool alwaysShowCode = false;
 };
+
+/// From a function's line table; empty if it has no line for the address.
+std::vector<Frame> framesAt(const model::Module &module, const model::Function &function,
+                            uint64_t address);
 
 /// For PTX the number is a line of the text. Fails if it could be in several functions.
 Answer locateInModules(const ModuleSearch &search, const Query &query);

@@ -6,7 +6,6 @@
 #include "native/where/twin.h"
 #include "support/error.h"
 #include "support/files.h"
-
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
@@ -21,7 +20,10 @@ const Piece *pieceOver(const LinkMap &map, uint64_t address) {
   for (const MapSection &section : map.sections) {
     if (!section.loaded || section.name == ".tbss" || address - section.address >= section.size)
       continue;
-    return &*std::prev(std::ranges::upper_bound(section.pieces, address, {}, &Piece::address));
+    // By offset, since a map may claim a section that wraps around the address space.
+    auto offsetOf = [&](const Piece &piece) { return piece.address - section.address; };
+    return &*std::prev(
+        std::ranges::upper_bound(section.pieces, address - section.address, {}, offsetOf));
   }
   return nullptr;
 }

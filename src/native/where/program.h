@@ -7,8 +7,6 @@
 #include "native/where/answer.h"
 #include "native/where/query.h"
 
-#include <map>
-
 namespace kloupe::native {
 
 struct ProgramOptions {

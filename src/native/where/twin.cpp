@@ -2,9 +2,9 @@
 
 #include "formats/host/dwarf.h"
 #include "native/where/debug_info.h"
+#include "native/where/in_modules.h"
 #include "support/error.h"
 #include "support/files.h"
-
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
