@@ -1,9 +1,9 @@
 #include "cli/bench_host.h"
 
+#include "cli/compiling/host_function.h"
 #include "cli/messages.h"
 #include "native/tune/tune.h"
 #include "render/json.h"
-#include "support/option_text.h"
 #include "support/terminal.h"
 #include "support/text.h"
 
@@ -11,13 +11,6 @@ namespace kloupe::cli {
 namespace {
 
 constexpr uint64_t defaultUlps = 64;
-
-std::vector<std::string> wordsOf(const std::string &options) {
-  std::optional<std::vector<std::string>> words = splitOptions(options);
-  if (!words)
-    fail("--options has a quote that is not closed");
-  return *words;
-}
 
 bool succeeded(const native::TrialResult &result) {
   return result.called && result.difference.empty();
@@ -62,7 +55,7 @@ int benchHostProgram(const BenchArguments &arguments) {
     fail("--device is for a launch file, and {} is a program", arguments.path);
   native::Trial trial{.source = arguments.path,
                       .assembly = arguments.against,
-                      .options = wordsOf(arguments.options),
+                      .options = hostOptionWords("--options", arguments.options),
                       .arguments = arguments.application,
                       .ulps = arguments.ulps.value_or(defaultUlps),
                       .budget = arguments.budget()};
@@ -75,28 +68,6 @@ int benchHostProgram(const BenchArguments &arguments) {
       writeText(output, trial, result);
     output.commit();
     return succeeded(result) ? status::ok : status::found;
-  } catch (const native::CompileError &error) {
-    printError(error.what());
-    return status::found;
-  }
-}
-
-int buildHostFunction(const std::vector<std::string> &sources, const std::string &function,
-                      const std::vector<std::string> &options, const std::string &folder,
-                      bool json) {
-  if (sources.size() != 1 || folder.empty())
-    fail("--function takes one C or C++ source, and -o DIR");
-  native::Extraction request{sources.front(), function, wordsOf(join(options, " "))};
-  try {
-    std::string path = native::extractFunction(request, folder);
-    Output output;
-    if (json)
-      render::Json::document(output,
-                             [&](render::Json &fields) { fields.list("files", std::array{path}); });
-    else
-      output.print("{}\n", printable(path));
-    output.commit();
-    return status::ok;
   } catch (const native::CompileError &error) {
     printError(error.what());
     return status::found;

@@ -2,14 +2,19 @@
 // the warnings and temporary files of the earlier stages outlive a crash in a later one.
 #include "compile/build.h"
 
+#include "compile/backend/machine.h"
 #include "compile/backend/pipeline.h"
+#include "compile/source_limits.h"
 #include "support/bytes.h"
 #include "support/child_tasks.h"
+#include "support/error.h"
+#include "support/resource_limits.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <system_error>
 
 namespace kloupe::compile {
 namespace {
@@ -57,7 +62,7 @@ template <typename Stream> struct Transfer {
   }
   void one(Build &build) {
     all(build.diagnostics, build.kernels, build.code, build.binary, build.preprocessed,
-        build.llvmIr);
+        build.llvmIr, build.sourceBytes);
   }
   template <typename Element> void one(std::vector<Element> &list) {
     uint64_t size = list.size();
@@ -73,21 +78,77 @@ template <typename Stream> struct Transfer {
   }
 };
 
-Build collect(const Target &target, ChildResult result) {
+/// What one target's build may use. Inlining and unrolling have no bound that shows beforehand.
+struct Allowance {
+  uint64_t mebibytes;
+  uint64_t seconds;
+
+  /// `build` knows of the included files once its front end has run.
+  Allowance(const BuildRequest &request, const Build &build) {
+    uint64_t bytes = 0;
+    for (const SourceFile &source : request.program.sources)
+      bytes += source.text.size();
+    const uint64_t kibibytes = std::max(bytes, build.sourceBytes) >> 10;
+    mebibytes = 1024 + 16 * kibibytes;
+    seconds = 30 + 4 * kibibytes;
+  }
+
+  void apply(const ResourceLimits &limits) const {
+    limits.allowMemory(mebibytes << 20);
+    limits.allowSeconds(seconds);
+  }
+};
+
+void buildInChild(const BuildRequest &request, const Target &target, const SendToParent &send) {
+  const ResourceLimits limits;
+  if (request.limited)
+    Allowance(request, {}).apply(limits);
+  else
+    liftSourceLimits();
+  backend::runPipeline(request, target, [&](Build &build) {
+    if (request.limited)
+      Allowance(request, build).apply(limits);
+    Transfer<Packer> transfer;
+    transfer.one(build);
+    send(transfer.stream.bytes);
+  });
+}
+
+std::string whyItEnded(const BuildRequest &request, const Build &build, const ChildResult &child) {
+  const Allowance allowance(request, build);
+  if (request.limited && (ranOutOfMemory(child) || ranOutOfTime(child)))
+    return fmt::format("the compiler needs more than {}, the limit for a source of this size; "
+                       "'kloupe build --no-limits' lifts it",
+                       ranOutOfTime(child) ? fmt::format("{} seconds", allowance.seconds)
+                                           : fmt::format("{} MiB of memory", allowance.mebibytes));
+  const std::vector<std::string_view> lines = splitLines(trim(child.errors));
+  return fmt::format("LLVM crashed: the compiler {}{}{}", child.status.describe(),
+                     lines.empty() ? "" : ": ", lines.empty() ? "" : lines.front());
+}
+
+/// A full disk is no fault of the source. LLD and ptxas tell of it only in their messages.
+void failIfDiskIsFull(const Build &build) {
+  for (const Diagnostic &each : build.diagnostics)
+    for (const std::string &sign :
+         {std::generic_category().message(ENOSPC), std::generic_category().message(EDQUOT),
+          std::generic_category().message(EFBIG), std::string("SIGXFSZ")})
+      if (each.severity == Severity::Error && each.location.file.empty() &&
+          each.message.find(sign) != std::string::npos)
+        fail("{}: {}", build.target.id(), each.message);
+}
+
+Build collect(const BuildRequest &request, const Target &target, ChildResult child) {
   Build build{.target = target};
-  if (!result.lastMessage.empty())
-    Transfer<Unpacker>{{Bytes::own(std::move(result.lastMessage))}}.one(build);
-  if (result.status.ok())
+  if (!child.lastMessage.empty())
+    Transfer<Unpacker>{{Bytes::own(std::move(child.lastMessage))}}.one(build);
+  failIfDiskIsFull(build);
+  if (child.status.ok())
     return build;
   build.code.clear();
   // A fatal error has reported itself.
-  if (build.succeeded()) {
-    const std::vector<std::string_view> lines = splitLines(trim(result.errors));
-    build.diagnostics.push_back(Diagnostic::plain(
-        Severity::Error,
-        fmt::format("LLVM crashed: the compiler {}{}{}", result.status.describe(),
-                    lines.empty() ? "" : ": ", lines.empty() ? "" : lines.front())));
-  }
+  if (build.succeeded())
+    build.diagnostics.push_back(
+        Diagnostic::plain(Severity::Error, whyItEnded(request, build, child)));
   return build;
 }
 
@@ -97,15 +158,11 @@ std::vector<Build> buildTargets(const BuildRequest &request, std::span<const Tar
   backend::initialize();
   std::vector<ChildResult> results =
       runChildTasks(targets.size(), request.jobs, [&](size_t index, const SendToParent &send) {
-        backend::runPipeline(request, targets[index], [&](Build &build) {
-          Transfer<Packer> transfer;
-          transfer.one(build);
-          send(transfer.stream.bytes);
-        });
+        buildInChild(request, targets[index], send);
       });
   std::vector<Build> builds;
   for (size_t index = 0; index < targets.size(); ++index)
-    builds.push_back(collect(targets[index], std::move(results[index])));
+    builds.push_back(collect(request, targets[index], std::move(results[index])));
   return builds;
 }
 

@@ -16,6 +16,7 @@ struct BuildRequest {
   bool separately = false;
   bool lineTables = false; ///< Keep line tables in the code, even without -g.
   bool cubins = true;      ///< Run ptxas on PTX, if it is installed.
+  bool limited = true;     ///< Apply the limits on the source, on memory and on time.
   unsigned jobs = 0;       ///< Targets built at once; 0 for one on each core.
 };
 
@@ -27,12 +28,13 @@ struct Build {
   std::string binary;       ///< Where `code` is text: the cubin or the TeraScale object, if any.
   std::string preprocessed; ///< With -save-temps.
   std::string llvmIr;       ///< With -save-temps: as the back end received it.
+  uint64_t sourceBytes = 0; ///< Of the sources and all that they include.
 
   bool succeeded() const { return !hasErrors(diagnostics); }
 };
 
 /// Each target is built in a child process, so a back end that dies fails only its own build.
-/// Call it before the program starts any thread.
+/// Call it before the program starts any thread. Fails if a temporary file finds no room.
 std::vector<Build> buildTargets(const BuildRequest &request, std::span<const Target> targets);
 
 /// A diagnostic and the targets that gave it.

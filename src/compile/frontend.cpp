@@ -2,10 +2,13 @@
 
 #include "compile/llvm_diagnostics.h"
 #include "compile/session.h"
+#include "compile/source_limits.h"
 
+#include <clang/AST/ASTContext.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 
@@ -23,6 +26,54 @@ private:
     options.UseLineDirectives = true;
     llvm::raw_string_ostream out(text);
     clang::DoPrintPreprocessedInput(getCompilerInstance().getPreprocessor(), &out, options);
+  }
+};
+
+/// Code generation spells out each initial value, so `char text[1 << 31] = "a"` must not reach it.
+class InitializerLimit final : public clang::ASTConsumer {
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (const clang::Decl *declaration : group)
+      add(*declaration);
+    return true;
+  }
+
+  void add(const clang::Decl &declaration) {
+    constexpr uint64_t mostMebibytes = 256;
+    if (const auto *scope = llvm::dyn_cast<clang::DeclContext>(&declaration))
+      for (const clang::Decl *inner : scope->noload_decls())
+        add(*inner);
+    const auto *variable = llvm::dyn_cast<clang::VarDecl>(&declaration);
+    if (variable == nullptr || !variable->hasInit() || variable->isInvalidDecl() ||
+        variable->isTemplated() || total > mostMebibytes << 20)
+      return;
+    const clang::ASTContext &ast = variable->getASTContext();
+    total += ast.getTypeSizeInCharsIfKnown(variable->getType())
+                 .value_or(clang::CharUnits())
+                 .getQuantity();
+    if (clang::DiagnosticsEngine &log = ast.getDiagnostics(); total > mostMebibytes << 20)
+      log.Report(variable->getLocation(),
+                 log.getCustomDiagID(clang::DiagnosticsEngine::Error,
+                                     "variables with initial values take more than %0 MiB"))
+          << mostMebibytes;
+  }
+
+  uint64_t total = 0;
+};
+
+class EmitAction final : public clang::EmitLLVMOnlyAction {
+public:
+  using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+
+private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
+                                                        llvm::StringRef file) override {
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    if (sourceLimitsApply())
+      consumers.push_back(std::make_unique<InitializerLimit>());
+    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+    if (!consumers.back())
+      return nullptr;
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 };
 
@@ -61,7 +112,7 @@ const SourceFile *Outcome::findFile(std::string_view name) const {
 }
 
 Compiled compileToModule(const Request &request, llvm::LLVMContext &context) {
-  clang::EmitLLVMOnlyAction action(&context);
+  EmitAction action(&context);
   Compiled result{runClang(request, openclArguments(request), action), nullptr};
   if (result.succeeded()) {
     result.module.reset(action.takeModule().release());

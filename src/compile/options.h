@@ -41,6 +41,10 @@ struct Options {
   std::vector<Diagnostic> diagnostics;
 };
 
+/// Splits at white space outside quotes, and removes the quotes. A backslash escapes only a quote
+/// or a space, so Windows paths survive. Nothing if a quote is left open.
+std::optional<std::vector<std::string>> splitOptions(std::string_view text);
+
 /// Never throws: a wrong option is left out and reported in `diagnostics`, and the others still
 /// apply.
 Options parseOptions(std::string_view text);

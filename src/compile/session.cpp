@@ -1,5 +1,6 @@
 #include "compile/session.h"
 
+#include "compile/source_limits.h"
 #include "support/terminal.h"
 
 #include <clang/Basic/DiagnosticLex.h>
@@ -7,7 +8,8 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnostic.h>
 #include <clang/Lex/HeaderSearchOptions.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -16,15 +18,10 @@
 namespace kloupe::compile {
 namespace {
 
+constexpr unsigned mostWarnings = 1000;
+
 bool isOurs(llvm::StringRef name) {
   return name.ends_with(joiningFileName) || name.starts_with(builtinDirectory);
-}
-
-Location locationOf(const clang::PresumedLoc &place) {
-  if (place.isInvalid())
-    return {};
-  return {
-      .file = tidyPath(place.getFilename()), .line = place.getLine(), .column = place.getColumn()};
 }
 
 /// Clang's own rendering, with tidy file names and without the file that joins several sources.
@@ -64,6 +61,14 @@ public:
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic &info) override {
     DiagnosticConsumer::HandleDiagnostic(level, info);
+    if (level != clang::DiagnosticsEngine::Note)
+      dropping = level == clang::DiagnosticsEngine::Warning && NumWarnings > mostWarnings;
+    if (dropping) {
+      if (level == clang::DiagnosticsEngine::Warning && NumWarnings == mostWarnings + 1)
+        diagnostics.push_back(Diagnostic::plain(
+            Severity::Note, fmt::format("only the first {} warnings are shown", mostWarnings)));
+      return;
+    }
     Diagnostic diagnostic = convert(level, info);
     if (level == clang::DiagnosticsEngine::Note && !diagnostics.empty()) {
       diagnostics.back().notes.push_back(
@@ -143,6 +148,7 @@ private:
 
   clang::CompilerInstance &compiler;
   std::vector<Diagnostic> &diagnostics;
+  bool dropping = false; ///< The latest warning is past the limit, and so are its notes.
 };
 
 /// The name of the file that Clang starts from, and its text unless that is one of the sources.
@@ -150,8 +156,15 @@ SourceFile mainFile(const Request &request) {
   if (request.sources.size() == 1)
     return request.sources.front();
   SourceFile joining{.name = std::string(joiningFileName), .text = "\n"};
-  for (const SourceFile &source : request.sources)
-    joining.text += fmt::format("#include \"{}\"\n", source.name);
+  for (const SourceFile &source : request.sources) {
+    // An #include has no way to escape these.
+    if (source.name.find_first_of("\"\r\n") == std::string::npos)
+      joining.text += fmt::format("#include \"{}\"\n", source.name);
+    else
+      joining.text += fmt::format("#line 1 {:?}\n#error a source that is joined with others cannot "
+                                  "have a quote or a line end in its name\n",
+                                  source.name);
+  }
   return joining;
 }
 
@@ -212,6 +225,13 @@ std::string tidyPath(std::string_view name) {
   return path.str().str();
 }
 
+Location locationOf(const clang::PresumedLoc &place) {
+  if (place.isInvalid())
+    return {};
+  return {
+      .file = tidyPath(place.getFilename()), .line = place.getLine(), .column = place.getColumn()};
+}
+
 Outcome runClang(const Request &request, std::vector<std::string> arguments,
                  clang::FrontendAction &action) {
   const SourceFile main = mainFile(request);
@@ -222,7 +242,8 @@ Outcome runClang(const Request &request, std::vector<std::string> arguments,
     pointers.push_back(argument.c_str());
 
   Outcome outcome;
-  clang::CompilerInstance compiler;
+  auto owned = std::make_unique<clang::CompilerInstance>();
+  clang::CompilerInstance &compiler = *owned;
   auto *collector = new Collector(compiler, outcome.diagnostics);
   clang::DiagnosticOptions defaults;
   clang::DiagnosticsEngine aboutArguments(clang::DiagnosticIDs::create(), defaults, collector,
@@ -235,10 +256,14 @@ Outcome runClang(const Request &request, std::vector<std::string> arguments,
   compiler.createDiagnostics(collector, /*ShouldOwnClient=*/true);
   compiler.setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
 
-  const bool succeeded = understood && compiler.ExecuteAction(action);
+  LimitedRun run = understood ? runWithinLimits(compiler, action) : LimitedRun();
   if (compiler.hasSourceManager())
     outcome.files = filesRead(compiler.getSourceManager());
-  if (!succeeded && outcome.succeeded())
+  if (run.refusal) {
+    outcome.diagnostics.push_back(std::move(*run.refusal));
+    llvm::BuryPointer(std::move(owned));
+  }
+  if (!run.succeeded && outcome.succeeded())
     outcome.diagnostics.push_back(
         Diagnostic::plain(Severity::Error, "Clang failed without giving a reason"));
   return outcome;

@@ -5,7 +5,8 @@
 
 namespace clang {
 class FrontendAction;
-}
+class PresumedLoc;
+} // namespace clang
 
 namespace kloupe::compile {
 
@@ -24,5 +25,7 @@ Outcome runClang(const Request &request, std::vector<std::string> arguments,
 
 /// `name` without "./" and doubled slashes.
 std::string tidyPath(std::string_view name);
+/// With a tidy path; empty if `place` is invalid.
+Location locationOf(const clang::PresumedLoc &place);
 
 } // namespace kloupe::compile

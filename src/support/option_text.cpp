@@ -46,17 +46,4 @@ std::optional<std::string> takeOptionWord(std::string_view &text) {
   return quote == 0 ? std::optional(word) : std::nullopt;
 }
 
-std::optional<std::vector<std::string>> splitOptions(std::string_view text) {
-  std::vector<std::string> words;
-  while (!text.empty()) {
-    if (isSpace(text.front()))
-      text.remove_prefix(1);
-    else if (std::optional<std::string> word = takeOptionWord(text))
-      words.push_back(std::move(*word));
-    else
-      return std::nullopt;
-  }
-  return words;
-}
-
 } // namespace kloupe

@@ -5,15 +5,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace kloupe {
 
 /// Takes the word at the very front of `text`, and gives it without its quotes. Nothing if a quote
 /// is left open.
 std::optional<std::string> takeOptionWord(std::string_view &text);
-
-/// Every word, or nothing if a quote is left open.
-std::optional<std::vector<std::string>> splitOptions(std::string_view text);
 
 } // namespace kloupe

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import resource
 import shutil
 
 import numpy as np
@@ -124,7 +125,7 @@ def test_terascale_gives_a_listing_and_a_dead_back_end_costs_one_line(kloupe, tm
 def test_a_crash_is_reported(kloupe, tmp_path):
     source = write(tmp_path / "k.cl",
                    "#ifdef __SPIRV__\n#pragma clang __debug crash\n#endif\n" + COPY)
-    result = kloupe.json("build", source, "--arch", "spirv64,gfx803", status=1)
+    result = kloupe.json("build", source, "--arch", "spirv64,gfx803", "--no-limits", status=1)
     assert [each["succeeded"] for each in result["targets"]] == [False, True]
     assert "killed by SIG" in result["diagnostics"][0]["message"]
 
@@ -249,3 +250,15 @@ def test_isinf_of_a_vector_is_minus_one_on_nvidia(kloupe, tmp_path):
                                       "{ *out = isinf(x); }")
     kloupe("build", source, "--arch", "sm_90,gfx803", "-o", tmp_path)
     assert (tmp_path / "k.sm_90.ptx").read_text().count(", -1, 0, %p") == 2
+
+
+@pytest.mark.parametrize("arch, room", [("gfx803", 0), ("gfx803", 4500), ("sm_90", 0),
+                                        ("sm_90", 2000), ("spirv64", 0)])
+def test_a_full_disk_is_no_compile_error(kloupe, tmp_path, arch, room):
+    if room and arch == "sm_90" and not shutil.which("ptxas"):
+        pytest.skip("ptxas is not installed")
+    source = write(tmp_path / "k.cl", COPY)
+    result = kloupe("build", source, "--arch", arch, "-o", tmp_path, status=2,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
+    assert "File too large" in result.stderr or "SIGXFSZ" in result.stderr
+    assert list(tmp_path.iterdir()) == [source]

@@ -99,3 +99,55 @@ def test_a_builtin_that_a_target_lacks_is_named(build):
 def test_control_characters_do_not_reach_the_terminal(kloupe, tmp_path):
     (tmp_path / "k\x1b.cl").write_text("#error \x1b[2J\n")
     assert "\x1b" not in kloupe("build", tmp_path / "k\x1b.cl", status=1).stderr
+
+
+def test_a_flood_of_warnings_is_cut_short_but_a_later_error_is_kept(build):
+    log = build("void f() {" + "1;\n" * 1500 + "missing; }", status=1)
+    assert [each["severity"] for each in log] == ["warning"] * 1000 + ["note", "error"]
+
+
+def test_the_limits_leave_room_for_generated_code(build):
+    table = "constant int table[] = {" + "-1, " * 150_000 + "};"
+    chain = "if (*p) ++*p; else " * 1000
+    source = f"{table} int f(int x, int *p) {{ {chain} return x{' + x' * 50_000}; }} int g = h;"
+    [error] = [each for each in build(source, status=1) if each["severity"] == "error"][-1:]
+    assert "undeclared identifier 'h'" in error["message"]
+
+
+def test_no_limits_lifts_them(kloupe, tmp_path):
+    steps = "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(20))
+    (tmp_path / "k.cl").write_text(f"#define VALUE A20 1\n#define A0\n{steps}{KERNEL}")
+    arguments = ["build", tmp_path / "k.cl", "--arch", "spirv64"]
+    assert "expand to more than" in kloupe(*arguments, status=1).stderr
+    kloupe(*arguments, "--no-limits")
+
+
+@pytest.mark.parametrize("command", ["build", "layout"])
+def test_a_header_in_utf16_is_named(kloupe, tmp_path, command):
+    (tmp_path / "value.h").write_text("#define VALUE 1\n", encoding="utf-16")
+    (tmp_path / "k.cl").write_text('#include "value.h"\n' + KERNEL)
+    log = kloupe(command, tmp_path / "k.cl", status=1).stderr
+    assert "UTF-16" in log and "value.h" in log
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_line_ends_do_not_move_a_diagnostic(build, end):
+    [error] = build(f"\ufeff// caf\xe9{end}{end}{KERNEL}", status=1)
+    assert (error["line"], error["column"]) == (3, 41)
+
+
+@pytest.mark.parametrize("command", ["build", "layout"])
+def test_control_characters_in_paths_and_lines_stay_text(kloupe, tmp_path, command):
+    name = "a\x1b[2J\x07\x9b.cl"
+    (tmp_path / name).write_text('#warning \x1b[2J\x9b\n#line 1 "\\033[2J\\r"\n'
+                                 "struct S { int a; }; kernel void k(global struct S *s) { 1; }")
+    result = kloupe(command, name, "--options", "-save-temps", cwd=tmp_path, text=False)
+    output = (result.stdout + result.stderr).decode()
+    assert "a\\x1b[2J\\x07" in output and not set(output) & set("\x1b\x07\x9b\r")
+
+
+def test_a_quote_in_the_name_of_a_joined_source_is_explained(kloupe, tmp_path):
+    for name in ['a".cl', "b.cl"]:
+        (tmp_path / name).write_text("\n")
+    log = kloupe("build", 'a".cl', "b.cl", cwd=tmp_path, status=1).stderr
+    assert 'a".cl:1' in log and "a quote or a line end in its name" in log

@@ -134,3 +134,19 @@ def test_the_treemap_holds_the_members(kloupe, links, tmp_path):
 
 def test_other_text_is_refused(kloupe, links):
     assert "neither" in kloupe("map", links / "main.c", status=2).stderr
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.parametrize("old, new", [(" ", "\xa0"), ("\n", "\r"), (".text", "\x1b[1m.text\x1b[m")])
+def test_a_pasted_map(kloupe, links, tmp_path, linker, old, new):
+    text = (links / f"{linker}.map").read_text()
+    (tmp_path / "pasted").write_bytes(text.replace(old, new).encode())
+    assert kloupe.json("map", tmp_path / "pasted") == kloupe.json("map", links / f"{linker}.map")
+
+
+@pytest.mark.parametrize("view", [[], ["--why", "deep"], ["--discarded"], ["--json"], ["--html"]])
+def test_control_characters_in_a_map_stay_text(kloupe, links, tmp_path, view):
+    text = (links / "bfd.map").read_text().replace("main.o", "m\x1b]0;\x07\x9b.o")
+    (tmp_path / "odd").write_text(text)
+    output = kloupe("map", tmp_path / "odd", *view).stdout
+    assert "]0;" in output and not set(output) & set("\x1b\x07\x9b")

@@ -238,3 +238,11 @@ def test_missing_interpreters(kloupe, tool, tmp_path):
     for name in "a.out", "script":
         [(kind, reason)] = problems(kloupe, tmp_path / name)
         assert kind == "missing-interpreter" and "/no/such/" in reason
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_in_an_included_file_is_named(kloupe, tmp_path, encoding):
+    (tmp_path / "more.s").write_text("ret\n", encoding=encoding)
+    result = assemble(kloupe, tmp_path, 'start: .include "more.s"', "--format", "elf", cwd=tmp_path,
+                      status=1)
+    assert "more.s:1" in result.stderr and "without a byte-order mark" in result.stderr

@@ -256,3 +256,29 @@ def test_an_offset_in_a_kernel_may_lie_in_a_callee_placed_there(kloupe, tool, tm
     address = next(i["address"] for i in callee["instructions"] if i["mnemonic"] == "FADD")
     answer = where(kloupe, tmp_path / "k.cubin", hex(address), "--kernel", "third")
     assert place(answer) == ("debug-info", callee["name"], 31)
+
+
+@pytest.fixture(scope="module")
+def traced(tool, tmp_path_factory):
+    """A program, and the addresses in it of a fault and of its entry point."""
+    program = build(tool, tmp_path_factory.mktemp("traced"), "my.solver", TRACED, "-g", "-O0")
+    return program, address_of(tool, program, "divide", "idiv"), symbols(tool, program)["_start"]
+
+
+@pytest.mark.parametrize("form", [
+    "#0 {fault:#x} in divide a.c:5\n#1 {start:#x} in _start (/bin/my.solver+{offset:#x})\n",
+    "/bin/renamed.solver(+{offset:#x})[{start:#x}]\n#0 {fault:#x} in ???",
+    "\ufeff#0\xa0\xa0\x1b[34m{fault:#018x}\x1b[m\xa0in ?? ()\r\nmy.solver(+{offset:#x})[{start:#x}]",
+    "#0 {fault:#x} in ???\rmy.solver(+{offset:#x})[{start:#x}]\r"])
+def test_backtraces_as_people_paste_them(kloupe, traced, form):
+    program, fault, start = traced
+    base = 0x555555554000
+    text = form.format(fault=base + fault, start=base + start, offset=start)
+    answers = kloupe.json("where", program, "-", input=text, status=(0, 1))["addresses"]
+    assert {each["file_address"] for each in answers} == {fault, start}
+    assert ("debug-info", "divide", 5) in map(place, answers)
+
+
+def test_a_backtrace_in_utf16_is_named(kloupe, traced):
+    result = kloupe("where", traced[0], "-", input="0x1139".encode("utf-16"), text=False, status=2)
+    assert b"standard input: the text is UTF-16" in result.stderr

@@ -1,7 +1,7 @@
 // `kloupe build`: compiles a program for each target, or lists the kernels of a binary.
-#include "cli/bench_host.h"
 #include "cli/command.h"
 #include "cli/compiling/build_files.h"
+#include "cli/compiling/host_function.h"
 #include "cli/compiling/kernel_table.h"
 #include "cli/compiling/sources.h"
 #include "cli/input.h"
@@ -64,6 +64,7 @@ class Build final : public Command {
   std::string function;
   std::optional<uint64_t> jobs;
   bool separately = false;
+  bool noLimits = false;
   bool wantsJson = false;
   bool wantsCsv = false;
 
@@ -82,20 +83,22 @@ class Build final : public Command {
                      "Write this function of a C or C++ program as assembly");
     arguments.flag("--separately", &separately, "Compile each source by itself, then link them");
     arguments.option("-j,--jobs", "N", &jobs, "Targets built at once; by default one on each core");
+    arguments.flag("--no-limits", &noLimits, "Let the compiler take any memory and time");
     arguments.flag("--csv", &wantsCsv, "Print the table as CSV");
     arguments.json(&wantsJson);
   }
 
   int run() override {
-    if (!function.empty())
-      return buildHostFunction(paths, function, optionStrings, folder, wantsJson);
+    const std::string options = join(optionStrings, " ");
+    if (!function.empty()) {
+      if (!archLists.empty() || separately || wantsCsv)
+        messages().warn("--arch, --separately and --csv have no effect with --function");
+      return buildHostFunction(paths, function, options, folder, wantsJson);
+    }
     if (wantsCsv && wantsJson)
       fail("choose one of --csv and --json");
-    std::vector<model::Part> files;
-    for (const std::string &path : paths)
-      files.push_back(model::Part::of(path, readFile(path)));
+    const std::vector<model::Part> files = readParts(paths);
     const bool isBinary = files.size() == 1 && !isSourceText(files.front());
-    const std::string options = join(optionStrings, " ");
     compile::Request program = isBinary
                                    ? compile::Request{.options = compile::parseOptions(options)}
                                    : makeProgram(files, options);
@@ -150,6 +153,7 @@ class Build final : public Command {
                                          const std::vector<compile::Target> &targets) {
     compile::BuildRequest request{.program = std::move(program),
                                   .separately = separately,
+                                  .limited = !noLimits,
                                   .jobs = unsigned(std::min<uint64_t>(jobs.value_or(0), 256))};
     std::vector<compile::Build> builds = compile::buildTargets(request, targets);
     // Sources written for clLinkProgram each include the same headers and have their own statics.

@@ -1,12 +1,12 @@
 // `kloupe layout`: reads the device's and the host's types, and pairs them for comparison.
 #include "cli/command.h"
+#include "cli/compiling/host_function.h"
 #include "cli/compiling/layout_report.h"
 #include "cli/compiling/sources.h"
 #include "cli/messages.h"
 #include "compile/layout/emit.h"
 #include "compile/layout/reader.h"
 #include "support/error.h"
-#include "support/option_text.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -38,7 +38,7 @@ bool comesFromHost(const Type &type, const std::vector<Kernel> &kernels) {
 
 class Layout final : public Command {
   std::vector<std::string> paths;
-  std::string options;
+  std::vector<std::string> options;
   std::string arch = "spirv64";
   std::string hostPath;
   std::string hostFlags;
@@ -119,17 +119,8 @@ class Layout final : public Command {
   }
 
   void readDevice() {
-    std::vector<model::Part> files;
-    for (const std::string &path : paths)
-      files.push_back(model::Part::of(path, readFile(path)));
-    compile::Request program = makeProgram(files, options);
-    printLog(program.options.diagnostics);
-    if (hasErrors(program.options.diagnostics))
-      fail("--options is wrong");
-    const std::vector<compile::Target> targets = compile::selectTargets(arch);
-    if (targets.size() != 1)
-      fail("'{}' stands for {} targets; name one", arch, targets.size());
-    program.device = deviceOf(targets.front());
+    compile::Request program = makeCheckedProgram(readParts(paths), join(options, " "));
+    program.device = deviceOf(selectOneTarget(arch));
     Wanted wanted{.allRecords = allRecords};
     for (const NamePair &pair : namePairs)
       wanted.names.insert(pair.device);
@@ -137,17 +128,15 @@ class Layout final : public Command {
   }
 
   void readHost() {
-    const std::optional<std::vector<std::string>> flags = splitOptions(hostFlags);
-    if (!flags)
-      fail("a quote is not closed in --host-flags");
     Wanted wanted;
     for (const Type *type : device.reached)
       for (const std::string &name : namesOf(*type))
         wanted.names.insert(name);
     for (const NamePair &pair : namePairs)
       wanted.names.insert(pair.host);
-    host = readHostTypes(
-        {sourceOf(model::Part::of(hostPath, readFile(hostPath))), *flags, hostTarget}, wanted);
+    host = readHostTypes({sourceOf(model::Part::of(hostPath, readFile(hostPath))),
+                          hostOptionWords("--host-flags", hostFlags), hostTarget},
+                         wanted);
   }
 
   std::vector<TypePair> pairs() const {

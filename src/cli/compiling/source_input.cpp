@@ -13,20 +13,15 @@ model::Part compileIfSource(model::Part file, const std::string &arch, const std
                             bool lineTables) {
   if (arch.empty() || !file.format.empty() || file.size == 0 || !isSourceText(file))
     return file;
-  const std::vector<compile::Target> targets = compile::selectTargets(arch);
-  if (targets.size() != 1)
-    fail("'{}' stands for {} targets; name one, or use 'kloupe build'", arch, targets.size());
-  const compile::Target &target = targets.front();
+  const compile::Target target = selectOneTarget(arch);
   if (target.kind != compile::TargetKind::Amdgcn && target.kind != compile::TargetKind::Nvptx)
     fail("kloupe cannot decode code for {}; 'kloupe build --arch {}' writes it as a .{} file",
          target.name, target.name, target.extension());
 
-  const compile::BuildRequest request{
-      .program = makeProgram({&file, 1}, options), .lineTables = lineTables, .cubins = false};
-  printLog(request.program.options.diagnostics);
-  if (hasErrors(request.program.options.diagnostics))
-    fail("--options is wrong");
-  std::vector<compile::Build> builds = compile::buildTargets(request, targets);
+  const compile::BuildRequest request{.program = makeCheckedProgram({&file, 1}, options),
+                                      .lineTables = lineTables,
+                                      .cubins = false};
+  std::vector<compile::Build> builds = compile::buildTargets(request, {&target, 1});
   printLog(builds.front().diagnostics);
   if (!builds.front().succeeded()) {
     printError(fmt::format("{} does not compile as OpenCL C for {}", file.name, target.name));

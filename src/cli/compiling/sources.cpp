@@ -48,6 +48,13 @@ void writeLocation(render::Json &json, const compile::Location &place) {
 
 } // namespace
 
+std::vector<model::Part> readParts(std::span<const std::string> paths) {
+  std::vector<model::Part> files;
+  for (const std::string &path : paths)
+    files.push_back(model::Part::of(path, readFile(path)));
+  return files;
+}
+
 bool isSourceText(const model::Part &file) {
   if (const formats::Format *format = formats::identify(file))
     return format->name == "text" || format->name == "utf-16";
@@ -83,6 +90,22 @@ compile::Request makeProgram(std::span<const model::Part> files, std::string_vie
     }
   }
   return program;
+}
+
+compile::Request makeCheckedProgram(std::span<const model::Part> files, std::string_view options) {
+  compile::Request program = makeProgram(files, options);
+  printLog(program.options.diagnostics);
+  if (hasErrors(program.options.diagnostics))
+    fail("--options is wrong");
+  return program;
+}
+
+compile::Target selectOneTarget(const std::string &arch) {
+  std::vector<compile::Target> targets = compile::selectTargets(arch);
+  if (targets.size() != 1)
+    fail("'{}' stands for {} targets; name one ('kloupe build' takes several)", arch,
+         targets.size());
+  return std::move(targets.front());
 }
 
 void printLog(std::span<const compile::Diagnostic> diagnostics) { print(logText(diagnostics)); }

@@ -7,6 +7,8 @@
 
 namespace kloupe::cli {
 
+std::vector<model::Part> readParts(std::span<const std::string> paths);
+
 /// Whether a file holds text in no format that kloupe reads, and so may be a source.
 bool isSourceText(const model::Part &file);
 
@@ -16,6 +18,12 @@ compile::SourceFile sourceOf(const model::Part &file);
 /// The program made of `files` under a clBuildProgram string. Errors in the options stay in its
 /// `options.diagnostics`.
 compile::Request makeProgram(std::span<const model::Part> files, std::string_view options);
+
+/// The same, but the log of the options is printed, and an error in them fails.
+compile::Request makeCheckedProgram(std::span<const model::Part> files, std::string_view options);
+
+/// Fails unless `arch` stands for exactly one.
+compile::Target selectOneTarget(const std::string &arch);
 
 /// Prints to standard error.
 void printLog(std::span<const compile::Diagnostic> diagnostics);

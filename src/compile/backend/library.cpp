@@ -4,11 +4,11 @@
 #include "compile/backend/library.h"
 
 #include "compile/session.h"
+#include "formats/demangle.h"
 #include "support/error.h"
 #include "support/text.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -71,7 +71,7 @@ std::set<std::string> undefinedFunctions(const llvm::Module &module) {
 }
 
 bool mayDefine(const Supplement &supplement, const std::string &symbol) {
-  const std::string plain = llvm::demangle(symbol);
+  const std::string plain = formats::demangle(symbol);
   const std::string name = plain.substr(0, plain.find('('));
   return std::ranges::any_of(split(supplement.functions, ' '), [&](std::string_view glob) {
     return matchesGlob(std::string(glob), name);
@@ -164,7 +164,7 @@ Diagnostic undefinedSymbol(const llvm::GlobalObject &object) {
   const Location place = firstUse(object);
   if (symbol == "__translate_sampler_initializer")
     return Diagnostic::plain(Severity::Error, "samplers are not available for this target", place);
-  const std::string name = llvm::demangle(symbol);
+  const std::string name = formats::demangle(symbol);
   const bool isBuiltin = symbol.starts_with("_Z") || symbol.starts_with("__") || symbol == "printf";
   return Diagnostic::plain(
       Severity::Error,

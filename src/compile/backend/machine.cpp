@@ -1,6 +1,5 @@
 #include "compile/backend/machine.h"
 
-#include "compile/backend/pipeline.h"
 #include "compile/backend/spirv.h"
 #include "support/error.h"
 #include "support/text.h"

@@ -13,6 +13,9 @@ class TargetMachine;
 
 namespace kloupe::compile::backend {
 
+/// Registers LLVM's targets. Call it once, before forking.
+void initialize();
+
 enum class CodeForm : uint8_t { Text, Object };
 
 class Machine {

@@ -128,6 +128,8 @@ private:
     Compiled compiled = compileAndLink(sources, context);
     build.diagnostics = std::move(compiled.diagnostics);
     module = std::move(compiled.module);
+    for (const SourceFile &file : compiled.files)
+      build.sourceBytes += file.text.size();
     if (options.saveTemps || options.embedSource)
       for (const Request &unit : sources)
         build.preprocessed += preprocess(unit).text;

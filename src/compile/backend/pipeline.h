@@ -8,9 +8,6 @@
 
 namespace kloupe::compile::backend {
 
-/// Registers LLVM's targets. Call it once, before forking.
-void initialize();
-
 /// `publish` receives the build after each stage, and on a fatal error just before the process
 /// ends.
 void runPipeline(const BuildRequest &request, const Target &target,

@@ -9,9 +9,13 @@
 #include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace kloupe::compile::layout {
 namespace {
+
+/// Through members, arrays and pointers.
+constexpr unsigned deepestType = 256;
 
 class Converter {
 public:
@@ -123,6 +127,13 @@ private:
 
   const Type *convert(clang::QualType spelled) {
     Type &type = types.typeStorage.emplace_back();
+    const llvm::SaveAndRestore nested(depth, depth + 1);
+    if (depth > deepestType && !ast.getDiagnostics().hasErrorOccurred())
+      ast.getDiagnostics().Report(ast.getDiagnostics().getCustomDiagID(
+          clang::DiagnosticsEngine::Error, "a type is nested more than %0 deep"))
+          << deepestType;
+    if (ast.getDiagnostics().hasErrorOccurred())
+      return &type;
     type.name = spell(spelled);
     type.canonical = spell(spelled.getCanonicalType());
     if (const clang::ArrayType *array = ast.getAsArrayType(spelled)) {
@@ -180,10 +191,7 @@ private:
     record.isUnion = declaration.isUnion();
     record.packed = declaration.hasAttr<clang::PackedAttr>() || ast.getLangOpts().PackStruct != 0 ||
                     declaration.hasAttr<clang::MaxFieldAlignmentAttr>();
-    if (const clang::PresumedLoc at =
-            ast.getSourceManager().getPresumedLoc(declaration.getBeginLoc());
-        at.isValid())
-      record.location = {tidyPath(at.getFilename()), at.getLine(), at.getColumn()};
+    record.location = locationOf(ast.getSourceManager().getPresumedLoc(declaration.getBeginLoc()));
 
     const clang::ASTRecordLayout &layout = ast.getASTRecordLayout(&declaration);
     if (const auto *derived = llvm::dyn_cast<clang::CXXRecordDecl>(&declaration)) {
@@ -227,6 +235,7 @@ private:
   std::map<const clang::RecordDecl *, Record *> records;
   std::set<const Record *> reachedRecords;
   std::set<std::string> reachedNames;
+  unsigned depth = 0;
 };
 
 class ReadTypes final : public clang::ASTFrontendAction {
@@ -258,6 +267,10 @@ Types readTypes(const Request &request, std::vector<std::string> arguments, cons
   Types types;
   ReadTypes action(wanted, types);
   types.diagnostics = runClang(request, std::move(arguments), action).diagnostics;
+  if (hasErrors(types.diagnostics)) {
+    types.kernels.clear();
+    types.reached.clear();
+  }
   return types;
 }
 

@@ -108,8 +108,8 @@ private:
     bool isPaddedTo(const Field &field, uint64_t size) const {
       return field.offset + size <= host.size &&
              std::ranges::none_of(hostFields, [&](const Field &other) {
-               return isMatched(other) && other.offset > field.offset &&
-                      other.offset < field.offset + size;
+               return other.offset > field.offset && other.offset < field.offset + size &&
+                      isMatched(other);
              });
     }
 
@@ -166,7 +166,7 @@ private:
     /// A host field in [from, to) that the device does not have.
     std::optional<Reason> extraField(uint64_t from, uint64_t to) const {
       for (const Field &field : hostFields)
-        if (!isMatched(field) && field.offset >= from && field.offset < to)
+        if (field.offset >= from && field.offset < to && !isMatched(field))
           return Reason{"extra-field",
                         fmt::format("only the host's type has the field '{}'", field.name),
                         "declare the same fields on both sides"};
@@ -179,9 +179,8 @@ private:
         return Reason{"virtual",
                       "the host's class has virtual members, so it starts with a hidden pointer",
                       "send a plain struct with no virtual function or base"};
-      const auto isOutOfOrder = [&](const Field *other) {
-        const bool laterOnDevice =
-            std::ranges::find(matches, other) > std::ranges::find(matches, &theirs);
+      const auto isOutOfOrder = [&](const Field *const &other) {
+        const bool laterOnDevice = &other - matches.data() > &ours - deviceFields.data();
         return other != nullptr && (other > &theirs) != laterOnDevice;
       };
       if (std::ranges::any_of(matches, isOutOfOrder))

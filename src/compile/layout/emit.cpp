@@ -3,8 +3,7 @@
 #include "compile/layout/emit.h"
 
 #include "compile/layout/reasons.h"
-
-#include <fmt/core.h>
+#include "support/error.h"
 
 #include <algorithm>
 
@@ -30,10 +29,13 @@ constexpr std::string_view preamble =
 /// OpenCL C allows names that C++ reserves.
 std::string hostName(const std::string &name) {
   constexpr std::string_view reserved[] = {
-      "and",       "catch",   "class",     "concept",  "delete", "explicit", "export",
-      "friend",    "mutable", "namespace", "new",      "not",    "operator", "or",
-      "protected", "public",  "requires",  "template", "this",   "throw",    "try",
-      "typename",  "using",   "virtual",   "xor"};
+      "alignas",   "alignof",  "and",      "bitand",        "bitor",    "catch",     "char16_t",
+      "char32_t",  "char8_t",  "class",    "compl",         "concept",  "consteval", "constexpr",
+      "constinit", "decltype", "delete",   "explicit",      "export",   "friend",    "mutable",
+      "namespace", "new",      "noexcept", "not",           "nullptr",  "operator",  "or",
+      "protected", "public",   "requires", "static_assert", "template", "this",      "thread_local",
+      "throw",     "try",      "typeid",   "typename",      "using",    "virtual",   "wchar_t",
+      "xor"};
   return std::ranges::count(reserved, name) != 0 ? name + '_' : name;
 }
 
@@ -79,6 +81,12 @@ private:
   static std::string keyword(const Type &type) { return type.record->isUnion ? "union" : "struct"; }
 
   void declareMembersOf(const Record &record) {
+    // A struct with no name is spelled out at each use, so nesting can double the text each time.
+    constexpr size_t mostMembers = 100'000;
+    members += record.fields.size();
+    if (members > mostMembers)
+      fail("the header would have more than {} members; give the nested structs names",
+           mostMembers);
     for (const Field &field : record.fields) {
       const Type &element = innermost(*field.type);
       if (element.record != nullptr && element.record->names.empty())
@@ -101,8 +109,10 @@ private:
     if (element.kind == Kind::Vector)
       declarator += fmt::format("[{}]", element.size / scalar.size);
     const std::string plain = fmt::format("{} {};", scalarName(scalar), declarator);
-    return element.name == scalarName(scalar) ? plain
-                                              : fmt::format("{} /* {} */", plain, element.name);
+    // A spelling with __typeof__ can hold any string.
+    if (element.name == scalarName(scalar) || element.name.find('(') != std::string::npos)
+      return plain;
+    return fmt::format("{} /* {} */", plain, element.name);
   }
 
   std::string body(const Type &type, const std::string &indent, bool aligns) {
@@ -131,6 +141,7 @@ private:
   }
 
   std::vector<const Record *> declared;
+  size_t members = 0;
   unsigned paddings = 0;
 };
 

@@ -1,6 +1,6 @@
 #include "compile/layout/types.h"
 
-#include <fmt/core.h>
+#include "support/error.h"
 
 #include <algorithm>
 
@@ -12,22 +12,28 @@ std::string displayName(const Type &type) {
 }
 
 std::vector<Field> visibleFields(const Type &type) {
+  constexpr size_t mostFields = 10'000;
   std::vector<Field> fields;
+  const auto add = [&](Field field) {
+    if (fields.size() == mostFields)
+      fail("{} has more than {} fields", displayName(type), mostFields);
+    fields.push_back(std::move(field));
+  };
   for (uint64_t lane = 0; type.kind == Kind::Vector && lane < type.count; ++lane) {
     const Type &each = *type.element;
-    fields.push_back({type.count <= 4 ? std::string(1, "xyzw"[lane]) : fmt::format("s{:x}", lane),
-                      &each, lane * each.size, each.size, each.align});
+    add({type.count <= 4 ? std::string(1, "xyzw"[lane]) : fmt::format("s{:x}", lane), &each,
+         lane * each.size, each.size, each.align});
   }
   if (type.record == nullptr)
     return fields;
   for (const Field &field : type.record->fields) {
     if (!field.name.empty()) {
-      fields.push_back(field);
+      add(field);
       continue;
     }
     for (Field &inner : visibleFields(*field.type)) {
       inner.offset += field.offset;
-      fields.push_back(std::move(inner));
+      add(std::move(inner));
     }
   }
   return fields;

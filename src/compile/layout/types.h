@@ -22,7 +22,8 @@ struct Type {
   std::string canonical; ///< Without typedefs: "float".
   uint64_t size = 0;
   uint64_t align = 1;
-  uint64_t count = 0;            ///< Of an array's elements or a vector's lanes.
+  uint64_t count = 0;            ///< Of an array's elements or a vector's lanes. Fails
+                                 /// if there are more than 10,000.
   const Type *element = nullptr; ///< Also what a pointer points at.
   const Record *record = nullptr;
   bool addressSized = false; ///< size_t and its kin.

@@ -41,24 +41,50 @@ private:
   }
 };
 
+/// Opens no device or pipe, which might never end.
+class IncludedFiles final : public llvm::vfs::ProxyFileSystem {
+public:
+  explicit IncludedFiles(IncludeObserver observer)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), onInclude(std::move(observer)) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const llvm::Twine &path) override {
+    llvm::ErrorOr<llvm::vfs::Status> found = status(path);
+    if (!found || !found->isRegularFile())
+      return std::make_error_code(std::errc::no_such_file_or_directory);
+    if (onInclude)
+      onInclude(path.str(), found->getSize());
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+private:
+  IncludeObserver onInclude;
+};
+
 struct Messages {
   static constexpr size_t most = 16 << 10;
   std::string text;
 
   void add(const llvm::SMDiagnostic &diagnostic) {
     llvm::raw_string_ostream stream(text);
-    if (text.size() < most)
-      diagnostic.print(nullptr, stream, false);
+    if (text.size() >= most)
+      return;
+    diagnostic.print(nullptr, stream, false);
+    // LLVM reads included files itself, and knows nothing of these marks.
+    llvm::StringRef line = diagnostic.getLineContents();
+    if (line.starts_with("\xef\xbb\xbf") || line.starts_with("\xff\xfe") ||
+        line.starts_with("\xfe\xff"))
+      stream << "note: save this file as UTF-8 without a byte-order mark\n";
   }
 };
 
 } // namespace
 
 AssembledObject assembleObject(const ProgramSource &source, const std::string &triple,
-                               const std::string &outputPath) {
+                               const std::string &outputPath, const IncludeObserver &onInclude) {
   Messages messages;
   llvm::SourceMgr sources;
-  sources.setVirtualFileSystem(llvm::vfs::getRealFileSystem());
+  sources.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<IncludedFiles>(onInclude));
   sources.setIncludeDirs(source.includeFolders);
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(source.text, source.path), {});
   sources.setDiagHandler(
@@ -98,7 +124,13 @@ AssembledObject assembleObject(const ProgramSource &source, const std::string &t
     context.setSymbolValue(*streamer, name, value);
   ImportDirective directive;
   directive.Initialize(*parser);
-  if (parser->Run(false))
+  bool faulty = parser->Run(false);
+  file.flush();
+  if (problem = file.error(); problem) {
+    file.clear_error();
+    fail("{}: cannot write: {}", outputPath, problem.message());
+  }
+  if (faulty)
     throw AssemblyError(std::string(trim(messages.text)));
   return {std::move(directive.imports), std::string(trim(messages.text))};
 }

@@ -3,6 +3,7 @@
 
 #include "native/link/program.h"
 
+#include <functional>
 #include <map>
 
 namespace kloupe::native {
@@ -15,8 +16,12 @@ struct AssembledObject {
   std::string warnings;
 };
 
+/// Called before a file is read for .include or .incbin.
+using IncludeObserver = std::function<void(const std::string &path, uint64_t size)>;
+
 /// Writes the object to `outputPath`, or throws AssemblyError.
 AssembledObject assembleObject(const ProgramSource &source, const std::string &triple,
-                               const std::string &outputPath);
+                               const std::string &outputPath,
+                               const IncludeObserver &onInclude = {});
 
 } // namespace kloupe::native

@@ -4,13 +4,14 @@
 #include "native/link/object.h"
 #include "support/child_tasks.h"
 #include "support/files.h"
+#include "support/resource_limits.h"
 #include "support/text.h"
 
 #include <lld/Common/Driver.h>
 #include <llvm/Object/COFFImportFile.h>
 
+#include <csignal>
 #include <set>
-#include <sys/resource.h>
 
 LLD_HAS_DRIVER(coff)
 LLD_HAS_DRIVER(elf)
@@ -69,8 +70,8 @@ public:
   }
 
   /// Leaves the file "program" in the folder, and returns the warnings.
-  std::string build() {
-    AssembledObject assembled = assembleObject(source, triple, objectPath());
+  std::string build(const IncludeObserver &onInclude) {
+    AssembledObject assembled = assembleObject(source, triple, objectPath(), onInclude);
     for (auto &[library, names] : assembled.imports)
       imports[library].insert(imports[library].end(), names.begin(), names.end());
     std::string entry = prepareEntry();
@@ -155,6 +156,8 @@ private:
                      {{lld::Gnu, &lld::elf::link}, {lld::WinLink, &lld::coff::link}})
             .retCode == 0)
       return;
+    if (text.find(folder.file("program")) != std::string::npos)
+      fail("{}", trim(text)); // LLD names its output only when it cannot write it.
     for (size_t at = 0; (at = text.find(objectPath(), at)) != std::string::npos;
          at += source.path.size())
       text.replace(at, objectPath().size(), source.path);
@@ -223,39 +226,62 @@ private:
 };
 
 /// A few lines of .rept or .fill can ask for any amount of memory, disk and time.
-void limitThisProcess() {
-  auto limit = [](auto resource, rlim_t most) {
-    rlimit both{most, most};
-    setrlimit(resource, &both);
-  };
-  limit(RLIMIT_CORE, 0);
-  limit(RLIMIT_CPU, 10);
-  limit(RLIMIT_FSIZE, rlim_t{64} << 20);
-#if !LLVM_ADDRESS_SANITIZER_BUILD
-  limit(RLIMIT_DATA, rlim_t{256} << 20);
-#endif
-}
+class Allowance {
+public:
+  static constexpr uint64_t baseMebibytes = 48, memoryPerByte = 64, seconds = 10,
+                            outputMebibytes = 64;
+
+  Allowance() {
+    limits.allowSeconds(seconds);
+    limits.allowFileSize(outputMebibytes << 20);
+  }
+
+  void addSource(const std::string &path, uint64_t size) {
+    bytes += seen.insert(path).second ? size * memoryPerByte : 0;
+    limits.allowMemory(bytes);
+  }
+
+private:
+  ResourceLimits limits;
+  uint64_t bytes = baseMebibytes << 20;
+  std::set<std::string> seen;
+};
 
 } // namespace
 
 std::string assembleProgram(const ProgramSource &source, const Diagnostics &diagnostics) {
   TemporaryFolder folder;
   Builder builder = withContext(source.path, [&] { return Builder(source, folder); });
-  constexpr char built = 'B', refused = 'R';
-  ChildResult child = runChildTasks(1, 1, [&](size_t, const SendToParent &send) {
-                        limitThisProcess();
-                        try {
-                          send(built + builder.build());
-                        } catch (const Error &error) {
-                          send(refused + std::string(error.what()));
-                        }
-                      }).front();
+  constexpr char built = 'B', refused = 'R', failed = 'F';
+  auto task = [&](size_t, const SendToParent &send) {
+    Allowance allowance;
+    allowance.addSource(source.path, source.text.size());
+    try {
+      send(built + builder.build([&](const std::string &path, uint64_t size) {
+        allowance.addSource(path, size);
+      }));
+    } catch (const AssemblyError &error) {
+      send(refused + std::string(error.what()));
+    } catch (const Error &error) {
+      send(failed + std::string(error.what()));
+    }
+  };
+  ChildResult child = runChildTasks(1, 1, task).front();
+  if (ranOutOfMemory(child))
+    fail("{}: the assembler needs more memory than {} MiB and {} times the source's size",
+         source.path, Allowance::baseMebibytes, Allowance::memoryPerByte);
+  if (ranOutOfTime(child))
+    fail("{}: the assembler needs more than {} seconds", source.path, Allowance::seconds);
+  if (child.status.signal == SIGXFSZ)
+    fail("{}: the program would be larger than {} MiB, or than 'ulimit -f' allows", source.path,
+         Allowance::outputMebibytes);
   if (child.lastMessage.empty())
-    fail("{}: the assembler {}; its limits are 64 MiB of output, 256 MiB of memory and 10 seconds",
-         source.path, child.status.describe());
+    fail("{}: the assembler {}", source.path, child.status.describe());
   std::string text = child.lastMessage.substr(1);
   if (child.lastMessage.front() == refused)
     throw AssemblyError(text);
+  if (child.lastMessage.front() == failed)
+    fail("{}", text);
   if (!text.empty())
     diagnostics.warn("{}", text);
   return std::string(readFile(folder.file("program")).text());

@@ -1,10 +1,9 @@
 // A map derived from the binary itself. Source files stand in for objects, where DWARF or the
 // symbol table names them.
+#include "formats/demangle.h"
 #include "formats/host/dwarf.h"
 #include "formats/host/image.h"
 #include "native/map/readers.h"
-
-#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 
@@ -38,7 +37,7 @@ LinkMap mapOfImage(const Image &image) {
     if (object.empty())
       object = symbol && !symbol->sourceFile.empty() ? symbol->sourceFile : unknownObject;
     map.sections[place.section].pieces.push_back(
-        {"", std::string(object), place.address, size, {{llvm::demangle(name), place.address}}});
+        {"", std::string(object), place.address, size, {{formats::demangle(name), place.address}}});
   };
   for (const Extent &function : image.functions)
     add(function.place, function.size, nameOf(function), function.symbol);

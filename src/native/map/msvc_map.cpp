@@ -3,9 +3,9 @@
 // owns the bytes up to the next symbol or the end of the group.
 #include "native/map/readers.h"
 
+#include "formats/demangle.h"
 #include "native/scan.h"
 #include "support/text.h"
-#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 #include <map>
@@ -93,7 +93,7 @@ MapSection sectionOf(const Segment &segment, uint64_t address) {
                                 objectName(at->second.object),
                                 address + at->first,
                                 end - at->first,
-                                {{llvm::demangle(at->second.name), address + at->first}}});
+                                {{formats::demangle(at->second.name), address + at->first}}});
   }
   return section;
 }

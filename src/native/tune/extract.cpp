@@ -1,4 +1,5 @@
 // One function as assembly that a person can read and edit.
+#include "formats/demangle.h"
 #include "native/tune/split.h"
 #include "native/where/query.h"
 #include "support/terminal.h"
@@ -39,7 +40,7 @@ std::string chooseFunction(const Extraction &request, const std::vector<std::str
               : "; an unused static or inline function has none");
   }
   for (std::string &name : matches)
-    name = fmt::format("'{}' ({})", llvm::demangle(name), name);
+    name = fmt::format("'{}' ({})", formats::demangle(name), name);
   fail("{} has several functions called '{}'; name one of {}", request.source, request.function,
        join(matches, ", "));
 }
@@ -82,7 +83,7 @@ std::string extractFunction(const Extraction &request, const std::string &folder
       assembly.text().find("// -- Begin") == std::string_view::npos ? "#" : "//";
   std::string text =
       fmt::format("{0} {1}\n{0} Edit this, then: kloupe bench {2} --against {3}.s\n", comment,
-                  printable(llvm::demangle(name)), printable(request.source), stem);
+                  printable(formats::demangle(name)), printable(request.source), stem);
   for (const std::string &option : request.options)
     text += fmt::format("{} {}{}\n", comment, optionMark, printable(option));
   makeFolder(folder);

@@ -1,6 +1,7 @@
 #include "native/tune/split.h"
 
 #include "formats/host/readers.h"
+#include "support/text.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -128,7 +129,10 @@ std::string save(const llvm::Module &module, const std::string &path) {
 
 Split splitProgram(const Clang &clang, const std::string &source, const Chooser &choose,
                    const TemporaryFolder &folder) {
-  readFile(source); // Our own message for a missing file.
+  if (source == "-")
+    fail("the source of a host program must be a file, not standard input");
+  Bytes text = readFile(source);
+  withContext(source, [&] { plainText(text.text()); });
   std::string whole = folder.file("whole.bc");
   clang.run(
       {"-g0", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", whole, "--", source});

@@ -1,10 +1,9 @@
 // Links a program with the compiler's function and with the edited one, and compares the two.
+#include "formats/demangle.h"
 #include "formats/host/image.h"
 #include "native/tune/split.h"
 #include "support/process.h"
 #include "support/text.h"
-
-#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 #include <charconv>
@@ -105,7 +104,7 @@ TrialResult runTrial(const Trial &trial) {
 
   TrialResult result;
   for (const std::string &name : split.names)
-    result.functions.push_back(llvm::demangle(name));
+    result.functions.push_back(formats::demangle(name));
   std::vector<std::string> baseline = link(split.functions, "a"), variant = link(edited, "b");
   ProcessResult expected = runProcess(baseline);
   if (expected.status.signal != 0)

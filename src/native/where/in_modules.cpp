@@ -1,11 +1,10 @@
 #include "native/where/in_modules.h"
 
+#include "formats/demangle.h"
 #include "isa/decoder.h"
 #include "native/where/surroundings.h"
 #include "support/error.h"
 #include "support/text.h"
-
-#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 
@@ -89,7 +88,7 @@ std::vector<Frame> framesAt(const model::Module &module, const model::Function &
   std::vector<Frame> frames;
   auto add = [&](const std::string &name, model::SourcePosition at) {
     std::string file = at.file < module.sourceFiles.size() ? module.sourceFiles[at.file].path : "";
-    frames.push_back({llvm::demangle(name), file, at.line, at.column});
+    frames.push_back({formats::demangle(name), file, at.line, at.column});
   };
   model::SourcePosition position = row->position;
   for (const model::InlinedCall &call : row->inlinedAt)
@@ -121,7 +120,7 @@ Answer locateInModules(const ModuleSearch &search, const Query &query) {
   answer.frames = framesAt(*hit.module, *hit.function, hit.address);
   answer.basis = answer.frames.empty() ? Basis::Symbols : Basis::DebugInfo;
   if (answer.frames.empty()) {
-    answer.frames.push_back({llvm::demangle(hit.function->name)});
+    answer.frames.push_back({formats::demangle(hit.function->name)});
     answer.symbol = hit.function->name;
     answer.offset = hit.address - hit.function->address;
     answer.notes.push_back(hit.function->lines.rows.empty()

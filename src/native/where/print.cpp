@@ -1,10 +1,9 @@
 #include "native/where/print.h"
 
+#include "formats/demangle.h"
 #include "render/json.h"
 #include "support/terminal.h"
 #include "support/text.h"
-
-#include <llvm/Demangle/Demangle.h>
 
 namespace kloupe::native {
 namespace {
@@ -38,7 +37,7 @@ std::string headline(const Answer &answer) {
     return describe(answer.frames.front());
   if (answer.symbol.empty())
     return "??";
-  return printable(fmt::format("{}+{:#x}{}", llvm::demangle(answer.symbol), answer.offset,
+  return printable(fmt::format("{}+{:#x}{}", formats::demangle(answer.symbol), answer.offset,
                                answer.object.empty() ? "" : " in " + answer.object));
 }
 

@@ -1,12 +1,12 @@
 #include "native/where/program.h"
 
+#include "formats/demangle.h"
 #include "native/where/debug_info.h"
 #include "native/where/load_base.h"
 #include "native/where/surroundings.h"
 #include "native/where/twin.h"
 #include "support/error.h"
 #include "support/files.h"
-#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 
@@ -48,7 +48,7 @@ void setSymbol(Answer &answer, Basis basis, std::string_view name, uint64_t star
   answer.basis = basis;
   answer.symbol = name;
   answer.offset = answer.fileAddress - start;
-  answer.frames = {{llvm::demangle(name)}};
+  answer.frames = {{formats::demangle(name)}};
 }
 
 } // namespace
@@ -119,7 +119,7 @@ std::optional<uint64_t> Program::addressOf(const std::string &symbol) {
   for (const MapSection &section : map ? std::span(map->sections) : std::span<MapSection>())
     for (const Piece &piece : section.pieces)
       for (const MapSymbol &candidate : piece.symbols)
-        if (namesFunction(llvm::demangle(symbol), candidate.name))
+        if (namesFunction(formats::demangle(symbol), candidate.name))
           return candidate.address;
   return std::nullopt;
 }
@@ -167,7 +167,7 @@ void Program::addCode(Answer &answer, Place place) {
   const model::Instruction &last = instructions[std::min(index + reach, instructions.size() - 1)];
   Extent window{{place.section, from}, last.address + last.size - from};
   for (const Reference &reference : decoder().references(image().function(window))) {
-    std::string name = llvm::demangle(reference.name);
+    std::string name = formats::demangle(reference.name);
     if (std::string constant = isa::host::constantAt(image(), reference); !constant.empty())
       addOnce(answer.constants, constant);
     else if (reference.use != Reference::Use::Call && reference.use != Reference::Use::Jump)

@@ -1,10 +1,10 @@
 #include "native/where/query.h"
 
+#include "formats/demangle.h"
 #include "support/error.h"
 #include "support/text.h"
 
 #include <llvm/ADT/StringRef.h>
-#include <llvm/Demangle/Demangle.h>
 
 namespace kloupe::native {
 
@@ -40,7 +40,7 @@ uint64_t Query::value(const std::function<bool(uint64_t)> &exists) const {
 bool namesFunction(std::string_view wanted, std::string_view name) {
   if (wanted == name)
     return true;
-  std::string plain = llvm::demangle(name);
+  std::string plain = formats::demangle(name);
   return wanted == plain || wanted == std::string_view(plain).substr(0, plain.find('('));
 }
 

@@ -1,11 +1,11 @@
 #include "native/where/twin.h"
 
+#include "formats/demangle.h"
 #include "formats/host/dwarf.h"
 #include "native/where/debug_info.h"
 #include "native/where/in_modules.h"
 #include "support/error.h"
 #include "support/files.h"
-#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ using formats::host::Symbol;
 
 /// Maps hold demangled names, and demanglers differ in their spaces.
 std::string comparable(std::string_view name) {
-  std::string plain = llvm::demangle(name);
+  std::string plain = formats::demangle(name);
   std::erase(plain, ' ');
   return plain;
 }
@@ -128,7 +128,7 @@ std::vector<const Twin::Extent *> Twin::candidatesFor(Place place, const std::st
       if (std::ranges::find(candidates, next->second) == candidates.end())
         candidates.push_back(next->second);
   if (candidates.empty())
-    fail("the twin has no function called {}", llvm::demangle(name));
+    fail("the twin has no function called {}", formats::demangle(name));
   return candidates;
 }
 
@@ -140,7 +140,7 @@ Twin::Match Twin::find(Place place, const std::string &name) {
          "and options plus -g",
          !objection.empty() ? objection
          : name.empty()     ? "none of its functions is this one"
-                            : "its " + llvm::demangle(name) + " has other instructions");
+                            : "its " + formats::demangle(name) + " has other instructions");
   if (matches.size() > 1 && matches[1].support == matches[0].support)
     fail("the twin's {} and {} both have this code, so the line is uncertain",
          nameOf(*matches[0].function), nameOf(*matches[1].function));

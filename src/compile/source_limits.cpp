@@ -1,0 +1,212 @@
+#include "compile/source_limits.h"
+
+#include "compile/session.h"
+
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <fmt/core.h>
+
+#include <exception>
+
+#include <sys/mman.h>
+#include <ucontext.h>
+
+namespace kloupe::compile {
+namespace {
+
+constexpr uint64_t baseTokens = 1'000'000;
+constexpr uint64_t tokensPerByte = 128;
+/// A long token, or a file that is entered again, counts as one token for this many bytes.
+constexpr uint64_t bytesPerToken = 16;
+/// The parser reads `a + b + c` in a loop, but every later step recurses on it.
+constexpr uint64_t mostOperators = 100'000;
+/// Enough for that recursion. Only the pages that are touched take memory.
+constexpr size_t clangStackBytes = size_t{256} << 20;
+/// Just short of where Clang would move on to another thread.
+constexpr uintptr_t parserStackBytes = uintptr_t{7} << 20;
+
+bool lifted = false;
+
+/// Runs a function on a stack of its own, in this thread.
+class SideStack {
+public:
+  SideStack() = default;
+  SideStack(const SideStack &) = delete;
+  SideStack &operator=(const SideStack &) = delete;
+  ~SideStack() {
+    if (memory != MAP_FAILED)
+      ::munmap(memory, clangStackBytes);
+  }
+
+  /// False if there is no room for the stack.
+  bool run(llvm::function_ref<void()> function) {
+    constexpr size_t guardBytes = 64 << 10;
+    if (memory == MAP_FAILED || ::mprotect(memory, guardBytes, PROT_NONE) != 0)
+      return false;
+    work = function;
+    ucontext_t side;
+    ::getcontext(&side);
+    side.uc_stack = {.ss_sp = memory, .ss_size = clangStackBytes};
+    side.uc_link = &caller;
+    ::makecontext(&side, enter, 0);
+    starting = this;
+    ::swapcontext(&caller, &side);
+    if (thrown)
+      std::rethrow_exception(thrown);
+    return true;
+  }
+
+  /// From inside the function: run() returns at once, and no destructor on this stack is called.
+  void abandon() const { ::setcontext(&caller); }
+
+  uintptr_t usedBytes() const {
+    return reinterpret_cast<uintptr_t>(memory) + clangStackBytes -
+           reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  }
+
+private:
+  static void enter() {
+    SideStack &self = *starting;
+    try {
+      self.work();
+    } catch (...) {
+      self.thrown = std::current_exception();
+    }
+  }
+
+  static inline thread_local SideStack *starting = nullptr;
+  void *memory = ::mmap(nullptr, clangStackBytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  llvm::function_ref<void()> work;
+  ucontext_t caller{};
+  std::exception_ptr thrown;
+};
+
+/// Sees every token, also those in directives and macros' arguments, and every macro and file.
+class Meter final : public clang::PPCallbacks {
+public:
+  Meter(clang::Preprocessor &preprocessor, const SideStack &stack,
+        std::optional<Diagnostic> &refusal)
+      : preprocessor(preprocessor), stack(stack), refusal(refusal) {}
+
+  void onToken(const clang::Token &token) {
+    if (token.isAnnotation())
+      return;
+    charge(1 + token.getLength() / bytesPerToken, token.getLocation());
+    if (stack.usedBytes() > parserStackBytes)
+      refuse(token.getLocation(), "statements, expressions or macros are nested too deeply");
+    // Clang counts only the tokens that reach the parser.
+    if (std::exchange(parsed, preprocessor.getTokenCount()) != preprocessor.getTokenCount())
+      countOperators(token);
+  }
+
+  void MacroExpands(const clang::Token &name, const clang::MacroDefinition &, clang::SourceRange,
+                    const clang::MacroArgs *) override {
+    charge(1, name.getLocation());
+  }
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
+                        clang::SrcMgr::CharacteristicKind, clang::FileID,
+                        clang::SourceLocation from) override {
+    if (reason != LexedFileChangeReason::EnterFile)
+      return;
+    const clang::SourceManager &sources = preprocessor.getSourceManager();
+    const clang::OptionalFileEntryRef entry = sources.getFileEntryRefForID(file);
+    const uint64_t size = sources.getFileIDSize(file);
+    if (entry && !seen.insert(&entry->getFileEntry()).second)
+      charge(bytesPerToken + size / bytesPerToken, from);
+    else if (entry && !entry->getName().starts_with(builtinDirectory))
+      allowed += size * tokensPerByte;
+  }
+
+private:
+  void charge(uint64_t count, clang::SourceLocation where) {
+    tokens += count;
+    if (tokens > allowed)
+      refuse(where, fmt::format("macros and includes expand to more than {} tokens, the limit for "
+                                "a source of this size",
+                                allowed));
+  }
+
+  /// Outside parentheses, only a semicolon shows that commas were operators and not a list's.
+  void countOperators(const clang::Token &token) {
+    namespace tok = clang::tok;
+    if (token.is(tok::l_paren)) {
+      ++parentheses;
+    } else if (token.is(tok::r_paren)) {
+      parentheses -= parentheses != 0 ? 1 : 0;
+    } else if (token.is(tok::comma) && parentheses == 0) {
+      ++commas;
+      operators = 0;
+    } else if (token.isOneOf(tok::l_brace, tok::r_brace)) {
+      commas = operators = 0;
+    } else if (token.is(tok::semi)) {
+      checkOperators(operators + commas, token);
+      commas = operators = 0;
+    } else if (tok::getPunctuatorSpelling(token.getKind()) != nullptr &&
+               token.isNot(tok::r_square)) {
+      checkOperators(++operators, token);
+    }
+  }
+
+  void checkOperators(uint64_t count, const clang::Token &token) {
+    if (count > mostOperators)
+      refuse(token.getLocation(),
+             fmt::format("one expression has more than {} operators", mostOperators));
+  }
+
+  void refuse(clang::SourceLocation where, std::string message) {
+    const clang::SourceManager &sources = preprocessor.getSourceManager();
+    refusal = Diagnostic::plain(Severity::Error, std::move(message),
+                                locationOf(sources.getPresumedLoc(where)));
+    stack.abandon();
+  }
+
+  clang::Preprocessor &preprocessor;
+  const SideStack &stack;
+  std::optional<Diagnostic> &refusal;
+  llvm::DenseSet<const clang::FileEntry *> seen;
+  uint64_t allowed = baseTokens;
+  uint64_t tokens = 0;
+  unsigned parsed = 0;
+  uint64_t parentheses = 0;
+  uint64_t operators = 0;
+  uint64_t commas = 0;
+};
+
+/// Clang makes the preprocessor inside the action, and shows it first to these collectors.
+struct MeterInstaller final : clang::DependencyCollector {
+  MeterInstaller(const SideStack &stack, std::optional<Diagnostic> &refusal)
+      : stack(stack), refusal(refusal) {}
+
+  void attachToPreprocessor(clang::Preprocessor &preprocessor) override {
+    auto meter = std::make_unique<Meter>(preprocessor, stack, refusal);
+    preprocessor.setPreprocessToken(true);
+    preprocessor.setTokenWatcher(
+        [meter = meter.get()](const clang::Token &token) { meter->onToken(token); });
+    preprocessor.addPPCallbacks(std::move(meter));
+  }
+
+  const SideStack &stack;
+  std::optional<Diagnostic> &refusal;
+};
+
+} // namespace
+
+LimitedRun runWithinLimits(clang::CompilerInstance &compiler, clang::FrontendAction &action) {
+  LimitedRun result;
+  SideStack stack;
+  if (!lifted) {
+    compiler.getPreprocessorOpts().DisablePragmaDebugCrash = true;
+    compiler.addDependencyCollector(std::make_shared<MeterInstaller>(stack, result.refusal));
+  }
+  if (!stack.run([&] { result.succeeded = compiler.ExecuteAction(action); }))
+    result.refusal = Diagnostic::plain(Severity::Error, "there is no memory for Clang's stack");
+  return result;
+}
+
+void liftSourceLimits() { lifted = true; }
+bool sourceLimitsApply() { return !lifted; }
+
+} // namespace kloupe::compile

@@ -1,0 +1,69 @@
+#include "support/resource_limits.h"
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <new>
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+namespace kloupe {
+namespace {
+
+/// LLVM prints the same words when malloc fails.
+constexpr const char *outOfMemory = "out of memory";
+
+/// What RLIMIT_DATA counts.
+uint64_t mappedBytes() {
+  unsigned long pages = 0;
+  if (std::FILE *file = std::fopen("/proc/self/statm", "re")) {
+    if (std::fscanf(file, "%*u %*u %*u %*u %*u %lu", &pages) != 1)
+      pages = 0;
+    std::fclose(file);
+  }
+  return pages * ::getpagesize();
+}
+
+rlimit limitOn(int resource) {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  ::getrlimit(resource, &limit);
+  return limit;
+}
+
+void setLimit(int resource, uint64_t most) {
+  const rlimit limit{most, limitOn(resource).rlim_max};
+  ::setrlimit(resource, &limit);
+}
+
+} // namespace
+
+ResourceLimits::ResourceLimits()
+    : inherited(mappedBytes()), usersMemory(limitOn(RLIMIT_DATA).rlim_cur),
+      usersSeconds(limitOn(RLIMIT_CPU).rlim_cur), usersFileSize(limitOn(RLIMIT_FSIZE).rlim_cur) {
+  std::set_new_handler([] {
+    std::fputs(outOfMemory, stderr);
+    ::_exit(1);
+  });
+}
+
+void ResourceLimits::allowMemory(uint64_t bytes) const {
+  setLimit(RLIMIT_DATA, std::min(usersMemory, inherited + bytes));
+}
+
+void ResourceLimits::allowSeconds(uint64_t seconds) const {
+  setLimit(RLIMIT_CPU, std::min(usersSeconds, seconds));
+}
+
+void ResourceLimits::allowFileSize(uint64_t bytes) const {
+  std::signal(SIGXFSZ, SIG_DFL);
+  setLimit(RLIMIT_FSIZE, std::min(usersFileSize, bytes));
+}
+
+bool ranOutOfMemory(const ChildResult &child) {
+  return !child.status.ok() && child.errors.find(outOfMemory) != std::string::npos;
+}
+
+bool ranOutOfTime(const ChildResult &child) { return child.status.signal == SIGXCPU; }
+
+} // namespace kloupe
