@@ -61,7 +61,7 @@ int benchHostProgram(const BenchArguments &arguments) {
                       .budget = arguments.budget()};
   try {
     native::TrialResult result = native::runTrial(trial);
-    Output output;
+    Output output(arguments.output);
     if (arguments.json)
       writeJson(output, result);
     else

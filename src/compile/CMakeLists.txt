@@ -1,7 +1,8 @@
 find_library(KLOUPE_LLD_ELF lldELF HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
 find_library(KLOUPE_LLD_COMMON lldCommon HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
 find_path(KLOUPE_LIBCLC_DIR amdgcn-amd-amdhsa.bc
-  HINTS ${LLVM_INSTALL_PREFIX}/share/clc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
+  HINTS ${LLVM_INSTALL_PREFIX}/share/clc ${LLVM_LIBRARY_DIR}/clc
+  PATHS /usr/lib/clc /usr/lib64/clc /usr/share/clc REQUIRED)
 pkg_check_modules(lld_compression REQUIRED IMPORTED_TARGET libzstd zlib)
 
 kloupe_room(compile USES formats
@@ -11,7 +12,7 @@ set_source_files_properties(session.cpp PROPERTIES COMPILE_DEFINITIONS
   KLOUPE_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
 set_source_files_properties(layout/host_header.cpp PROPERTIES COMPILE_DEFINITIONS
   KLOUPE_CLANG_PROGRAM="${LLVM_TOOLS_BINARY_DIR}/clang")
-set_source_files_properties(backend/library.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(libclc.cpp PROPERTIES COMPILE_DEFINITIONS
   KLOUPE_LIBCLC_DIR="${KLOUPE_LIBCLC_DIR}")
 
 kloupe_embed(kloupe_compile workItemBuiltins builtins/work_items.cl)

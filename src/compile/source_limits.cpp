@@ -15,12 +15,12 @@
 namespace kloupe::compile {
 namespace {
 
-constexpr uint64_t baseTokens = 1'000'000;
+constexpr uint64_t baseTokens = 750'000;
 constexpr uint64_t tokensPerByte = 128;
 /// A long token, or a file that is entered again, counts as one token for this many bytes.
 constexpr uint64_t bytesPerToken = 16;
 /// The parser reads `a + b + c` in a loop, but every later step recurses on it.
-constexpr uint64_t mostOperators = 100'000;
+constexpr uint64_t mostOperators = 50'000;
 /// Enough for that recursion. Only the pages that are touched take memory.
 constexpr size_t clangStackBytes = size_t{256} << 20;
 /// Just short of where Clang would move on to another thread.

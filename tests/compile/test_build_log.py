@@ -107,9 +107,9 @@ def test_a_flood_of_warnings_is_cut_short_but_a_later_error_is_kept(build):
 
 
 def test_the_limits_leave_room_for_generated_code(build):
-    table = "constant int table[] = {" + "-1, " * 150_000 + "};"
-    chain = "if (*p) ++*p; else " * 1000
-    source = f"{table} int f(int x, int *p) {{ {chain} return x{' + x' * 50_000}; }} int g = h;"
+    table = "constant int table[] = {" + "-1,\n" * 60_000 + "};"
+    chain = "if (*p) ++*p; else\n" * 1000
+    source = f"{table} int f(int x, int *p) {{ {chain} return x{' + x' * 3000}; }} int g = h;"
     [error] = [each for each in build(source, status=1) if each["severity"] == "error"][-1:]
     assert "undeclared identifier 'h'" in error["message"]
 

@@ -3,17 +3,16 @@
 // other, so linking goes round until nothing new is asked for.
 #include "compile/backend/library.h"
 
+#include "compile/libclc.h"
 #include "compile/session.h"
 #include "formats/demangle.h"
 #include "support/error.h"
 #include "support/text.h"
 
-#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 #include <set>
 
@@ -106,20 +105,6 @@ std::string libclcName(const Target &target) {
   return (target.isIn("terascale1") ? "cedar" : target.name) + "-r600--";
 }
 
-void linkLibclc(llvm::Module &module, const Target &target) {
-  const std::string path = KLOUPE_LIBCLC_DIR "/" + libclcName(target) + ".bc";
-  auto bytes = llvm::MemoryBuffer::getFile(path, false, /*RequiresNullTerminator=*/false);
-  if (!bytes)
-    fail("cannot read {}: {}; install libclc", path, bytes.getError().message());
-  auto library = llvm::getOwningLazyBitcodeModule(std::move(*bytes), module.getContext());
-  if (!library)
-    fail("cannot read {}: {}", path, llvm::toString(library.takeError()));
-  // Its flags ask for frame pointers.
-  if (llvm::NamedMDNode *flags = (*library)->getModuleFlagsMetadata())
-    flags->clearOperands();
-  link(module, std::move(*library));
-}
-
 /// The local memory through which sub-groups exchange values; see builtins/collectives.cl.
 void defineCollectiveSlots(llvm::Module &module) {
   llvm::Function *function = module.getFunction("__kloupe_collective_slots");
@@ -198,7 +183,7 @@ void linkBuiltins(llvm::Module &module, const Target &target, const Request &set
     std::set<std::string> remaining = undefinedFunctions(module);
     // A SPIR-V consumer brings its own library.
     if (target.kind != TargetKind::Spirv && std::ranges::any_of(remaining, isNew))
-      linkLibclc(module, target);
+      link(module, loadLibclc(libclcName(target), module.getContext()));
     lacking.merge(remaining);
   }
   for (llvm::Function &function : module)

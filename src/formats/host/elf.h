@@ -9,8 +9,6 @@
 
 namespace kloupe::formats::host {
 
-using ElfSegment = formats::elf::Segment;
-
 struct ElfHeaders {
   bool wide = false; ///< ELFCLASS64.
   bool littleEndian = true;

@@ -12,8 +12,8 @@ namespace kloupe::native {
 namespace {
 
 namespace elf = llvm::ELF;
+using formats::elf::Segment;
 using formats::host::ElfHeaders;
-using formats::host::ElfSegment;
 
 constexpr uint64_t page = 4096;
 
@@ -31,8 +31,8 @@ public:
     checkMachine();
     if (!checkTable())
       return;
-    const ElfSegment *previous = nullptr;
-    for (const ElfSegment &segment : headers.segments) {
+    const Segment *previous = nullptr;
+    for (const Segment &segment : headers.segments) {
       if (segment.type == elf::PT_INTERP)
         checkInterpreter(segment);
       else if (segment.type == elf::PT_LOAD)
@@ -47,10 +47,10 @@ public:
 
 private:
   Field count() const { return {"e_phnum", headers.wide ? 56U : 44U, headers.segmentCount}; }
-  size_t indexOf(const ElfSegment &segment) const { return &segment - headers.segments.data(); }
+  size_t indexOf(const Segment &segment) const { return &segment - headers.segments.data(); }
 
-  void reject(const ElfSegment &segment, std::string_view name, uint64_t value,
-              std::string_view why, std::string_view fix) {
+  void reject(const Segment &segment, std::string_view name, uint64_t value, std::string_view why,
+              std::string_view fix) {
     Field field{name, headers.segmentTable + indexOf(segment) * headers.segmentEntrySize, value};
     verdict.reject("elf-segment", field, why, fix, fmt::format("segment {}", indexOf(segment)));
   }
@@ -88,7 +88,7 @@ private:
     return !headers.segments.empty();
   }
 
-  void checkInterpreter(const ElfSegment &segment) {
+  void checkInterpreter(const Segment &segment) {
     const std::optional<std::string> &text = headers.interpreter;
     if (!text || text->size() < 2 || text->size() > page || text->back() != '\0')
       return reject(segment, "p_filesz", segment.fileSize,
@@ -110,7 +110,7 @@ private:
                        path, why)});
   }
 
-  void checkLoad(const ElfSegment &segment, const ElfSegment *previous) {
+  void checkLoad(const Segment &segment, const Segment *previous) {
     uint64_t space = uint64_t{1} << (headers.wide ? 47 : 32);
     if (segment.fileSize > segment.memorySize)
       reject(segment, "p_filesz", segment.fileSize,
@@ -142,21 +142,21 @@ private:
              "sort the PT_LOAD segments by address, with no overlap");
   }
 
-  const ElfSegment *loadedAt(uint64_t address) const {
-    auto found = std::ranges::find_if(headers.segments, [&](const ElfSegment &segment) {
+  const Segment *loadedAt(uint64_t address) const {
+    auto found = std::ranges::find_if(headers.segments, [&](const Segment &segment) {
       return segment.type == elf::PT_LOAD && address - segment.address < segment.memorySize;
     });
     return found == headers.segments.end() ? nullptr : &*found;
   }
 
   void checkAddresses() {
-    for (const ElfSegment &segment : headers.segments)
+    for (const Segment &segment : headers.segments)
       if (segment.type == elf::PT_DYNAMIC && !loadedAt(segment.address))
         reject(segment, "p_vaddr", segment.address, "PT_DYNAMIC must lie inside a PT_LOAD segment",
                "map it");
     if (headers.type == elf::ET_DYN && !headers.interpreter)
       return;
-    const ElfSegment *segment = loadedAt(headers.entry);
+    const Segment *segment = loadedAt(headers.entry);
     Field entry{"e_entry", 24, headers.entry};
     if (!segment)
       verdict.reject("elf-entry", entry, "the entry point is in no PT_LOAD segment",

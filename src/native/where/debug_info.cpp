@@ -1,5 +1,7 @@
 #include "native/where/debug_info.h"
 
+#include "formats/host/dwarf.h"
+#include "support/error.h"
 #include "support/files.h"
 
 #include <llvm/DebugInfo/Symbolize/Symbolize.h>
@@ -75,6 +77,13 @@ std::vector<std::vector<Frame>> readFrames(const DebugSource &source,
   std::vector<std::vector<Frame>> frames(addresses.size());
   if (addresses.empty() || (!source.image.pdbPath.empty() && pdbIsStale(source)))
     return frames;
+
+  try {
+    formats::host::checkPackedSections(source.image.bytes);
+  } catch (const Error &error) {
+    source.diagnostics.warn("the debug information cannot be read: {}", error.what());
+    return frames;
+  }
 
   // Most of the time goes to parsing each unit once, so each thread takes a range of addresses.
   constexpr size_t worthAThread = 2000, mostThreads = 4;

@@ -73,12 +73,12 @@ def nested_statements(folder: Path) -> list[str]:
     return build(folder, doubled("if (p[0]) p[1]++; else", 16) + kernel("ALL;"))
 
 
-@case("one expression has more than 100000 operators", status=1)
+@case("one expression has more than 50000 operators", status=1)
 def a_long_sum(folder: Path) -> list[str]:
     return build(folder, doubled("1", 17, "+") + kernel("*p = ALL;"))
 
 
-@case("one expression has more than 100000 operators", status=1)
+@case("one expression has more than 50000 operators", status=1)
 def a_long_chain_of_commas(folder: Path) -> list[str]:
     return build(folder, doubled("1", 17, ",") + kernel("*p = (ALL);")) + ["--options", "-w"]
 
