@@ -110,7 +110,8 @@ void Input::failOnNoMatch(const model::Part &root) const {
   names.erase("");
   if (!names.empty())
     fail("{}: no code matches --arch {}; it has code for {}", path, arch, firstFew(names));
-  fail("{}: no code matches; 'kloupe info' shows what the file holds", path);
+  fail("{}: no code matches: kloupe finds no functions in this {}", path,
+       formats::requireKnown(root).description);
 }
 
 void UndecodedModules::add(const model::Module &module, const Error &error) {

@@ -8,8 +8,9 @@ namespace kloupe::formats {
 namespace {
 
 constexpr uint64_t sharePerByte = 1024;
-/// What even the smallest file may have.
-constexpr uint64_t leastShare = 1 << 20, leastPart = 16 << 20, leastTotal = 128 << 20;
+constexpr uint64_t leastShare = 1 << 20;
+/// With zeros, a small file may have this many shares, up to this size.
+constexpr uint64_t sharesWithZeros = 16, mostWithZeros = 256 << 20;
 /// What looking at a part counts for, even an empty one.
 constexpr uint64_t costOfPart = 1024;
 
@@ -22,29 +23,28 @@ uint64_t ReadingBudget::shareOf(uint64_t fileSize) {
 void ReadingBudget::require(bool condition, std::string_view what) {
   refused |= !condition;
   if (!condition)
-    fail("the file's {} to more than {} times its size; reading stops here", what, sharePerByte);
+    fail("the file's {} up to more than {} times its size; reading stops here", what, sharePerByte);
 }
 
 void ReadingBudget::spendOnPart(uint64_t size) {
-  bool fits = size <= std::max(share, leastPart);
-  partBytes += (fits ? size : 0) + costOfPart;
-  require(partBytes <= std::max(share, leastTotal), "parts add up");
-  if (!fits) // The other parts are still read.
-    fail("the part claims {} bytes, and a file cannot hold one of more than {} times its size, or "
-         "{} MiB",
-         size, sharePerByte, leastPart >> 20);
+  const uint64_t limit = std::max(share, std::min(share * sharesWithZeros, mostWithZeros));
+  partBytes += (size <= limit ? size : 0) + costOfPart;
+  require(partBytes <= limit, "parts add");
+  if (size > limit) // The other parts are still read.
+    fail("the part claims {} bytes, and the file cannot hold over {} ({} times its size)", size,
+         limit, limit / std::max<uint64_t>(whole, 1));
 }
 
 void ReadingBudget::spendOnContents(const Bytes &bytes) {
-  if (share >= leastTotal) // Then spendOnPart is the stricter, and no byte need be looked at.
+  if (share >= mostWithZeros) // Then spendOnPart is the stricter, and no byte need be looked at.
     return;
   contentBytes += bytes.size() - std::ranges::count(bytes.span(), 0) + costOfPart;
-  require(contentBytes <= share, "parts add up");
+  require(contentBytes <= share, "parts add");
 }
 
 void ReadingBudget::spendOnCode(uint64_t size) {
   codeBytes += size;
-  require(codeBytes <= share, "code adds up");
+  require(codeBytes <= share, "code adds");
 }
 
 std::string_view NameBudget::spend(std::string_view name) {

@@ -10,7 +10,7 @@ namespace kloupe::formats {
 /// that is zeros and no code: an initialized array compresses to almost nothing.
 class ReadingBudget {
 public:
-  explicit ReadingBudget(uint64_t fileSize) : share(shareOf(fileSize)) {}
+  explicit ReadingBudget(uint64_t fileSize) : whole(fileSize), share(shareOf(fileSize)) {}
 
   /// How much a file may unpack to, whatever it holds.
   static uint64_t shareOf(uint64_t fileSize);
@@ -25,6 +25,7 @@ public:
 private:
   void require(bool condition, std::string_view what);
 
+  uint64_t whole;
   uint64_t share;
   uint64_t partBytes = 0;
   uint64_t contentBytes = 0;

@@ -234,6 +234,17 @@ def test_public_files(kloupe, shared, tmp_path):
             assert hashlib.sha256(code).hexdigest() == row["code_sha256"]
 
 
+def test_large_arrays_in_a_compressed_hip_object(kloupe, tmp_path):
+    source = b"""struct dim3 { unsigned x, y, z; };
+        extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
+        __attribute__((device)) float big[1 << 21] = {1};
+        __attribute__((global)) void k(float *out) { *out = big[int(*out)]; }"""
+    archs = ["gfx1100", "gfx900", "gfx90a"]
+    files.run("clang-22", "-xhip", "-nogpuinc", "-nogpulib", "--offload-compress", "-O1", "-c", "-",
+              f"--offload-arch={','.join(archs)}", "-o", tmp_path / "a.o", input=source)
+    assert sorted(archs_in(kloupe, tmp_path / "a.o")) == archs
+
+
 def test_a_large_array_of_zeros_is_no_bomb(kloupe, tmp_path):
     contents = files.elf(224, [(".text", 6, files.CODE), (".data", 3, b"\1" + bytes(8 << 20))],
                          [("k", ".text", 0, 12, 0x12)], True, 1, 0x21, 64)

@@ -25,6 +25,7 @@ SAVED = {
     "CR CR LF": lambda text: text.replace("\n", "\r\r\n"),
     "byte-order mark": lambda text: "\ufeff" + text,
     "no final newline": str.rstrip,
+    "final NUL": lambda text: text + "\0",
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
 }
 HOSTILE = "a\x1b[2J\x07\r\x9b\x7fz"

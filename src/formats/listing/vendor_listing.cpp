@@ -194,10 +194,7 @@ private:
 } // namespace
 
 std::optional<std::string> probe(const Bytes &bytes) {
-  constexpr size_t searched = 16 << 10;
-  if (bytes.text().substr(0, searched).find('\0') != std::string_view::npos)
-    return std::nullopt;
-  Bytes head = cleanHead(bytes, searched);
+  Bytes head = cleanHead(bytes, 16 << 10);
   for (std::string_view line : splitLines(head.text())) {
     line = trim(line);
     if (opensShader(line) || line.starts_with("ShaderType = IL_SHADER"))

@@ -87,17 +87,17 @@ def nested_containers(folder):
     return run(folder, contents)
 
 
-@case(r"one of more than 1024 times its size, or 16 MiB", status=1)
+@case(r"and the file cannot hold over \d+", status=1)
 def zstd_bomb_in_a_bundle(folder):
     return run(folder, packed_bundle(zstd(b"", 30), 30 * MIB))
 
 
-@case(r"one of more than 1024 times its size, or 16 MiB", status=1)
+@case(r"and the file cannot hold over \d+", status=1)
 def zstd_bomb_in_a_fatbin(folder):
     return run(folder, fatbin(zstd(b"", 4096), 4096 * MIB))
 
 
-@case(r"one of more than 1024 times its size, or 16 MiB", status=1)
+@case(r"and the file cannot hold over \d+", status=1)
 def bomb_in_a_bomb(folder):
     return run(folder, deflated(packed_bundle(zstd(b"", 200), 200 * MIB)))
 
