@@ -67,6 +67,8 @@ Picture callPicture(const analysis::CallGraph &calls, const model::Module &modul
   std::vector<uint32_t> places = placeFunctions(picture);
   markUpward(picture.edges, places);
   cutLongEdges(picture.edges, places, UINT32_MAX, mostRanksCrossed);
+  for (Edge &edge : picture.edges)
+    edge.upward = false; // So that DOT has every edge from the caller to the callee.
   picture.folded = picture.nameUndrawnEdges(PictureOptions().columns);
   picture.captions = {counted(picture.nodes.size(), "function") +
                       (module.arch.empty() ? "" : ", " + module.arch)};
