@@ -1,5 +1,7 @@
 #include "cli/checking.h"
 
+#include "launch/launch_file.h"
+
 namespace kloupe::cli {
 namespace {
 
@@ -21,13 +23,16 @@ void Checking::declareChecks(Arguments &arguments) {
   arguments.option("--sub-group-size", "N", &subGroupSize, "Work-items in a sub-group (32)");
 }
 
-void Checking::declare(Arguments &arguments) {
+void Checking::declareRuns(Arguments &arguments) {
   declareChecks(arguments);
   arguments.option("--threads", "N", &threads, "Threads that run work-groups (one for each core)");
-  arguments.option("--timeout", "SECONDS", &timeout,
-                   "Stop a launch after this long, and say where it was");
+  arguments.option("--timeout", "SECONDS", &timeout, "Stop a launch after this long");
   arguments.option("--suppressions", "FILE", &suppressionFiles,
                    "Leave out the findings that its rules match");
+}
+
+void Checking::declare(Arguments &arguments) {
+  declareRuns(arguments);
   arguments.option("--sarif", "FILE", &sarif, "Also write the findings as SARIF");
 }
 
@@ -41,6 +46,12 @@ engine::RunOptions Checking::runOptions() const {
   if (timeout && !(*timeout > 0))
     fail("--timeout must be more than zero seconds");
   options.timeoutSeconds = timeout.value_or(0);
+  return options;
+}
+
+engine::RunOptions Checking::runOptionsForFile() const {
+  engine::RunOptions options = runOptions();
+  options.shadowLimit = 2 * launch::memoryLimit();
   return options;
 }
 

@@ -1,4 +1,4 @@
-// The options that `run`, `check` and `debug` share.
+// The options that `run`, `check`, `reduce` and `debug` share.
 #pragma once
 
 #include "cli/command.h"
@@ -16,10 +16,14 @@ struct Checking {
 
   /// --checks and --sub-group-size.
   void declareChecks(Arguments &arguments);
-  /// Those, and --threads, --timeout, --suppressions and --sarif.
+  /// Those, and --threads, --timeout and --suppressions.
+  void declareRuns(Arguments &arguments);
+  /// Those, and --sarif.
   void declare(Arguments &arguments);
 
   engine::RunOptions runOptions() const;
+  /// Also bounds the shadow memory, since a launch file, unlike an application, only claims sizes.
+  engine::RunOptions runOptionsForFile() const;
   findings::Suppressions suppressions() const;
   /// Does nothing without --sarif.
   void writeSarif(std::span<const engine::Finding> found) const;

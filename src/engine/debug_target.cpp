@@ -43,15 +43,16 @@ std::vector<std::span<uint8_t>> changingPlanes(const Binding &binding) {
 DebugTarget::DebugTarget(Program &program, launch::Launch &launch, RunOptions options,
                          const DebugPass &pass)
     : state(std::make_unique<State>(State{std::move(options)})) {
+  checkSize(launch);
   const Signature &signature = program.kernel(launch.kernel);
   checkArguments(launch, signature);
   const Geometry geometry(launch, signature);
   state->options.trackReads = false;
   Variant variant = variantFor(launch, state->options);
   variant.debug = variant.noteWrites = true;
-  variant.optimize = geometry.groups * geometry.groupSize > 4096;
+  variant.optimize = geometry.groups * geometry.groupSize > tinyLaunch;
   state->kernel = compileKernel(*program.state, signature, variant, &pass);
-  state->binding.emplace(*program.state, state->kernel, launch, geometry, false);
+  state->binding.emplace(*program.state, state->kernel, launch, geometry, state->options);
   state->worker = std::make_unique<Worker>(*state->binding, state->options, true);
 }
 
@@ -100,14 +101,6 @@ WorkItem DebugTarget::workItem(uint64_t group, unsigned item) const {
 Pointer DebugTarget::argument(size_t index) const {
   const abi::Object &object = state->binding->objects.at(state->kernel.info.firstArgument + index);
   return object.address + object.argumentOffset;
-}
-
-std::optional<Pointer> DebugTarget::variable(std::string_view symbol) const {
-  const KernelInfo &info = state->kernel.info;
-  for (uint32_t id = 1; id < info.firstArgument; ++id)
-    if (info.objects[id].symbol == symbol && info.objects[id].home != ObjectInfo::Home::Nowhere)
-      return abi::addressOf(id);
-  return std::nullopt;
 }
 
 std::optional<Allocation> DebugTarget::allocationOf(Pointer pointer) const {

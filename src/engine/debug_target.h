@@ -17,6 +17,11 @@ using Pointer = uint64_t;
 /// Loads and stores through pointers of this address space reach the host's memory, unchecked.
 constexpr unsigned hostAddressSpace = 7;
 
+/// The function attribute of a hook that never calls DebugTarget::abort, which makes it cheaper.
+constexpr const char *neverAborts = "kloupe.never-aborts";
+/// The metadata of a store for which DebugEvents::stored is never wanted.
+constexpr const char *unwatched = "kloupe.unwatched";
+
 /// The debugger's own changes to the kernel.
 struct DebugPass {
   /// Runs once, on a copy of the module as Clang made it: unoptimized, with debug information.
@@ -52,7 +57,8 @@ enum class ItemState : uint8_t { NotStarted, Running, Waiting, Finished };
 class DebugTarget {
 public:
   /// Compiles the launch's kernel with the pass applied; throws as Program::run does. `program` and
-  /// `launch` must outlive this. Of `options`, the checks, the sub-group size and `print` count.
+  /// `launch` must outlive this. Of `options`, the checks, the sub-group size, the shadow limit and
+  /// `print` count.
   DebugTarget(Program &program, launch::Launch &launch, RunOptions options, const DebugPass &pass);
   ~DebugTarget();
   DebugTarget(const DebugTarget &) = delete;
@@ -75,8 +81,6 @@ public:
   WorkItem workItem(uint64_t group, unsigned item) const;
   /// What a pointer argument holds.
   Pointer argument(size_t index) const;
-  /// The address of a program-scope or local variable, by its name in the module ("k.tile").
-  std::optional<Pointer> variable(std::string_view symbol) const;
   std::optional<Allocation> allocationOf(Pointer pointer) const;
 
   // The rest is for hooks and events. Global memory may also be read and written between runs.

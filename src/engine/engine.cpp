@@ -11,8 +11,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Up to this many work-items, the optimizer takes longer than it saves, as a rule.
-constexpr uint64_t tinyLaunch = 4096;
 constexpr double slowSeconds = 0.1;
 
 double secondsSince(Clock::time_point start) {
@@ -94,10 +92,10 @@ std::string Signature::describe() const {
   return fmt::format("{}({})", name, join(declarations, ", "));
 }
 
-Program::Program(std::shared_ptr<const launch::Program> source)
+Program::Program(std::shared_ptr<const launch::Program> source, bool describeMacros)
     : state(std::make_unique<ProgramState>()) {
   const Clock::time_point start = Clock::now();
-  loadProgram(*state, *source);
+  loadProgram(*state, *source, describeMacros);
   state->unreportedSeconds = secondsSince(start);
 }
 
@@ -125,6 +123,7 @@ std::optional<std::string_view> Program::sourceText(std::string_view name) const
 
 Result Program::run(launch::Launch &launch, const RunOptions &options) {
   const Clock::time_point start = Clock::now();
+  checkSize(launch);
   const Signature &signature = kernel(launch.kernel);
   const std::vector<std::string> warnings = checkArguments(launch, signature);
   const Geometry geometry(launch, signature);

@@ -46,6 +46,8 @@ struct RunOptions {
   unsigned subGroupSize = 32;
   bool trackReads = false; ///< Fill in Result::read.
   double timeoutSeconds = 0;
+  /// The run fails at its start if the checks' shadow memory could grow beyond this many bytes.
+  uint64_t shadowLimit = UINT64_MAX;
   /// Stops the run once it is true. A signal handler may set it.
   const std::atomic<bool> *cancel = nullptr;
   /// Called a few times a second, on the thread that called run().
@@ -109,14 +111,18 @@ struct Signature {
   std::string describe() const;
 };
 
+/// Fails if the launch is too large for any kernel. Program::run does so too, but this needs
+/// nothing compiled.
+void checkSize(const launch::Launch &launch);
+
 struct ProgramState;
 
 /// A compiled program. It keeps each kernel's machine code and its program-scope variables from one
 /// launch to the next. One thread at a time may use it.
 class Program {
 public:
-  /// Throws BuildFailure or Unsupported.
-  explicit Program(std::shared_ptr<const launch::Program> source);
+  /// Throws BuildFailure or Unsupported. Macros in the debug information cost a few milliseconds.
+  explicit Program(std::shared_ptr<const launch::Program> source, bool describeMacros = false);
   ~Program();
   Program(const Program &) = delete;
   Program &operator=(const Program &) = delete;

@@ -1,6 +1,8 @@
 // A bug that the engine found, as plain data.
 #pragma once
 
+#include "support/bytes.h"
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -35,8 +37,8 @@ struct Frame {
   std::string function;
   std::string file;
   unsigned line = 0;
-  unsigned column = 0;    ///< In bytes, from 1. Zero if unknown.
-  std::string sourceLine; ///< The text of that line, if it is known.
+  unsigned column = 0; ///< In bytes, from 1. Zero if unknown.
+  Bytes sourceLine; ///< The text of that line, if it is known. Frames share it, as it may be long.
 };
 
 /// Innermost first, and never empty.

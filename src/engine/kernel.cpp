@@ -6,6 +6,7 @@
 #include "engine/instrument/instrument.h"
 #include "engine/lower/builtins.h"
 #include "engine/runtime/entry_points.h"
+#include "support/text.h"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -19,10 +20,20 @@ namespace {
 /// Instructions, after instrumenting, that the optimizer gets through in about half a second.
 constexpr unsigned cheapToOptimize = 4000;
 
+Function &bodyOf(Build &build) {
+  return *build.module.getFunction((kernelBodyPrefix + Twine(build.info.name)).str());
+}
+
+uint64_t sourceBytes(const compile::Compiled &compiled) {
+  uint64_t bytes = 0;
+  for (const compile::SourceFile &file : compiled.files)
+    bytes += file.text.size();
+  return bytes;
+}
+
 void lower(Build &build, const Signature &signature) {
-  Function *body = build.module.getFunction(kernelBodyPrefix.str() + signature.name);
-  std::vector<Function *> functions = reachableFunctions(build, *body);
-  describeObjects(build, *body, signature);
+  std::vector<Function *> functions = reachableFunctions(bodyOf(build));
+  describeObjects(build, *functions.front(), signature);
   for (Function *function : functions) {
     narrowVectorAccesses(*function);
     markFlatSubscripts(*function);
@@ -31,9 +42,12 @@ void lower(Build &build, const Signature &signature) {
       followPointerVariables(build, *function);
   }
   removeRecursion(build, functions);
-  for (Function *function : functions)
+  for (Function *function : functions) {
     promoteVariables(*function);
+    splitLongBlocks(*function);
+  }
   flatten(build, *functions.front(), signature);
+  copyLargeValuesInMemory(*build.item);
   lowerBuiltins(build);
   promoteVariables(*build.item);
   defineBehaviour(build);
@@ -82,6 +96,31 @@ std::string objectFor(Build &build) {
   return *object;
 }
 
+/// Gives each place the name by which the user knows its file, and the text of its line.
+void attachSource(std::vector<Place> &places, const compile::Compiled &compiled) {
+  struct Source {
+    std::string name;
+    Bytes text;
+    std::vector<std::string_view> lines;
+  };
+  std::map<std::string, Source> sources;
+  for (Place &place : places) {
+    Frame &frame = place.frame;
+    const auto [known, isNew] = sources.try_emplace(frame.file, Source{frame.file});
+    Source &source = known->second;
+    if (const compile::SourceFile *file = isNew ? compiled.findFile(frame.file) : nullptr) {
+      source = {file->name, Bytes::own(file->text)};
+      source.lines = splitLines(plainText(source.text.text()));
+    }
+    frame.file = source.name;
+    if (frame.line == 0 || frame.line > source.lines.size())
+      continue;
+    const std::string_view line = source.lines[frame.line - 1];
+    frame.sourceLine =
+        source.text.slice(line.data() - source.text.text().data(), line.size(), "a line");
+  }
+}
+
 } // namespace
 
 Kernel compileKernel(const ProgramState &program, const Signature &signature,
@@ -89,6 +128,7 @@ Kernel compileKernel(const ProgramState &program, const Signature &signature,
   Kernel kernel{{.name = signature.name}, variant};
   const std::unique_ptr<Module> module = CloneModule(*program.compiled.module);
   Build build(*module, kernel.info, kernel.variant);
+  screenKernel(build, bodyOf(build), sourceBytes(program.compiled));
   Symbols symbols = entryPoints();
   if (debugPass) {
     debugPass->run(*module);
@@ -105,10 +145,7 @@ Kernel compileKernel(const ProgramState &program, const Signature &signature,
   kernel.variant.optimize |=
       kernel.info.mayRunLong && build.item->getInstructionCount() <= cheapToOptimize;
   kernel.code = std::make_unique<MachineCode>(objectFor(build), symbols);
-
-  for (Place &place : kernel.info.places)
-    if (const compile::SourceFile *file = program.compiled.findFile(place.file))
-      place.file = file->name;
+  attachSource(kernel.info.places, program.compiled);
   return kernel;
 }
 

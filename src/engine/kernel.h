@@ -11,6 +11,9 @@ namespace kloupe::engine {
 
 struct DebugPass;
 
+/// Up to this many work-items, the optimizer takes longer than it saves, as a rule.
+constexpr uint64_t tinyLaunch = 4096;
+
 struct Kernel {
   KernelInfo info;
   Variant variant;
@@ -35,7 +38,7 @@ struct ProgramState {
 };
 
 /// Runs the front end, numbers the program's variables and gives them their first values.
-void loadProgram(ProgramState &program, const launch::Program &source);
+void loadProgram(ProgramState &program, const launch::Program &source, bool describeMacros);
 
 Variant variantFor(const launch::Launch &launch, const RunOptions &options);
 Kernel compileKernel(const ProgramState &program, const Signature &signature,

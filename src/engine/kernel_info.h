@@ -23,10 +23,7 @@ struct Variant {
 };
 
 struct Place {
-  std::string function;
-  std::string file;
-  unsigned line = 0;
-  unsigned column = 0;
+  Frame frame;
   uint32_t caller = 0;
 };
 
@@ -90,11 +87,12 @@ struct ObjectInfo {
 
   Home home = Home::Nowhere;
   Space space = Space::Private;
-  std::string symbol;
   uint32_t variable = 0;
   uint64_t size = 0;
   uint64_t period = 0; ///< For a variable of a recursive function, the size of each call's copy.
   Usage usage;
+
+  bool isInLocalMemory() const { return space == Space::Local && home != Home::Nowhere; }
 };
 
 enum class Operation : uint8_t {
@@ -128,6 +126,12 @@ enum class Operation : uint8_t {
   Wait,
 };
 
+constexpr bool isStore(Operation operation) {
+  return operation == Operation::Write || operation == Operation::AtomicWrite;
+}
+constexpr bool isAtomic(Operation operation) {
+  return operation == Operation::AtomicRead || operation == Operation::AtomicWrite;
+}
 constexpr bool suspends(Operation operation) { return operation >= Operation::Barrier; }
 constexpr bool isCollective(Operation operation) {
   return operation >= Operation::Broadcast && operation <= Operation::ScanExclusive;

@@ -1,6 +1,7 @@
 // From source to a module, with what the host needs to know of it: the kernels' signatures and the
 // first values of the program's variables.
 #include "engine/kernel.h"
+#include "engine/limits.h"
 #include "engine/lower/build.h"
 #include "engine/request.h"
 
@@ -11,8 +12,6 @@ namespace kloupe::engine {
 using namespace llvm;
 
 namespace {
-
-constexpr uint64_t maxVariableBytes = uint64_t{256} << 20;
 
 std::string textOf(const Function &kernel, StringRef list, unsigned index) {
   return cast<MDString>(kernel.getMetadata(list)->getOperand(index))->getString().str();
@@ -122,22 +121,33 @@ std::vector<Signature> readSignatures(const Module &module) {
 void initializeVariables(ProgramState &program) {
   Module &module = *program.compiled.module;
   const DataLayout &layout = module.getDataLayout();
+  const auto isLocal = [](const GlobalVariable &global) {
+    return spaceOf(global.getAddressSpace()) == Space::Local;
+  };
+  const auto sizeOf = [&](const GlobalVariable &global) -> uint64_t {
+    return layout.getTypeAllocSize(global.getValueType());
+  };
   program.variables.resize(module.global_size() + 1);
   for (const auto [index, global] : enumerate(module.globals()))
     setTag(global, tag::object, index + 1);
 
-  uint64_t total = 0;
-  for (const auto [index, global] : enumerate(module.globals())) {
-    if (spaceOf(global.getAddressSpace()) == Space::Local)
+  uint64_t room = limits::variableBytes;
+  for (const GlobalVariable &global : module.globals()) {
+    if (isLocal(global))
       continue;
     if (global.isDeclaration())
       throw BuildFailure(
           fmt::format("the variable `{}` is declared but never defined", global.getName().str()));
-    const uint64_t size = layout.getTypeAllocSize(global.getValueType());
-    total += size;
-    if (size > maxVariableBytes || total > maxVariableBytes)
-      throw Unsupported("the engine does not support more than 256 MiB of program-scope variables");
-    program.variables[index + 1].resize(size);
+    if (sizeOf(global) > room)
+      throw Unsupported(
+          fmt::format("the engine does not support more than {} MiB of program-scope variables",
+                      limits::variableBytes >> 20));
+    room -= sizeOf(global);
+  }
+  for (const auto [index, global] : enumerate(module.globals())) {
+    if (isLocal(global))
+      continue;
+    program.variables[index + 1].resize(sizeOf(global));
     storeConstant(*global.getInitializer(), layout, program.variables[index + 1].data());
   }
 }
@@ -146,12 +156,15 @@ void initializeVariables(ProgramState &program) {
 
 void ContextDeleter::operator()(LLVMContext *context) const { delete context; }
 
-void loadProgram(ProgramState &program, const launch::Program &source) {
+void loadProgram(ProgramState &program, const launch::Program &source, bool describeMacros) {
   if (source.units.empty())
     throw Unsupported("the program has no source, only a driver's binary");
   std::vector<compile::Request> requests;
-  for (const launch::Unit &unit : source.units)
+  for (const launch::Unit &unit : source.units) {
     requests.push_back(requestFor(source, unit));
+    if (describeMacros)
+      requests.back().clangArguments.emplace_back("-debug-info-macro");
+  }
   program.denormalsAreZero = std::ranges::all_of(
       requests, [](const compile::Request &request) { return request.options.denormalsAreZero; });
   program.context.reset(new LLVMContext);

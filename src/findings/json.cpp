@@ -66,7 +66,7 @@ std::string uriOf(std::string_view path) {
 
 /// SARIF counts characters where compilers count bytes.
 uint64_t characterColumn(const Frame &frame) {
-  const std::string_view before = std::string_view(frame.sourceLine).substr(0, frame.column - 1);
+  const std::string_view before = frame.sourceLine.text().substr(0, frame.column - 1);
   return frame.column -
          std::ranges::count_if(before, [](unsigned char byte) { return (byte & 0xc0) == 0x80; });
 }

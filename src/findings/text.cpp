@@ -23,7 +23,7 @@ std::string placeOf(const Frame &frame) {
 }
 
 std::string excerpt(const Frame &frame, bool colour) {
-  const std::string_view line = frame.sourceLine;
+  const std::string_view line = frame.sourceLine.text();
   if (line.empty())
     return {};
   const size_t caret = std::min<size_t>(frame.column == 0 ? 0 : frame.column - 1, line.size());

@@ -173,6 +173,13 @@ CASES = [
           event_t e = async_work_group_copy(tile, in, count, 0);  // <- barrier-divergence
           wait_group_events(1, &e);
         }""", [ints(16)], "different arguments"),
+    Twins("compare_and_swap_loop_starts_with_a_plain_read", """
+        kernel void k(volatile global int *total) {
+          int old;
+          do
+            old = BUG ? *total : atomic_or(total, 0);  // related
+          while (atomic_cmpxchg(total, old, old + 2) != old);  // <- data-race
+        }""", [ints(1)], "atomic_or(p, 0)"),
 ]
 
 

@@ -128,6 +128,13 @@ CASES = [
           barrier(CLK_GLOBAL_MEM_FENCE);
           atomic_inc(counter);  // <- uninitialized
         }""", [unset(1)], launch={"size": [16]}),
+    Twins("masked_by_multiplying", """
+        kernel void k(global int2 *out) {
+          local int2 tile[16];  // related
+          int i = get_local_id(0);
+          if (i < 10) tile[i] = i;
+          out[get_global_id(0)] = tile[i] * (int2)(i < 10, i < 10 + BUG);  // <- uninitialized
+        }""", [unset(128)]),
     Twins("printed", """
         kernel void k(global int *out) {
           int x;  // related

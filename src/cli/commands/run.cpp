@@ -19,12 +19,12 @@ using engine::Outcome;
 
 /// As a shell reports a program that Ctrl-C ended.
 constexpr int interruptedStatus = 128 + SIGINT;
-std::atomic<bool> interrupted;
+std::atomic<bool> stopWanted;
 
 /// The first Ctrl-C stops the launch, so that we can say where it was. A second one ends kloupe.
 void catchInterrupt() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_handler = [](int) { stopWanted = true; };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
 }
@@ -55,6 +55,33 @@ private:
   std::atomic<bool> visible = false;
 };
 
+/// What the kernel prints, on standard output. The launch stops once that cannot be written.
+class KernelOutput {
+public:
+  void write(std::string_view text) {
+    if (failure)
+      return;
+    try {
+      output.write(onTerminal ? printableLines(text) : std::string(text));
+      if (onTerminal)
+        output.flush();
+    } catch (const Error &) {
+      failure = std::current_exception();
+      stopWanted = true;
+    }
+  }
+  void finish() {
+    if (failure)
+      std::rethrow_exception(failure);
+    output.commit();
+  }
+
+private:
+  Output output;
+  bool onTerminal = isTerminal(STDOUT_FILENO);
+  std::exception_ptr failure;
+};
+
 class Run final : public Command {
   std::string path;
   std::string outFolder;
@@ -76,24 +103,26 @@ class Run final : public Command {
     ProgressLine progress;
     if (isTerminal(STDERR_FILENO))
       options.progress = [&](uint64_t done, uint64_t groups) { progress.show(done, groups); };
+    KernelOutput printed;
     if (!json && checking.sarif != "-")
-      options.print = [&, isRaw = !isTerminal(STDOUT_FILENO)](std::string_view text) {
+      options.print = [&](std::string_view text) {
         progress.clear();
-        const std::string shown = isRaw ? std::string(text) : printableLines(text);
-        std::fwrite(shown.data(), 1, shown.size(), stdout);
+        printed.write(text);
       };
-    options.cancel = &interrupted;
+    options.cancel = &stopWanted;
+    engine::Result result;
     try {
+      engine::checkSize(launch);
       engine::Program program(launch.program);
       catchInterrupt();
-      engine::Result result = program.run(launch, options);
-      std::fflush(stdout);
-      return result;
+      result = program.run(launch, options);
     } catch (const engine::BuildFailure &) {
       throw;
     } catch (const Error &error) {
       fail("{}: {}", path, error.what());
     }
+    printed.finish();
+    return result;
   }
 
   void writeJson(Output &output, const engine::Result &result, size_t suppressed) const {
@@ -139,7 +168,7 @@ class Run final : public Command {
   int run() override {
     if (onDevice.wanted())
       return onDevice.run(path, checking, outFolder, json, outputPath);
-    const engine::RunOptions options = checking.runOptions();
+    const engine::RunOptions options = checking.runOptionsForFile();
     findings::Suppressions suppressions = checking.suppressions();
     launch::Launch launch = launch::readLaunchFile(path);
     Output output(outputPath);

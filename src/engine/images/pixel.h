@@ -2,7 +2,7 @@
 // OpenCL.
 #pragma once
 
-#include "engine/image_access.h"
+#include "engine/images/access.h"
 
 namespace kloupe::engine::images {
 

@@ -30,9 +30,7 @@ Value *sameBits(Builder &builder, Value *first, Value *second) {
   Type *type = first->getType();
   if (type->isAggregateType()) {
     Value *same = builder.getTrue();
-    const uint64_t count =
-        type->isArrayTy() ? type->getArrayNumElements() : type->getStructNumElements();
-    for (unsigned member = 0; member < count; ++member)
+    for (unsigned member = 0; member < memberCount(type); ++member)
       same = builder.CreateAnd(same, sameBits(builder, builder.CreateExtractValue(first, member),
                                               builder.CreateExtractValue(second, member)));
     return same;
@@ -70,10 +68,9 @@ Value *Accesses::at(Builder &builder, const Access &access, Plane plane, uint64_
 void Accesses::observe(Builder &builder, const Access &access, Value *offset, Value *size,
                        function_ref<Value *(Builder &)> keepsValue) {
   const Operation operation = access.operation;
-  const bool isAtomic = operation == Operation::AtomicRead || operation == Operation::AtomicWrite;
   addresses.noteUsage(access.pointer, {.read = operation == Operation::Read,
                                        .written = operation == Operation::Write,
-                                       .atomic = isAtomic,
+                                       .atomic = isAtomic(operation),
                                        .granule = granuleOf(access.alignment, offset, size)});
   if (access.space == Space::Private)
     return;
@@ -95,14 +92,15 @@ void Accesses::observe(Builder &builder, const Access &access, Value *offset, Va
   if (operation == Operation::Write)
     arguments.push_back(check.CreateZExt(keepsValue(check), check.getInt32Ty()));
   callRuntime(build, check,
-              isAtomic                        ? abi::entry::raceAtomic
+              isAtomic(operation)             ? abi::entry::raceAtomic
               : operation == Operation::Write ? abi::entry::raceWrite
                                               : abi::entry::raceRead,
               check.getVoidTy(), arguments);
 }
 
 void Accesses::noteWrite(Builder &builder, const Access &access, uint64_t offset, Value *size) {
-  if (!build.variant.noteWrites || (access.space == Space::Private && !build.variant.debug))
+  if (!build.variant.noteWrites || !access.watchable ||
+      (access.space == Space::Private && !build.variant.debug))
     return;
   callRuntime(build, builder, abi::entry::noteWrite, builder.getVoidTy(),
               {access.address.object,

@@ -34,6 +34,7 @@ private:
     uint32_t site = 0;
     llvm::Instruction *valid = nullptr;  ///< The end of the block for a valid access.
     llvm::BasicBlock *invalid = nullptr; ///< Null if it is always valid.
+    bool watchable = true;
   };
 
   Access guard(llvm::Instruction &original, llvm::Instruction *before, llvm::Value *pointer,

@@ -20,11 +20,6 @@ bool derivesPointer(const Instruction &instruction) {
              instruction);
 }
 
-bool isZero(const Value *value) {
-  const auto *constant = dyn_cast<ConstantInt>(value);
-  return constant && constant->isZero();
-}
-
 /// Clang spells both `array[i]` and the decay of `array` as element i of the array at the pointer.
 bool narrows(const Value *value) {
   const auto *step = dyn_cast<GetElementPtrInst>(value);
@@ -33,16 +28,20 @@ bool narrows(const Value *value) {
 }
 
 /// Whether every use is an access whose object is plain to see.
-bool isOnlyAccessed(const Value &pointer) {
-  return all_of(pointer.uses(), [](const Use &use) {
-    const User *user = use.getUser();
-    if (isa<GetElementPtrInst, AddrSpaceCastInst>(user))
-      return isOnlyAccessed(*user);
-    if (isa<StoreInst>(user))
-      return use.getOperandNo() == StoreInst::getPointerOperandIndex();
-    return isa<LoadInst, MemIntrinsic>(user) || markerOf(user) == Marker::Declare ||
-           markerOf(user) == Marker::StoreLanes;
-  });
+bool isOnlyAccessed(const AllocaInst &slot) {
+  for (SmallVector<const Value *> pointers{&slot}; !pointers.empty();) {
+    for (const Use &use : pointers.pop_back_val()->uses()) {
+      const User *user = use.getUser();
+      const bool isTarget =
+          isa<StoreInst>(user) && use.getOperandNo() == StoreInst::getPointerOperandIndex();
+      if (isa<GetElementPtrInst, AddrSpaceCastInst>(user))
+        pointers.push_back(user);
+      else if (!isTarget && !isa<LoadInst, MemIntrinsic>(user) &&
+               markerOf(user) != Marker::Declare && markerOf(user) != Marker::StoreLanes)
+        return false;
+    }
+  }
+  return true;
 }
 
 SmallVector<const Value *> rootsOf(const Value *pointer) {
@@ -292,6 +291,8 @@ std::optional<Space> Addresses::spaceOf(Value *pointer) {
 }
 
 void Addresses::noteUsage(Value *pointer, const Usage &usage) {
+  if (const uint32_t id = of(pointer).id)
+    return build.info.objects[id].usage.add(usage);
   for (const Value *root : rootsOf(pointer)) {
     if (const std::optional<uint32_t> id = idOf(root)) {
       build.info.objects[*id].usage.add(usage);

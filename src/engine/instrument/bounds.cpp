@@ -1,6 +1,8 @@
 // The test in front of each access: alignment, the object's size, and each array around the place.
 #include "engine/instrument/accesses.h"
 
+#include "engine/debug_target.h"
+
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -29,10 +31,6 @@ Value *fits(Builder &builder, Value *offset, Value *size, Value *extent) {
                                builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, extent, slack));
 }
 
-bool writes(Operation operation) {
-  return operation == Operation::Write || operation == Operation::AtomicWrite;
-}
-
 } // namespace
 
 Value *Accesses::isValid(Builder &builder, const Access &access,
@@ -51,7 +49,7 @@ Value *Accesses::isValid(Builder &builder, const Access &access,
     valid = both(builder, valid, inWindow.back());
   }
 
-  Value *extent = addresses.sizeOf(builder, address, writes(access.operation));
+  Value *extent = addresses.sizeOf(builder, address, isStore(access.operation));
   if (!address.windows.empty() && address.windows.front().start == builder.getInt64(0) &&
       address.windows.front().size == extent)
     return valid;
@@ -82,6 +80,7 @@ Accesses::Access Accesses::guard(Instruction &original, Instruction *before, Val
   builder.SetCurrentDebugLocation(original.getDebugLoc());
   Access access{pointer,  addresses.of(pointer), addresses.spaceOf(pointer), size, alignment,
                 operation};
+  access.watchable = !original.hasMetadata(unwatched);
   const std::optional<uint64_t> named = tagOf(original, tag::site);
   access.site = named ? *named : build.addSite(builder, {});
   Site &site = build.info.sites[access.site];

@@ -155,9 +155,8 @@ private:
       const Shadow shadow = unset.of(argument);
       Value *value = plain(builder, argument);
       Type *type = value->getType();
-      const auto *vector = dyn_cast<FixedVectorType>(type);
-      Operand operand{static_cast<uint32_t>(offset), type->getScalarSizeInBits() / 8,
-                      vector ? vector->getNumElements() : 1, type->isFPOrFPVectorTy()};
+      Operand operand{static_cast<uint32_t>(offset), type->getScalarSizeInBits() / 8, lanesOf(type),
+                      type->isFPOrFPVectorTy()};
       const auto put = [&](Value *part, uint64_t at) {
         builder.CreateAlignedStore(part, fieldAddress(builder, exchange, at), Align(4));
       };

@@ -6,17 +6,12 @@ using namespace llvm;
 
 namespace {
 
-bool isNull(const Value *value) {
-  const auto *constant = dyn_cast<Constant>(value);
-  return constant && constant->isNullValue();
-}
-
 Value *either(Builder &builder, Value *first, Value *second) {
-  return isNull(first) ? second : isNull(second) ? first : builder.CreateOr(first, second);
+  return isZero(first) ? second : isZero(second) ? first : builder.CreateOr(first, second);
 }
 
 Value *both(Builder &builder, Value *first, Value *second) {
-  return isNull(first) ? first : isNull(second) ? second : builder.CreateAnd(first, second);
+  return isZero(first) ? first : isZero(second) ? second : builder.CreateAnd(first, second);
 }
 
 Constant *allUnset(Type *type) {
@@ -33,11 +28,16 @@ Constant *allUnset(Type *type) {
 
 /// All ones where `condition`, which is one flag or one for each lane, holds.
 Value *spread(Builder &builder, Value *condition, Type *type) {
-  if (isNull(condition))
+  if (isZero(condition))
     return Constant::getNullValue(type);
   if (condition->getType()->isVectorTy() || type->isIntegerTy())
     return builder.CreateSExt(condition, type);
   return builder.CreateSelect(condition, allUnset(type), Constant::getNullValue(type));
+}
+
+/// Carries only move upwards.
+Value *withCarries(Builder &builder, Value *bits) {
+  return builder.CreateOr(bits, builder.CreateNeg(bits));
 }
 
 bool sameLaneCount(const Type *first, const Type *second) {
@@ -74,17 +74,15 @@ Type *shadowTypeOf(Type *type) {
 
 Value *anyBit(Builder &builder, Value *bits) {
   Type *type = bits->getType();
-  if (isNull(bits))
+  if (isZero(bits))
     return builder.getFalse();
   if (auto *vector = dyn_cast<FixedVectorType>(type))
     return builder.CreateIsNotNull(builder.CreateBitCast(
         builder.CreateIsNotNull(bits), builder.getIntNTy(vector->getNumElements())));
   if (!type->isAggregateType())
     return builder.CreateIsNotNull(bits);
-  const uint64_t count =
-      type->isArrayTy() ? type->getArrayNumElements() : type->getStructNumElements();
   Value *any = builder.getFalse();
-  for (unsigned member = 0; member < count; ++member)
+  for (unsigned member = 0; member < memberCount(type); ++member)
     any = either(builder, any, anyBit(builder, builder.CreateExtractValue(bits, member)));
   return any;
 }
@@ -124,9 +122,16 @@ Value *UnsetBits::binaryBits(Builder &builder, BinaryOperator &operation) {
                   spread(builder, builder.CreateIsNotNull(rightBits), leftBits->getType()));
   case Instruction::Add:
   case Instruction::Sub:
-  case Instruction::Mul: { // Carries only move upwards.
-    Value *bits = either(builder, leftBits, rightBits);
-    return builder.CreateOr(bits, builder.CreateNeg(bits));
+    return withCarries(builder, either(builder, leftBits, rightBits));
+  case Instruction::Mul: { // `x * (i < n)` is a common way to mask: a set zero settles every bit.
+    const auto unlessZero = [&](Value *bits, Value *other, Value *otherBits) {
+      if (isZero(bits))
+        return bits;
+      return builder.CreateSelect(builder.CreateIsNull(either(builder, other, otherBits)),
+                                  Constant::getNullValue(bits->getType()), bits);
+    };
+    return withCarries(builder, either(builder, unlessZero(leftBits, right, rightBits),
+                                       unlessZero(rightBits, left, leftBits)));
   }
   default:
     return lanewiseBits(builder, operation);
@@ -204,7 +209,7 @@ Value *UnsetBits::bitsOf(Builder &builder, Instruction &instruction) {
     Value *chosen =
         builder.CreateSelect(instruction.getOperand(0), of(instruction.getOperand(1)).bits,
                              of(instruction.getOperand(2)).bits);
-    return isNull(first) ? chosen : builder.CreateSelect(first, allUnset(type), chosen);
+    return isZero(first) ? chosen : builder.CreateSelect(first, allUnset(type), chosen);
   }
   case Instruction::ShuffleVector:
   case Instruction::ExtractElement:
@@ -270,7 +275,7 @@ void UnsetBits::reportIf(Builder &builder, Value *condition, Value *origin, uint
 
 Value *UnsetBits::require(Builder &builder, const Shadow &shadow, Site site) {
   Value *isUnset = anyBit(builder, shadow.bits);
-  if (!isNull(isUnset))
+  if (!isZero(isUnset))
     reportIf(builder, isUnset, shadow.origin, build.addSite(builder, std::move(site)));
   return isUnset;
 }

@@ -14,10 +14,7 @@ struct Shadow {
   llvm::Value *origin = nullptr;
 
   /// Known to be fully set, so that no code is needed for it.
-  bool isClean() const {
-    const auto *constant = llvm::dyn_cast<llvm::Constant>(bits);
-    return constant && constant->isNullValue();
-  }
+  bool isClean() const { return isZero(bits); }
 };
 
 /// Integers of the same sizes and in the same layout.

@@ -80,6 +80,26 @@ bool isKernelPointer(const Type *type) {
   return type->isPointerTy() && type->getPointerAddressSpace() != hostAddressSpace;
 }
 
+unsigned lanesOf(const Type *type) {
+  const auto *vector = dyn_cast<FixedVectorType>(type);
+  return vector ? vector->getNumElements() : 1;
+}
+
+uint64_t memberCount(const Type *type) {
+  return type->isArrayTy() ? type->getArrayNumElements() : type->getStructNumElements();
+}
+
+bool isZero(const Value *value) {
+  const auto *constant = dyn_cast<Constant>(value);
+  return constant && constant->isNullValue();
+}
+
+Function *definedCallee(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  Function *callee = call ? call->getCalledFunction() : nullptr;
+  return callee && !callee->isDeclaration() ? callee : nullptr;
+}
+
 std::vector<Instruction *> instructionsOf(Function &function) {
   std::vector<Instruction *> all;
   for (BasicBlock &block : function)
@@ -126,10 +146,14 @@ CallInst *Build::createService(Builder &builder, Site site, Type *result,
 
 void Build::refuse(const Instruction &where, std::string_view what) const {
   const DILocation *location = where.getDebugLoc().get();
-  const std::string place =
-      location ? fmt::format("{}:{}", location->getFilename().str(), location->getLine())
-               : fmt::format("kernel {}", info.name);
-  throw Unsupported(fmt::format("{}: the engine does not support {}", place, what));
+  if (!location)
+    refuse(what);
+  throw Unsupported(fmt::format("{}:{}: the engine does not support {}",
+                                location->getFilename().str(), location->getLine(), what));
+}
+
+void Build::refuse(std::string_view what) const {
+  throw Unsupported(fmt::format("kernel {}: the engine does not support {}", info.name, what));
 }
 
 uint32_t Build::describe(const DILocation *location) {
@@ -138,9 +162,10 @@ uint32_t Build::describe(const DILocation *location) {
   if (const uint32_t known = described.lookup(location))
     return known;
   const uint32_t caller = describe(location->getInlinedAt());
-  info.places.push_back({functionName(*location->getScope()->getSubprogram()),
-                         location->getFilename().str(), location->getLine(), location->getColumn(),
-                         caller});
+  info.places.push_back(
+      {{functionName(*location->getScope()->getSubprogram()), location->getFilename().str(),
+        location->getLine(), location->getColumn()},
+       caller});
   return described[location] = info.places.size() - 1;
 }
 
@@ -211,8 +236,8 @@ uint32_t Build::describe(const DIVariable &variable, Variable::Kind kind, Space 
     type = pointer ? pointer->getBaseType() : nullptr;
   }
   const auto *scope = dyn_cast_or_null<DILocalScope>(variable.getScope());
-  info.places.push_back({scope ? functionName(*scope->getSubprogram()) : "",
-                         variable.getFilename().str(), variable.getLine()});
+  info.places.push_back({{scope ? functionName(*scope->getSubprogram()) : "",
+                          variable.getFilename().str(), variable.getLine()}});
   const uint32_t place = info.places.size() - 1;
   const uint32_t typeIndex = describe(type);
   info.variables.push_back({kind, space, variable.getName().str(), typeIndex, place});
@@ -221,7 +246,7 @@ uint32_t Build::describe(const DIVariable &variable, Variable::Kind kind, Space 
 
 uint32_t Build::describeResult(const DISubprogram &function) {
   const std::string name = functionName(function);
-  info.places.push_back({name, function.getFilename().str(), function.getLine()});
+  info.places.push_back({{name, function.getFilename().str(), function.getLine()}});
   const uint32_t place = info.places.size() - 1;
   info.variables.push_back({Variable::Kind::Result, Space::Private, name, 0, place});
   return info.variables.size() - 1;

@@ -54,6 +54,13 @@ template <typename Holder> std::optional<uint64_t> tagOf(const Holder &holder, c
 Space spaceOf(unsigned addressSpace);
 /// A pointer of the kernel's, as opposed to one that the engine or the debugger added.
 bool isKernelPointer(const llvm::Type *type);
+/// One for what is no vector.
+unsigned lanesOf(const llvm::Type *type);
+/// Of a struct or array.
+uint64_t memberCount(const llvm::Type *type);
+bool isZero(const llvm::Value *value);
+/// Null unless the instruction calls a function that has a body.
+llvm::Function *definedCallee(const llvm::Instruction &instruction);
 /// A copy of the list, which stays valid while instructions are added.
 std::vector<llvm::Instruction *> instructionsOf(llvm::Function &function);
 llvm::Value *fieldAddress(Builder &builder, llvm::Value *base, uint64_t offset);
@@ -87,6 +94,7 @@ public:
                                 llvm::ArrayRef<llvm::Value *> operands);
   /// Throws Unsupported, with the source location of `where`.
   [[noreturn]] void refuse(const llvm::Instruction &where, std::string_view what) const;
+  [[noreturn]] void refuse(std::string_view what) const;
 
   uint32_t describe(const llvm::DILocation *location);
   uint32_t describe(const llvm::DIType *type);

@@ -42,6 +42,8 @@ bool lowerAddressSpaceFunction(BuiltinCall &builtin) {
 bool lowerPrint(BuiltinCall &builtin) {
   if (builtin.name != "printf")
     return false;
+  if (!builtin.argument(0)->getType()->isPointerTy())
+    builtin.refuseThisForm();
   builtin.build.info.prints = true;
   return builtin.finish(builtin.service({.operation = Operation::Print}, builtin.resultType(),
                                         SmallVector<Value *>(builtin.call.args())));
@@ -83,7 +85,7 @@ void lowerCall(BuiltinCall &builtin) {
   if (lowerMath(builtin))
     return;
   if (any_of(builtin.call.args(), [](const Use &use) { return use->getType()->isPointerTy(); }))
-    builtin.build.refuse(builtin.call, "the function " + builtin.name.str());
+    builtin.refuseThisForm();
 }
 
 } // namespace
@@ -97,6 +99,16 @@ BuiltinCall::BuiltinCall(Build &state, CallInst &instruction)
     name = rest.take_front(length);
     parameters = rest.substr(length);
   }
+}
+
+Value *BuiltinCall::argument(unsigned index) const {
+  if (index >= argumentCount())
+    refuseThisForm();
+  return call.getArgOperand(index);
+}
+
+void BuiltinCall::refuseThisForm() const {
+  build.refuse(call, "the function " + demangle(call.getCalledOperand()->getName()));
 }
 
 bool BuiltinCall::isUnsigned() const {

@@ -15,11 +15,13 @@ public:
   llvm::StringRef name;       ///< As the source has it.
   llvm::StringRef parameters; ///< Mangled. Empty for a function that is not overloaded.
 
-  llvm::Value *argument(unsigned index) const { return call.getArgOperand(index); }
+  /// Throws Unsupported if it is not there: the user may have declared a form of their own.
+  llvm::Value *argument(unsigned index) const;
   unsigned argumentCount() const { return call.arg_size(); }
   llvm::Type *resultType() const { return call.getType(); }
   /// Whether the first parameter is, holds or points to an unsigned integer.
   bool isUnsigned() const;
+  [[noreturn]] void refuseThisForm() const;
 
   llvm::Value *service(Site site, llvm::Type *result, llvm::ArrayRef<llvm::Value *> operands);
   /// Has findings at `access` name this builtin.

@@ -70,8 +70,7 @@ bool lowerImageFunction(BuiltinCall &builtin) {
   if (hasSampler)
     std::swap(operands[1], operands[2]);
   // The fourth coordinate of a 3D image or 2D array means nothing and need not be set.
-  if (auto *type = dyn_cast<FixedVectorType>(operands[1]->getType());
-      type && type->getNumElements() == 4)
+  if (lanesOf(operands[1]->getType()) == 4)
     operands[1] = builder.CreateShuffleVector(operands[1], {0, 1, 2});
 
   const auto widened = [&](Type *type) {

@@ -11,11 +11,6 @@ namespace {
 
 constexpr StringLiteral mangledHalf = "Dh";
 
-unsigned lanesOf(const Type *type) {
-  const auto *vector = dyn_cast<FixedVectorType>(type);
-  return vector ? vector->getNumElements() : 1;
-}
-
 Type *bitsOf(Type *type) {
   return type->getWithNewType(IntegerType::get(type->getContext(), type->getScalarSizeInBits()));
 }

@@ -132,7 +132,7 @@ bool lowerAtomic(BuiltinCall &builtin) {
   StringRef name = builtin.name;
   if (builtin.parameters.empty() || !(name.consume_front("atomic_") || name.consume_front("atom_")))
     return false;
-  return AtomicLowering(builtin, name).lower();
+  return builtin.argument(0)->getType()->isPointerTy() && AtomicLowering(builtin, name).lower();
 }
 
 bool lowerVectorAccess(BuiltinCall &builtin) {

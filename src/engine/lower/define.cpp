@@ -21,7 +21,7 @@ Constant *withoutUndefined(Constant *constant) {
 
 void defineMask(ShuffleVectorInst &shuffle) {
   // A lane that nobody chose reads the second operand if that is a constant, and so counts as set.
-  const int lanes = cast<FixedVectorType>(shuffle.getOperand(0)->getType())->getNumElements();
+  const int lanes = lanesOf(shuffle.getOperand(0)->getType());
   SmallVector<int> mask(shuffle.getShuffleMask());
   replace(mask, PoisonMaskElem, isa<Constant>(shuffle.getOperand(1)) ? lanes : 0);
   shuffle.setShuffleMask(mask);
@@ -42,14 +42,14 @@ void guardDivision(Build &build, Instruction &division) {
   Value *traps = zero;
   if (isSigned) {
     Value *minusOne = builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type));
-    if (!isa<Constant>(minusOne) || !cast<Constant>(minusOne)->isNullValue()) {
+    if (!isZero(minusOne)) {
       const APInt lowest = APInt::getSignedMinValue(type->getScalarSizeInBits());
       Value *isLowest =
           builder.CreateICmpEQ(division.getOperand(0), ConstantInt::get(type, lowest));
       traps = builder.CreateOr(zero, builder.CreateAnd(minusOne, isLowest));
     }
   }
-  if (isa<Constant>(traps) && cast<Constant>(traps)->isNullValue())
+  if (isZero(traps))
     return;
   division.setOperand(1, builder.CreateSelect(traps, ConstantInt::get(type, 1), divisor));
 

@@ -3,7 +3,6 @@
 #include "engine/debug_target.h"
 #include "engine/lower/passes.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 namespace kloupe::engine {
@@ -12,13 +11,7 @@ using namespace llvm;
 
 namespace {
 
-constexpr size_t maxInstructions = 2'000'000;
-
-Function *definedCallee(Instruction &instruction) {
-  auto *call = dyn_cast<CallInst>(&instruction);
-  Function *callee = call ? call->getCalledFunction() : nullptr;
-  return callee && !callee->isDeclaration() ? callee : nullptr;
-}
+constexpr size_t longBlock = 512;
 
 DILocation *calledFrom(DILocation *location, DILocation *caller) {
   if (!location || location->getLine() == 0)
@@ -29,8 +22,8 @@ DILocation *calledFrom(DILocation *location, DILocation *caller) {
                          location->getScope(), calledFrom(location->getInlinedAt(), caller));
 }
 
-/// Returns the number of instructions added, and appends the calls among them to `calls`.
-size_t inlineCall(CallInst &call, std::vector<CallInst *> &calls) {
+/// Appends the calls that this brings in to `calls`.
+void inlineCall(CallInst &call, std::vector<CallInst *> &calls) {
   Function &target = *call.getFunction();
   const SmallVector<Value *> arguments(call.args());
   const std::vector<BasicBlock *> blocks =
@@ -46,11 +39,9 @@ size_t inlineCall(CallInst &call, std::vector<CallInst *> &calls) {
   }
   call.eraseFromParent();
 
-  size_t added = 0;
   for (BasicBlock *block : blocks) {
     block->moveBefore(after);
     for (Instruction &instruction : make_early_inc_range(*block)) {
-      ++added;
       if (isa<AllocaInst>(instruction))
         instruction.moveBefore(target.getEntryBlock().begin());
       else if (definedCallee(instruction))
@@ -67,7 +58,6 @@ size_t inlineCall(CallInst &call, std::vector<CallInst *> &calls) {
     result->replaceAllUsesWith(result->getIncomingValue(0));
     result->eraseFromParent();
   }
-  return added;
 }
 
 /// A pointer argument is a global that stands for its object. Other arguments are loaded.
@@ -88,23 +78,16 @@ Value *createArgument(Build &build, Builder &builder, const Argument &argument,
 
 } // namespace
 
-std::vector<Function *> reachableFunctions(Build &build, Function &body) {
-  SetVector<Function *, std::vector<Function *>> functions;
-  functions.insert(&body);
-  for (size_t next = 0; next < functions.size(); ++next) {
-    for (Instruction *instruction : instructionsOf(*functions[next])) {
-      const auto *call = dyn_cast<CallInst>(instruction);
-      if (isa<CallBrInst>(instruction) || (call && call->isInlineAsm()))
-        build.refuse(*instruction, "inline assembly");
-      if (isa<IndirectBrInst, VAArgInst>(instruction))
-        build.refuse(*instruction, "computed goto and variadic functions");
-      if (call && !call->getCalledFunction())
-        build.refuse(*call, "calls through a pointer or with the wrong type");
-      if (Function *callee = definedCallee(*instruction))
-        functions.insert(callee);
-    }
+void splitLongBlocks(Function &function) {
+  std::vector<Instruction *> cuts;
+  for (BasicBlock &block : function) {
+    size_t length = 0;
+    for (Instruction &instruction : block)
+      if (!isa<PHINode>(instruction) && ++length % longBlock == 0)
+        cuts.push_back(&instruction);
   }
-  return functions.takeVector();
+  for (Instruction *cut : reverse(cuts))
+    cut->getParent()->splitBasicBlock(cut);
 }
 
 std::vector<BasicBlock *> copyBody(Function &source, Function &target, ArrayRef<Value *> arguments,
@@ -149,12 +132,10 @@ void flatten(Build &build, Function &body, const Signature &signature) {
   std::vector<CallInst *> calls{builder.CreateCall(&body, arguments)};
   builder.CreateRetVoid();
 
-  for (size_t size = 0; !calls.empty();) {
+  while (!calls.empty()) {
     CallInst *call = calls.back();
     calls.pop_back();
-    if (size > maxInstructions)
-      build.refuse(*call, "kernels of more than two million instructions after inlining");
-    size += inlineCall(*call, calls);
+    inlineCall(*call, calls);
   }
 }
 

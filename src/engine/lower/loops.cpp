@@ -1,5 +1,6 @@
 // Work-items must meet at the same barrier in the same iteration of every loop around it, and a
 // loop that may not end must be stoppable.
+#include "engine/debug_target.h"
 #include "engine/lower/passes.h"
 
 #include <llvm/Analysis/AssumptionCache.h>
@@ -106,7 +107,7 @@ void instrumentLoops(Build &build) {
     leaveIfStopped(build, *branch, true);
   for (Instruction *instruction : instructionsOf(*build.item))
     if (auto *call = dyn_cast<CallInst>(instruction);
-        call && build.hooks.contains(call->getCalledOperand()))
+        call && build.hooks.contains(call->getCalledOperand()) && !call->hasFnAttr(neverAborts))
       leaveIfStopped(build, *call->getNextNode(), false);
 }
 

@@ -7,8 +7,20 @@
 
 namespace kloupe::engine {
 
-/// The kernel's body and each function that it can reach.
-std::vector<llvm::Function *> reachableFunctions(Build &build, llvm::Function &body);
+/// Throws Unsupported if the kernel, as Clang made it, uses what cannot be run or checked, or if it
+/// would be too large once it is flat.
+void screenKernel(const Build &build, llvm::Function &body, uint64_t sourceBytes);
+
+/// The calls of the user's own functions.
+std::vector<llvm::CallInst *> callsIn(llvm::Function &function);
+/// The kernel's body, and then each function that it can reach.
+std::vector<llvm::Function *> reachableFunctions(llvm::Function &body);
+/// The same functions, callees first, with those that call each other together.
+struct CallGroup {
+  std::vector<llvm::Function *> functions;
+  bool isRecursive = false;
+};
+std::vector<CallGroup> callGroups(llvm::Function &body);
 
 /// Adds the objects of the program's variables and of the kernel's parameters.
 void describeObjects(Build &build, llvm::Function &body, const Signature &signature);
@@ -34,8 +46,13 @@ void removeRecursion(Build &build, std::vector<llvm::Function *> &functions);
 std::vector<llvm::BasicBlock *> copyBody(llvm::Function &source, llvm::Function &target,
                                          llvm::ArrayRef<llvm::Value *> arguments,
                                          llvm::DILocation *caller);
+/// Each check splits its block, at a cost that grows with the block's length.
+void splitLongBlocks(llvm::Function &function);
 /// Makes Build::item, with every call of the user's functions inlined.
 void flatten(Build &build, llvm::Function &body, const Signature &signature);
+
+/// Turns the loads and stores that hand back a function's large struct into copies.
+void copyLargeValuesInMemory(llvm::Function &function);
 
 /// Replaces the builtins that touch memory or other work-items. Pure ones stay as calls.
 void lowerBuiltins(Build &build);

@@ -6,6 +6,8 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include <deque>
+
 namespace kloupe::engine {
 
 using namespace llvm;
@@ -17,24 +19,6 @@ constexpr uint64_t minDepth = 16;
 constexpr uint64_t stackBytes = uint64_t{1} << 20;
 
 using Functions = SetVector<Function *>;
-
-std::vector<CallInst *> callsIn(Function &function) {
-  std::vector<CallInst *> calls;
-  for (Instruction *instruction : instructionsOf(function))
-    if (auto *call = dyn_cast<CallInst>(instruction);
-        call && !call->getCalledFunction()->isDeclaration())
-      calls.push_back(call);
-  return calls;
-}
-
-/// Everything that one or more calls lead to.
-Functions calleesOf(Function &function) {
-  Functions found;
-  for (size_t next = 0; next <= found.size(); ++next)
-    for (CallInst *call : callsIn(next == 0 ? function : *found[next - 1]))
-      found.insert(call->getCalledFunction());
-  return found;
-}
 
 /// Afterwards each call within the cycle starts a block, and only memory outlives a block.
 void demoteValues(Function &function, const Functions &cycle) {
@@ -207,25 +191,24 @@ private:
 } // namespace
 
 void removeRecursion(Build &build, std::vector<Function *> &functions) {
-  std::map<Function *, Functions> callees;
-  for (Function *function : functions)
-    callees[function] = calleesOf(*function);
-  std::map<Function *, Functions> cycles;
-  for (Function *function : functions)
-    for (Function *callee : callees[function])
-      if (callees[callee].contains(function))
-        cycles[function].insert(callee);
-  if (cycles.empty())
-    return;
-  for (const auto &[function, cycle] : cycles)
-    demoteValues(*function, cycle);
+  std::deque<Functions> groups;
+  std::map<Function *, const Functions *> cycles;
+  for (const CallGroup &group : callGroups(*functions.front())) {
+    if (!group.isRecursive)
+      continue;
+    const Functions &cycle = groups.emplace_back(group.functions.begin(), group.functions.end());
+    for (Function *function : cycle) {
+      cycles[function] = &cycle;
+      demoteValues(*function, cycle);
+    }
+  }
 
   // The first function is the kernel's body, and the machine for it takes its place.
   std::map<Function *, Function *> machines;
   const auto machineFor = [&](Function *function) {
     Function *&machine = machines[function];
     if (!machine) {
-      machine = Machine(build, *function, cycles[function]).create();
+      machine = Machine(build, *function, *cycles[function]).create();
       functions.push_back(machine);
     }
     return machine;

@@ -1,6 +1,6 @@
 // Recovers what the source said from the fixed patterns in which Clang spells it. This must happen
-// before variables move to registers, when `v = p[i]; v.x = 1; p[i] = v` would look like `p[i].x =
-// 1`.
+// before variables move to registers, when `v = p[i]; v.x = 1; p[i] = v` would look like
+// `p[i].x = 1`.
 #include "engine/lower/passes.h"
 
 #include <llvm/IR/Operator.h>
@@ -10,11 +10,6 @@ namespace kloupe::engine {
 using namespace llvm;
 
 namespace {
-
-unsigned lanesOf(const Type *type) {
-  const auto *vector = dyn_cast<FixedVectorType>(type);
-  return vector ? vector->getNumElements() : 0;
-}
 
 bool isThreeLaneVariable(const Value *pointer) {
   const auto *slot = dyn_cast<AllocaInst>(pointer);
@@ -120,14 +115,9 @@ void narrowLoad(LoadInst &load) {
 template <typename Access> std::vector<Access *> vectorAccesses(Function &function) {
   std::vector<Access *> accesses;
   for (Instruction *instruction : instructionsOf(function))
-    if (isa<Access>(instruction) && lanesOf(getLoadStoreType(instruction)) != 0)
+    if (isa<Access>(instruction) && getLoadStoreType(instruction)->isVectorTy())
       accesses.push_back(cast<Access>(instruction));
   return accesses;
-}
-
-bool isZero(const Value *index) {
-  const auto *constant = dyn_cast<ConstantInt>(index);
-  return constant && constant->isZero();
 }
 
 bool isSubscript(const GEPOperator *step) {

@@ -26,7 +26,6 @@ ObjectInfo describeGlobal(Build &build, const GlobalVariable &global) {
   object.space = spaceOf(global.getAddressSpace());
   object.home =
       object.space == Space::Local ? ObjectInfo::Home::Nowhere : ObjectInfo::Home::Program;
-  object.symbol = global.getName();
   object.size = build.module.getDataLayout().getTypeAllocSize(global.getValueType());
   SmallVector<DIGlobalVariableExpression *, 1> debug;
   global.getDebugInfo(debug);
@@ -79,7 +78,7 @@ void describeObjects(Build &build, Function &body, const Signature &signature) {
 
   build.info.firstArgument = objects.size();
   for (const Parameter &parameter : signature.parameters)
-    objects.push_back({ObjectInfo::Home::Argument, parameter.space, parameter.name});
+    objects.push_back({ObjectInfo::Home::Argument, parameter.space});
   for (const DbgVariableRecord *declaration : declarationsIn(body)) {
     const DILocalVariable &variable = *declaration->getVariable();
     if (variable.getArg() == 0)

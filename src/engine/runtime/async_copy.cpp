@@ -1,5 +1,6 @@
 // An asynchronous copy is made as soon as the whole group has asked for it. Only the race check
 // treats it as still running, until the wait.
+#include "engine/limits.h"
 #include "engine/runtime/worker.h"
 
 namespace kloupe::engine {
@@ -47,6 +48,11 @@ void Worker::copyElement(uint32_t index, const Location &to, const Location &fro
 }
 
 void Worker::startCopy(uint32_t site, const Items &items) {
+  if (pendingCopies.size() == limits::pendingCopies) {
+    copiedTooMuch = true;
+    for (const PendingCopy &copy : std::exchange(pendingCopies, {}))
+      finishCopy(copy);
+  }
   const Operands arguments = operands(site, items.front());
   const uint64_t size = info.sites[site].size;
   const Location to = locate(arguments.bits(0));
@@ -69,16 +75,19 @@ void Worker::startCopy(uint32_t site, const Items &items) {
     operands(site, item).answer(copy.event);
 }
 
-void Worker::waitForCopies(uint32_t site) {
-  const auto finish = [&](const PendingCopy &copy, uint64_t address, uint64_t stride) {
+void Worker::finishCopy(const PendingCopy &copy) {
+  const uint64_t size = info.sites[copy.site].size;
+  for (const auto &[address, stride] :
+       {std::pair(copy.target, copy.targetStride), {copy.source, copy.sourceStride}}) {
     const Location start = locate(address);
-    const uint64_t size = info.sites[copy.site].size;
     for (uint64_t element = 0; start.object.races && element < copy.count; ++element)
       if (const uint64_t offset = start.offset + element * stride;
           offset < start.object.size && size <= start.object.size - offset)
         races.finishCopy(copy.site, start.object, offset, size);
-  };
+  }
+}
 
+void Worker::waitForCopies(uint32_t site) {
   const Operands arguments = operands(site, context.item);
   const Location list = locate(arguments.bits(1));
   for (int32_t index = 0; index < static_cast<int32_t>(arguments.bits(0)); ++index) {
@@ -88,10 +97,8 @@ void Worker::waitForCopies(uint32_t site) {
       return;
     std::memcpy(&event, plane(at, &abi::Object::data, context.item), sizeof event);
     std::erase_if(pendingCopies, [&](const PendingCopy &copy) {
-      if (copy.event == event) {
-        finish(copy, copy.target, copy.targetStride);
-        finish(copy, copy.source, copy.sourceStride);
-      }
+      if (copy.event == event)
+        finishCopy(copy);
       return copy.event == event;
     });
   }

@@ -1,6 +1,6 @@
 #include "engine/runtime/binding.h"
 
-#include "engine/image_access.h"
+#include "engine/images/access.h"
 
 #include <cstring>
 
@@ -43,7 +43,7 @@ std::vector<std::span<uint8_t>> Storage::planes() const {
 }
 
 Binding::Binding(ProgramState &owner, const Kernel &code, launch::Launch &request,
-                 const Geometry &shape, bool trackReads)
+                 const Geometry &shape, const RunOptions &options)
     : program(owner), kernel(code), launch(request), geometry(shape),
       values(request.arguments.size() * valueSlotSize) {
   const KernelInfo &info = kernel.info;
@@ -78,9 +78,10 @@ Binding::Binding(ProgramState &owner, const Kernel &code, launch::Launch &reques
   }
   std::ranges::sort(sharedObjects, {}, [&](uint32_t id) { return objects[id].address; });
 
+  footprint = Footprint(*this, options.shadowLimit);
   uint64_t largest = 0;
   for (Storage &storage : storages) {
-    createShadows(storage, trackReads);
+    createShadows(storage, options.trackReads);
     if (kernel.variant.uninitialized && !storage.unset)
       largest = std::max(largest, storage.bytes.size());
   }
@@ -158,11 +159,10 @@ void Binding::bindArgument(size_t index) {
 
 void Binding::createShadows(Storage &storage, bool trackReads) {
   const uint64_t size = storage.bytes.size();
-  const bool isSet = !storage.memory || storage.memory->written.covers({0, size});
-  if (kernel.variant.uninitialized && (!isSet || storage.usage.changed())) {
+  if (kernel.variant.uninitialized && storage.mayBeUnset()) {
     storage.unset = Zeroed<uint8_t>(size);
     storage.origins = Zeroed<uint8_t>(size + originSlack);
-    if (!isSet) {
+    if (!storage.startsSet()) {
       std::memset(storage.unset.data(), 0xff, size);
       const launch::RangeSet written = storage.memory->written.slice({0, size});
       for (const launch::Range &range : written.ranges())
@@ -197,8 +197,7 @@ void Binding::updateWrittenRanges() const {
     launch::RangeSet &written = storage.memory->written;
     if (!kernel.variant.uninitialized)
       written = launch::RangeSet::whole(storage.bytes.size());
-    else if (storage.usage.copiedInto || kernel.variant.debug ||
-             !written.covers({0, storage.bytes.size()}))
+    else if (storage.usage.copiedInto || kernel.variant.debug || !storage.startsSet())
       written = rangesOf(storage.unset.bytes(), 0);
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/kernel.h"
+#include "engine/runtime/footprint.h"
 #include "engine/runtime/races.h"
 
 namespace kloupe::engine {
@@ -19,6 +20,8 @@ struct Storage {
   std::unique_ptr<RaceShadow> races;
   Zeroed<Touch> firstTouch; ///< For each byte, if reads are tracked.
 
+  bool startsSet() const { return !memory || memory->written.covers({0, bytes.size()}); }
+  bool mayBeUnset() const { return !startsSet() || usage.changed(); }
   /// The bytes and every shadow.
   std::vector<std::span<uint8_t>> planes() const;
 };
@@ -27,7 +30,7 @@ class Binding {
 public:
   /// The arguments must have been checked.
   Binding(ProgramState &owner, const Kernel &code, launch::Launch &request, const Geometry &shape,
-          bool trackReads);
+          const RunOptions &options);
 
   ProgramState &program;
   const Kernel &kernel;
@@ -48,6 +51,7 @@ public:
   std::vector<Storage> storages; ///< The launch's memory comes first.
   std::vector<uint8_t> values;
   Releases releases;
+  Footprint footprint;
 
   /// The object that a pointer's value leads to, or 0.
   uint32_t objectAt(uint64_t address) const;

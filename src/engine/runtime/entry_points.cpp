@@ -18,8 +18,7 @@ const Object *lookUp(Context *context, uint64_t address) noexcept {
 void badAccess(Context *context, uint32_t site, const Object *object, int64_t offset, uint64_t size,
                int64_t windowStart, uint64_t windowSize) noexcept {
   Worker &worker = *context->worker;
-  const Operation operation = worker.info.sites[site].operation;
-  const bool writes = operation == Operation::Write || operation == Operation::AtomicWrite;
+  const bool writes = isStore(worker.info.sites[site].operation);
   if (size != 0)
     worker.reportBadAccess(site,
                            {worker.idOf(*object), offset, size, writes, windowStart, windowSize});

@@ -172,7 +172,8 @@ Result execute(ProgramState &program, const Kernel &kernel, launch::Launch &laun
   if (kernel.info.prints || kernel.info.dependsOnOrder || options.trackReads)
     threads = 1;
   for (threads = std::clamp<uint64_t>(result.groups, 1, threads);; threads = 1) {
-    Binding binding(program, kernel, launch, geometry, options.trackReads);
+    Binding binding(program, kernel, launch, geometry, options);
+    threads = std::min<uint64_t>(threads, binding.footprint.mostThreads);
     std::optional<Backup> backup;
     if (threads > 1 && (kernel.variant.races || groupsMayInteract(binding)))
       backup.emplace(binding);

@@ -1,17 +1,8 @@
 // Call stacks, and the findings that have a second place.
 #include "engine/runtime/explain.h"
 
-#include "support/text.h"
-
 namespace kloupe::engine {
 namespace {
-
-std::string lineOf(const compile::SourceFile *file, unsigned line) {
-  if (!file || line == 0)
-    return {};
-  const std::vector<std::string_view> lines = splitLines(plainText(file->text));
-  return line <= lines.size() ? std::string(lines[line - 1]) : std::string();
-}
 
 std::string describeUse(const Site &site) {
   switch (site.operation) {
@@ -34,9 +25,8 @@ std::string describeSide(const Site &site, const RaceAccess &access, const WorkI
   const char *verb = access.writes ? "writes" : "reads";
   if (site.operation == Operation::AsyncCopy)
     return fmt::format("`{}` {}", site.builtin, verb);
-  const bool isAtomic =
-      site.operation == Operation::AtomicRead || site.operation == Operation::AtomicWrite;
-  return fmt::format("work-item {} {}{}", item.describe(), isAtomic ? "atomically " : "", verb);
+  return fmt::format("work-item {} {}{}", item.describe(),
+                     isAtomic(site.operation) ? "atomically " : "", verb);
 }
 
 } // namespace
@@ -44,10 +34,8 @@ std::string describeSide(const Site &site, const RaceAccess &access, const WorkI
 CallStack Explainer::stackOf(uint32_t place) const {
   CallStack stack;
   do {
-    const Place &at = info.places[place];
-    stack.push_back({at.function, at.file, at.line, at.column,
-                     lineOf(binding.program.compiled.findFile(at.file), at.line)});
-    place = at.caller;
+    stack.push_back(info.places[place].frame);
+    place = info.places[place].caller;
   } while (place != 0);
   return stack;
 }
@@ -86,7 +74,10 @@ void Explainer::race(Finding &finding, uint32_t object, uint64_t offset, uint64_
                   target, second);
   finding.related = {second + " it here", stackOf(otherSite.place), other};
 
-  if (here.group != there.group)
+  if (otherSite.operation == Operation::Read && info.sites[here.site].builtin.ends_with("cmpxchg"))
+    finding.hints.emplace_back("a plain read races with an atomic; to start a compare-and-swap "
+                               "loop, guess the value or take it from atomic_or(p, 0)");
+  else if (here.group != there.group)
     finding.hints.emplace_back("they are in different work-groups, which no barrier orders");
   else if (otherSite.operation == Operation::AsyncCopy)
     finding.hints.emplace_back(

@@ -35,24 +35,27 @@ struct HostLayout {
   uint64_t alignment = 1;
 };
 
-/// The type as a host would lay it out that takes vectors for arrays, or that packs everything.
-HostLayout hostLayout(const KernelInfo &info, const TypeInfo &type, bool packed) {
-  if (type.kind == Kind::Scalar)
-    return {type.size, packed ? 1 : std::max<uint64_t>(type.size, 1)};
-  if (type.kind != Kind::Struct) {
-    const HostLayout element = hostLayout(info, info.types[type.element], packed);
-    return {element.size * type.count, element.alignment};
+/// The type's size as a host would lay it out that takes vectors for arrays, or that packs
+/// everything. Each type comes after its parts in the table.
+uint64_t hostSize(const KernelInfo &info, uint32_t wanted, bool packed) {
+  std::vector<HostLayout> layouts;
+  for (const TypeInfo &type : std::span(info.types).first(wanted + 1)) {
+    HostLayout layout;
+    const auto align = [&](uint64_t to) { layout.size = (layout.size + to - 1) / to * to; };
+    if (type.kind == Kind::Scalar)
+      layout = {type.size, packed ? 1 : std::max<uint64_t>(type.size, 1)};
+    else if (type.kind != Kind::Struct)
+      layout = {layouts[type.element].size * type.count, layouts[type.element].alignment};
+    for (const TypeInfo::Field &field : type.fields) {
+      const HostLayout &member = layouts[field.type];
+      align(member.alignment);
+      layout.size += member.size;
+      layout.alignment = std::max(layout.alignment, member.alignment);
+    }
+    align(layout.alignment);
+    layouts.push_back(layout);
   }
-  HostLayout layout;
-  const auto align = [&](uint64_t to) { layout.size = (layout.size + to - 1) / to * to; };
-  for (const TypeInfo::Field &field : type.fields) {
-    const HostLayout member = hostLayout(info, info.types[field.type], packed);
-    align(member.alignment);
-    layout.size += member.size;
-    layout.alignment = std::max(layout.alignment, member.alignment);
-  }
-  align(layout.alignment);
-  return layout;
+  return layouts.back().size;
 }
 
 } // namespace
@@ -155,7 +158,7 @@ void Explainer::hintAtLayout(Finding &finding, const Part &buffer, const BadAcce
     return;
   }
   for (const bool packed : {false, true}) {
-    const uint64_t size = hostLayout(info, element, packed).size;
+    const uint64_t size = hostSize(info, buffer.type, packed);
     if (size == 0 || size >= element.size || buffer.size % size != 0 || index >= buffer.size / size)
       continue;
     finding.hints.push_back(fmt::format(

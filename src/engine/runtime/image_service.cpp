@@ -1,5 +1,5 @@
 // Checks and makes image accesses. engine/images has the formats and the filters.
-#include "engine/image_access.h"
+#include "engine/images/access.h"
 #include "engine/runtime/worker.h"
 
 #include <bit>

@@ -1,5 +1,6 @@
 #include "engine/runtime/races.h"
 
+#include "engine/limits.h"
 #include "engine/runtime/worker.h"
 
 #include <bit>
@@ -19,12 +20,18 @@ bool isWrite(const Site &site) {
          site.operation != Operation::ImageRead;
 }
 
+bool canRace(const Usage &usage) { return usage.written || (usage.atomic && usage.read); }
+
 } // namespace
+
+uint64_t RaceShadow::bytesFor(uint64_t size, const Usage &usage) {
+  const unsigned stamps = (usage.written ? 1 : 0) + (usage.read ? 2 : 0) + (usage.atomic ? 2 : 0);
+  return canRace(usage) ? size / usage.granule * stamps * sizeof(Stamp) : 0;
+}
 
 std::unique_ptr<RaceShadow> RaceShadow::create(uint64_t size, const Usage &usage, bool isLocal,
                                                bool kernelSynchronizes) {
-  const bool canRace = usage.written || (usage.atomic && usage.read);
-  if (!canRace && !(usage.atomic && kernelSynchronizes))
+  if (!canRace(usage) && !(usage.atomic && kernelSynchronizes))
     return nullptr;
   auto shadow = std::make_unique<RaceShadow>();
   shadow->cellShift = std::countr_zero(usage.granule);
@@ -32,9 +39,9 @@ std::unique_ptr<RaceShadow> RaceShadow::create(uint64_t size, const Usage &usage
   const uint64_t cells = (size >> shadow->cellShift) + 1;
   if (usage.written)
     shadow->writes = Zeroed<Stamp>(cells);
-  if (canRace && usage.read)
+  if (canRace(usage) && usage.read)
     shadow->reads = Zeroed<Stamp>(2 * cells);
-  if (canRace && usage.atomic)
+  if (canRace(usage) && usage.atomic)
     shadow->atomics = Zeroed<Stamp>(2 * cells);
   return shadow;
 }
@@ -47,7 +54,8 @@ Races::Races(Worker &owner, Releases *log)
   timeShift = itemShift + std::bit_width(geometry.groupSize);
   groupShift = 64 - std::bit_width(geometry.groups | 1);
   if (groupShift < timeShift + minTimeBits && worker.binding.kernel.variant.races)
-    throw Unsupported("the race check does not support a launch of this many work-items");
+    throw Unsupported("the race check does not support a launch of this many work-items; "
+                      "leave races out of --checks");
   itemMask = (Stamp{1} << timeShift) - (Stamp{1} << itemShift);
   timeMask = (Stamp{1} << groupShift) - (Stamp{1} << timeShift);
   ownerMask = itemMask | (~Stamp{0} << groupShift);
@@ -110,11 +118,15 @@ void Races::fence(const Site &site) {
 
 void Races::synchronize(const Site &site, const void *flag) {
   ItemSync &item = items[context.item];
-  item.sawRelease |= releases->flags.contains(flag);
+  item.sawRelease |= releases->overflowed || releases->flags.contains(flag);
   item.acquired |= site.acquires && item.sawRelease;
   if (site.releases)
     fence({.releases = true});
   if (site.operation != Operation::AtomicWrite || (item.fencedAt == 0 && groupFencedAt == 0))
+    return;
+  releases->overflowed |=
+      std::max(releases->byItem.size(), releases->flags.size()) >= limits::releasingItems;
+  if (releases->overflowed)
     return;
   releases->flags.insert(flag);
   releases->byItem[stampOf(0) & ownerMask] = item.fencedAt;
@@ -140,6 +152,8 @@ bool Races::isSynchronized(Stamp earlier, Stamp access, bool isLocal) const {
     return true;
   if (items.empty() || !items[context.item].acquired)
     return false;
+  if (releases->overflowed)
+    return true;
   const auto ofItem = releases->byItem.find(earlier & ownerMask);
   const auto ofGroup = releases->byGroup.find(earlier >> groupShift);
   return (ofItem != releases->byItem.end() && earlier < ofItem->second) ||

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "engine/abi.h"
+#include "engine/geometry.h"
 #include "engine/kernel_info.h"
-#include "engine/runtime/geometry.h"
 #include "engine/runtime/zeroed.h"
 
 #include <unordered_map>
@@ -22,6 +22,8 @@ struct RaceShadow {
   /// Null if memory that is used in this way needs no check.
   static std::unique_ptr<RaceShadow> create(uint64_t size, const Usage &usage, bool isLocal,
                                             bool kernelSynchronizes);
+  /// The most memory that such a shadow takes.
+  static uint64_t bytesFor(uint64_t size, const Usage &usage);
 
   unsigned cellShift = 0;
   bool isLocal = false;
@@ -38,6 +40,8 @@ struct Releases {
   /// For a work-item, and for a whole group: its accesses with a lower stamp were released.
   std::unordered_map<Stamp, Stamp> byItem;
   std::unordered_map<uint64_t, Stamp> byGroup;
+  /// There were too many to keep, so every access now counts as released.
+  bool overflowed = false;
 };
 
 /// One side of a race.

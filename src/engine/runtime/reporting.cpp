@@ -1,5 +1,6 @@
 // How a worker counts and keeps findings.
 #include "engine/debug_target.h"
+#include "engine/limits.h"
 #include "engine/runtime/worker.h"
 
 namespace kloupe::engine {
@@ -39,17 +40,16 @@ void Worker::reportRace(const abi::Object &object, uint64_t offset, uint64_t siz
   // Whichever came first, the finding is at the access that is most likely the mistake.
   const auto blame = [&](const RaceAccess &access) {
     const Site &site = info.sites[access.site];
-    const Place &place = info.places[site.place];
+    const Frame &place = info.places[site.place].frame;
     return std::tuple(site.operation != Operation::AsyncCopy, access.writes,
                       site.operation != Operation::AtomicWrite, place.line, place.column);
   };
   const bool blameFirst = blame(first) > blame(second);
   const RaceAccess &here = blameFirst ? first : second;
   const RaceAccess &there = blameFirst ? second : first;
-  report(
-      FindingKind::DataRace, here.site,
-      [&](Finding &finding) { explainer.race(finding, idOf(object), offset, size, here, there); },
-      there.site);
+  report(FindingKind::DataRace, here.site, [&](Finding &finding) {
+    explainer.race(finding, idOf(object), offset, size, here, there);
+  });
 }
 
 void Worker::reportDivergence(uint32_t begin, uint32_t end) {
@@ -89,6 +89,34 @@ void Worker::requireSameOperands(uint32_t site, const Items &items, size_t first
   }
 }
 
+namespace {
+
+void warnOfLimits(std::span<const std::unique_ptr<Worker>> workers,
+                  std::vector<std::string> &warnings) {
+  const auto any = [&](auto passed) {
+    return std::ranges::any_of(workers, [&](const auto &worker) { return passed(*worker); });
+  };
+  if (any([](const Worker &worker) { return worker.printedTooMuch; }))
+    warnings.push_back(fmt::format("the kernel printed more than {} MiB; the rest is dropped",
+                                   limits::printedBytes >> 20));
+  const Binding &binding = workers.front()->binding;
+  if (!binding.kernel.variant.races)
+    return;
+  if (any([](const Worker &worker) { return worker.races.ranOutOfTime; }))
+    warnings.emplace_back("a work-group passed more barriers than the race check can count; "
+                          "later races inside it were not looked for");
+  if (any([](const Worker &worker) { return worker.copiedTooMuch; }))
+    warnings.push_back(fmt::format("a work-group had more than {} asynchronous copies under way; "
+                                   "the race check took those as finished",
+                                   limits::pendingCopies));
+  if (binding.releases.overflowed)
+    warnings.push_back(fmt::format("more than {} work-items made a release; from then on, races of "
+                                   "work-items that had acquired were not looked for",
+                                   limits::releasingItems));
+}
+
+} // namespace
+
 void gather(std::span<const std::unique_ptr<Worker>> workers, Result &result) {
   std::vector<Worker::Record *> records;
   for (const std::unique_ptr<Worker> &worker : workers) {
@@ -101,18 +129,18 @@ void gather(std::span<const std::unique_ptr<Worker>> workers, Result &result) {
   // The records of one group are in one worker's list, in the order in which they happened.
   std::ranges::sort(records, {},
                     [](Worker::Record *record) { return std::pair(record->group, record); });
+  std::map<std::tuple<FindingKind, unsigned, unsigned, std::string>, size_t> numbers;
   for (Worker::Record *record : records) {
-    const auto same = std::ranges::find_if(
-        result.findings, [&](const Finding &finding) { return finding.sameSite(record->finding); });
-    if (same == result.findings.end())
-      result.findings.push_back(std::move(record->finding));
+    Finding &finding = record->finding;
+    const Frame &at = finding.stack.front();
+    const auto [number, isNew] =
+        numbers.try_emplace({finding.kind, at.line, at.column, at.file}, result.findings.size());
+    if (isNew)
+      result.findings.push_back(std::move(finding));
     else
-      same->count += record->finding.count;
+      result.findings[number->second].count += finding.count;
   }
-  if (std::ranges::any_of(workers, [](const auto &worker) { return worker->races.ranOutOfTime; }) &&
-      workers.front()->binding.kernel.variant.races)
-    result.warnings.emplace_back("a work-group passed more barriers than the race check can count; "
-                                 "later races inside it were not looked for");
+  warnOfLimits(workers, result.warnings);
 }
 
 } // namespace kloupe::engine

@@ -5,15 +5,6 @@
 #include "engine/runtime/denormals.h"
 
 namespace kloupe::engine {
-namespace {
-
-constexpr uint64_t maxLocalBytes = uint64_t{64} << 20;
-constexpr uint64_t maxPrivateBytes = uint64_t{256} << 20;
-
-/// Leaves room for the last word of origins, and keeps the next object aligned.
-uint64_t padded(uint64_t size) { return (size + 4 + 15) / 16 * 16; }
-
-} // namespace
 
 Worker::Worker(Binding &launch, const RunOptions &settings, bool isAlone)
     : binding(launch), info(launch.kernel.info), options(settings),
@@ -39,23 +30,16 @@ Worker::Worker(Binding &launch, const RunOptions &settings, bool isAlone)
 }
 
 void Worker::allocateLocalMemory() {
-  std::vector<std::pair<uint32_t, uint64_t>> offsets;
-  for (uint32_t id = 0; id < info.objects.size(); ++id) {
-    if (info.objects[id].space != Space::Local ||
-        info.objects[id].home == ObjectInfo::Home::Nowhere)
-      continue;
-    offsets.emplace_back(id, localBytes);
-    localBytes += padded(std::min(binding.details[id].size, maxLocalBytes));
-  }
-  if (localBytes > maxLocalBytes)
-    throw Unsupported(
-        "the engine does not support more than 64 MiB of local memory in a work-group");
   const Variant &variant = binding.kernel.variant;
+  const uint64_t localBytes = binding.footprint.localBytes;
   localMemory = Zeroed<uint8_t>(localBytes * 3);
-  for (const auto &[id, offset] : offsets) {
+  uint8_t *next = localMemory.data();
+  for (uint32_t id = 0; id < info.objects.size(); ++id) {
+    if (!info.objects[id].isInLocalMemory())
+      continue;
     abi::Object &object = objects[id];
     object.size = object.writableSize = binding.details[id].size;
-    object.data = localMemory.data() + offset;
+    object.data = std::exchange(next, next + padded(object.size));
     object.origins = object.data + localBytes;
     object.unset = object.origins + localBytes;
     if (variant.races) {
@@ -67,27 +51,17 @@ void Worker::allocateLocalMemory() {
 }
 
 void Worker::allocateFrames() {
-  // Work-items that never wait for each other can all use the same frame.
   const Variant &variant = binding.kernel.variant;
-  const bool overlap = info.suspends || variant.debug;
-  const uint64_t count = overlap ? binding.geometry.groupSize : 1;
-  uint64_t plane = 0;
-  for (const ObjectInfo &object : info.objects)
-    if (object.home == ObjectInfo::Home::Frame)
-      plane += padded(std::min(object.size, maxPrivateBytes));
-  const uint64_t spillSize = binding.kernel.code->spillSize;
-  if ((plane + spillSize) * count > maxPrivateBytes)
-    throw Unsupported(
-        "the engine does not support more than 256 MiB of private memory in a work-group");
-
+  const uint64_t count = binding.footprint.frames;
+  const uint64_t plane = binding.footprint.frameBytes;
   const uint64_t frameSize = plane * (variant.uninitialized ? 3 : 1);
   frames = Zeroed<uint8_t>(frameSize * count);
-  spills = Zeroed<uint8_t>(spillSize * count);
+  spills = Zeroed<uint8_t>(binding.kernel.code->spillSize * count);
   exchanges = Zeroed<uint8_t>(info.exchangeSize * count);
-  context.frameStride = overlap ? frameSize : 0;
+  context.frameStride = count > 1 ? frameSize : 0;
   context.spills = spills.data();
   context.exchanges = exchanges.data();
-  context.exchangeStride = overlap ? info.exchangeSize : 0;
+  context.exchangeStride = count > 1 ? info.exchangeSize : 0;
 
   uint8_t *next = frames.data();
   for (uint32_t id = 0; id < info.objects.size(); ++id) {
@@ -128,6 +102,7 @@ void Worker::startGroup() {
 
   // Zeros, so that what unset memory holds does not depend on the groups that this thread ran.
   const bool tracksUnset = binding.kernel.variant.uninitialized;
+  const uint64_t localBytes = binding.footprint.localBytes;
   std::memset(localMemory.data(), 0, localBytes * (tracksUnset ? 2 : 1));
   if (tracksUnset)
     std::memset(localMemory.data() + 2 * localBytes, 0xff, localBytes);

@@ -63,6 +63,8 @@ public:
   std::vector<Record> records;
   std::vector<Position> positions;
   std::string printed;
+  bool printedTooMuch = false;
+  bool copiedTooMuch = false;
   /// The result would depend on the timing of threads: the launch must start again on one.
   bool mustRunAlone = false;
   /// The same holds as soon as there is any finding.
@@ -93,11 +95,10 @@ public:
   void service(uint32_t site);
 
   // Findings. `explain` is only called for the first of a kind at a site.
-  template <typename Explain>
-  void report(FindingKind kind, uint32_t site, Explain explain, uint32_t other = 0) {
+  template <typename Explain> void report(FindingKind kind, uint32_t site, Explain explain) {
     if (!wants(kind))
       return;
-    const auto [slot, isNew] = recordAt.try_emplace(keyOf(kind, site, other), records.size());
+    const auto [slot, isNew] = recordAt.try_emplace(keyOf(kind, site), records.size());
     if (!isNew)
       ++records[slot->second].finding.count;
     if (isNew || events)
@@ -141,14 +142,16 @@ private:
   void collective(uint32_t site, const Items &items);
   void startCopy(uint32_t site, const Items &items);
   void copyElement(uint32_t site, const Location &to, const Location &from);
+  void finishCopy(const PendingCopy &copy);
   void waitForCopies(uint32_t site);
   void reportMissingWaits();
   void print(uint32_t site);
+  std::string readString(uint32_t site, uint64_t address);
   void accessImage(uint32_t site);
 
   bool wants(FindingKind kind) const;
-  static uint64_t keyOf(FindingKind kind, uint32_t site, uint32_t other) {
-    return uint64_t{site} << 36 | uint64_t{other} << 8 | static_cast<uint8_t>(kind);
+  static uint64_t keyOf(FindingKind kind, uint32_t site) {
+    return uint64_t{site} << 8 | static_cast<uint8_t>(kind);
   }
   void record(FindingKind kind, uint32_t site, bool isNew,
               const std::function<void(Finding &)> &explain);
@@ -157,7 +160,6 @@ private:
   std::vector<abi::Object> objects;
   std::vector<std::unique_ptr<RaceShadow>> localRaces;
   Zeroed<uint8_t> localMemory; ///< The data, then the origins, then the unset bits.
-  uint64_t localBytes = 0;
   Zeroed<uint8_t> frames;
   Zeroed<uint8_t> spills;
   Zeroed<uint8_t> exchanges;

@@ -7,7 +7,10 @@ namespace kloupe::engine {
 
 struct Geometry {
   /// Chooses a local size if the launch has none. Fails if the sizes do not suit the kernel.
+  /// They must have passed checkSize.
   Geometry(const launch::Launch &launch, const Signature &signature);
+  /// For a launch that has a local size and is known to suit its kernel.
+  explicit Geometry(const launch::Launch &launch) : Geometry(launch, {.uniformGroups = false}) {}
 
   unsigned dimensions;
   launch::Size3 global;
@@ -18,6 +21,7 @@ struct Geometry {
   uint32_t groupSize = 1;
 
   launch::Size3 groupId(uint64_t group) const;
+  uint64_t groupNumber(const launch::Size3 &id) const;
   /// Smaller than `local` at the far edges of a non-uniform launch.
   launch::Size3 shapeOf(const launch::Size3 &id) const;
   WorkItem workItem(uint64_t group, uint32_t item) const;

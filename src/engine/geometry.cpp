@@ -1,4 +1,6 @@
-#include "engine/runtime/geometry.h"
+#include "engine/geometry.h"
+
+#include "engine/limits.h"
 
 #include <algorithm>
 
@@ -7,8 +9,6 @@ namespace {
 
 using launch::Size3;
 
-constexpr uint64_t maxGroupSize = 16384;
-constexpr uint64_t maxWorkItems = uint64_t{1} << 48;
 constexpr uint64_t preferredGroupSize = 256;
 
 Size3 chooseLocalSize(const Size3 &global) {
@@ -38,7 +38,29 @@ Size3 unflatten(uint64_t index, const Size3 &shape) {
   return {index % shape[0], index / shape[0] % shape[1], index / shape[0] / shape[1]};
 }
 
+void checkGroupSize(const Size3 &local, unsigned dimensions) {
+  if (std::ranges::count(local, 0) != 0 || productExceeds(local, limits::groupSize))
+    fail("the local size {} must make groups of 1 to {} work-items", spell(local, dimensions),
+         limits::groupSize);
+}
+
 } // namespace
+
+void checkSize(const launch::Launch &launch) {
+  if (launch.local)
+    checkGroupSize(*launch.local, launch.dimensions);
+  if (productExceeds(launch.global, limits::workItems))
+    fail("the global size {} makes more than 2^{} work-items",
+         spell(launch.global, launch.dimensions), std::countr_zero(limits::workItems));
+  uint64_t room = limits::localBytes;
+  for (size_t index = 0; index < launch.arguments.size(); ++index) {
+    const auto *local = std::get_if<launch::LocalArgument>(&launch.arguments[index]);
+    if (local && local->size > room)
+      fail("args[{}]: the engine does not support more than {} MiB of local memory in a work-group",
+           index, limits::localBytes >> 20);
+    room -= local ? local->size : 0;
+  }
+}
 
 Geometry::Geometry(const launch::Launch &launch, const Signature &signature)
     : dimensions(launch.dimensions), global(launch.global), offset(launch.offset) {
@@ -50,10 +72,8 @@ Geometry::Geometry(const launch::Launch &launch, const Signature &signature)
   };
   if (required && local != *required)
     refuse(fmt::format("is not the kernel's reqd_work_group_size, {}", spell(*required, 3)));
-  if (std::ranges::count(local, 0) != 0 || productExceeds(local, maxGroupSize))
-    refuse(fmt::format("must make groups of 1 to {} work-items", maxGroupSize));
-  if (productExceeds(global, maxWorkItems))
-    fail("the global size {} makes more than 2^48 work-items", spell(global, dimensions));
+  if (required)
+    checkGroupSize(*required, 3);
 
   for (size_t axis = 0; axis < 3; ++axis) {
     const bool divides = global[axis] % local[axis] == 0;
@@ -67,6 +87,10 @@ Geometry::Geometry(const launch::Launch &launch, const Signature &signature)
 }
 
 Size3 Geometry::groupId(uint64_t group) const { return unflatten(group, counts); }
+
+uint64_t Geometry::groupNumber(const Size3 &id) const {
+  return id[0] + counts[0] * (id[1] + counts[1] * id[2]);
+}
 
 Size3 Geometry::shapeOf(const Size3 &id) const {
   Size3 shape{};
