@@ -4,6 +4,7 @@
 
 #include "compile/session.h"
 #include "support/error.h"
+#include "support/text.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
@@ -16,6 +17,11 @@ namespace {
 bool isBuiltinFile(const clang::PresumedLoc &place) {
   return place.isInvalid() ||
          std::string_view(place.getFilename()).starts_with(compile::builtinDirectory);
+}
+
+std::string withLineFeeds(std::string_view text) {
+  const std::vector<std::string_view> lines = splitLines(text);
+  return join(std::vector<std::string>(lines.begin(), lines.end()), "\n");
 }
 
 /// Keeps OpenCL's macros from expanding, except those that an #if needs the value of. Those are
@@ -74,7 +80,8 @@ public:
     std::string before = apart ? " " : "";
     if (file != lastFile || line != lastLine || kind == Token::Kind::Pragma || mustEndLine)
       before = (file == lastFile && line - lastLine <= 1 ? "\n" : "\n\n") + indentation(where);
-    std::erase(text, '\r');
+    if (text.find('\r') != std::string::npos)
+      text = withLineFeeds(text);
     lastFile = file;
     lastLine = line + std::ranges::count(text, '\n');
     mustEndLine = kind == Token::Kind::Pragma || text.starts_with("//");

@@ -1,5 +1,7 @@
 #include "reduce/groups.h"
 
+#include "engine/geometry.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +10,7 @@
 namespace kloupe::reduce {
 namespace {
 
+using engine::Geometry;
 using launch::Size3;
 
 /// Longer runs of groups are not thinned out one by one, or not tried at all.
@@ -21,19 +24,6 @@ Groups run(uint64_t first, uint64_t end) {
 }
 
 bool isRun(const Groups &groups) { return groups.back() - groups.front() + 1 == groups.size(); }
-
-Size3 idOf(uint64_t number, const Size3 &counts) {
-  return {number % counts[0], number / counts[0] % counts[1], number / counts[0] / counts[1]};
-}
-
-/// From OpenCL 2.0 on, the last group of a dimension may be smaller.
-Size3 sizeOf(uint64_t number, const launch::Launch &launch) {
-  Size3 id = idOf(number, groupCounts(launch));
-  Size3 size = *launch.local;
-  for (unsigned axis = 0; axis < 3; ++axis)
-    size[axis] = std::min(size[axis], launch.global[axis] - id[axis] * size[axis]);
-  return size;
-}
 
 /// An expression in `d`, the dimension that a work-item function is asked about.
 std::string byDimension(const std::array<std::string, 3> &values, unsigned dimensions,
@@ -60,10 +50,10 @@ std::string originalNumber(const Groups &groups) {
   return text + fmt::format("{})", groups.back());
 }
 
-std::string originalGroupId(const Groups &groups, const launch::Launch &launch) {
-  Size3 counts = groupCounts(launch);
+std::string originalGroupId(const Groups &groups, const Geometry &launch) {
+  const Size3 &counts = launch.counts;
   if (groups.size() == 1)
-    return byDimension(idOf(groups.front(), counts), launch.dimensions, "0");
+    return byDimension(launch.groupId(groups.front()), launch.dimensions, "0");
   std::string number = originalNumber(groups);
   return byDimension(
       std::array{launch.dimensions == 1 ? number : fmt::format("{} % {}", number, counts[0]),
@@ -73,8 +63,8 @@ std::string originalGroupId(const Groups &groups, const launch::Launch &launch) 
 }
 
 /// `inPlace`: an offset alone keeps the global ids as they were.
-std::string originalAnswers(const Groups &groups, bool inPlace, const launch::Launch &before,
-                            const launch::Launch &after, const Source &source) {
+std::string originalAnswers(const Groups &groups, bool inPlace, const Geometry &before,
+                            const Geometry &after, const Source &source) {
   std::string text;
   auto define = [&](std::string_view name, bool needed, const std::string &value) {
     if (needed)
@@ -89,15 +79,14 @@ std::string originalAnswers(const Groups &groups, bool inPlace, const launch::La
   define("get_global_id", movedIds,
          fmt::format(
              "(get_group_id(d) * {} + get_local_id(d){})",
-             byDimension(*before.local, dimensions, "1"),
+             byDimension(before.local, dimensions, "1"),
              before.offset == Size3{} ? "" : " + " + byDimension(before.offset, dimensions, "0")));
-  define("get_num_groups", uses("get_num_groups"),
-         byDimension(groupCounts(before), dimensions, "1"));
+  define("get_num_groups", uses("get_num_groups"), byDimension(before.counts, dimensions, "1"));
   define("get_global_size", uses("get_global_size"), byDimension(before.global, dimensions, "1"));
   define("get_global_offset", uses("get_global_offset") && before.offset != after.offset,
          byDimension(before.offset, dimensions, "0"));
   define("get_enqueued_local_size", uses("get_enqueued_local_size") && before.local != after.local,
-         byDimension(*before.local, dimensions, "1"));
+         byDimension(before.local, dimensions, "1"));
   if (uses("get_global_linear_id"))
     text += fmt::format("\n#define get_global_linear_id() (get_global_id(0) - {} + {} * "
                         "(get_global_id(1) - {} + {} * (get_global_id(2) - {})))",
@@ -107,18 +96,6 @@ std::string originalAnswers(const Groups &groups, bool inPlace, const launch::La
 }
 
 } // namespace
-
-Size3 groupCounts(const launch::Launch &launch) {
-  Size3 counts;
-  for (unsigned axis = 0; axis < 3; ++axis)
-    counts[axis] = (launch.global[axis] + (*launch.local)[axis] - 1) / (*launch.local)[axis];
-  return counts;
-}
-
-uint64_t groupNumber(const launch::Launch &launch, const Size3 &id) {
-  Size3 counts = groupCounts(launch);
-  return id[0] + counts[0] * (id[1] + counts[1] * id[2]);
-}
 
 std::optional<Groups> fewestGroups(Groups suspects, uint64_t total,
                                    const std::function<bool(const Groups &)> &suffices) {
@@ -153,22 +130,20 @@ std::optional<Groups> fewestGroups(Groups suspects, uint64_t total,
 }
 
 bool keepGroups(const Groups &groups, launch::Launch &launch, Source &source) {
-  Size3 size = sizeOf(groups.front(), launch);
-  if (std::ranges::any_of(groups, [&](uint64_t group) { return sizeOf(group, launch) != size; }))
+  const Geometry before(launch);
+  Size3 first = before.groupId(groups.front());
+  Size3 size = before.shapeOf(first);
+  if (std::ranges::any_of(
+          groups, [&](uint64_t group) { return before.shapeOf(before.groupId(group)) != size; }))
     return false;
-  launch::Launch before{.dimensions = launch.dimensions,
-                        .global = launch.global,
-                        .local = launch.local,
-                        .offset = launch.offset};
-  Size3 first = idOf(groups.front(), groupCounts(before));
-  bool inPlace = isRun(groups) && first[0] + groups.size() <= groupCounts(before)[0];
+  bool inPlace = isRun(groups) && first[0] + groups.size() <= before.counts[0];
 
   launch.local = size;
   launch.global = {size[0] * groups.size(), size[1], size[2]};
   for (unsigned axis = 0; axis < 3 && inPlace; ++axis)
-    launch.offset[axis] += first[axis] * (*before.local)[axis];
+    launch.offset[axis] += first[axis] * before.local[axis];
 
-  std::string macros = originalAnswers(groups, inPlace, before, launch, source);
+  std::string macros = originalAnswers(groups, inPlace, before, Geometry(launch), source);
   if (!macros.empty()) {
     Token added{.before = "\n",
                 .text = "// Only some work-groups run. They get the answers of the whole launch." +

@@ -11,10 +11,6 @@ namespace kloupe::reduce {
 /// Ascending numbers of work-groups: x + groupsX * (y + groupsY * z).
 using Groups = std::vector<uint64_t>;
 
-/// The work-groups in each dimension. The launch must have a local size.
-launch::Size3 groupCounts(const launch::Launch &launch);
-uint64_t groupNumber(const launch::Launch &launch, const launch::Size3 &id);
-
 /// The fewest groups found for which `suffices` holds, starting from the `suspects`, in which the
 /// finding was seen. Nothing if only all `total` of them do.
 std::optional<Groups> fewestGroups(Groups suspects, uint64_t total,

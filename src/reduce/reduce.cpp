@@ -1,5 +1,6 @@
 #include "reduce/reduce.h"
 
+#include "engine/geometry.h"
 #include "engine/request.h"
 #include "launch/launch_file.h"
 #include "reduce/flatten.h"
@@ -10,6 +11,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace kloupe::reduce {
 namespace {
@@ -47,8 +49,7 @@ bool agreesWhereWritten(const launch::Memory &memory, const launch::Memory &expe
 }
 
 Size sizeOf(const Launch &launch, std::span<const compile::SourceFile> files) {
-  launch::Size3 groups = groupCounts(launch);
-  Size size{files.size(), 0, groups[0] * groups[1] * groups[2], 0};
+  Size size{files.size(), 0, engine::Geometry(launch).groups, 0};
   for (const compile::SourceFile &file : files)
     size.sourceLines += splitLines(file.text).size();
   for (const launch::Memory &memory : launch.memory)
@@ -93,11 +94,24 @@ public:
 private:
   std::string_view kept() const { return goal ? "finding" : "result"; }
 
+  engine::RunOptions runOptions() const {
+    engine::RunOptions run = options.run;
+    run.print = [](std::string_view) {};
+    return run;
+  }
+
   void runOriginal() {
     if (original->units.empty())
       fail("the launch has only a program binary, and no source to reduce");
+    engine::checkSize(best.launch);
     Launch after = best.launch;
-    engine::Result result = engine::Program(original).run(after, options.run);
+    engine::Result result = engine::Program(original).run(after, runOptions());
+    if (options.suppresses)
+      std::erase_if(result.findings, options.suppresses);
+    if (result.outcome != engine::Outcome::Finished &&
+        (options.keepResults || result.findings.empty()))
+      fail("the launch timed out{}",
+           options.keepResults ? ", so it has no results to keep" : " before it had a finding");
     if (options.keepResults)
       results = std::move(after.memory);
     else if (result.findings.empty())
@@ -148,7 +162,7 @@ private:
     Rendered source = render(candidate.source);
     candidate.launch.program = programOf(source.text);
     Launch after = candidate.launch;
-    engine::RunOptions run = options.run;
+    engine::RunOptions run = runOptions();
     run.groups = groups;
     run.trackReads = true;
     run.timeoutSeconds = run.timeoutSeconds > 0 ? run.timeoutSeconds : patience;
@@ -161,7 +175,8 @@ private:
       return std::nullopt;
     }
     if (!goal)
-      return std::ranges::equal(after.memory, results, agreesWhereWritten)
+      return result.outcome == engine::Outcome::Finished &&
+                     std::ranges::equal(after.memory, results, agreesWhereWritten)
                  ? std::optional(Success{std::nullopt, result.read})
                  : std::nullopt;
     for (const engine::Finding &finding : result.findings)
@@ -192,12 +207,13 @@ private:
   }
 
   void reduceGroups() {
-    Groups suspects{groupNumber(best.launch, goal->workItem.group)};
+    const engine::Geometry geometry(best.launch);
+    Groups suspects{geometry.groupNumber(goal->workItem.group)};
     if (goal->related && goal->related->workItem)
-      suspects.push_back(groupNumber(best.launch, goal->related->workItem->group));
-    std::optional<Groups> groups =
-        fewestGroups(suspects, sizeOf(best.launch, {}).groups,
-                     [&](const Groups &some) { return attempt(best, some).has_value(); });
+      suspects.push_back(geometry.groupNumber(goal->related->workItem->group));
+    std::optional<Groups> groups = fewestGroups(suspects, geometry.groups, [&](const Groups &some) {
+      return attempt(best, some).has_value();
+    });
     if (!groups)
       return;
     Candidate fewer = best;
@@ -253,15 +269,36 @@ Reproducer reduce(Launch launch, const Options &options) {
   return Reducer(std::move(launch), options).reduce();
 }
 
+void checkFolder(const std::string &folder) {
+  std::error_code error;
+  if (!std::filesystem::exists(folder, error))
+    return;
+  if (!std::filesystem::is_directory(folder, error))
+    fail("{}: it is not a folder; give -o a new folder", folder);
+  if (!std::filesystem::is_empty(folder, error))
+    fail("{}: it is not empty; give -o a new folder", folder);
+}
+
 void writeReproducer(const Reproducer &reproducer, const std::string &folder) {
+  checkFolder(folder);
   std::string remark = "Compare the files that this writes with those from another device.";
   if (const std::optional<engine::Finding> &finding = reproducer.finding)
     remark = fmt::format("kloupe finds: {}, at line {} of the kernel, in work-item {}.",
                          engine::nameOf(finding->kind), finding->stack.front().line,
                          finding->workItem.describe());
+  std::error_code ignored;
+  const bool existed = std::filesystem::exists(folder, ignored);
   makeFolder(folder);
-  writeFile(folder + "/reproduce.c", hostProgram(reproducer.launch, remark));
-  launch::writeLaunchFile(reproducer.launch, folder);
+  try {
+    writeFile(folder + "/reproduce.c", hostProgram(reproducer.launch, remark));
+    launch::writeLaunchFile(reproducer.launch, folder);
+  } catch (...) {
+    for (const auto &entry : std::filesystem::directory_iterator(folder, ignored))
+      std::filesystem::remove_all(entry, ignored);
+    if (!existed)
+      std::filesystem::remove(folder, ignored);
+    throw;
+  }
 }
 
 uint64_t countBytes(const launch::RangeSet &bytes) {

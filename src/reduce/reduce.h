@@ -10,6 +10,8 @@ namespace kloupe::reduce {
 struct Options {
   engine::RunOptions run;
   uint64_t finding = 1; ///< Its number in the order in which `kloupe run` reports them.
+  /// Findings for which this holds are not counted.
+  std::function<bool(const engine::Finding &)> suppresses;
   /// Keep what the kernel writes, and so all its work-groups, rather than a finding.
   bool keepResults = false;
   bool rename = false;
@@ -34,7 +36,10 @@ struct Reproducer {
 /// Fails if the launch has no such finding, or if it cannot be kept.
 Reproducer reduce(launch::Launch launch, const Options &options);
 
-/// Writes launch.json with its files, and reproduce.c.
+/// Fails unless the folder is new or empty: files of the user's must not be replaced, nor sent
+/// along by mistake.
+void checkFolder(const std::string &folder);
+/// Writes launch.json with its files, and reproduce.c. After a failure the folder is as it was.
 void writeReproducer(const Reproducer &reproducer, const std::string &folder);
 
 uint64_t countBytes(const launch::RangeSet &bytes);

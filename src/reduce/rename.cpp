@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace kloupe::reduce {
 namespace {
@@ -41,17 +40,27 @@ size_t conversionEnd(const std::string &text, size_t at) {
   return ends ? last : at;
 }
 
+/// Of the escape at `at`, if it gives a character by its number. Otherwise 0.
+size_t numericEscapeLength(const std::string &literal, size_t at) {
+  char kind = literal[at + 1];
+  if (kind == 'u' || kind == 'U')
+    return kind == 'u' ? 6 : 10;
+  if (kind == 'x')
+    return literal.find_first_not_of("0123456789abcdefABCDEF", at + 2) - at;
+  size_t digits = std::min<size_t>(literal.find_first_not_of("01234567", at + 1) - at - 1, 3);
+  return digits == 0 ? 0 : digits + 1;
+}
+
 void blank(std::string &literal) {
   for (size_t at = literal.find('"') + 1; at + 1 < literal.size(); ++at) {
     if (literal[at] == '%') {
       at = conversionEnd(literal, at);
     } else if (literal[at] != '\\') {
       literal[at] = 'x';
-    } else if (char escape = literal[++at]; escape == 'x' || std::isdigit(escape) != 0) {
-      size_t end =
-          literal.find_first_not_of(escape == 'x' ? "0123456789abcdefABCDEF" : "01234567", at + 1);
-      --at;
-      literal.replace(at, (escape == 'x' ? end : std::min(end, at + 4)) - at, "x");
+    } else if (size_t length = numericEscapeLength(literal, at)) {
+      literal.replace(at, length, "x");
+    } else {
+      ++at;
     }
   }
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import resource
 import struct
 
 import pytest
@@ -255,6 +256,49 @@ def test_refusals_leave_the_folder_alone(kloupe, root, tmp_path):
     (out / "kernel.cl").write_text("mine")
     assert "not empty" in kloupe("reduce", launch, "-o", out, status=2).stderr
     assert (out / "kernel.cl").read_text() == "mine"
+
+
+def test_a_full_disk_leaves_no_folder(kloupe, tmp_path):
+    (tmp_path / "k.cl").write_text("kernel void k(global int *p) { p[1] = 0; }")
+    (tmp_path / "k.json").write_text(json.dumps(
+        {"source": "k.cl", "kernel": "k", "global": [1], "args": [ints(1)]}))
+    errors = kloupe("reduce", tmp_path / "k.json", "-o", tmp_path / "out", status=2,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))).stderr
+    assert "cannot write" in errors and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("flags, problem", [([], "timed out before it had a finding"),
+                                            (["--keep-results"], "no results to keep")])
+def test_a_launch_that_times_out_is_not_taken_for_finished(kloupe, tmp_path, flags, problem):
+    (tmp_path / "k.cl").write_text("kernel void k(global int *p) { for (;;) {} }")
+    (tmp_path / "k.json").write_text(json.dumps(
+        {"source": "k.cl", "kernel": "k", "global": [1], "args": [ints(1)]}))
+    assert problem in kloupe("reduce", tmp_path / "k.json", "-o", tmp_path / "out", "--timeout",
+                             "0.05", *flags, status=2).stderr
+
+
+def test_suppressed_findings_are_passed_over(reduce, tmp_path):
+    (tmp_path / "rules").write_text("division-by-zero")
+    reduced = reduce("kernel void k(global int *p) {\n int x = 1 / *p;\n p[1] = x;\n}",
+                     "--suppressions", tmp_path / "rules", args=[ints(1, fill=0)],
+                     **{"global": [1]})
+    assert [f["kind"] for f in reduced.report["findings"]] == ["out-of-bounds-write"]
+
+
+def test_rename_blanks_every_kind_of_escape(reduce):
+    reduced = reduce(r"""kernel void k(global int *p) { printf("\u00e9\x41-\1017\n"); p[1] = 0; }""",
+                     "--rename", args=[ints(1)], **{"global": [1]})
+    assert r'printf("xxxxx\n")' in reduced.source
+
+
+@pytest.mark.parametrize("start, end", [("\ufeff", "\r\n"), ("", "\r")])
+def test_saved_forms_of_the_source_give_the_same_reproducer(reduce, start, end):
+    code = ["/* two", "   lines \u00e9 */", "kernel void k(global int *p) {", "  // why",
+            "  p[1] = 0;", "}"]
+    reduced = reduce(start + end.join(["#define A 1 // gone", *code]), args=[ints(1)],
+                     **{"global": [1]})
+    assert (reduced.folder / "kernel.cl").read_bytes().decode() == "\n".join(code) + "\n"
+    assert reduced.report["before"]["source_lines"] == 7
 
 
 def test_every_public_bug_keeps_its_finding(kloupe, shared, tmp_path):

@@ -8,8 +8,6 @@
 #include "support/terminal.h"
 #include "support/text.h"
 
-#include <filesystem>
-
 namespace kloupe::cli {
 namespace {
 
@@ -57,26 +55,30 @@ class Reduce final : public Command {
   Checking checking;
 
   void declare(Arguments &arguments) override {
-    arguments.positional("LAUNCH", &path, "A launch file, or a folder that holds launch.json");
+    arguments.positional("LAUNCH", &path, "A launch file, or the folder of a capture");
     arguments.option("-o,--output", "DIR", &folder, "A new or empty folder for the reproducer")
         .required();
     arguments.flag("--rename", &rename, "Also drop comments, paths, strings and your identifiers");
     arguments.option("--finding", "N", &finding, "Keep the Nth finding, not the first");
     arguments.flag("--keep-results", &keepResults,
                    "Keep what the kernel writes, not a finding: for a bug in a driver");
-    checking.declareChecks(arguments);
-    arguments.option("--timeout", "SECONDS", &checking.timeout, "Stop each run after this long");
+    checking.declareRuns(arguments);
     arguments.json(&json);
   }
 
   int run() override {
-    // Files of the user's must not be replaced, nor sent along by mistake.
-    if (std::error_code error;
-        std::filesystem::exists(folder, error) && !std::filesystem::is_empty(folder, error))
-      fail("{}: it is not empty; give -o a new folder", folder);
+    reduce::checkFolder(folder);
+    if (finding && keepResults)
+      messages().warn("--finding has no effect with --keep-results");
+    findings::Suppressions suppressions = checking.suppressions();
+    const reduce::Options options{
+        .run = checking.runOptionsForFile(),
+        .finding = finding.value_or(1),
+        .suppresses = [&](const engine::Finding &found) { return suppressions.suppresses(found); },
+        .keepResults = keepResults,
+        .rename = rename,
+        .diagnostics = messages()};
     launch::Launch launch = launch::readLaunchFile(path);
-    reduce::Options options{checking.runOptions(), finding.value_or(1), keepResults, rename,
-                            messages()};
     reduce::Reproducer reproducer =
         withContext(path, [&] { return reduce::reduce(std::move(launch), options); });
     reduce::writeReproducer(reproducer, folder);
