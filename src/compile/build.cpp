@@ -117,10 +117,12 @@ void buildInChild(const BuildRequest &request, const Target &target, const SendT
 std::string whyItEnded(const BuildRequest &request, const Build &build, const ChildResult &child) {
   const Allowance allowance(request, build);
   if (request.limited && (ranOutOfMemory(child) || ranOutOfTime(child)))
-    return fmt::format("the compiler needs more than {}, the limit for a source of this size; "
-                       "'kloupe build --no-limits' lifts it",
-                       ranOutOfTime(child) ? fmt::format("{} seconds", allowance.seconds)
-                                           : fmt::format("{} MiB of memory", allowance.mebibytes));
+    return fmt::format(
+        "the compiler needs more than {}, the limit for a source of this size (or than "
+        "ulimit allows); "
+        "'kloupe build --no-limits' lifts it",
+        ranOutOfTime(child) ? fmt::format("{} seconds", allowance.seconds)
+                            : fmt::format("{} MiB of memory", allowance.mebibytes));
   const std::vector<std::string_view> lines = splitLines(trim(child.errors));
   return fmt::format("LLVM crashed: the compiler {}{}{}", child.status.describe(),
                      lines.empty() ? "" : ": ", lines.empty() ? "" : lines.front());

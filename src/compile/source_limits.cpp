@@ -1,7 +1,9 @@
 #include "compile/source_limits.h"
 
 #include "compile/session.h"
+#include "support/resource_limits.h"
 
+#include <clang/Basic/Stack.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
@@ -10,6 +12,7 @@
 #include <exception>
 
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <ucontext.h>
 
 namespace kloupe::compile {
@@ -17,13 +20,15 @@ namespace {
 
 constexpr uint64_t baseTokens = 750'000;
 constexpr uint64_t tokensPerByte = 128;
+constexpr uint64_t baseMemory = uint64_t{512} << 20;
+constexpr uint64_t memoryPerByte = 8192;
 /// A long token, or a file that is entered again, counts as one token for this many bytes.
 constexpr uint64_t bytesPerToken = 16;
 /// The parser reads `a + b + c` in a loop, but every later step recurses on it.
 constexpr uint64_t mostOperators = 50'000;
 /// Enough for that recursion. Only the pages that are touched take memory.
 constexpr size_t clangStackBytes = size_t{256} << 20;
-/// Just short of where Clang would move on to another thread.
+/// About what the parser has in the clang program.
 constexpr uintptr_t parserStackBytes = uintptr_t{7} << 20;
 
 bool lifted = false;
@@ -83,18 +88,69 @@ private:
   std::exception_ptr thrown;
 };
 
+/// What no count of tokens shows, such as `{[1000000000] = 1}`. The system can limit only a whole
+/// process, so this does nothing where other threads run.
+class MemoryLimit {
+public:
+  explicit MemoryLimit(const SideStack &stack) : stack(stack) {
+    if (lifted || __libc_single_threaded == 0)
+      return;
+    current = this;
+    limits.emplace(onExhausted);
+    llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { onExhausted(); });
+    addSource(0);
+  }
+  MemoryLimit(const MemoryLimit &) = delete;
+  MemoryLimit &operator=(const MemoryLimit &) = delete;
+  ~MemoryLimit() { release(); }
+
+  void release() {
+    if (limits)
+      llvm::remove_bad_alloc_error_handler();
+    limits.reset();
+    current = nullptr;
+  }
+
+  void addSource(uint64_t size) {
+    allowed += size * memoryPerByte;
+    if (limits)
+      limits->allowMemory(allowed);
+  }
+
+  uint64_t allowed = baseMemory;
+  bool exhausted = false;
+
+private:
+  static void onExhausted() {
+    if (current == nullptr) // Clang has started a thread.
+      std::abort();
+    current->exhausted = true;
+    current->stack.abandon();
+  }
+
+  static inline thread_local MemoryLimit *current = nullptr;
+  const SideStack &stack;
+  std::optional<ResourceLimits> limits;
+};
+
+/// What the meter and its caller share.
+struct Session {
+  SideStack stack;
+  MemoryLimit memory{stack};
+  LimitedRun result;
+};
+
 /// Sees every token, also those in directives and macros' arguments, and every macro and file.
 class Meter final : public clang::PPCallbacks {
 public:
-  Meter(clang::Preprocessor &preprocessor, const SideStack &stack,
-        std::optional<Diagnostic> &refusal)
-      : preprocessor(preprocessor), stack(stack), refusal(refusal) {}
+  Meter(clang::Preprocessor &preprocessor, Session &session)
+      : preprocessor(preprocessor), session(session) {}
 
   void onToken(const clang::Token &token) {
     if (token.isAnnotation())
       return;
     charge(1 + token.getLength() / bytesPerToken, token.getLocation());
-    if (stack.usedBytes() > parserStackBytes)
+    if (session.stack.usedBytes() > parserStackBytes)
       refuse(token.getLocation(), "statements, expressions or macros are nested too deeply");
     // Clang counts only the tokens that reach the parser.
     if (std::exchange(parsed, preprocessor.getTokenCount()) != preprocessor.getTokenCount())
@@ -114,10 +170,12 @@ public:
     const clang::SourceManager &sources = preprocessor.getSourceManager();
     const clang::OptionalFileEntryRef entry = sources.getFileEntryRefForID(file);
     const uint64_t size = sources.getFileIDSize(file);
-    if (entry && !seen.insert(&entry->getFileEntry()).second)
+    if (entry && !seen.insert(&entry->getFileEntry()).second) {
       charge(bytesPerToken + size / bytesPerToken, from);
-    else if (entry && !entry->getName().starts_with(builtinDirectory))
+    } else if (entry && !entry->getName().starts_with(builtinDirectory)) {
       allowed += size * tokensPerByte;
+      session.memory.addSource(size);
+    }
   }
 
 private:
@@ -158,14 +216,13 @@ private:
 
   void refuse(clang::SourceLocation where, std::string message) {
     const clang::SourceManager &sources = preprocessor.getSourceManager();
-    refusal = Diagnostic::plain(Severity::Error, std::move(message),
-                                locationOf(sources.getPresumedLoc(where)));
-    stack.abandon();
+    session.result.refusal = Diagnostic::plain(Severity::Error, std::move(message),
+                                               locationOf(sources.getPresumedLoc(where)));
+    session.stack.abandon();
   }
 
   clang::Preprocessor &preprocessor;
-  const SideStack &stack;
-  std::optional<Diagnostic> &refusal;
+  Session &session;
   llvm::DenseSet<const clang::FileEntry *> seen;
   uint64_t allowed = baseTokens;
   uint64_t tokens = 0;
@@ -177,33 +234,40 @@ private:
 
 /// Clang makes the preprocessor inside the action, and shows it first to these collectors.
 struct MeterInstaller final : clang::DependencyCollector {
-  MeterInstaller(const SideStack &stack, std::optional<Diagnostic> &refusal)
-      : stack(stack), refusal(refusal) {}
+  explicit MeterInstaller(Session &session) : session(session) {}
 
   void attachToPreprocessor(clang::Preprocessor &preprocessor) override {
-    auto meter = std::make_unique<Meter>(preprocessor, stack, refusal);
+    auto meter = std::make_unique<Meter>(preprocessor, session);
     preprocessor.setPreprocessToken(true);
     preprocessor.setTokenWatcher(
         [meter = meter.get()](const clang::Token &token) { meter->onToken(token); });
     preprocessor.addPPCallbacks(std::move(meter));
   }
 
-  const SideStack &stack;
-  std::optional<Diagnostic> &refusal;
+  Session &session;
 };
 
 } // namespace
 
 LimitedRun runWithinLimits(clang::CompilerInstance &compiler, clang::FrontendAction &action) {
-  LimitedRun result;
-  SideStack stack;
+  Session session;
+  LimitedRun &result = session.result;
   if (!lifted) {
     compiler.getPreprocessorOpts().DisablePragmaDebugCrash = true;
-    compiler.addDependencyCollector(std::make_shared<MeterInstaller>(stack, result.refusal));
+    compiler.addDependencyCollector(std::make_shared<MeterInstaller>(session));
   }
-  if (!stack.run([&] { result.succeeded = compiler.ExecuteAction(action); }))
+  // Clang moves to a new, small stack when it finds itself nearly 8 MiB from this point. From the
+  // side stack it is much further, which it takes for a scheme that it must leave alone.
+  clang::noteBottomOfStack(/*ForceSet=*/true);
+  if (!session.stack.run([&] { result.succeeded = compiler.ExecuteAction(action); }))
     result.refusal = Diagnostic::plain(Severity::Error, "there is no memory for Clang's stack");
-  return result;
+  session.memory.release();
+  if (session.memory.exhausted)
+    result.refusal = Diagnostic::plain(
+        Severity::Error,
+        fmt::format("Clang needs more than {} MiB of memory, the limit for a source of this size",
+                    session.memory.allowed >> 20));
+  return std::move(result);
 }
 
 void liftSourceLimits() { lifted = true; }

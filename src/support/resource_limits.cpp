@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <new>
+#include <fstream>
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -16,12 +16,10 @@ constexpr const char *outOfMemory = "out of memory";
 
 /// What RLIMIT_DATA counts.
 uint64_t mappedBytes() {
-  unsigned long pages = 0;
-  if (std::FILE *file = std::fopen("/proc/self/statm", "re")) {
-    if (std::fscanf(file, "%*u %*u %*u %*u %*u %lu", &pages) != 1)
-      pages = 0;
-    std::fclose(file);
-  }
+  std::ifstream fields("/proc/self/statm");
+  uint64_t pages = 0;
+  for (int field = 0; field < 6; ++field)
+    fields >> pages;
   return pages * ::getpagesize();
 }
 
@@ -39,12 +37,21 @@ void setLimit(int resource, uint64_t most) {
 } // namespace
 
 ResourceLimits::ResourceLimits()
+    : ResourceLimits([] {
+        std::fputs(outOfMemory, stderr);
+        ::_exit(1);
+      }) {}
+
+ResourceLimits::ResourceLimits(std::new_handler onExhausted)
     : inherited(mappedBytes()), usersMemory(limitOn(RLIMIT_DATA).rlim_cur),
-      usersSeconds(limitOn(RLIMIT_CPU).rlim_cur), usersFileSize(limitOn(RLIMIT_FSIZE).rlim_cur) {
-  std::set_new_handler([] {
-    std::fputs(outOfMemory, stderr);
-    ::_exit(1);
-  });
+      usersSeconds(limitOn(RLIMIT_CPU).rlim_cur), usersFileSize(limitOn(RLIMIT_FSIZE).rlim_cur),
+      earlierHandler(std::set_new_handler(onExhausted)) {}
+
+ResourceLimits::~ResourceLimits() {
+  setLimit(RLIMIT_DATA, usersMemory);
+  setLimit(RLIMIT_CPU, usersSeconds);
+  setLimit(RLIMIT_FSIZE, usersFileSize);
+  std::set_new_handler(earlierHandler);
 }
 
 void ResourceLimits::allowMemory(uint64_t bytes) const {

@@ -252,7 +252,7 @@ def test_isinf_of_a_vector_is_minus_one_on_nvidia(kloupe, tmp_path):
     assert (tmp_path / "k.sm_90.ptx").read_text().count(", -1, 0, %p") == 2
 
 
-@pytest.mark.parametrize("arch, room", [("gfx803", 0), ("gfx803", 4500), ("sm_90", 0),
+@pytest.mark.parametrize("arch, room", [("gfx803", 0), ("gfx803", 3300), ("sm_90", 0),
                                         ("sm_90", 2000), ("spirv64", 0)])
 def test_a_full_disk_is_no_compile_error(kloupe, tmp_path, arch, room):
     if room and arch == "sm_90" and not shutil.which("ptxas"):

@@ -1,5 +1,7 @@
 """The options of `kloupe build`, and the log that explains a failure."""
 
+import resource
+
 import pytest
 
 KERNEL = "kernel void k(global int *out) { *out = VALUE; }\n"
@@ -102,7 +104,7 @@ def test_control_characters_do_not_reach_the_terminal(kloupe, tmp_path):
 
 
 def test_a_flood_of_warnings_is_cut_short_but_a_later_error_is_kept(build):
-    log = build("void f() {" + "1;\n" * 1500 + "missing; }", status=1)
+    log = build("void f() {" + "1;\n" * 1500 + "} int g() { return missing; }", status=1)
     assert [each["severity"] for each in log] == ["warning"] * 1000 + ["note", "error"]
 
 
@@ -151,3 +153,16 @@ def test_a_quote_in_the_name_of_a_joined_source_is_explained(kloupe, tmp_path):
         (tmp_path / name).write_text("\n")
     log = kloupe("build", 'a".cl', "b.cl", cwd=tmp_path, status=1).stderr
     assert 'a".cl:1' in log and "a quote or a line end in its name" in log
+
+
+@pytest.mark.parametrize("limit, most, says", [(resource.RLIMIT_CPU, 1, "30 seconds"),
+                                               (resource.RLIMIT_DATA, 350 << 20, "MiB of memory")])
+def test_a_back_end_that_runs_away_is_stopped(kloupe, tmp_path, limit, most, says):
+    """A lower limit of the user's stands in for kloupe's own, which take long to reach."""
+    text = (".fill 1 << 40" if limit == resource.RLIMIT_CPU
+            else f".rept 1 << 40\\n// {'x' * 900}\\n.endr")
+    (tmp_path / "k.cl").write_text(f'kernel void k() {{ __asm__("{text}"); }}')
+    bounds = most, resource.getrlimit(limit)[1]
+    result = kloupe("build", tmp_path / "k.cl", "--arch", "gfx803", status=1, timeout=120,
+                    preexec_fn=lambda: resource.setrlimit(limit, bounds))
+    assert "the compiler needs more than" in result.stderr and says in result.stderr

@@ -268,7 +268,8 @@ def traced(tool, tmp_path_factory):
 @pytest.mark.parametrize("form", [
     "#0 {fault:#x} in divide a.c:5\n#1 {start:#x} in _start (/bin/my.solver+{offset:#x})\n",
     "/bin/renamed.solver(+{offset:#x})[{start:#x}]\n#0 {fault:#x} in ???",
-    "\ufeff#0\xa0\xa0\x1b[34m{fault:#018x}\x1b[m\xa0in ?? ()\r\nmy.solver(+{offset:#x})[{start:#x}]",
+    "\ufeff#0\xa0\xa0\x1b[34m{fault:#018x}\x1b[m\xa0in ?? ()\r\n"
+    "my.solver(+{offset:#x})[{start:#x}]",
     "#0 {fault:#x} in ???\rmy.solver(+{offset:#x})[{start:#x}]\r"])
 def test_backtraces_as_people_paste_them(kloupe, traced, form):
     program, fault, start = traced

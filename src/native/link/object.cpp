@@ -66,10 +66,11 @@ struct Messages {
   std::string text;
 
   void add(const llvm::SMDiagnostic &diagnostic) {
-    llvm::raw_string_ostream stream(text);
     if (text.size() >= most)
       return;
+    llvm::raw_string_ostream stream(text);
     diagnostic.print(nullptr, stream, false);
+    std::erase(text, '\0'); // One would end the message.
     // LLVM reads included files itself, and knows nothing of these marks.
     llvm::StringRef line = diagnostic.getLineContents();
     if (line.starts_with("\xef\xbb\xbf") || line.starts_with("\xff\xfe") ||

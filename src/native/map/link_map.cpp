@@ -99,6 +99,8 @@ LinkMap readLinkMap(const Bytes &bytes) {
   for (const formats::Format *format : {&elfFormat, &peFormat, &coffFormat, &machOFormat})
     if (format->probe(bytes))
       return mapOfImage(*readImage(bytes, Depth::Symbols));
+  if (bytes.empty())
+    fail("the file is empty");
   std::string text = pastedText(bytes.text());
   std::vector<std::string_view> lines = splitLines(text);
   for (auto read : {readLldMap, readMsvcMap, readGnuMap}) {

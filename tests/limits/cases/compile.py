@@ -88,9 +88,9 @@ def a_huge_string(folder: Path) -> list[str]:
     return build(folder, 'constant char text[2000000000] = "a";' + kernel("*p = text[*p];"))
 
 
-@case("needs more than 1024 MiB of memory", status=1)
+@case("Clang needs more than 512 MiB of memory", status=1)
 def a_far_designator(folder: Path) -> list[str]:
-    return build(folder, "constant int table[] = {[999999999] = 1};")
+    return layout(folder, "constant int table[] = {[999999999] = 1};")
 
 
 @case("nested more than 256 deep", status=1)
