@@ -240,8 +240,9 @@ def test_large_arrays_in_a_compressed_hip_object(kloupe, tmp_path):
         __attribute__((device)) float big[1 << 21] = {1};
         __attribute__((global)) void k(float *out) { *out = big[int(*out)]; }"""
     archs = ["gfx1100", "gfx900", "gfx90a"]
-    files.run("clang-22", "-xhip", "-nogpuinc", "-nogpulib", "--offload-compress", "-O1", "-c", "-",
-              f"--offload-arch={','.join(archs)}", "-o", tmp_path / "a.o", input=source)
+    files.run("clang-22", "-xhip", "-nogpuinc", "-nogpulib", "--offload-compress", "-O1", "-c",
+              f"--offload-arch={','.join(archs)}", files.write(tmp_path, source), "-o",
+              tmp_path / "a.o")
     assert sorted(archs_in(kloupe, tmp_path / "a.o")) == archs
 
 
@@ -272,3 +273,11 @@ def test_a_selection_that_fails_says_what_there_is(kloupe, tmp_path):
             assert held in result.stderr and not (tmp_path / "out").exists()
     path = files.write(tmp_path, files.gallium())
     assert "'tahitti' is no AMD GPU" in kloupe("disasm", path, "--arch", "tahitti", status=2).stderr
+
+
+@pytest.mark.parametrize("seed,message", [
+    ("containers/relocations-of-size-zero", "cannot read the line table: relocations: "),
+    ("host_file/name-without-an-end.o", "expected a symbol's name")])
+def test_what_llvms_readers_trust_is_checked(kloupe, root, seed, message):
+    result = kloupe("disasm", "--source", root / "fuzz/data" / seed, status=(1, 2))
+    assert message in result.stderr

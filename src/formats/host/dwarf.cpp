@@ -1,14 +1,11 @@
 #include "formats/host/dwarf.h"
 
-#include "formats/budget.h"
 #include "formats/host/readers.h"
 #include "formats/line_builder.h"
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
-#include <llvm/Object/COFF.h>
-#include <llvm/Object/Decompressor.h>
-#include <llvm/Object/ELFObjectFile.h>
+#include <llvm/Object/ObjectFile.h>
 
 #include <map>
 
@@ -156,36 +153,11 @@ private:
 };
 
 std::unique_ptr<llvm::object::ObjectFile> openObject(const Bytes &file, const char *purpose) {
-  auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), purpose);
-  checkPackedSections(file);
-  // LLVM ends the process when it walks the relocations of such a section.
-  if (const auto *coff = llvm::dyn_cast<llvm::object::COFFObjectFile>(object.get()))
-    for (const SectionRef &section : coff->sections())
-      if (const auto *header = coff->getCOFFSection(section);
-          header->NumberOfRelocations != 0 && header->VirtualAddress != 0)
-        fail("cannot read {}: section {} has relocations, so its address must be 0", purpose,
-             section.getIndex() + 1);
-  return object;
+  withContext(fmt::format("cannot read {}", purpose), [&] { checkDwarfInput(file); });
+  return take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), purpose);
 }
 
 } // namespace
-
-void checkPackedSections(const Bytes &file) {
-  auto object = take(llvm::object::ObjectFile::createObjectFile(bufferOf(file)), "the sections");
-  uint64_t total = 0;
-  for (const SectionRef &section : object->sections())
-    if (section.isCompressed()) {
-      auto packed = llvm::object::Decompressor::create(
-          "", take(section.getContents(), "a compressed section"), object->isLittleEndian(),
-          object->getBytesInAddress() == 8);
-      total = llvm::SaturatingAdd(
-          total, take(std::move(packed), "a compressed section").getDecompressedSize());
-    }
-  if (total > ReadingBudget::shareOf(file.size()))
-    fail("the compressed sections claim to unpack to {} bytes, and the limit for a file of this "
-         "size is {}",
-         total, ReadingBudget::shareOf(file.size()));
-}
 
 void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics,
                    const std::function<bool(const std::string &)> &wantsFunction) {

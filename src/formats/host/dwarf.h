@@ -11,9 +11,10 @@ namespace kloupe::formats::host {
 void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &diagnostics,
                    const std::function<bool(const std::string &)> &wantsFunction = {});
 
-/// Fails if the compressed sections of an ELF file claim more than a file of its size may unpack
-/// to. LLVM's DWARF reader sets that much memory aside before it looks at the data.
-void checkPackedSections(const Bytes &file);
+/// Fails on what LLVM's DWARF reader would crash on or trust too far: broken tables of relocations,
+/// and compressed sections that claim more than the file may unpack to.
+void checkDwarfInput(const Bytes &file);
+inline void checkPackedSections(const Bytes &file) { checkDwarfInput(file); }
 
 /// A run of code that one source file gave.
 struct UnitRange {

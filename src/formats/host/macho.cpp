@@ -90,8 +90,12 @@ std::optional<Place> placeOf(const MachOObjectFile &file, const llvm::object::Sy
   return Place{static_cast<uint32_t>(section->getIndex()), take(symbol.getAddress(), "a symbol")};
 }
 
-std::string_view nameOf(const llvm::object::SymbolRef &symbol, Image &image) {
-  return image.nameBudget.spend(take(symbol.getName(), "a symbol's name"));
+/// LLVM's getName would read up to a NUL, even past the end of the file.
+std::string_view nameOf(const MachOObjectFile &file, const llvm::object::SymbolRef &symbol,
+                        Image &image) {
+  uint32_t at = file.getSymbolTableEntry(symbol.getRawDataRefImpl()).n_strx;
+  Bytes names = within(image.bytes, file.getStringTableData(), "the symbols' names");
+  return at == 0 ? "" : image.nameBudget.spend(names.cString(at, "a symbol's name"));
 }
 
 void addSymbols(const MachOObjectFile &file, Image &image) {
@@ -100,7 +104,7 @@ void addSymbols(const MachOObjectFile &file, Image &image) {
     if (flags & llvm::object::SymbolRef::SF_FormatSpecific)
       continue;
     std::optional<Place> place = placeOf(file, symbol);
-    std::string_view name = nameOf(symbol, image);
+    std::string_view name = nameOf(file, symbol, image);
     if (!place || name.empty() || name.starts_with("ltmp"))
       continue;
     bool code = image.sections[place->section].code;
@@ -133,7 +137,7 @@ void addImports(const MachOObjectFile &file, Image &image) {
       if (auto symbol =
               symbolAt(file, file.getIndirectSymbolTableEntry(table, header.firstIndirect + i)))
         image.symbols.push_back(
-            {nameOf(*symbol, image),
+            {nameOf(file, *symbol, image),
              {static_cast<uint32_t>(reference.getIndex()), reference.getAddress() + i * size},
              size,
              stubs ? Symbol::Kind::Stub : Symbol::Kind::Slot});
@@ -157,7 +161,7 @@ void addRelocations(const MachOObjectFile &file, Image &image) {
       bool named = !file.isRelocationScattered(raw) && file.getPlainRelocationExternal(raw);
       if (auto symbol =
               named ? symbolAt(file, file.getPlainRelocationSymbolNum(raw)) : std::nullopt) {
-        relocation.symbol = nameOf(*symbol, image);
+        relocation.symbol = nameOf(file, *symbol, image);
         relocation.target = placeOf(file, *symbol);
       }
       section.relocations.push_back(relocation);
