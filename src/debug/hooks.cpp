@@ -3,6 +3,7 @@
 #include "debug/hooks.h"
 
 #include "debug/type_reader.h"
+#include "engine/debug_target.h"
 #include "support/text.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -148,7 +149,7 @@ private:
 
   Function &current() { return symbols.functions.back(); }
 
-  llvm::CallInst *call(Builder &builder, const char *name, llvm::Type *result,
+  llvm::CallInst *call(Builder &builder, llvm::StringRef name, llvm::Type *result,
                        llvm::ArrayRef<llvm::Value *> rest) {
     llvm::SmallVector<llvm::Value *> arguments{
         builder.getInt64(reinterpret_cast<uintptr_t>(options.listener))};
@@ -161,7 +162,11 @@ private:
       parameters.push_back(arguments.back()->getType());
     }
     auto *type = llvm::FunctionType::get(result ? result : builder.getVoidTy(), parameters, false);
-    return builder.CreateCall(module.getOrInsertFunction(name, type), arguments);
+    llvm::FunctionCallee callee = module.getOrInsertFunction(name, type);
+    // The kernel can stop, and so be abandoned, only in these two.
+    if (name != hook::statement && name != hook::computed)
+      llvm::cast<llvm::Function>(callee.getCallee())->addFnAttr(engine::neverAborts);
+    return builder.CreateCall(callee, arguments);
   }
 
   void instrument(llvm::Function &body) {

@@ -29,7 +29,8 @@ bool isCalled(const SourceFile &file, const std::string &name) {
 } // namespace
 
 Program::Program(const std::shared_ptr<const launch::Program> &source)
-    : compiled(withSource(source)), table(readSymbols(compiled.module(), hookOptions())) {
+    : compiled(withSource(source), /*describeMacros=*/true),
+      table(readSymbols(compiled.module(), hookOptions())) {
   readMacros(compiled.module(), *table);
 }
 

@@ -106,6 +106,13 @@ void thinHooks(llvm::Function &copy, const Probes &probes, const Copies &copies,
     leave->eraseFromParent();
 }
 
+/// A group whose stores are watched never runs in the copy.
+void hideStores(llvm::Function &copy) {
+  for (llvm::Instruction &instruction : llvm::instructions(copy))
+    if (instruction.mayWriteToMemory())
+      instruction.setMetadata(engine::unwatched, llvm::MDNode::get(copy.getContext(), {}));
+}
+
 void pollInLoops(llvm::Function &copy, llvm::Value *listener, const std::atomic<bool> *attention) {
   llvm::SmallVector<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>> backEdges;
   llvm::FindFunctionBackedges(copy, backEdges);
@@ -152,6 +159,7 @@ void addQuickCopy(llvm::Module &module, Symbols &symbols, const std::string &ker
     const Function &function = symbols.functions[index];
     llvm::Function &copy = *copies[enter->getFunction()];
     thinHooks(copy, probes, copies, symbols);
+    hideStores(copy);
     pollInLoops(copy, enter->getArgOperand(0), attention);
     if (function.kernel && function.name == kernel)
       divert(*enter, copy, useIt);

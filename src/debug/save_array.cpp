@@ -2,7 +2,6 @@
 
 #include "launch/npy.h"
 #include "support/error.h"
-#include "support/files.h"
 #include "support/text.h"
 
 #include <png.h>
@@ -91,7 +90,7 @@ std::string encodePng(const std::vector<Colour> &pixels, uint64_t width) {
 
 } // namespace
 
-std::string saveNpy(const Value &array, uint64_t width, const std::string &path, Context &context) {
+ArrayFile asNpy(const Value &array, uint64_t width, Context &context) {
   Numbers numbers(array, context);
   std::vector<uint64_t> shape = numbers.shape;
   if (width != 0) {
@@ -110,20 +109,19 @@ std::string saveNpy(const Value &array, uint64_t width, const std::string &path,
                                    launch::npyTypeCode(numbers.scalar), axes);
   constexpr std::string_view magic("\x93NUMPY\1\0", 8);
   header.append(63 - (magic.size() + 2 + header.size()) % 64, ' ').push_back('\n');
-  Output output(path);
-  output.print("{}{:c}{:c}{}", magic, static_cast<char>(header.size()),
-               static_cast<char>(header.size() >> 8), header);
+  std::string file = fmt::format("{}{:c}{:c}{}", magic, static_cast<char>(header.size()),
+                                 static_cast<char>(header.size() >> 8), header);
   uint64_t unset = 0;
   for (uint64_t index = 0; index < numbers.count; ++index) {
-    output.write({reinterpret_cast<const char *>(numbers.element(index)), numbers.elementSize()});
+    file.append(reinterpret_cast<const char *>(numbers.element(index)), numbers.elementSize());
     unset += numbers.isUnset(index);
   }
-  output.commit();
-  return fmt::format("Wrote {}: {} of shape ({}){}.", path, launch::nameOf(numbers.scalar), axes,
-                     unset == 0 ? "" : fmt::format(", with {}", counted(unset, "unset element")));
+  return {std::move(file),
+          fmt::format("{} of shape ({}){}", launch::nameOf(numbers.scalar), axes,
+                      unset == 0 ? "" : fmt::format(", with {}", counted(unset, "unset element")))};
 }
 
-std::string savePng(const Value &array, uint64_t width, const std::string &path, Context &context) {
+ArrayFile asPng(const Value &array, uint64_t width, Context &context) {
   Numbers numbers(array, context);
   if (width == 0)
     width = numbers.shape.size() > 1 ? numbers.shape.back()
@@ -143,11 +141,11 @@ std::string savePng(const Value &array, uint64_t width, const std::string &path,
       if (unsigned lane = numbers.lanes == 1 ? 0 : channel; lane < numbers.lanes)
         pixels[index][channel] = std::lround((numbers.at(index, lane) - least) * scale);
   }
-  writeFile(path, encodePng(pixels, width));
-  return fmt::format("Wrote {}: {} by {}, black {:g} to white {:g}; {} NaN (magenta), {} infinite "
-                     "(yellow), {} unset (cyan).",
-                     path, width, height, least, greatest, marks[nanColour], marks[infinityColour],
-                     marks[unsetColour]);
+  return {encodePng(pixels, width),
+          fmt::format("{} by {}, black {:g} to white {:g}; {} NaN (magenta), {} infinite (yellow), "
+                      "{} unset (cyan)",
+                      width, height, least, greatest, marks[nanColour], marks[infinityColour],
+                      marks[unsetColour])};
 }
 
 } // namespace kloupe::debug

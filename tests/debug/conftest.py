@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 DATA = Path(__file__).parent / "data"
-LINES = {marker: number for file in ("kernels.cl", "helpers.h")
+LINES = {marker: number for file in ("kernels.cl", "helpers.h", "names.cl")
          for number, text in enumerate((DATA / file).read_text().splitlines(), 1)
          for marker in re.findall(r"// @(\w+)", text)}
 
@@ -17,9 +17,8 @@ class Transcript:
         self.errors = result.stderr.splitlines()
         self.values = re.findall(r"^(?:Value returned is )?\$\d+ = (.*)", self.text, re.M)
         self.items = re.findall(r"^\[.*work-item (.*): local id", self.text, re.M)
-        markers = {number: name for name, number in LINES.items()}
         # The marker of each source line that was shown, or its number if it has none.
-        self.lines = [markers[int(number)] if "// @" in text else int(number)
+        self.lines = [text.partition("// @")[2] or int(number)
                       for number, text in re.findall(r"^(\d+)\t(.*)", self.text, re.M)]
 
 

@@ -1,6 +1,7 @@
 """Where the debugger stops, forward and back."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,26 @@ def test_a_line_without_code_moves_on_or_says_why_not(debug, lines):
                    "has only"):
         assert any("never bound" in line and reason in line for line in session.text.splitlines())
     assert "was never reached: no launch could reach it" in session.text
+
+
+def test_locations_as_gdb_has_them(debug, lines):
+    session = debug("names.json", "tbreak hit if ray == 3", "run", "up", "break +1", "tbreak -1",
+                    f'break "names.cl:{lines["use"]}"', "clear", "info breakpoints")
+    assert "Temporary breakpoint 1, hit (ray=3)" in session.text
+    assert "Deleted breakpoint 4.\n" in session.text
+    assert re.findall(r"^\d +breakpoint .* names.cl:(\d+)", session.text, re.M) == [
+        str(lines["use"] + 1), str(lines["use"] - 1)]
+
+
+def test_list_takes_ranges_and_survives_the_last_line_number(debug):
+    session = debug("names.json", "list ,2", "list hit,+1", "list 40,4294967295", "list")
+    assert session.lines == [1, 2, 16, 17, "numbers", 41]
+    assert "out of range" in session.text
+
+
+def test_starting_again_blames_no_breakpoint(debug):
+    session = debug("names.json", "start", "break #use", "start", "quit 3", status=3)
+    assert session.text.count("Temporary breakpoint") == 2 and "never" not in session.text
 
 
 def test_a_wrong_condition_is_refused_at_once(debug):
@@ -162,6 +183,18 @@ def test_a_large_launch_stops_at_a_late_finding(debug, tmp_path):
 def test_conditions_in_a_large_launch_follow_cs_rules(debug, tmp_path, clause, item):
     launch = large_launch(tmp_path, "walk", WALK)
     assert debug(launch, f"break #share {clause}", "run").items == [item]
+
+
+def test_compiled_conditions_stop_where_the_interpreter_would(debug):
+    conditions = {"f / 2 > 2500.1 && (float)low * 1.5f >= 100": "20035",
+                  "any(isnan(v))": "30000",
+                  "!(v.z == 0) || !isfinite(pole)": "30000",
+                  "spot.tags[0] % 10000 == -9999 && spot.tags[0] / TILE < -5000": "29999",
+                  "all(fabs(spot.place) < 2.0f) == 0 && spot.place.w < -7000": "28001",
+                  "(i & 0x7001) == 0x7001 && v.wx.y > 0 && out[0] == 0": "28673"}
+    session = debug("numbers.json", *(command for text in conditions
+                                      for command in (f"tbreak #numbers if {text}", "run", "p i")))
+    assert session.values == list(conditions.values())
 
 
 def test_an_unset_value_in_a_condition_is_no_finding_of_a_large_launch(debug, tmp_path):

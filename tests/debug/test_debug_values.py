@@ -32,12 +32,54 @@ EXPRESSIONS = {
     "/t gid": "101",
     "/c 65": "65 'A'",
     "$1.x": "20",
+    "$$2": "5",
+    "(float)0x1000001000000001": "1.1529216e+18",
+    "abs(INT_MIN)": "2147483648",
+    "convert_uchar4_sat_rte((float4)(-1, 0.5f, 1.5f, 300))": "{0, 0, 2, 255}",
+    "convert_char2_sat((int2)(-300, 300))": "{-128, 127}",
+    "convert_int_rtn(-0.5f)": "-1",
+    "mix(1.0f, 3.0f, 0.25f) + mad(2.0f, 3.0f, 4.0f)": "11.5",
+    "distance((float2)(1, 1), (float2)(4, 5))": "5",
 }
 
 
 def test_expressions(debug):
     session = debug("walk.json", *STOP, *(f"print {text}" for text in EXPRESSIONS))
     assert dict(zip(EXPRESSIONS, session.values)) == EXPRESSIONS
+
+
+def test_macros_and_names_that_hide_them(debug):
+    values = {"TILE": "4", "SCALE": "2", "OPTION": "7", "AT(x, TILE - 2)": "13", "M_PI": "3",
+              "SQUARE(SQUARE(1 + 1))": "16", "(WORD)-1": "4294967295", "UCHAR_MAX": "255",
+              "as_uint(INFINITY) >> 23": "255", "(real) * 2": "6", "byte++": "255", "byte": "0"}
+    session = debug("names.json", "break #use if AT(x, 1) == 9 && real == 3", "run",
+                    *(f"print {text}" for text in values),
+                    "print STEP", "print GLUE(1, 2)", "print AT(1)", errors=3)
+    assert dict(zip(values, session.values)) == values
+    for error, cause in zip(session.errors, ("more than one way", "# or ##", "takes 2 arguments")):
+        assert cause in error
+
+
+def test_ptype_lists_the_members_of_an_anonymous_union(debug):
+    assert ("    union {\n        float4 place;  /* offset 16, size 16 */\n    };  /* offset 16"
+            in debug("names.json", "ptype Spot").text)
+
+
+def test_printf_and_strings(debug):
+    session = debug("names.json", "break #use", "run", "x/2s text",
+                    r"""printf "[%5s|%-3d|%c|%.500f]\n", text, real, ',', 1.0""")
+    assert '\t"one"\n' in session.text and '+4>:\t"two"\n' in session.text
+    assert f"[  one|3  |,|{1:.500f}]\n" in session.text
+
+
+def test_a_union_with_a_billion_members_is_cut_short(debug, tmp_path):
+    types = "".join(f"typedef union {{ U{n} a, b; }} U{n + 1};" for n in range(30))
+    (tmp_path / "k.cl").write_text(
+        f"typedef int U0; {types} kernel void k(global U30 *u) {{ u = 0; }}")
+    (tmp_path / "k.json").write_text('{"source": "k.cl", "kernel": "k", "global": [1],'
+                                     ' "args": [{"buffer": "int", "data": [7]}]}')
+    value, = debug(tmp_path / "k.json", "start", "print *u").values
+    assert value.count("= 7") == 200 and value.endswith("b = {...}}")
 
 
 def test_integer_arithmetic_agrees_with_a_compiler(debug, tool, tmp_path):
@@ -133,10 +175,3 @@ def test_saves_a_buffer(debug, tmp_path):
     assert top == [[0] * 3, [255, 0, 255], [170] * 3, [255] * 3]
     assert bottom[3] == [0, 255, 255]
     assert "1 NaN (magenta)" in session.text
-
-
-def test_a_script_may_have_crlf_and_a_byte_order_mark(kloupe, root, tmp_path):
-    (tmp_path / "script").write_bytes("\ufeff# é\r\nbreak shift\r\nrun\r\nprint by".encode())
-    result = kloupe("debug", "--batch", "-x", tmp_path / "script",
-                    root / "tests/debug/data/walk.json")
-    assert (result.stdout.splitlines()[-1], result.stderr) == ("$1 = 0.5", "")

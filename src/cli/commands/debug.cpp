@@ -42,7 +42,11 @@ class Debug final : public Command {
   int run() override {
     if (launchPath.empty() == application.command.empty())
       fail("give either a launch file, or -- and an application; see 'kloupe debug --help'");
-    debug::TerminalOptions options{checking.runOptions(), {}, batch, printError};
+    debug::TerminalOptions options{launchPath.empty() ? checking.runOptions()
+                                                      : checking.runOptionsForFile(),
+                                   {},
+                                   batch,
+                                   printError};
     for (const std::string &script : scripts)
       readScript(script, options.commands);
     for (const std::string &command : commands)

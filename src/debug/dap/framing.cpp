@@ -64,8 +64,11 @@ std::optional<Json> RequestReader::takeMessage() {
     return std::nullopt;
   size_t start = headerEnd + 4;
   size_t length = contentLength(std::string_view(pending).substr(0, headerEnd));
-  if (pending.size() - start < length)
+  if (pending.size() - start < length) {
+    // Growing by steps would need the room twice over.
+    pending.reserve(start + length);
     return std::nullopt;
+  }
   std::string_view body = std::string_view(pending).substr(start, length);
   checkShape(body);
   Json message = Json::parse(body);

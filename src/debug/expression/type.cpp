@@ -23,12 +23,18 @@ std::string spell(const Type &type, const std::string &declarator) {
   return type.space == Space::Private ? text : fmt::format("{} {}", spaceName(type.space), text);
 }
 
-std::string recordDefinition(const Type &type) {
+/// An anonymous member has no name to ask about, so its own members are listed in place.
+std::string recordDefinition(const Type &type, uint64_t start = 0, const std::string &indent = "") {
   std::string text = type.name.substr(0, type.name.find(" {")) + " {\n";
-  for (const Member &member : *type.members)
-    text += fmt::format("    {};  /* offset {}, size {} */\n", spell(*member.type, member.name),
-                        member.offset, member.type->size);
-  return text + "}";
+  for (const Member &member : *type.members) {
+    uint64_t offset = start + member.offset;
+    text += fmt::format("{}    {};  /* offset {}, size {} */\n", indent,
+                        member.name.empty() && member.type->isRecord()
+                            ? recordDefinition(*member.type, offset, indent + "    ")
+                            : spell(*member.type, member.name),
+                        offset, member.type->size);
+  }
+  return text + indent + "}";
 }
 
 std::string enumDefinition(const Type &type) {

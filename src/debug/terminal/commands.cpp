@@ -33,7 +33,7 @@ void echo(Console &console, std::string_view text) {
 
 void quit(Console &console, std::string_view status) {
   if (!status.empty())
-    console.quitStatus = static_cast<uint8_t>(parseNumber(status));
+    console.exitStatus = static_cast<uint8_t>(parseNumber(status));
   console.quitting = true;
 }
 

@@ -65,7 +65,7 @@ public:
   SourcePlace listing;
   bool listsAround = false;
   bool quitting = false;
-  std::optional<int> quitStatus;
+  std::optional<int> exitStatus; ///< In place of the debugger's.
 };
 
 } // namespace kloupe::debug

@@ -54,7 +54,7 @@ int runTerminal(std::unique_ptr<Target> target, const TerminalOptions &options) 
       attempt({line->empty() && editor.isInteractive() ? repeated : *line});
   }
   console.debugger.kill();
-  return console.quitStatus.value_or(console.debugger.exitStatus());
+  return console.exitStatus.value_or(console.debugger.exitStatus());
 }
 
 } // namespace kloupe::debug

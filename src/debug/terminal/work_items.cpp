@@ -104,7 +104,14 @@ void save(Console &console, std::string_view text) {
   if (width == 0 && sizes.dimensions == 2 &&
       array.type->count == sizes.globalSize[0] * sizes.globalSize[1])
     width = sizes.globalSize[0];
-  console.say("{}", (path.ends_with(".png") ? savePng : saveNpy)(array, width, path, view));
+  ArrayFile file = (path.ends_with(".png") ? asPng : asNpy)(array, width, view);
+  try {
+    writeFile(path, file.contents);
+  } catch (const Error &) {
+    console.exitStatus = 2;
+    throw;
+  }
+  console.say("Wrote {}: {}.", path, file.summary);
 }
 
 constexpr TerminalCommand table[] = {
