@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
+include(cmake/Compiler.cmake)
 project(kloupe VERSION 0.1.0 DESCRIPTION "A loupe for GPU kernels" LANGUAGES C CXX)
 
 option(KLOUPE_TESTS "Build the tests" OFF)
