@@ -30,17 +30,22 @@ std::vector<uint64_t> ExpansionLimit::peekNumbers(unsigned most) {
   return numbers;
 }
 
-/// What a .rept is going to make, at least.
-uint64_t ExpansionLimit::repeatedText(const llvm::AsmToken &directive) {
+std::optional<std::string> ExpansionLimit::checkRepetition(const llvm::AsmToken &directive) {
   std::vector<uint64_t> count = peekNumbers(1);
   if (count.empty())
-    return 0;
+    return verdict();
+  const llvm::MemoryBuffer &buffer = session.bufferOf(directive.getLoc());
   const char *body = session.restOfLine(directive.getLoc()).end();
-  llvm::StringRef rest(body, session.bufferOf(directive.getLoc()).getBufferEnd() - body);
+  llvm::StringRef rest(body, buffer.getBufferEnd() - body);
   // LLVM goes round once for each even if there is nothing in the body.
   uint64_t each =
       std::max<uint64_t>(rest.take_front(rest.find_insensitive(".endr")).ltrim().size(), 1);
-  return llvm::SaturatingMultiply(count[0], each);
+  uint64_t around = roundsIn.lookup_or(&buffer, 1);
+  // Each later round of the outer repetitions is taken to be like the first, and needs no new look.
+  roundsIn.erase(&buffer);
+  roundsInNext = llvm::SaturatingMultiply(around, count[0]);
+  foreseen = llvm::SaturatingMultiplyAdd(count[0], each + perRound, foreseen);
+  return verdict(llvm::SaturatingMultiply(count[0], each), around);
 }
 
 uint64_t ExpansionLimit::fillingOf(llvm::StringRef directive) {
@@ -64,18 +69,19 @@ uint64_t ExpansionLimit::fillingOf(llvm::StringRef directive) {
   return llvm::SaturatingMultiply(numbers[0], numbers.size() > 1 ? numbers[1] : unit);
 }
 
-std::optional<std::string> ExpansionLimit::verdict(uint64_t textToCome) {
+std::optional<std::string> ExpansionLimit::verdict(uint64_t textToCome, uint64_t times) {
   if (!options.limited)
     return std::nullopt;
   constexpr std::string_view advice = "--no-limits allows that";
   if (includes > mostIncludes)
     return fmt::format("more than {} files are included; does one include itself?", mostIncludes);
-  if (llvm::SaturatingAdd(expanded, textToCome) > mostExpanded)
-    return fmt::format("the source expands to more than {} MiB of text; {}", mostExpanded >> 20,
-                       advice);
-  if (uint64_t most = mostFilled + filledPerSourceByte * sourceBytes;
-      llvm::SaturatingAdd(filled, included) > most)
-    return fmt::format("the source fills and includes more than {} MiB; {}", most >> 20, advice);
+  if (llvm::SaturatingMultiplyAdd(textToCome, times,
+                                  llvm::SaturatingAdd(filled, expanded + included)) > mostMade)
+    return fmt::format("the source expands to more than {} MiB; {}", mostMade >> 20, advice);
+  if (uint64_t most = llvm::SaturatingAdd(
+          mostUnforeseen + perSourceByte * (sourceBytes + included), foreseen);
+      expanded > most)
+    return fmt::format("macros and includes make more than {} MiB of text; {}", most >> 20, advice);
 
   constexpr uint64_t step = 16 << 10;
   uint64_t text = sourceBytes + included + expanded + textToCome;
@@ -91,11 +97,14 @@ std::optional<std::string> ExpansionLimit::check(const llvm::AsmToken &directive
   constexpr uint64_t bufferOverhead = 64;
   while (buffersCounted < session.sources.getNumBuffers())
     if (const llvm::MemoryBuffer *buffer = session.sources.getMemoryBuffer(++buffersCounted);
-        buffer->getBufferIdentifier() == "<instantiation>")
+        buffer->getBufferIdentifier() == "<instantiation>") {
       expanded += buffer->getBufferSize() + bufferOverhead;
+      if (std::optional<uint64_t> rounds = std::exchange(roundsInNext, std::nullopt))
+        roundsIn[buffer] = *rounds;
+    }
   std::string name = directive.getIdentifier().lower();
   if (name == ".rept" || name == ".rep")
-    return verdict(repeatedText(directive));
+    return checkRepetition(directive);
   return checkFilling(fillingOf(name));
 }
 
@@ -113,6 +122,6 @@ std::optional<std::string> ExpansionLimit::checkFilling(uint64_t size) {
   return verdict();
 }
 
-bool ExpansionLimit::isSuspect() const { return options.limited && expanded > mostExpanded / 64; }
+bool ExpansionLimit::isSuspect() const { return options.limited && expanded > mostUnforeseen / 64; }
 
 } // namespace kloupe::assemble

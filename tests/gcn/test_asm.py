@@ -90,8 +90,8 @@ def test_labels_expressions_macros_includes_and_repetition(code, tmp_path):
     ("s_mov_b32 s0, v1 unchecked", 1, "'v1' cannot be operand 2"),
     (".arch sm_90", 1, "'sm_90' is no GCN"),
     ('.include "/dev/zero"', 10, "ould not find"),
-    (".rept 1 << 40\ns_nop 0\n.endr", 1, "expands to more than 8 MiB"),
-    (".fill 1 << 30, 4", 1, "fills and includes more than 16 MiB"),
+    (".rept 1 << 40\ns_nop 0\n.endr", 1, "expands to more than 256 MiB"),
+    (".fill 1 << 30, 4", 1, "expands to more than 256 MiB"),
 ])
 def test_an_error_has_its_line_and_a_caret(code, tmp_path, line, column, message):
     result = code.try_assemble(f"s_nop 0\n{line}\ns_endpgm\n", "--arch", "tahiti", status=1)
@@ -147,8 +147,15 @@ def test_a_long_expansion_within_the_limit_is_assembled_once(code):
         b"".join(n.to_bytes(2, "little") for n in range(20_000))
 
 
-def test_the_limits_can_be_lifted(code):
-    assert code.assemble(".zero 17 << 20", "--arch", "gfx900", "--no-limits") == bytes(17 << 20)
+def test_a_count_or_the_option_allows_a_large_expansion(code):
+    assert code.assemble(".zero 17 << 20", "--arch", "gfx900") == bytes(17 << 20)
+    # Twelve MiB of text, which only a count, or the option, may ask for.
+    wide = ".macro wide\n.byte 7" + " " * 900 + "+ 0\n.endm\n"
+    counted = wide + ".rept 140\n.rept 100\nwide\n.endr\n.endr\n"
+    assert code.assemble(counted, "--arch", "gfx900") == b"\7" * 14000
+    listed = wide + f".irpc a, {'a' * 140}\n.irpc b, {'b' * 100}\nwide\n.endr\n.endr\n"
+    assert "more than 8 MiB" in code.try_assemble(listed, "--arch", "gfx900", status=1).stderr
+    assert code.assemble(listed, "--arch", "gfx900", "--no-limits") == b"\7" * 14000
 
 
 def test_only_bytes_in_the_file_count_as_filling(code):

@@ -6,8 +6,9 @@ from pathlib import Path
 from . import case
 
 PTX = ".version 8.0\n.target sm_80\n"
-EXPANDS = r"expands to more than 8 MiB(.|\n)*"
-FILLS = r"k\.s:\d+:1: error: the source fills and includes more than 16 MiB"
+EXPANDS = r"expands to more than 256 MiB(.|\n)*"
+RUNS_AWAY = r"macros and includes make more than 8 MiB(.|\n)*"
+FILLS = r"k\.s:\d+:1: error: the source expands to more than 256 MiB"
 MEMORY = r"k\.s: assembling takes far more memory"
 
 
@@ -31,12 +32,12 @@ def nested_repetition(folder: Path) -> list[str]:
     return assemble(folder, ".rept 1000\n" * 3 + "v_fma_f32 v0, v1, v2, v3\n" + ".endr\n" * 3)
 
 
-@case(EXPANDS + r"k\.s:1:1", status=1)
+@case(RUNS_AWAY + r"k\.s:1:1", status=1)
 def nested_lists(folder: Path) -> list[str]:
     return assemble(folder, f".irpc x, {'a' * 100}\n" * 5 + "s_nop 0\n" + ".endr\n" * 5)
 
 
-@case(EXPANDS + r"k\.s:\d+:1", status=1)
+@case(RUNS_AWAY + r"k\.s:\d+:1", status=1)
 def macros_that_multiply(folder: Path) -> list[str]:
     macros = "".join(f".macro m{n + 1}\n" + f"m{n}\n" * 8 + ".endm\n" for n in range(12))
     return assemble(folder, ".macro m0\ns_nop 0\n.endm\n" + macros + "m12\n")
