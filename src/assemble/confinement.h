@@ -5,8 +5,10 @@
 
 #include "support/bytes.h"
 #include "support/diagnostics.h"
+#include "support/resource_limits.h"
 
 #include <functional>
+#include <optional>
 
 namespace kloupe::assemble {
 
@@ -22,18 +24,14 @@ public:
   /// They never fall.
   void allow(uint64_t textBytes, uint64_t dataBytes);
   /// Removes the limits for good.
-  void lift();
+  void lift() { limits.reset(); }
 
 private:
-  Confinement();
+  Confinement() = default;
 
-  void *timer = nullptr;
-  uint64_t ownMemory = 0;     ///< What the process had before the work.
-  uint64_t memoryCeiling = 0; ///< The user's own limits.
-  uint64_t fileCeiling = 0;
+  std::optional<ResourceLimits> limits{std::in_place};
   uint64_t allowedText = 0;
   uint64_t allowedData = 0;
-  bool lifted = false;
 };
 
 } // namespace kloupe::assemble

@@ -78,8 +78,8 @@ std::optional<std::string> ExpansionLimit::verdict(uint64_t textToCome, uint64_t
   if (llvm::SaturatingMultiplyAdd(textToCome, times,
                                   llvm::SaturatingAdd(filled, expanded + included)) > mostMade)
     return fmt::format("the source expands to more than {} MiB; {}", mostMade >> 20, advice);
-  if (uint64_t most = llvm::SaturatingAdd(
-          mostUnforeseen + perSourceByte * (sourceBytes + included), foreseen);
+  if (uint64_t most =
+          llvm::SaturatingAdd(mostUnforeseen + perSourceByte * (sourceBytes + included), foreseen);
       expanded > most)
     return fmt::format("macros and includes make more than {} MiB of text; {}", most >> 20, advice);
 

@@ -95,7 +95,7 @@ struct Allowance {
 
   void apply(const ResourceLimits &limits) const {
     limits.allowMemory(mebibytes << 20);
-    limits.allowSeconds(seconds);
+    limits.allowTime(std::chrono::seconds(seconds));
   }
 };
 

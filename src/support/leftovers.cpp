@@ -81,7 +81,7 @@ void removeOnFatalSignals() {
   removing.sa_handler = removeAndEnd;
   // A second Ctrl-C waits for the first to finish.
   ::sigfillset(&removing.sa_mask);
-  for (int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGABRT, SIGBUS, SIGSEGV})
+  for (int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGABRT, SIGBUS, SIGFPE, SIGSEGV})
     if (struct sigaction now{};
         ::sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_DFL)
       ::sigaction(signal, &removing, nullptr);

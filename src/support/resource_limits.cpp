@@ -1,8 +1,12 @@
 #include "support/resource_limits.h"
 
+#include "support/error.h"
+
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <ctime>
 #include <fstream>
 
 #include <sys/resource.h>
@@ -44,13 +48,20 @@ ResourceLimits::ResourceLimits()
 
 ResourceLimits::ResourceLimits(std::new_handler onExhausted)
     : inherited(mappedBytes()), usersMemory(limitOn(RLIMIT_DATA).rlim_cur),
-      usersSeconds(limitOn(RLIMIT_CPU).rlim_cur), usersFileSize(limitOn(RLIMIT_FSIZE).rlim_cur),
-      earlierHandler(std::set_new_handler(onExhausted)) {}
+      usersFileSize(limitOn(RLIMIT_FSIZE).rlim_cur) {
+  // RLIMIT_CPU counts whole seconds only.
+  sigevent expiry{};
+  expiry.sigev_notify = SIGEV_SIGNAL;
+  expiry.sigev_signo = SIGXCPU;
+  if (::timer_create(CLOCK_PROCESS_CPUTIME_ID, &expiry, &timer) != 0)
+    failWithErrno("cannot limit a process's time");
+  earlierHandler = std::set_new_handler(onExhausted);
+}
 
 ResourceLimits::~ResourceLimits() {
   setLimit(RLIMIT_DATA, usersMemory);
-  setLimit(RLIMIT_CPU, usersSeconds);
   setLimit(RLIMIT_FSIZE, usersFileSize);
+  ::timer_delete(timer);
   std::set_new_handler(earlierHandler);
 }
 
@@ -58,8 +69,10 @@ void ResourceLimits::allowMemory(uint64_t bytes) const {
   setLimit(RLIMIT_DATA, std::min(usersMemory, inherited + bytes));
 }
 
-void ResourceLimits::allowSeconds(uint64_t seconds) const {
-  setLimit(RLIMIT_CPU, std::min(usersSeconds, seconds));
+void ResourceLimits::allowTime(std::chrono::nanoseconds processorTime) const {
+  const auto [seconds, nanoseconds] = std::lldiv(processorTime.count(), std::nano::den);
+  const itimerspec deadline{.it_value = {seconds, nanoseconds}};
+  ::timer_settime(timer, TIMER_ABSTIME, &deadline, nullptr);
 }
 
 void ResourceLimits::allowFileSize(uint64_t bytes) const {

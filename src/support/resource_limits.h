@@ -4,6 +4,7 @@
 
 #include "support/child_tasks.h"
 
+#include <chrono>
 #include <cstdint>
 #include <new>
 
@@ -22,16 +23,16 @@ public:
   /// Memory counts from construction, and time from the start of the process. None of these goes
   /// past a limit that was set before.
   void allowMemory(uint64_t bytes) const;
-  void allowSeconds(uint64_t seconds) const;
+  void allowTime(std::chrono::nanoseconds processorTime) const;
   /// A longer file ends the process with SIGXFSZ.
   void allowFileSize(uint64_t bytes) const;
 
 private:
   uint64_t inherited; ///< Bytes that were mapped already.
   uint64_t usersMemory;
-  uint64_t usersSeconds;
   uint64_t usersFileSize;
-  std::new_handler earlierHandler;
+  std::new_handler earlierHandler = nullptr;
+  void *timer = nullptr;
 };
 
 bool ranOutOfMemory(const ChildResult &child);

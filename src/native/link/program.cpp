@@ -232,7 +232,7 @@ public:
                             outputMebibytes = 64;
 
   Allowance() {
-    limits.allowSeconds(seconds);
+    limits.allowTime(std::chrono::seconds(seconds));
     limits.allowFileSize(outputMebibytes << 20);
   }
 
