@@ -21,7 +21,8 @@ int runReplayer(std::vector<std::string> words, const std::string &outputPath) {
   if (!result.output.empty())
     writeFile(outputPath, toTerminal ? printableLines(result.output) : result.output);
   if (result.status.signal == 0 && result.status.code >= status::unusable && result.errors.empty())
-    printError(fmt::format("the replayer {} without a word; is the temporary folder full?", result.status.describe()));
+    printError(fmt::format("the replayer {} without a word; is the temporary folder full?",
+                           result.status.describe()));
   if (result.status.signal == 0)
     return result.status.code <= status::unusable ? result.status.code : status::unusable;
   printError(
