@@ -1,5 +1,7 @@
 #include "launch/option_words.h"
 
+#include "support/option_text.h"
+
 #include <cctype>
 
 namespace kloupe::launch {
@@ -12,26 +14,10 @@ void skipSpace(std::string_view &text) {
     text.remove_prefix(1);
 }
 
-/// A backslash escapes only a quote or a space, so Windows paths survive.
+/// A quote that is left open takes the rest of the text, and is for the compiler to report.
 std::string takeWord(std::string_view &text) {
   skipSpace(text);
-  std::string word;
-  char quote = 0;
-  for (; !text.empty() && (quote != 0 || !isSpace(text.front())); text.remove_prefix(1)) {
-    const char letter = text.front();
-    if (letter == '\\' && text.size() > 1 &&
-        (text[1] == '"' || text[1] == '\'' || text[1] == ' ')) {
-      text.remove_prefix(1);
-      word += text.front();
-    } else if (letter == quote) {
-      quote = 0;
-    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
-      quote = letter;
-    } else {
-      word += letter;
-    }
-  }
-  return word;
+  return takeOptionWord(text).value_or("");
 }
 
 BuildOption takeOption(std::string_view &text) {

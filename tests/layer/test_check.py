@@ -125,7 +125,7 @@ def test_the_source_sees_the_devices_macros(check, tool, app, tmp_path):
 @pytest.mark.parametrize("line_end, mark", [("\r\n", "\ufeff"), ("\r", "")], ids=["windows", "cr"])
 def test_headers_are_found_in_untidy_sources(check, app, tmp_path, line_end, mark):
     files = {
-        "größe.cl": '// Größe\n#include "a.h"\n#include <next.h>\n' + HEAD + "out[i] = A + B + C; }",
+        "größe.cl": '// ß\n#include "a.h"\n#include <next.h>\n' + HEAD + "out[i] = A + B + C; }",
         "one/a.h": '#define NAME \\ \n "b ü.h"\n#include NAME // é\n#define A 100',
         "two/b ü.h": "#include <c.h>\n#define B 20",
         "one/c.h": "#define C 3",
@@ -138,6 +138,14 @@ def test_headers_are_found_in_untidy_sources(check, app, tmp_path, line_end, mar
         (tmp_path / name).write_text(mark + text, newline=line_end)
     result = check("--", app, "file", "größe.cl", "-I one -I two")
     assert (result.counts, result.stdout) == ((1, 0), "123\n")
+
+
+def test_an_apostrophe_in_a_folder_does_not_hide_later_options(check, app, tmp_path):
+    for folder in ("o'neil", "inc"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "inc/a.h").write_text("#define A 5\n")
+    (tmp_path / "k.cl").write_text('#include "a.h"\n' + HEAD + "out[i] = A; }")
+    assert check("--", app, "file", "k.cl", "-I o'neil -I inc").counts == (1, 0)
 
 
 def test_command_buffers_are_named_as_unseen(check, app):
