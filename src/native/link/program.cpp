@@ -228,7 +228,7 @@ private:
 /// A few lines of .rept or .fill can ask for any amount of memory, disk and time.
 class Allowance {
 public:
-  static constexpr uint64_t baseMebibytes = 48, memoryPerByte = 64, seconds = 10,
+  static constexpr uint64_t baseMebibytes = 250, memoryPerByte = 64, seconds = 10,
                             outputMebibytes = 64;
 
   Allowance() {

@@ -115,6 +115,6 @@ def a_huge_host_program(folder: Path) -> list[str]:
     return assemble(folder, "start: .zero 1 << 40")
 
 
-@case("more memory than 48 MiB")
+@case("more memory than 250 MiB", late="LLVM spells a repetition out before it can be measured")
 def repeated_host_assembly(folder: Path) -> list[str]:
     return assemble(folder, "start:\n.rept 1 << 40\nnop\n.endr")
