@@ -19,7 +19,7 @@ namespace {
 size_t takeOutputsFromEngine(launch::Launch &launch, const Checking &checking) {
   engine::Program program(launch.program);
   launch::Launch copy = launch;
-  engine::Result result = program.run(copy, checking.runOptionsForFile());
+  engine::Result result = program.run(copy, checking.runOptions());
   if (result.outcome != engine::Outcome::Finished)
     fail("the launch timed out");
   for (size_t index = 0; index < launch.memory.size(); ++index)
