@@ -62,7 +62,8 @@ def with_hostile_names():
         "catalyst": files.catalyst12(names=(HOSTILE, "other")),
         "bundle": b"__CLANG_OFFLOAD_BUNDLE__" + entry,
         "host": files.elf(62, [(HOSTILE, 6, b"\xe8\0\0\0\0\xc3")],
-                          [("caller", HOSTILE, 0, 5, 0x12), (HOSTILE, HOSTILE, 5, 1, 0x12)], True, 1),
+                          [("caller", HOSTILE, 0, 5, 0x12), (HOSTILE, HOSTILE, 5, 1, 0x12)],
+                          True, 1),
         "ptx": (f'.version 8.0\n.target sm_\x9b\n.file 1 "\\033\x07"\n.entry k\x9b() {{\n'
                 f'.loc 1 1 1\nL\x9b: @p\x9b x\x9b "{HOSTILE}"; bra L\x9b; \x7f }}').encode(),
         "listing": (f"; {HOSTILE}\nshader main\n s_endpgm // 00000000: BF810000\nend\n"

@@ -126,8 +126,8 @@ def part_past_a_gibibyte(folder):
 
 @case(r"unpacks to 5 bytes, not 524288000", status=1)
 def false_size_in_a_bundle(folder):
-    return run(folder, packed_bundle(zstd(b"hello", 0) + b"\x50\x2a\x4d\x18" + struct.pack("<I", MIB)
-                                     + bytes(MIB), 500 * MIB))
+    skippable = b"\x50\x2a\x4d\x18" + struct.pack("<I", MIB) + bytes(MIB)
+    return run(folder, packed_bundle(zstd(b"hello", 0) + skippable, 500 * MIB))
 
 
 @case(r"3 compressed bytes cannot hold the 1048576", status=1)
