@@ -14,7 +14,6 @@ void addDwarfLines(const Bytes &file, model::Module &module, const Diagnostics &
 /// Fails on what LLVM's DWARF reader would crash on or trust too far: broken tables of relocations,
 /// and compressed sections that claim more than the file may unpack to.
 void checkDwarfInput(const Bytes &file);
-inline void checkPackedSections(const Bytes &file) { checkDwarfInput(file); }
 
 /// A run of code that one source file gave.
 struct UnitRange {

@@ -79,7 +79,7 @@ std::vector<std::vector<Frame>> readFrames(const DebugSource &source,
     return frames;
 
   try {
-    formats::host::checkPackedSections(source.image.bytes);
+    formats::host::checkDwarfInput(source.image.bytes);
   } catch (const Error &error) {
     source.diagnostics.warn("the debug information cannot be read: {}", error.what());
     return frames;
