@@ -1,12 +1,11 @@
 // Math, conversions and the other pure builtins come from libclc, which is read lazily.
+#include "compile/libclc.h"
 #include "engine/codegen/codegen.h"
 #include "engine/lower/builtins.h"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 namespace kloupe::engine {
 
@@ -14,6 +13,7 @@ using namespace llvm;
 
 namespace {
 
+constexpr std::string_view libraryName = "nvptx64--nvidiacl";
 /// Larger functions stay calls: their own work outweighs a call, and copies cost compile time.
 constexpr unsigned inlineLimit = 64;
 
@@ -68,20 +68,14 @@ void keepWithinTables(Function &function) {
 }
 
 void linkMissing(Module &module) {
-  const std::string path = libraryPath();
-  auto file = MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!file)
-    fail("cannot read libclc's {}: {}", path, file.getError().message());
-  auto library = getOwningLazyBitcodeModule(std::move(*file), module.getContext(), true);
-  if (!library)
-    fail("cannot read libclc's {}: {}", path, toString(library.takeError()));
-  if (Linker::linkModules(module, std::move(*library), Linker::LinkOnlyNeeded))
-    fail("cannot link libclc's {}", path);
+  if (Linker::linkModules(module, compile::loadLibclc(libraryName, module.getContext()),
+                          Linker::LinkOnlyNeeded))
+    fail("cannot link libclc's {}", libraryPath());
 }
 
 } // namespace
 
-std::string libraryPath() { return KLOUPE_LIBCLC_DIR "/nvptx64--nvidiacl.bc"; }
+std::string libraryPath() { return compile::libclcPath(libraryName); }
 
 void linkLibrary(Module &module) {
   if (any_of(module, isMissingBuiltin))
