@@ -174,3 +174,10 @@ def test_isinf_is_minus_one_in_a_vector_and_one_in_a_scalar(kloupe, tmp_path):
         }""", [ints(5, fill=0x7f800000)], size=[1], local=[1])
     kloupe("run", launch, "--out", tmp_path)
     assert np.fromfile(tmp_path / "arg0.bin", "i4").tolist() == [-1, 0, 0, -1, 1]
+
+
+def test_recursive_call_gets_the_address_of_its_callers_variable(kloupe, tmp_path):
+    out = run_clean(kloupe, tmp_path, """
+        int f(int *p, int n) { int x = *p + 1; return n ? f(&x, n - 1) : x; }
+        kernel void k(global int *out) { int a = 5; *out = f(&a, 3); }""", [unset(1)])
+    assert out.tolist() == [9]

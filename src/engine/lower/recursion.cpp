@@ -54,7 +54,8 @@ public:
     SmallVector<Value *> arguments;
     for (Argument &argument : machine->args())
       arguments.push_back(&argument);
-    Value *result = transfer(members[&start], arguments);
+    pass(members[&start], arguments);
+    Value *result = transfer(members[&start]);
     result ? builder.CreateRet(result) : builder.CreateRetVoid();
 
     frame.push_back(returnTo);
@@ -121,11 +122,14 @@ private:
     }
   }
 
-  /// Ends the builder's block with a jump to the member, and goes on in the block that it returns
-  /// to.
-  Value *transfer(Member &callee, ArrayRef<Value *> arguments) {
+  void pass(const Member &callee, ArrayRef<Value *> arguments) {
     for (const auto [argument, slot] : zip(arguments, callee.parameters))
       builder.CreateStore(argument, slot);
+  }
+
+  /// Ends the builder's block with a jump to the member, and goes on in the block that it returns
+  /// to.
+  Value *transfer(Member &callee) {
     ConstantInt *ticket = builder.getInt32(callee.exit->getNumCases());
     builder.CreateStore(ticket, returnTo);
     builder.CreateBr(callee.entry);
@@ -141,14 +145,16 @@ private:
     Builder overflow(ifRarely(builder, tooDeep, true));
     build.createService(overflow, {.operation = Operation::Overflow, .size = limit},
                         builder.getVoidTy(), {});
+    // Before the depth changes, so that the address of a variable is that of the caller's copy.
+    Member &callee = members[call.getCalledFunction()];
+    pass(callee, SmallVector<Value *>(call.args()));
     changeDepth(1);
 
     BasicBlock *before = call.getParent();
     BasicBlock *after = before->splitBasicBlock(&call);
     before->getTerminator()->eraseFromParent();
     builder.SetInsertPoint(before);
-    if (Value *result =
-            transfer(members[call.getCalledFunction()], SmallVector<Value *>(call.args())))
+    if (Value *result = transfer(callee))
       call.replaceAllUsesWith(result);
     changeDepth(-1);
     builder.CreateBr(after);
