@@ -18,9 +18,9 @@ constexpr uint64_t variableBytes = uint64_t{256} << 20;
 
 /// The instructions of a kernel once every call is inlined, weighted by their cost to compile. A
 /// small source may not grow as far as a large one.
-constexpr uint64_t kernelWeight = 2'000'000;
-constexpr uint64_t kernelWeightForFree = 200'000;
-constexpr uint64_t kernelWeightPerSourceByte = 50;
+constexpr uint64_t kernelWeight = 4'000'000;
+constexpr uint64_t kernelWeightForFree = 500'000;
+constexpr uint64_t kernelWeightPerSourceByte = 100;
 constexpr uint64_t callDepth = 4096;
 /// Of a vector type that the source declares itself.
 constexpr uint64_t vectorLanes = 32;

@@ -78,7 +78,8 @@ def test_shadow_limit_follows_the_limit_on_buffers(kloupe, tmp_path):
 
 def test_kept_printf_text_is_bounded(kloupe, tmp_path):
     launch = write_launch(tmp_path, """
-        kernel void k(global int *p) { while (printf("%4000d", 1) == 0) ++*p; }""", [ints(1)], **ONE)
+        kernel void k(global int *p) { while (printf("%4000d", 1) == 0) ++*p; }""",
+                          [ints(1)], **ONE)
     errors = kloupe("run", launch, "--json", "-o", "/dev/null", "--out", tmp_path).stderr
     assert "printed more than 64 MiB" in errors
     assert int.from_bytes((tmp_path / "arg0.bin").read_bytes(), "little") == (64 << 20) // 4000
@@ -101,7 +102,8 @@ def test_printf_to_a_full_disk_or_a_closed_pipe(kloupe, tmp_path, loop):
                           [ints(1)])
 
     def shell(tail):
-        return subprocess.run(["sh", "-c", f'"$0" run "$1" --timeout 100 {tail}', kloupe.path, launch],
+        script = f'"$0" run "$1" --timeout 100 {tail}'
+        return subprocess.run(["sh", "-c", script, kloupe.path, launch],
                               capture_output=True, text=True)
 
     full = shell(">/dev/full")

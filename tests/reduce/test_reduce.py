@@ -286,7 +286,8 @@ def test_suppressed_findings_are_passed_over(reduce, tmp_path):
 
 
 def test_rename_blanks_every_kind_of_escape(reduce):
-    reduced = reduce(r"""kernel void k(global int *p) { printf("\u00e9\x41-\1017\n"); p[1] = 0; }""",
+    reduced = reduce(r"""kernel void k(global int *p) {
+        printf("\u00e9\x41-\1017\n"); p[1] = 0; }""",
                      "--rename", args=[ints(1)], **{"global": [1]})
     assert r'printf("xxxxx\n")' in reduced.source
 

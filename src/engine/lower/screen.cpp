@@ -5,7 +5,9 @@
 #include "engine/limits.h"
 #include "engine/lower/passes.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 namespace kloupe::engine {
 
@@ -38,10 +40,10 @@ void screenInstruction(const Build &build, const Instruction &instruction) {
     screenType(build, instruction, operand->getType());
 }
 
-uint64_t weightOf(const Instruction &instruction) {
-  // A plain variable ends up in a register.
+/// `registers` holds the variables that will not stay in memory.
+uint64_t weightOf(const Instruction &instruction, const DenseSet<const Value *> &registers) {
   if (const Value *pointer = getLoadStorePointerOperand(&instruction))
-    return isa<AllocaInst>(pointer) ? 1 : checkedWeight;
+    return registers.contains(pointer) ? 0 : checkedWeight;
   const bool isChecked =
       isa<CallInst>(instruction)
           ? !definedCallee(instruction)
@@ -70,12 +72,16 @@ void screenKernel(const Build &build, Function &body, uint64_t sourceBytes) {
       std::min(limits::kernelWeight,
                limits::kernelWeightForFree + limits::kernelWeightPerSourceByte * sourceBytes);
   DenseMap<const Function *, Extent> extents;
+  DenseSet<const Value *> registers;
   for (const CallGroup &group : callGroups(body)) {
     Extent extent;
     for (const Function *function : group.functions) {
       for (const Instruction &instruction : instructions(function)) {
         screenInstruction(build, instruction);
-        extent.weight += weightOf(instruction);
+        if (const auto *slot = dyn_cast<AllocaInst>(&instruction); slot && isAllocaPromotable(slot))
+          registers.insert(slot);
+        else
+          extent.weight += weightOf(instruction, registers);
         if (const auto callee = extents.find(definedCallee(instruction)); callee != extents.end()) {
           extent.weight += callee->second.weight;
           extent.depth = std::max(extent.depth, callee->second.depth + 1);

@@ -22,7 +22,8 @@ def work_items(folder):
 
 @case(r"groups of 1 to 16384 work-items")
 def group_size(folder):
-    return launch(folder, command=("reduce", "-o", "out"), local=[128, 129], **{"global": [128, 129]})
+    return launch(folder, command=("reduce", "-o", "out"), local=[128, 129],
+                  **{"global": [128, 129]})
 
 
 @case(r"args\[1\]: .* more than 64 MiB of local memory")
@@ -42,7 +43,8 @@ def private_variables(folder):
 
 @case(r"more than 256 MiB of program-scope variables", late=COMPILED)
 def program_variables(folder):
-    return launch(folder, "*p = a[*p] + b[*p];", "constant int a[50 << 20] = {1}, b[50 << 20] = {1};")
+    return launch(folder, "*p = a[*p] + b[*p];",
+                  "constant int a[50 << 20] = {1}, b[50 << 20] = {1};")
 
 
 @case(r"shadow memory, past the limit of 2048 MiB", late=COMPILED)
