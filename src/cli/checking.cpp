@@ -7,6 +7,8 @@ namespace {
 
 constexpr uint64_t maxThreads = 1024;
 constexpr uint64_t maxSubGroupSize = 128;
+/// More than the checks take of any buffer, so that data in files never passes the limit.
+constexpr uint64_t shadowsPerFileByte = 64;
 
 unsigned inRange(std::string_view option, uint64_t value, uint64_t limit) {
   if (value == 0 || value > limit)
@@ -49,9 +51,9 @@ engine::RunOptions Checking::runOptions() const {
   return options;
 }
 
-engine::RunOptions Checking::runOptionsForFile() const {
+engine::RunOptions Checking::runOptionsForFile(const std::string &path) const {
   engine::RunOptions options = runOptions();
-  options.shadowLimit = 2 * launch::memoryLimit();
+  options.shadowLimit = 2 * launch::memoryLimit() + shadowsPerFileByte * launch::bytesInFiles(path);
   return options;
 }
 

@@ -23,7 +23,8 @@ struct Checking {
 
   engine::RunOptions runOptions() const;
   /// Also bounds the shadow memory, since a launch file, unlike an application, only claims sizes.
-  engine::RunOptions runOptionsForFile() const;
+  /// The bound grows with the data in the files that it names.
+  engine::RunOptions runOptionsForFile(const std::string &path = "-") const;
   findings::Suppressions suppressions() const;
   /// Does nothing without --sarif.
   void writeSarif(std::span<const engine::Finding> found) const;

@@ -25,6 +25,10 @@ Launch readLaunchFile(const std::string &path);
 /// left empty.
 Launch readLaunchOutline(const std::string &path);
 
+/// The total size of the files that the launch names. Zero if `path` is a stream, which this would
+/// use up.
+uint64_t bytesInFiles(const std::string &path);
+
 /// Whether the launch says what it should leave in its memory, as a capture does.
 bool hasOutputs(const Launch &launch);
 

@@ -74,6 +74,9 @@ def test_shadow_limit_follows_the_limit_on_buffers(kloupe, tmp_path):
     assert "past the limit of 2 MiB" in kloupe("run", launch, status=2, env=small).stderr
     kloupe("run", launch, "--checks", "memory", env=small)
     kloupe("run", launch, env={"KLOUPE_MAX_MEMORY_MIB": "2"})
+    (tmp_path / "data").write_bytes(bytes(1 << 19))
+    launch.write_text(launch.read_text().replace('"fill": 0', '"file": "data"'))
+    kloupe("run", launch, env=small)
 
 
 def test_kept_printf_text_is_bounded(kloupe, tmp_path):

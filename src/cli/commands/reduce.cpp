@@ -72,7 +72,7 @@ class Reduce final : public Command {
       messages().warn("--finding has no effect with --keep-results");
     findings::Suppressions suppressions = checking.suppressions();
     const reduce::Options options{
-        .run = checking.runOptionsForFile(),
+        .run = checking.runOptionsForFile(path),
         .finding = finding.value_or(1),
         .suppresses = [&](const engine::Finding &found) { return suppressions.suppresses(found); },
         .keepResults = keepResults,

@@ -168,7 +168,7 @@ class Run final : public Command {
   int run() override {
     if (onDevice.wanted())
       return onDevice.run(path, checking, outFolder, json, outputPath);
-    const engine::RunOptions options = checking.runOptionsForFile();
+    const engine::RunOptions options = checking.runOptionsForFile(path);
     findings::Suppressions suppressions = checking.suppressions();
     launch::Launch launch = launch::readLaunchFile(path);
     Output output(outputPath);

@@ -127,7 +127,7 @@ void Addresses::placeVariable(AllocaInst &slot, uint64_t &stackBytes) {
       stackPlanes[id][plane] = bytes;
     }
   }
-  build.info.objects.push_back(std::move(object));
+  build.info.objects.push_back(object);
 }
 
 std::optional<uint32_t> Addresses::idOf(const Value *root) const {

@@ -54,6 +54,8 @@ Bytes Loader::file(const Node &name) {
                   "KLOUPE_MAX_MEMORY_MIB raises it",
                   path, limit / mebibyte);
     spent += size;
+  } else {
+    backed += size;
   }
   // The files of /proc claim to be empty, and some of them never end.
   return size == 0 ? Bytes() : withContext(name.place(), [&] { return readFile(path); });

@@ -23,11 +23,13 @@ public:
   void spend(const Node &node, uint64_t count, uint64_t size);
   /// Maps the file that `name` names. A file backs only its first use.
   Bytes file(const Node &name);
+  uint64_t bytesInFiles() const { return backed; }
 
 private:
   Depth depth;
   uint64_t limit;
   uint64_t spent = 0;
+  uint64_t backed = 0;
   std::set<std::string> used;
 };
 

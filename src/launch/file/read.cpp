@@ -290,7 +290,7 @@ private:
   std::vector<uint64_t> sharedSizes; ///< Of the members of "memory".
 };
 
-Launch readLaunch(const Node &root, Loader::Depth depth) {
+Launch readLaunch(const Node &root, Loader &loader) {
   if (const auto version = root.find("version"); version && version->count(1) > launchFileVersion)
     version->reject("this is version {}, and this kloupe reads up to version {}", version->count(),
                     launchFileVersion);
@@ -298,7 +298,6 @@ Launch readLaunch(const Node &root, Loader::Depth depth) {
                   "binary", "device", "kernel", "global", "local", "offset", "memory", "args",
                   "launch", "host_stack", "expect"});
 
-  Loader loader(depth);
   Launch launch;
   launch.program = std::make_shared<const Program>(readProgram(root, loader));
   launch.kernel = root.require("kernel").text();
@@ -319,21 +318,26 @@ Launch readLaunch(const Node &root, Loader::Depth depth) {
   return launch;
 }
 
-Launch parse(std::string_view text, const std::string &folder, Loader::Depth depth) {
+Launch parse(std::string_view text, const std::string &folder, Loader::Depth depth,
+             uint64_t *inFiles = nullptr) {
   const Node root =
       Node::parse(text, std::filesystem::weakly_canonical(std::filesystem::absolute(folder)));
-  const Launch outline = readLaunch(root, Loader::Depth::Outline);
-  return depth == Loader::Depth::Outline ? outline : readLaunch(root, depth);
+  Loader first(Loader::Depth::Outline);
+  const Launch outline = readLaunch(root, first);
+  if (inFiles)
+    *inFiles = first.bytesInFiles();
+  Loader second(depth);
+  return depth == Loader::Depth::Outline ? outline : readLaunch(root, second);
 }
 
-Launch read(const std::string &path, Loader::Depth depth) {
+Launch read(const std::string &path, Loader::Depth depth, uint64_t *inFiles = nullptr) {
   std::error_code ignored;
   std::filesystem::path file = path;
   if (path != "-" && std::filesystem::is_directory(file, ignored))
     file = launchFileIn(path);
   const Bytes text = readFile(file);
   return withContext(path == "-" ? "standard input" : file.string(), [&] {
-    return parse(text.text(), file.has_parent_path() ? file.parent_path() : ".", depth);
+    return parse(text.text(), file.has_parent_path() ? file.parent_path() : ".", depth, inFiles);
   });
 }
 
@@ -345,6 +349,13 @@ Launch parseLaunchFile(std::string_view text, const std::string &folder) {
 
 Launch readLaunchFile(const std::string &path) { return read(path, Loader::Depth::Whole); }
 Launch readLaunchOutline(const std::string &path) { return read(path, Loader::Depth::Outline); }
+
+uint64_t bytesInFiles(const std::string &path) {
+  uint64_t bytes = 0;
+  if (std::error_code error; path != "-" && !std::filesystem::is_other(path, error))
+    read(path, Loader::Depth::Outline, &bytes);
+  return bytes;
+}
 
 bool hasOutputs(const Launch &launch) {
   return std::ranges::any_of(launch.memory,
