@@ -24,7 +24,7 @@ struct Checking {
   engine::RunOptions runOptions() const;
   /// Also bounds the shadow memory, since a launch file, unlike an application, only claims sizes.
   /// The bound grows with the data in the files that it names.
-  engine::RunOptions runOptionsForFile(const std::string &path = "-") const;
+  engine::RunOptions runOptionsForFile(const std::string &path) const;
   findings::Suppressions suppressions() const;
   /// Does nothing without --sarif.
   void writeSarif(std::span<const engine::Finding> found) const;

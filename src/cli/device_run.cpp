@@ -16,10 +16,11 @@ namespace kloupe::cli {
 namespace {
 
 /// Makes the engine's results the launch's outputs. Returns how many findings there were.
-size_t takeOutputsFromEngine(launch::Launch &launch, const Checking &checking) {
+size_t takeOutputsFromEngine(launch::Launch &launch, const std::string &path,
+                             const Checking &checking) {
   engine::Program program(launch.program);
   launch::Launch copy = launch;
-  engine::Result result = program.run(copy, checking.runOptions());
+  engine::Result result = program.run(copy, checking.runOptionsForFile(path));
   if (result.outcome != engine::Outcome::Finished)
     fail("the launch timed out");
   for (size_t index = 0; index < launch.memory.size(); ++index)
@@ -81,7 +82,7 @@ int DeviceRun::run(const std::string &path, const Checking &checking, const std:
   std::optional<size_t> findingCount;
   try {
     if (withEngine)
-      findingCount = takeOutputsFromEngine(launch, checking);
+      findingCount = takeOutputsFromEngine(launch, path, checking);
   } catch (const Error &error) {
     const bool onlyTheEngine = launch.program->units.empty() ||
                                dynamic_cast<const engine::Unsupported *>(&error) ||

@@ -43,7 +43,7 @@ class Debug final : public Command {
     if (launchPath.empty() == application.command.empty())
       fail("give either a launch file, or -- and an application; see 'kloupe debug --help'");
     debug::TerminalOptions options{launchPath.empty() ? checking.runOptions()
-                                                      : checking.runOptionsForFile(),
+                                                      : checking.runOptionsForFile(launchPath),
                                    {},
                                    batch,
                                    printError};

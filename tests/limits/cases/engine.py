@@ -44,7 +44,7 @@ def private_variables(folder):
 @case(r"more than 256 MiB of program-scope variables", late=COMPILED)
 def program_variables(folder):
     return launch(folder, "*p = a[*p] + b[*p];",
-                  "constant int a[50 << 20] = {1}, b[50 << 20] = {1};")
+                  "global int a[50 << 20], b[50 << 20];", options="-cl-std=CL2.0")
 
 
 @case(r"shadow memory, past the limit of 2048 MiB", late=COMPILED)
