@@ -219,3 +219,11 @@ def test_source_positions_with_inlining(kloupe):
     assert [(frame["function"], frame["file"], frame["line"]) for frame in inlined["frames"]] == [
         ("g", r"C:\src\b.h", 30), ("f", r"C:\src\b.h", 20), ("k", "café.cu", 10)]
     assert [frame["line"] for frame in plain["frames"]] == [11]
+
+
+def test_a_syntax_for_other_code_is_not_silently_ignored(kloupe):
+    text = HEADER + ".entry k() { ret; }"
+    plain = kloupe("disasm", "-", input=text)
+    other = kloupe("disasm", "-", "--syntax", "intel", input=text)
+    assert (plain.stderr, other.stdout) == ("", plain.stdout)
+    assert "--syntax intel has no effect" in other.stderr

@@ -54,6 +54,9 @@ class Disasm final : public Command {
     auto hasLines = [](const model::Function &function) { return !function.lines.rows.empty(); };
     if (input.lines && std::ranges::none_of(module.functions, hasLines))
       diagnostics.note("there is no line table; compile with -g to get one");
+    bool isX86 = module.isa == model::Isa::X86 || module.isa == model::Isa::X86_64;
+    if (module.isa != model::Isa::Amdgcn && (syntax == "amd" || (syntax == "intel" && !isX86)))
+      diagnostics.warn("--syntax {} has no effect on this code", syntax);
     return {.syntax = syntaxFor(module),
             .source = input.lines,
             .offsetDigits = offsetDigits.empty() ? 0U : static_cast<unsigned>(stoi(offsetDigits)),
