@@ -14,7 +14,7 @@ using namespace model;
 
 std::vector<Instruction> decode(const std::string &arch, const std::string &text) {
   assemble::Assembly assembly =
-      assemble::assemble(assemble::prepareSource("test", text), {.arch = arch});
+      assemble::assemble(assemble::prepareSource("test", Bytes::own(text)), {.arch = arch});
   Module module{.isa = Isa::Amdgcn, .arch = arch};
   module.functions = {{.name = "caller", .code = Bytes::own(assembly.code)},
                       {.name = "callee", .address = 0x1004}};
