@@ -166,3 +166,11 @@ def test_only_bytes_in_the_file_count_as_filling(code):
 def test_warnings_stop_after_a_hundred(code):
     stderr = code.try_assemble('.warning "x"\n' * 500, "--arch", "gfx803", status=0).stderr
     assert stderr.count(":1: x\n") == 100 and "too many warnings" in stderr
+
+
+@pytest.mark.parametrize("container", ["hsa", "catalyst"])
+@pytest.mark.parametrize("name", ["", r"a\0b"])
+def test_a_name_that_no_symbol_can_have(code, container, name):
+    result = code.try_assemble(f'.kernel "{name}"\ns_endpgm\n', "--arch", "gfx701", "--format",
+                               container, status=2)
+    assert "it must not be empty or hold a NUL" in result.stderr

@@ -4,6 +4,7 @@
 #include "assemble/container/references.h"
 #include "assemble/container/tree.h"
 #include "formats/amd/catalyst.h"
+#include "support/terminal.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -86,6 +87,9 @@ std::vector<NewKernel> newKernels(const Program &program, bool countSpecialSgprs
     if (function.arch != program.arch)
       fail("{} is for {}, but a container holds code for one GPU, here {}", function.name,
            function.arch, program.arch);
+    if (function.name.empty() || function.name.find('\0') != std::string::npos)
+      fail("a symbol cannot be called '{}': it must not be empty or hold a NUL",
+           printable(function.name));
     if (!names.insert(function.name).second)
       fail("the source has {} more than once", function.name);
     if (function.code.empty())
@@ -105,9 +109,11 @@ std::vector<uint8_t> withResources(std::string container, const std::vector<NewK
                                    const Diagnostics &diagnostics) {
   Tree tree(model::Part::of("the new container", Bytes::own(container)), "");
   const model::Module &module = *tree.root().module;
+  if (module.functions.size() != kernels.size())
+    fail("the kernels' names clash with each other's symbols; rename one");
   for (size_t index = 0; index < kernels.size(); ++index) {
     const NewKernel &kernel = kernels[index];
-    const amd::FunctionLayout &layout = amd::Layout::of(module)->at(module.functions.at(index));
+    const amd::FunctionLayout &layout = amd::Layout::of(module)->at(module.functions[index]);
     // Fields that can change their length have been written with their values.
     withContext(kernel.source.name, [&] {
       for (const FieldWrite &write :
