@@ -123,14 +123,14 @@ void UndecodedModules::add(const model::Module &module, const Error &error) {
   ++cause->count;
 }
 
-void UndecodedModules::report(bool anyDecoded) const {
+void UndecodedModules::report(bool anyDecoded, Severity severity) const {
   for (const Cause &cause : causes) {
     std::string message = cause.firstMessage;
     if (cause.count > 1)
-      message += fmt::format("; in all, {} modules were left out", cause.count);
+      message += fmt::format("; in all, {} modules were not decoded", cause.count);
     if (!anyDecoded && &cause == &causes.back())
       throw Error(message);
-    messages().damage("{}", message);
+    messages().report(severity, message);
   }
 }
 

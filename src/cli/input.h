@@ -44,8 +44,8 @@ struct Input {
 class UndecodedModules {
 public:
   void add(const model::Module &module, const Error &error);
-  /// Gives one message for each cause. The result is partial or, unless `anyDecoded`, a failure.
-  void report(bool anyDecoded) const;
+  /// Gives one message for each cause, and fails unless `anyDecoded`.
+  void report(bool anyDecoded, Severity severity) const;
 
 private:
   struct Cause {

@@ -104,16 +104,16 @@ def test_without_nvdisasm_it_says_how_to_get_it_and_gives_the_rest(kloupe, tool)
     assert "pip install nvidia-cuda-nvdisasm" in result.stderr
 
 
-@pytest.mark.parametrize("command", ["disasm", "cfg", "report"])
-def test_without_nvdisasm_the_commands_agree_on_the_status(kloupe, tool, tmp_path, command):
+@pytest.mark.parametrize("command, partly", [("disasm", 0), ("cfg", 1), ("report", 1)])
+def test_the_status_without_nvdisasm(kloupe, tool, tmp_path, command, partly):
     cubin = kernels_cubin(tool, "sm_75")
     entry = fatbin_entry(cubin.read_bytes(), kind=2)
     (tmp_path / "cubins").write_bytes(fatbin(entry, entry))
     (tmp_path / "both").write_bytes(fatbin(entry, fatbin_entry(kernels_ptx(tool).read_bytes())))
-    for path, status in (cubin, 2), (tmp_path / "cubins", 2), (tmp_path / "both", 1):
+    for path, status in (cubin, 2), (tmp_path / "cubins", 2), (tmp_path / "both", partly):
         result = kloupe(command, path, "-o", tmp_path / "out.txt", env=NO_TOOLS, status=status)
         assert result.stderr.count("pip install nvidia-cuda-nvdisasm") == 1
-        assert (tmp_path / "out.txt").exists() == (status == 1)
+        assert (tmp_path / "out.txt").exists() == (status != 2)
 
 
 def test_a_cut_cubin_is_reported(kloupe, tool):

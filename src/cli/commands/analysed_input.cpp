@@ -68,7 +68,7 @@ void AnalysedInput::forEachAnalysed(const model::Part &root,
                             render::SourceTexts(module, sourceFolders.beside(path), messages())};
     visit(analysed);
   });
-  undecoded.report(any);
+  undecoded.report(any, Severity::Damage);
   if (!any) // --kernel matches nothing, and this fails with the names that there are.
     forEachModule(root, [](model::Module &) {});
 }

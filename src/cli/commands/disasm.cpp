@@ -84,7 +84,7 @@ class Disasm final : public Command {
       }
       list(module, decoder.get(), options);
     });
-    undecoded.report(decodedAny);
+    undecoded.report(decodedAny, Severity::Warning);
   }
 
   void writeText(Output &output, const model::Part &root) const {
