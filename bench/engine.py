@@ -6,6 +6,7 @@ import shutil
 import signal
 import statistics
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,11 +30,15 @@ def timed(command: Command, runs: int = 1) -> Timing:
     for _ in range(runs):
         process = measure(command, env={"KLOUPE_CACHE_MB": "0"}, keep_output=True)
         timings.append(Timing(json.loads(process.output)["kernel_seconds"], process))
-    return sorted(timings, key=lambda timing: timing.kernel_seconds)[runs // 2]
+    return median(timings)
 
 
-def engine(launch: Path, checks: str) -> Timing:
-    return timed([KLOUPE, "run", "--json", "--checks", checks, launch], RUNS)
+def median(timings: Sequence[Timing]) -> Timing:
+    return sorted(timings, key=lambda timing: timing.kernel_seconds)[len(timings) // 2]
+
+
+def engine(launch: Path, checks: str, runs: int = RUNS) -> Timing:
+    return timed([KLOUPE, "run", "--json", "--checks", checks, launch], runs)
 
 
 def oclgrind_with_checks(launch: Path) -> tuple[Timing, str]:
@@ -94,8 +99,10 @@ def reduce_launch(items: int, buffer_items: int) -> Path:
 
 def scaling() -> None:
     items = 1 << 20
-    small = engine(reduce_launch(items, items), "all")
-    large = engine(reduce_launch(10 * items, 10 * items), "all")
+    # In turn, since the machine's speed drifts by more than the target allows.
+    rounds = [[engine(reduce_launch(size, size), "all", runs=1) for size in (items, 10 * items)]
+              for _ in range(11)]
+    small, large = map(median, zip(*rounds))
     same_buffers = engine(reduce_launch(10 * items, items), "all")
     report("Ten times the work-items: time", large.kernel_seconds / small.kernel_seconds, "x",
            f"reduce, all checks: {small.kernel_seconds * 1000:.0f} ms and "

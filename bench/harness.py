@@ -31,7 +31,16 @@ class Measurement:
 def measure(command: Command, runs: int = 1, env: Mapping[str, str] | None = None,
             keep_output: bool = False, statuses: Sequence[int] = (0,)) -> Measurement:
     """The medians over `runs` whole processes. Output is discarded unless it is to be kept."""
-    samples = [run_once(command, env or {}, keep_output, statuses) for _ in range(runs)]
+    return medians([run_once(command, env or {}, keep_output, statuses) for _ in range(runs)])
+
+
+def measure_in_turn(commands: Sequence[Command], runs: int) -> list[Measurement]:
+    """For commands of like speed, which a drift in the machine's must not tell apart."""
+    rounds = [[run_once(command, {}, False, (0,)) for command in commands] for _ in range(runs)]
+    return [medians(samples) for samples in zip(*rounds)]
+
+
+def medians(samples: Sequence[Measurement]) -> Measurement:
     return Measurement(statistics.median(sample.seconds for sample in samples),
                        statistics.median(sample.cpu_seconds for sample in samples),
                        statistics.median(sample.peak_megabytes for sample in samples),

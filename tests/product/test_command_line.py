@@ -24,7 +24,8 @@ def test_commands_agree_on_their_flags(kloupe, commands):
         text = kloupe(command, "--help").stdout
         assert "`" not in text
         assert "--json" not in text or "-o, --output" in text, command
-        for flag, value in re.findall(r"^  (?:-o, )?(--output|--options|--kernel) (\S+)", text, re.M):
+        common = re.findall(r"^  (?:-o, )?(--output|--options|--kernel) (\S+)", text, re.M)
+        for flag, value in common:
             assert value in {"--output": ("FILE", "DIR"), "--options": ("STRING",),
                              "--kernel": ("NAME",)}[flag], command
 
