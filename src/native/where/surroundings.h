@@ -4,6 +4,7 @@
 #include "model/instruction.h"
 #include "native/where/answer.h"
 
+#include <optional>
 #include <span>
 
 namespace kloupe::native {
