@@ -13,9 +13,10 @@ def main() -> None:
         text = source(arch, INSTRUCTIONS)
         commands: list[Command] = [
             ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-filetype=obj", text,
-             "-o", output],
-            *([KLOUPE, "asm", text, "--arch", arch, "--format", container, "-o", output]
-              for container in CONTAINERS)]
+             "-o", output]]
+        for container in CONTAINERS:
+            commands.append([KLOUPE, "asm", text, "--arch", arch, "--format", container,
+                             "-o", output])
         peer, *results = measure_in_turn(commands, runs=5)
         for container, ours in zip(CONTAINERS, results):
             report(f"asm {arch} to {container}, rate against llvm-mc", peer.seconds / ours.seconds,
