@@ -12,7 +12,7 @@ namespace kloupe {
 /// The contents of a text file without a byte-order mark. Fails, by name, on UTF-16 and UTF-32.
 std::string_view plainText(std::string_view contents);
 
-/// The lines of `text` without their LF or CRLF. A final line needs no line end.
+/// The lines of `text` without their LF, CRLF or CR. A final line needs no line end.
 std::vector<std::string_view> splitLines(std::string_view text);
 /// Every piece between separators, empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);
