@@ -10,10 +10,11 @@ set(KLOUPE_SANITIZE_TARGETS "" CACHE STRING "The targets to sanitize, if not all
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Precompile.cmake)
 include(cmake/Rooms.cmake)
 
-# Each folder under src/ is one library, and names the rooms that it may use.
-file(GLOB rooms CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+# Each folder under src/ with a CMakeLists.txt is one library, and names the rooms that it may use.
+file(GLOB_RECURSE rooms CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(room IN LISTS rooms)
   cmake_path(GET room PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -1,5 +1,5 @@
 // The search for a source's included files, and build options. The first line is the options.
-#include "launch/includes.h"
+#include "clsource/includes.h"
 #include "target.h"
 
 void kloupe::fuzz::run(const Bytes &input) {
@@ -10,5 +10,5 @@ void kloupe::fuzz::run(const Bytes &input) {
       text[at] = '%';
   launch::Unit unit{
       {{"main.cl", text}}, text.substr(0, text.find('\n')), "/nonexistent", {{"a.h", text}}};
-  launch::sealUnit(unit, launch::SourceFolder::Last);
+  clsource::sealUnit(unit, clsource::SourceFolder::Last);
 }

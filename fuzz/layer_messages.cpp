@@ -1,9 +1,9 @@
 // The messages between the layer and kloupe, and what each side does with them. The input is a
 // conversation: a message of the layer, and then, after Choose and Run, a reply for the layer to
 // read.
-#include "launch/protocol/validate.h"
-#include "session/capture.h"
-#include "session/responder.h"
+#include "protocol/validate.h"
+#include "serve/capture.h"
+#include "serve/responder.h"
 #include "support/files.h"
 #include "target.h"
 
@@ -13,16 +13,13 @@
 namespace kloupe {
 namespace {
 
-namespace protocol = launch::protocol;
-namespace wire = launch::wire;
-
 /// Captures as `capture` does. In place of the engine it changes every byte that a kernel could.
-class Handler final : public session::Handler {
+class Handler final : public serve::Handler {
 public:
-  session::Choice choose(const session::Request &request) override {
-    return filter.choose(request, session::Action::Run);
+  serve::Choice choose(const serve::Request &request) override {
+    return filter.choose(request, serve::Action::Run);
   }
-  session::RunOutcome run(launch::Launch &launch, const launch::HostStack & /*stack*/) override {
+  serve::RunOutcome run(launch::Launch &launch, const protocol::HostStack & /*stack*/) override {
     for (const launch::Argument &argument : launch.arguments)
       if (const auto window = windowOf(argument)) {
         launch::Memory &memory = launch.memory[window->memory];
@@ -32,37 +29,37 @@ public:
       }
     return {true};
   }
-  void recordInputs(launch::Launch &launch, const launch::HostStack &stack) override {
+  void recordInputs(launch::Launch &launch, const protocol::HostStack &stack) override {
     capture().recordInputs(launch, stack);
   }
   void recordOutputs(const launch::Launch &launch) override { capture().recordOutputs(launch); }
 
 private:
   /// Made on first use, since a folder costs more than most inputs.
-  session::Capture &capture() {
+  serve::Capture &capture() {
     return files ? *files : files.emplace(folder.emplace().path(), filter, Diagnostics());
   }
 
-  session::Filter filter{{"*"}, {"1-3,7-"}};
+  serve::Filter filter{{"*"}, {"1-3,7-"}};
   std::optional<TemporaryFolder> folder;
-  std::optional<session::Capture> files;
+  std::optional<serve::Capture> files;
 };
 
 template <typename Request>
-void exchange(Request &request, session::Responder &responder, wire::StringSource & /*rest*/) {
+void exchange(Request &request, serve::Responder &responder, wire::StringSource & /*rest*/) {
   responder.answer(request);
 }
 
 /// Its answer starts another program, on files that the message names.
-void exchange(protocol::SaveTemps & /*request*/, session::Responder & /*responder*/,
+void exchange(protocol::SaveTemps & /*request*/, serve::Responder & /*responder*/,
               wire::StringSource & /*rest*/) {}
 
-void exchange(protocol::Choose &request, session::Responder &responder, wire::StringSource &rest) {
+void exchange(protocol::Choose &request, serve::Responder &responder, wire::StringSource &rest) {
   responder.answer(request);
   wire::take<protocol::Choice>(rest);
 }
 
-void exchange(protocol::Run &request, session::Responder &responder, wire::StringSource &rest) {
+void exchange(protocol::Run &request, serve::Responder &responder, wire::StringSource &rest) {
   const std::vector<launch::Memory> before = request.launch.memory;
   const std::string encoded = wire::toBytes(responder.answer(request));
   try {
@@ -78,7 +75,7 @@ void exchange(protocol::Run &request, session::Responder &responder, wire::Strin
 
 void fuzz::run(const Bytes &input) {
   Handler handler;
-  session::Responder responder(handler, {});
+  serve::Responder responder(handler, {});
   for (wire::StringSource source{input.text()}; !source.rest.empty();) {
     auto message = wire::take<protocol::Message>(source);
     std::visit([&](auto &request) { exchange(request, responder, source); }, message);

@@ -15,6 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = Path.home() / ".cache/kloupe-dev/tidy"
+INCLUDE_FOLDERS = [Path("src", wing) for wing in ("", "apps", "code", "programs", "run")]
 INCLUDE = re.compile(rb'^#include "(.+)"', re.MULTILINE)
 
 
@@ -36,7 +37,7 @@ def project_files(paths: list[str]) -> list[Path]:
 def with_headers(file: Path, found: set[Path]) -> set[Path]:
     found.add(file)
     for name in INCLUDE.findall(file.read_bytes()):
-        for folder in (file.parent, Path("src")):
+        for folder in (file.parent, *INCLUDE_FOLDERS):
             header = folder / name.decode()
             if header.is_file() and header not in found:
                 with_headers(header, found)

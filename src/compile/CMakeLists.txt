@@ -5,7 +5,7 @@ find_path(KLOUPE_LIBCLC_DIR amdgcn-amd-amdhsa.bc
   PATHS /usr/lib/clc /usr/lib64/clc /usr/share/clc REQUIRED)
 pkg_check_modules(lld_compression REQUIRED IMPORTED_TARGET libzstd zlib)
 
-kloupe_room(compile USES formats
+kloupe_room(compile HEADERS ir USES formats
   LIBRARIES ${KLOUPE_LLD_ELF} ${KLOUPE_LLD_COMMON} PkgConfig::lld_compression kloupe::clang)
 
 set_source_files_properties(session.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -1,8 +1,8 @@
 // The parts of the launch and replay rooms that the program cannot be made to show.
-#include "launch/protocol/messages.h"
-#include "launch/protocol/validate.h"
+#include "driver/timing.h"
 #include "launch/range_set.h"
-#include "replay/timing.h"
+#include "protocol/messages.h"
+#include "protocol/validate.h"
 #include "support/files.h"
 
 #include <gtest/gtest.h>
@@ -15,7 +15,7 @@ namespace kloupe {
 namespace {
 
 using Bits = std::bitset<128>;
-using Verdict = replay::Timing::Verdict;
+using Verdict = driver::Timing::Verdict;
 
 Bits bitsOf(launch::Range range) {
   return ~(Bits().set() << (range.end - range.begin)) << range.begin;
@@ -57,23 +57,22 @@ TEST(RangeSet, AgreesWithABitSet) {
 TEST(Wire, LongSequencesArriveWholeAndAClaimAloneTakesNoMemory) {
   std::vector<uint32_t> numbers(5'000'011);
   std::iota(numbers.begin(), numbers.end(), 0);
-  const std::string bytes = launch::wire::toBytes(numbers);
-  launch::wire::StringSource whole{bytes};
-  EXPECT_TRUE(launch::wire::take<std::vector<uint32_t>>(whole) == numbers);
+  const std::string bytes = wire::toBytes(numbers);
+  wire::StringSource whole{bytes};
+  EXPECT_TRUE(wire::take<std::vector<uint32_t>>(whole) == numbers);
 
-  const std::string claim = launch::wire::toBytes(uint64_t{1} << 60);
-  launch::wire::StringSource flat{claim};
-  launch::wire::StringSource nested{claim};
-  EXPECT_THROW(launch::wire::take<std::string>(flat), Error);
-  EXPECT_THROW(launch::wire::take<std::vector<launch::Unit>>(nested), Error);
+  const std::string claim = wire::toBytes(uint64_t{1} << 60);
+  wire::StringSource flat{claim};
+  wire::StringSource nested{claim};
+  EXPECT_THROW(wire::take<std::string>(flat), Error);
+  EXPECT_THROW(wire::take<std::vector<launch::Unit>>(nested), Error);
 }
 
 /// It comes from a seed of the fuzzer, so this also notices when the seeds no longer decode.
 launch::Launch seededLaunch() {
-  namespace protocol = launch::protocol;
   const Bytes seed = readFile("../../fuzz/data/layer_messages/capture");
-  for (launch::wire::StringSource source{seed.text()};;) {
-    const auto message = launch::wire::take<protocol::Message>(source);
+  for (wire::StringSource source{seed.text()};;) {
+    const auto message = wire::take<protocol::Message>(source);
     if (const auto *inputs = std::get_if<protocol::RecordInputs>(&message))
       return inputs->launch;
   }
@@ -105,7 +104,7 @@ TEST(Timing, TheIntervalIsThatOfTheSignTest) {
   std::vector<double> variant;
   for (int rank = 20; rank > 0; --rank)
     variant.push_back(rank);
-  const replay::Timing timing = replay::summarizeTimes(std::vector(20, 1.0), variant);
+  const driver::Timing timing = driver::summarizeTimes(std::vector(20, 1.0), variant);
   EXPECT_EQ(std::tuple(timing.low, timing.ratio, timing.high), std::tuple(4.0, 10.5, 17.0));
 }
 
@@ -118,7 +117,7 @@ TEST(Timing, DriftAndOutliersHideNoDifferenceAndMakeNone) {
       drift *= 1.01;
       return cost * drift * (1 + (0.0005 * (random() % 100))) * (random() % 20 == 0 ? 10 : 1);
     };
-    EXPECT_EQ(replay::timeInterleaved([&] { return sample(1); },
+    EXPECT_EQ(driver::timeInterleaved([&] { return sample(1); },
                                       [&, cost = factor] { return sample(cost); }, {.rounds = 100})
                   .verdict(),
               expected);

@@ -1,0 +1,1 @@
+kloupe_room(check USES engine serve LIBRARIES kloupe::llvm)

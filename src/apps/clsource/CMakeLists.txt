@@ -1,0 +1,1 @@
+kloupe_room(clsource USES launch)

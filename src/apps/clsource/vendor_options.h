@@ -1,0 +1,12 @@
+// The debugging options that only some drivers take.
+#pragma once
+
+#include "clsource/option_words.h"
+
+namespace kloupe::clsource {
+
+/// Drops those of -save-temps, -g and -s PATH that the platform of this name does not know. They
+/// cannot be tried first: some drivers crash on them.
+void dropForeignOptions(std::vector<BuildOption> &options, std::string_view platform);
+
+} // namespace kloupe::clsource

@@ -1,0 +1,100 @@
+#include "driver/compare.h"
+
+#include "launch/names.h"
+#include "support/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace kloupe::driver {
+namespace {
+
+using launch::Scalar;
+
+/// Maps a floating-point number to an integer, so that neighbours differ by one.
+uint64_t ordinal(const uint8_t *bytes, unsigned size) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes, size);
+  const uint64_t sign = uint64_t{1} << ((8 * size) - 1);
+  return (bits & sign) != 0 ? sign - (bits ^ sign) : sign + bits;
+}
+
+/// Nothing if the two are not numbers that a distance applies to.
+std::optional<uint64_t> ulpsBetween(Scalar element, const uint8_t *left, const uint8_t *right) {
+  if (!isFloating(element))
+    return std::nullopt;
+  const bool leftIsNan = std::isnan(loadNumber(element, left));
+  const bool rightIsNan = std::isnan(loadNumber(element, right));
+  if (leftIsNan || rightIsNan)
+    return leftIsNan == rightIsNan ? std::optional<uint64_t>(0) : std::nullopt;
+  const uint64_t one = ordinal(left, sizeOf(element));
+  const uint64_t other = ordinal(right, sizeOf(element));
+  return std::max(one, other) - std::min(one, other);
+}
+
+Difference compare(Scalar element, const uint8_t *expected, const uint8_t *actual, uint64_t bytes,
+                   uint64_t allowedUlps) {
+  const unsigned size = sizeOf(element);
+  Difference difference{.element = element, .elements = bytes / size};
+  for (uint64_t index = 0; index < difference.elements; ++index, expected += size, actual += size) {
+    if (std::memcmp(expected, actual, size) == 0)
+      continue;
+    const std::optional<uint64_t> ulps = ulpsBetween(element, expected, actual);
+    if (ulps == 0)
+      continue;
+    difference.mostUlps = std::max(difference.mostUlps, ulps);
+    const bool mismatch = !ulps || *ulps > allowedUlps;
+    if (difference.count++ == 0 || (mismatch && difference.mismatches == 0)) {
+      difference.first = index;
+      difference.expected = formatNumber(element, expected);
+      difference.actual = formatNumber(element, actual);
+    }
+    difference.mismatches += mismatch ? 1 : 0;
+  }
+  return difference;
+}
+
+} // namespace
+
+std::string Difference::describe(const std::string &expectedName,
+                                 const std::string &actualName) const {
+  std::string text = fmt::format("argument {}: {} of {} {} elements differ", argument, count,
+                                 elements, nameOf(element));
+  if (mostUlps)
+    text += fmt::format(", by at most {}", counted(*mostUlps, "ULP"));
+  if (mismatches != count)
+    text += mismatches == 0 ? ", which is allowed"
+                            : fmt::format(", {} by more than is allowed", mismatches);
+  return text + fmt::format("; the first is [{}]: {} {}, {} {}", first, expectedName, expected,
+                            actualName, actual);
+}
+
+std::vector<Difference> compareWithOutputs(const launch::Launch &launch, uint64_t allowedUlps) {
+  std::vector<Difference> differences;
+  for (size_t index = 0; index < launch.arguments.size(); ++index) {
+    const auto window = launch::windowOf(launch.arguments[index]);
+    if (!window || !launch.memory[window->memory].output)
+      continue;
+    const launch::Memory &memory = launch.memory[window->memory];
+    const auto *image = std::get_if<launch::ImageArgument>(&launch.arguments[index]);
+    const Scalar element = image ? storageOf(image->image.channelType) : memory.element;
+    const auto [begin, end] = window->range;
+    Difference difference =
+        compare((end - begin) % sizeOf(element) == 0 ? element : Scalar::UChar,
+                &(*memory.output)[begin], &memory.bytes[begin], end - begin, allowedUlps);
+    difference.argument = index;
+    if (difference.count > 0)
+      differences.push_back(std::move(difference));
+  }
+  return differences;
+}
+
+bool agree(const std::vector<Difference> &differences) {
+  return std::ranges::all_of(
+      differences, [](const Difference &difference) { return difference.mismatches == 0; });
+}
+
+} // namespace kloupe::driver

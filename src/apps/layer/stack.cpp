@@ -1,0 +1,124 @@
+#include "layer/stack.h"
+
+#include "support/paths.h"
+
+#include <array>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+
+namespace kloupe::layer {
+namespace {
+
+constexpr size_t deepest = 32;
+constexpr size_t deepestInPython = 12;
+
+/// The few functions of CPython's C API, 3.9 or later, that walk its stack.
+struct Python {
+  template <typename Function> Function *find(const char *name) {
+    void *address = ::dlsym(RTLD_DEFAULT, name);
+    present = present && address;
+    return reinterpret_cast<Function *>(address);
+  }
+
+  bool present = true;
+  int (*isInitialized)() = find<int()>("Py_IsInitialized");
+  int (*holdsLock)() = find<int()>("PyGILState_Check");
+  void *(*threadState)() = find<void *()>("PyGILState_GetThisThreadState");
+  void *(*pendingError)() = find<void *()>("PyErr_Occurred");
+  void (*clearError)() = find<void()>("PyErr_Clear");
+  void *(*currentFrame)() = find<void *()>("PyEval_GetFrame");
+  void *(*callerOf)(void *) = find<void *(void *)>("PyFrame_GetBack");
+  void *(*codeOf)(void *) = find<void *(void *)>("PyFrame_GetCode");
+  int (*lineOf)(void *) = find<int(void *)>("PyFrame_GetLineNumber");
+  void *(*attribute)(void *,
+                     const char *) = find<void *(void *, const char *)>("PyObject_GetAttrString");
+  const char *(*utf8)(void *) = find<const char *(void *)>("PyUnicode_AsUTF8");
+  void (*retain)(void *) = find<void(void *)>("Py_IncRef");
+  void (*release)(void *) = find<void(void *)>("Py_DecRef");
+
+  /// Waiting for the interpreter's lock could deadlock, so only a thread that has it looks.
+  bool isCalling() const {
+    return present && isInitialized() && threadState() && holdsLock() && !pendingError();
+  }
+
+  std::string text(void *object, const char *name) const {
+    void *value = attribute(object, name);
+    const char *letters = value ? utf8(value) : nullptr;
+    std::string result = letters ? letters : "?";
+    release(value);
+    clearError();
+    return result;
+  }
+
+  protocol::HostStack stack() const {
+    protocol::HostStack frames;
+    void *frame = currentFrame();
+    retain(frame);
+    while (frame && frames.size() < deepestInPython) {
+      void *code = codeOf(frame);
+      frames.push_back({.function = text(code, "co_name"),
+                        .file = text(code, "co_filename"),
+                        .line = static_cast<unsigned>(lineOf(frame))});
+      release(code);
+      void *caller = callerOf(frame);
+      release(frame);
+      frame = caller;
+    }
+    release(frame);
+    return frames;
+  }
+};
+
+struct Place {
+  uintptr_t address = 0;
+  const char *module = nullptr;
+  uintptr_t bias = 0;
+};
+
+/// One pass over the loaded modules is much cheaper than dladdr, which searches their symbols.
+int placeInModule(dl_phdr_info *module, size_t /*size*/, void *data) {
+  for (const ElfW(Phdr) &segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0)
+      continue;
+    for (Place &place : *static_cast<std::vector<Place> *>(data))
+      if (place.address - module->dlpi_addr - segment.p_vaddr < segment.p_memsz)
+        place = {place.address, module->dlpi_name, module->dlpi_addr};
+  }
+  return 0;
+}
+
+protocol::HostStack nativeStack() {
+  std::array<void *, deepest + 8> returns{};
+  const int count = ::backtrace(returns.data(), returns.size());
+  std::vector<Place> places{{reinterpret_cast<uintptr_t>(&nativeStack)}};
+  for (void *address : std::span(returns.data(), count))
+    places.push_back({reinterpret_cast<uintptr_t>(address) - 1});
+  ::dl_iterate_phdr(placeInModule, &places);
+
+  static const char *const program = ::strdup(programPath().c_str());
+  protocol::HostStack frames;
+  for (const Place &place : places) {
+    const std::string_view module = place.module ? place.module : "?";
+    const bool plumbing = place.module == places.front().module ||
+                          module.find("/libOpenCL.so") != std::string_view::npos;
+    if (!plumbing)
+      frames.push_back(
+          {std::string(module.empty() ? program : module), place.address - place.bias});
+  }
+  return frames;
+}
+
+} // namespace
+
+protocol::HostStack currentStack() {
+  static const Python python;
+  protocol::HostStack frames = python.isCalling() ? python.stack() : protocol::HostStack{};
+  return frames.empty() ? nativeStack() : frames;
+}
+
+} // namespace kloupe::layer

@@ -1,1 +1,0 @@
-kloupe_room(assemble USES isa LIBRARIES kloupe::llvm)

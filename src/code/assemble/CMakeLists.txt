@@ -1,0 +1,1 @@
+kloupe_room(assemble HEADERS objects USES isa LIBRARIES kloupe::llvm)

@@ -1,0 +1,139 @@
+#include "hostcode/link/object.h"
+
+#include "isa/mc/target.h"
+#include "support/text.h"
+
+#include <llvm/MC/MCAsmBackend.h>
+#include <llvm/MC/MCCodeEmitter.h>
+#include <llvm/MC/MCObjectFileInfo.h>
+#include <llvm/MC/MCObjectWriter.h>
+#include <llvm/MC/MCParser/MCAsmParser.h>
+#include <llvm/MC/MCParser/MCAsmParserExtension.h>
+#include <llvm/MC/MCParser/MCTargetAsmParser.h>
+#include <llvm/MC/MCStreamer.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+namespace kloupe::hostcode {
+namespace {
+
+class ImportDirective final : public llvm::MCAsmParserExtension {
+public:
+  Imports imports;
+
+  void Initialize(llvm::MCAsmParser &parser) override {
+    MCAsmParserExtension::Initialize(parser);
+    parser.addDirectiveHandler(".import",
+                               {this, HandleDirective<ImportDirective, &ImportDirective::parse>});
+  }
+
+private:
+  /// As in all of LLVM's parser, true means an error.
+  bool parse(llvm::StringRef, llvm::SMLoc where) {
+    std::vector<std::string> words;
+    for (std::string_view word : split(getParser().parseStringToEndOfStatement(), ','))
+      words.emplace_back(llvm::StringRef(word).trim(" \t\r\""));
+    if (words.size() < 2 || std::ranges::any_of(words, &std::string::empty))
+      return Error(where, "write .import LIBRARY, NAME, NAME...");
+    std::vector<std::string> &names = imports[words.front()];
+    names.insert(names.end(), words.begin() + 1, words.end());
+    return parseEOL();
+  }
+};
+
+/// Opens no device or pipe, which might never end.
+class IncludedFiles final : public llvm::vfs::ProxyFileSystem {
+public:
+  explicit IncludedFiles(IncludeObserver observer)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), onInclude(std::move(observer)) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const llvm::Twine &path) override {
+    llvm::ErrorOr<llvm::vfs::Status> found = status(path);
+    if (!found || !found->isRegularFile())
+      return std::make_error_code(std::errc::no_such_file_or_directory);
+    if (onInclude)
+      onInclude(path.str(), found->getSize());
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+private:
+  IncludeObserver onInclude;
+};
+
+struct Messages {
+  static constexpr size_t most = 16 << 10;
+  std::string text;
+
+  void add(const llvm::SMDiagnostic &diagnostic) {
+    if (text.size() >= most)
+      return;
+    llvm::raw_string_ostream stream(text);
+    diagnostic.print(nullptr, stream, false);
+    std::erase(text, '\0'); // One would end the message.
+    // LLVM reads included files itself, and knows nothing of these marks.
+    llvm::StringRef line = diagnostic.getLineContents();
+    if (line.starts_with("\xef\xbb\xbf") || line.starts_with("\xff\xfe") ||
+        line.starts_with("\xfe\xff"))
+      stream << "note: save this file as UTF-8 without a byte-order mark\n";
+  }
+};
+
+} // namespace
+
+AssembledObject assembleObject(const ProgramSource &source, const std::string &triple,
+                               const std::string &outputPath, const IncludeObserver &onInclude) {
+  Messages messages;
+  llvm::SourceMgr sources;
+  sources.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<IncludedFiles>(onInclude));
+  sources.setIncludeDirs(source.includeFolders);
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(source.text, source.path), {});
+  sources.setDiagHandler(
+      [](const auto &found, void *to) { static_cast<Messages *>(to)->add(found); }, &messages);
+
+  bool isArm = triple.starts_with("aarch64");
+  isa::mc::Target target(triple, "", isArm ? "+all" : "", &sources);
+  const llvm::Target &llvmTarget = target.llvmTarget;
+  llvm::MCContext &context = target.context;
+  context.setDiagnosticHandler(
+      [&](const auto &found, bool, const auto &, auto &) { messages.add(found); });
+  std::unique_ptr<llvm::MCObjectFileInfo> sections(
+      llvmTarget.createMCObjectFileInfo(context, false));
+  context.setObjectFileInfo(sections.get());
+
+  std::error_code problem;
+  llvm::raw_fd_ostream file(outputPath, problem);
+  if (problem)
+    fail("{}: {}", outputPath, problem.message());
+  std::unique_ptr<llvm::MCAsmBackend> backend(
+      llvmTarget.createMCAsmBackend(*target.subtarget, *target.registers, target.options));
+  std::unique_ptr<llvm::MCObjectWriter> writer = backend->createObjectWriter(file);
+  std::unique_ptr<llvm::MCCodeEmitter> emitter(
+      llvmTarget.createMCCodeEmitter(*target.instructions, context));
+  std::unique_ptr<llvm::MCStreamer> streamer(
+      llvmTarget.createMCObjectStreamer(target.triple, context, std::move(backend),
+                                        std::move(writer), std::move(emitter), *target.subtarget));
+
+  std::unique_ptr<llvm::MCAsmParser> parser(
+      llvm::createMCAsmParser(sources, context, *streamer, *target.asmInfo));
+  std::unique_ptr<llvm::MCTargetAsmParser> instructions(llvmTarget.createMCAsmParser(
+      *target.subtarget, *parser, *target.instructions, target.options));
+  parser->setTargetParser(*instructions);
+  if (source.intel && !isArm)
+    parser->setAssemblerDialect(1);
+  for (const auto &[name, value] : source.symbols)
+    context.setSymbolValue(*streamer, name, value);
+  ImportDirective directive;
+  directive.Initialize(*parser);
+  bool faulty = parser->Run(false);
+  file.flush();
+  if (problem = file.error(); problem) {
+    file.clear_error();
+    fail("{}: cannot write: {}", outputPath, problem.message());
+  }
+  if (faulty)
+    throw AssemblyError(std::string(trim(messages.text)));
+  return {std::move(directive.imports), std::string(trim(messages.text))};
+}
+
+} // namespace kloupe::hostcode

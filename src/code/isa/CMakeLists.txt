@@ -1,0 +1,1 @@
+kloupe_room(isa HEADERS objects USES formats LIBRARIES kloupe::llvm)

@@ -1,1 +1,0 @@
-kloupe_room(engine USES compile launch LIBRARIES kloupe::llvm Threads::Threads)

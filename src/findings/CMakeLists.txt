@@ -1,2 +1,0 @@
-kloupe_room(findings USES engine render)
-set_source_files_properties(json.cpp PROPERTIES COMPILE_DEFINITIONS KLOUPE_VERSION="${PROJECT_VERSION}")

@@ -1,1 +1,0 @@
-kloupe_room(host USES session findings LIBRARIES kloupe::llvm)

@@ -1,1 +1,0 @@
-kloupe_room(isa USES formats LIBRARIES kloupe::llvm)

@@ -1,0 +1,34 @@
+// The options that `run`, `check`, `reduce` and `debug` share.
+#pragma once
+
+#include "cli/command.h"
+#include "engine/engine.h"
+#include "findings/findings.h"
+
+namespace kloupe::cli {
+
+struct Checking {
+  std::string checks = "all";
+  std::optional<uint64_t> threads;
+  std::optional<uint64_t> subGroupSize;
+  std::optional<double> timeout;
+  std::vector<std::string> suppressionFiles;
+  std::string sarif;
+
+  /// --checks and --sub-group-size.
+  void declareChecks(Arguments &arguments);
+  /// Those, and --threads, --timeout and --suppressions.
+  void declareRuns(Arguments &arguments);
+  /// Those, and --sarif.
+  void declare(Arguments &arguments);
+
+  engine::RunOptions runOptions() const;
+  /// Also bounds the shadow memory, since a launch file, unlike an application, only claims sizes.
+  /// The bound grows with the data in the files that it names.
+  engine::RunOptions runOptionsForFile(const std::string &path) const;
+  findings::Suppressions suppressions() const;
+  /// Does nothing without --sarif.
+  void writeSarif(std::span<const findings::Finding> found) const;
+};
+
+} // namespace kloupe::cli

@@ -1,3 +1,0 @@
-# No LLVM here. Only the replayer calls a driver, so only it ends up needing the OpenCL loader.
-find_package(OpenCL REQUIRED)
-kloupe_room(replay USES launch LIBRARIES OpenCL::OpenCL)

@@ -1,0 +1,1 @@
+kloupe_room(device USES kernel engine LIBRARIES Threads::Threads)

@@ -1,0 +1,90 @@
+// Broadcasts, reductions and scans, once every work-item has left its value.
+#include "device/worker.h"
+
+#include <cmath>
+#include <limits>
+
+namespace kloupe::engine {
+namespace {
+
+template <typename Number> Number identityOf(Combine combine) {
+  using Limits = std::numeric_limits<Number>;
+  if (combine == Combine::Add)
+    return 0;
+  if constexpr (Limits::has_infinity)
+    return combine == Combine::Min ? Limits::infinity() : -Limits::infinity();
+  else
+    return combine == Combine::Min ? Limits::max() : Limits::min();
+}
+
+template <typename Number> Number apply(Combine combine, Number left, Number right) {
+  if constexpr (std::is_floating_point_v<Number>)
+    return combine == Combine::Add   ? left + right
+           : combine == Combine::Min ? std::fmin(left, right)
+                                     : std::fmax(left, right);
+  else if (combine == Combine::Add)
+    return static_cast<Number>(static_cast<uint64_t>(left) + static_cast<uint64_t>(right));
+  else
+    return combine == Combine::Min ? std::min(left, right) : std::max(left, right);
+}
+
+template <typename Number> void scan(const Site &site, std::span<abi::Exchange *const> slots) {
+  Number total = identityOf<Number>(site.combine);
+  abi::Exchange running{};
+  std::memcpy(running.value, &total, sizeof total);
+  for (abi::Exchange *slot : slots) {
+    const abi::Exchange before = running;
+    Number own{};
+    std::memcpy(&own, slot->value, sizeof own);
+    total = apply(site.combine, total, own);
+    std::memcpy(running.value, &total, sizeof total);
+    if (std::any_of(slot->unset, slot->unset + sizeof own, std::identity())) {
+      std::memset(running.unset, 0xff, sizeof own);
+      running.origin = slot->origin;
+    }
+    *slot = site.operation == Operation::ScanExclusive ? before : running;
+  }
+  if (site.operation == Operation::Reduce)
+    for (abi::Exchange *slot : slots)
+      *slot = running;
+}
+
+} // namespace
+
+void Worker::collective(uint32_t index, const Items &items) {
+  const Site &site = info.sites[index];
+  std::vector<abi::Exchange *> slots;
+  for (const uint32_t item : items)
+    slots.push_back(&operands(index, item).result());
+
+  if (site.operation != Operation::Broadcast) {
+    // In the order of launch::Scalar. A half arrives as a float.
+    constexpr std::array scans{scan<int8_t>,  scan<uint8_t>,  scan<int16_t>, scan<uint16_t>,
+                               scan<int32_t>, scan<uint32_t>, scan<int64_t>, scan<uint64_t>,
+                               scan<float>,   scan<float>,    scan<double>};
+    scans[static_cast<size_t>(site.scalar)](site, slots);
+    return;
+  }
+
+  const Operands ids = operands(index, items.front());
+  const uint32_t first =
+      site.subGroup ? items.front() / context.subGroupSize * context.subGroupSize : 0;
+  uint64_t source = 0;
+  bool exists = true;
+  for (size_t axis = ids.size() - 1; axis-- > 0;) {
+    const uint64_t extent =
+        site.subGroup ? std::min(context.subGroupSize, context.items - first) : shape[axis];
+    exists &= ids.bits(axis + 1) < extent;
+    source = source * extent + ids.bits(axis + 1);
+  }
+  if (!exists)
+    report(FindingKind::OutOfBoundsRead, index, [&](Finding &finding) {
+      finding.message = fmt::format("`{}` names a work-item that the {} does not have",
+                                    site.builtin, site.subGroup ? "sub-group" : "group");
+    });
+  const abi::Exchange value = exists ? operands(index, first + source).result() : abi::Exchange{};
+  for (abi::Exchange *slot : slots)
+    *slot = value;
+}
+
+} // namespace kloupe::engine

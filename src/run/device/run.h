@@ -1,0 +1,62 @@
+// What a run is asked to do, and what comes of it.
+#pragma once
+
+#include "findings/finding.h"
+#include "kernel/signature.h"
+
+#include <atomic>
+#include <functional>
+
+namespace kloupe::engine {
+
+using findings::CallStack;
+using findings::Finding;
+using findings::FindingKind;
+using findings::Position;
+
+struct Checks {
+  bool memory = true; ///< Every kind of finding but the two below.
+  bool races = true;
+  bool uninitialized = true;
+  bool sameValueRaces = false; ///< Also report work-items that store one value in one place.
+
+  /// "all", "none", or a list of "memory", "races", "uninitialized" and "same-value-races".
+  static Checks parse(std::string_view list);
+};
+
+struct RunOptions {
+  Checks checks;
+  unsigned threads = 0; ///< Zero takes one for each core.
+  unsigned subGroupSize = 32;
+  bool trackReads = false; ///< Fill in Result::read.
+  double timeoutSeconds = 0;
+  /// The run fails at its start if the checks' shadow memory could grow beyond this many bytes.
+  uint64_t shadowLimit = UINT64_MAX;
+  /// Stops the run once it is true. A signal handler may set it.
+  const std::atomic<bool> *cancel = nullptr;
+  /// Called a few times a second, on the thread that called run().
+  std::function<void(uint64_t groupsDone, uint64_t groups)> progress;
+  /// Receives the text of each printf, in a fixed order, on any one thread at a time, and must not
+  /// throw. Without it the text goes to Result::printed.
+  std::function<void(std::string_view)> print;
+  /// If not empty, only these groups run: x + groupsX * (y + groupsY * z), in ascending order.
+  std::vector<uint64_t> groups;
+};
+
+enum class Outcome : uint8_t { Finished, TimedOut, Cancelled };
+
+struct Result {
+  Outcome outcome = Outcome::Finished;
+  std::vector<Finding> findings; ///< In the order in which they first happened.
+  std::vector<Position> positions;
+  std::string printed;
+  std::vector<std::string> warnings;  ///< About the launch itself, or about a limit of the checks.
+  std::vector<launch::RangeSet> read; ///< For each memory, the bytes read before being written.
+  launch::Size3 localSize{};          ///< The launch's own, or the one that the engine chose.
+  uint64_t groups = 0;
+  uint64_t groupsDone = 0;
+  double compileSeconds = 0;
+  double kernelSeconds = 0;
+};
+
+} // namespace kloupe::engine

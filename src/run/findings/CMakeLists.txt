@@ -1,0 +1,2 @@
+kloupe_room(findings USES compile render)
+set_source_files_properties(json.cpp PROPERTIES COMPILE_DEFINITIONS KLOUPE_VERSION="${PROJECT_VERSION}")

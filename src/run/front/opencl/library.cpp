@@ -1,0 +1,105 @@
+// Math, conversions and the other pure builtins come from libclc, which is read lazily.
+#include "compile/libclc.h"
+#include "front/opencl/builtins.h"
+#include "jit/codegen/codegen.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Linker/Linker.h>
+
+namespace kloupe::engine {
+
+using namespace llvm;
+
+namespace {
+
+constexpr std::string_view libraryName = "nvptx64--nvidiacl";
+/// Larger functions stay calls: their own work outweighs a call, and copies cost compile time.
+constexpr unsigned inlineLimit = 64;
+
+bool isMissingBuiltin(const Function &function) {
+  return function.isDeclaration() && !function.use_empty() && function.getName().starts_with("_Z");
+}
+
+/// The NVIDIA build of libclc leaves a few functions to CUDA's own library.
+void defineVendorFunction(Function &function) {
+  const StringRef name = function.getName().substr(StringRef("__nv_").size());
+  Builder builder(BasicBlock::Create(function.getContext(), "", &function));
+  Value *x = function.getArg(0);
+  Value *result = nullptr;
+  if (name.starts_with("isinf")) {
+    result = builder.CreateZExt(builder.createIsFPClass(x, fcInf), function.getReturnType());
+  } else if (name.starts_with("log")) {
+    result = builder.CreateUnaryIntrinsic(Intrinsic::log, x);
+  } else if (name.starts_with("sinpi")) {
+    Type *wide = builder.getDoubleTy();
+    const FunctionCallee host =
+        function.getParent()->getOrInsertFunction("kloupe.sinpi", wide, wide);
+    result =
+        builder.CreateFPCast(builder.CreateCall(host, builder.CreateFPCast(x, wide)), x->getType());
+  } else {
+    result = builder.CreateUnaryIntrinsic(Intrinsic::sqrt, x);
+    if (name.starts_with("rsqrt"))
+      result = builder.CreateFDiv(ConstantFP::get(x->getType(), 1), result);
+  }
+  builder.CreateRet(result);
+}
+
+/// libclc may index a table with a number made from NaN and then discard the value, which is
+/// harmless on a GPU and a crash here.
+void keepWithinTables(Function &function) {
+  const DataLayout &layout = function.getDataLayout();
+  for (Instruction *instruction : instructionsOf(function)) {
+    auto *load = dyn_cast<LoadInst>(instruction);
+    if (!load || isa<Constant>(load->getPointerOperand()))
+      continue;
+    auto *table = dyn_cast<GlobalVariable>(getUnderlyingObject(load->getPointerOperand()));
+    if (!table)
+      continue;
+    Builder builder(load);
+    Value *offset = builder.CreateFreeze(
+        builder.CreatePtrDiff(builder.getInt8Ty(), load->getPointerOperand(), table));
+    const uint64_t last =
+        layout.getTypeAllocSize(table->getValueType()) - layout.getTypeStoreSize(load->getType());
+    Value *inside = builder.CreateBinaryIntrinsic(Intrinsic::umin, offset, builder.getInt64(last));
+    load->setOperand(0, builder.CreatePtrAdd(table, inside));
+    load->setAlignment(Align(1));
+  }
+}
+
+void linkMissing(Module &module) {
+  if (Linker::linkModules(module, compile::loadLibclc(libraryName, module.getContext()),
+                          Linker::LinkOnlyNeeded))
+    fail("cannot link libclc's {}", libraryPath());
+}
+
+} // namespace
+
+std::string libraryPath() { return compile::libclcPath(libraryName); }
+
+void linkLibrary(Module &module) {
+  if (any_of(module, isMissingBuiltin))
+    linkMissing(module);
+  for (Function &function : module) {
+    if (isMissingBuiltin(function))
+      throw Unsupported(
+          fmt::format("the engine does not have the function {}", demangle(function.getName())));
+    if (function.isDeclaration() && function.getName().starts_with("__nv_"))
+      defineVendorFunction(function);
+    if (function.isDeclaration() || function.getName() == "kloupe.item")
+      continue;
+    keepWithinTables(function);
+    function.setLinkage(GlobalValue::InternalLinkage);
+    function.removeFnAttr("target-features");
+    function.removeFnAttr("frame-pointer");
+    function.removeFnAttr(Attribute::Convergent);
+    if (function.getInstructionCount() <= inlineLimit &&
+        !function.hasFnAttribute(Attribute::NoInline))
+      function.addFnAttr(Attribute::AlwaysInline);
+  }
+  for (GlobalVariable &table : module.globals())
+    if (!table.isDeclaration())
+      table.setLinkage(GlobalValue::InternalLinkage);
+}
+
+} // namespace kloupe::engine

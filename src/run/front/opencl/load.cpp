@@ -1,0 +1,180 @@
+// From source to a module, with what the host needs to know of it: the kernels' signatures and the
+// first values of the program's variables.
+#include "engine/kernel.h"
+#include "front/opencl/request.h"
+#include "jit/lower/build.h"
+#include "kernel/limits.h"
+
+#include <llvm/IR/Operator.h>
+
+namespace kloupe::engine {
+
+using namespace llvm;
+
+namespace {
+
+std::string textOf(const Function &kernel, StringRef list, unsigned index) {
+  return cast<MDString>(kernel.getMetadata(list)->getOperand(index))->getString().str();
+}
+
+uint64_t numberOf(const MDNode &list, unsigned index) {
+  return mdconst::extract<ConstantInt>(list.getOperand(index))->getZExtValue();
+}
+
+Parameter readParameter(const Function &kernel, const Argument &argument) {
+  const unsigned index = argument.getArgNo();
+  Parameter parameter{.name = textOf(kernel, "kernel_arg_name", index),
+                      .baseType = textOf(kernel, "kernel_arg_base_type", index)};
+  const std::string qualifiers = textOf(kernel, "kernel_arg_type_qual", index);
+  std::string type = textOf(kernel, "kernel_arg_type", index) + " ";
+  if (qualifiers.find("pipe") != std::string::npos) {
+    parameter.kind = Parameter::Kind::Pipe;
+    type = "pipe " + type;
+  } else if (parameter.baseType.ends_with('*')) {
+    parameter.kind = Parameter::Kind::Pointer;
+    parameter.space = spaceOf(argument.getType()->getPointerAddressSpace());
+    parameter.baseType.pop_back();
+    const bool isConst =
+        qualifiers.find("const") != std::string::npos && parameter.space != Space::Constant;
+    type = fmt::format("{} {}{} *", nameOf(parameter.space), isConst ? "const " : "",
+                       type.substr(0, type.rfind('*')));
+  } else if (const std::string access = textOf(kernel, "kernel_arg_access_qual", index);
+             access != "none") {
+    parameter.kind = Parameter::Kind::Image;
+    parameter.space = Space::Global;
+    type = access + " " + type;
+  } else if (parameter.baseType == "sampler_t") {
+    parameter.kind = Parameter::Kind::Sampler;
+  } else if (parameter.baseType == "queue_t") {
+    parameter.kind = Parameter::Kind::Queue;
+  } else {
+    Type *value = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
+    parameter.size = kernel.getDataLayout().getTypeAllocSize(value);
+  }
+  parameter.declaration = type + parameter.name;
+
+  // Clang spells a vector as "float __attribute__((ext_vector_type(4)))".
+  const auto [scalar, lanes] =
+      StringRef(parameter.baseType).split(" __attribute__((ext_vector_type(");
+  parameter.baseType = (scalar + lanes.split(')').first).str();
+  if (const auto element = launch::parseElementType(parameter.baseType))
+    parameter.element = element->scalar;
+  return parameter;
+}
+
+uint64_t evaluateAddress(const Constant &value, const DataLayout &layout) {
+  if (const auto *number = dyn_cast<ConstantInt>(&value))
+    return number->getZExtValue();
+  if (const auto *global = dyn_cast<GlobalVariable>(&value))
+    return abi::addressOf(tagOf(*global, tag::object).value_or(0));
+  APInt offset(64, 0);
+  const auto *step = dyn_cast<GEPOperator>(&value);
+  const auto *expression = dyn_cast<ConstantExpr>(&value);
+  if ((step && step->accumulateConstantOffset(layout, offset)) ||
+      (expression && expression->isCast()))
+    return evaluateAddress(*expression->getOperand(0), layout) + offset.getZExtValue();
+  if (value.isNullValue() || isa<Function>(value))
+    return 0;
+  throw Unsupported("the engine does not support arithmetic on addresses in an initializer");
+}
+
+void storeConstant(const Constant &value, const DataLayout &layout, uint8_t *bytes) {
+  Type *type = value.getType();
+  if (value.isNullValue() || isa<UndefValue>(value))
+    return;
+  if (const auto *data = dyn_cast<ConstantDataSequential>(&value)) {
+    copy(data->getRawDataValues(), bytes);
+  } else if (type->isAggregateType() || type->isVectorTy()) {
+    auto *record = dyn_cast<StructType>(type);
+    for (unsigned index = 0; const Constant *part = value.getAggregateElement(index); ++index)
+      storeConstant(*part, layout,
+                    bytes + (record ? layout.getStructLayout(record)->getElementOffset(index)
+                                    : index * layout.getTypeAllocSize(part->getType())));
+  } else {
+    const auto *real = dyn_cast<ConstantFP>(&value);
+    const auto *integer = dyn_cast<ConstantInt>(&value);
+    const APInt bits = real      ? real->getValue().bitcastToAPInt()
+                       : integer ? integer->getValue()
+                                 : APInt(64, evaluateAddress(value, layout));
+    std::memcpy(bytes, bits.getRawData(), layout.getTypeStoreSize(type));
+  }
+}
+
+std::vector<Signature> readSignatures(const Module &module) {
+  std::vector<Signature> signatures;
+  for (const Function &kernel : module) {
+    // The kernels that Clang makes of enqueued blocks have no such body.
+    const Function *body = module.getFunction((kernelBodyPrefix + kernel.getName()).str());
+    if (!body || body->isDeclaration())
+      continue;
+    Signature signature{kernel.getName().str()};
+    for (const Argument &argument : kernel.args())
+      signature.parameters.push_back(readParameter(kernel, argument));
+    if (const MDNode *size = kernel.getMetadata("reqd_work_group_size"))
+      signature.requiredLocalSize = {numberOf(*size, 0), numberOf(*size, 1), numberOf(*size, 2)};
+    signature.uniformGroups = kernel.getFnAttribute("uniform-work-group-size").getValueAsBool();
+    signatures.push_back(std::move(signature));
+  }
+  return signatures;
+}
+
+void initializeVariables(ProgramState &program) {
+  Module &module = *program.compiled.module;
+  const DataLayout &layout = module.getDataLayout();
+  const auto isLocal = [](const GlobalVariable &global) {
+    return spaceOf(global.getAddressSpace()) == Space::Local;
+  };
+  const auto sizeOf = [&](const GlobalVariable &global) -> uint64_t {
+    return layout.getTypeAllocSize(global.getValueType());
+  };
+  program.variables.resize(module.global_size() + 1);
+  for (const auto [index, global] : enumerate(module.globals()))
+    setTag(global, tag::object, index + 1);
+
+  uint64_t room = limits::variableBytes;
+  for (const GlobalVariable &global : module.globals()) {
+    if (isLocal(global))
+      continue;
+    if (global.isDeclaration())
+      throw BuildFailure(
+          fmt::format("the variable `{}` is declared but never defined", global.getName().str()));
+    if (sizeOf(global) > room)
+      throw Unsupported(
+          fmt::format("the engine does not support more than {} MiB of program-scope variables",
+                      limits::variableBytes >> 20));
+    room -= sizeOf(global);
+  }
+  for (const auto [index, global] : enumerate(module.globals())) {
+    if (isLocal(global))
+      continue;
+    program.variables[index + 1].resize(sizeOf(global));
+    storeConstant(*global.getInitializer(), layout, program.variables[index + 1].data());
+  }
+}
+
+} // namespace
+
+void ContextDeleter::operator()(LLVMContext *context) const { delete context; }
+
+void loadProgram(ProgramState &program, const launch::Program &source, bool describeMacros) {
+  if (source.units.empty())
+    throw Unsupported("the program has no source, only a driver's binary");
+  std::vector<compile::Request> requests;
+  for (const launch::Unit &unit : source.units) {
+    requests.push_back(requestFor(source, unit));
+    if (describeMacros)
+      requests.back().clangArguments.emplace_back("-debug-info-macro");
+  }
+  program.denormalsAreZero = std::ranges::all_of(
+      requests, [](const compile::Request &request) { return request.options.denormalsAreZero; });
+  program.context.reset(new LLVMContext);
+  program.compiled = compile::compileAndLink(requests, *program.context);
+  if (!program.compiled.module)
+    throw BuildFailure(compile::logText(program.compiled.diagnostics));
+  if (program.compiled.module->getNamedGlobal("llvm.global_ctors"))
+    throw Unsupported("the engine does not support constructors of program-scope variables");
+  program.signatures = readSignatures(*program.compiled.module);
+  initializeVariables(program);
+}
+
+} // namespace kloupe::engine

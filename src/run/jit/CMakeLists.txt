@@ -1,0 +1,1 @@
+kloupe_room(jit HEADERS ir USES kernel engine LIBRARIES kloupe::llvm)

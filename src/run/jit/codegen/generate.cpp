@@ -1,0 +1,103 @@
+// A short list of passes rather than -O2: compile time is most of a cold run.
+#include "jit/codegen/codegen.h"
+#include "jit/codegen/host.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace kloupe::engine {
+
+using namespace llvm;
+
+namespace {
+
+/// Beyond this the optimizer and the register allocator take longer than they save.
+constexpr unsigned largestOptimized = 60'000;
+
+// LCSSA comes last, so that a value made in an inner loop is spilled after that loop, not in it.
+constexpr const char *quickPasses = "sroa,early-cse,simplifycfg,adce,lcssa";
+constexpr const char *fullPasses =
+    "sroa,early-cse,sccp,adce,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),sroa,early-cse<memssa>,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,adce,lcssa";
+constexpr const char *finalPasses = "instsimplify,simplifycfg,adce";
+
+class Optimizer {
+public:
+  explicit Optimizer(TargetMachine &machine) : builder(&machine) {
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(callGraphs);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, callGraphs, modules);
+  }
+
+  void run(Module &module, StringRef pipeline) {
+    ModulePassManager passes;
+    cantFail(builder.parsePassPipeline(passes, pipeline));
+    passes.run(module, modules);
+    modules.clear();
+    functions.clear();
+  }
+
+  void run(Function &function, StringRef pipeline) {
+    FunctionPassManager passes;
+    cantFail(builder.parsePassPipeline(passes, pipeline));
+    passes.run(function, functions);
+    functions.clear();
+  }
+
+private:
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager callGraphs;
+  ModuleAnalysisManager modules;
+  PassBuilder builder;
+};
+
+/// LLVM ends the process on invalid IR, so a mistake of ours must be caught before it.
+void verify(const Function &function) {
+  std::string problems;
+  raw_string_ostream stream(problems);
+  if (verifyFunction(function, &stream))
+    throw Unsupported("the engine made invalid code of this kernel, which is a bug in kloupe: " +
+                      problems.substr(0, 600));
+}
+
+std::string emit(Module &module, TargetMachine &machine) {
+  SmallVector<char, 0> object;
+  raw_svector_ostream stream(object);
+  legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::ObjectFile))
+    fail("LLVM cannot make object files for this machine");
+  passes.run(module);
+  return {object.begin(), object.end()};
+}
+
+} // namespace
+
+std::string generateObject(Function &item, bool optimize, bool debug) {
+  Module &module = *item.getParent();
+  verify(item);
+  linkLibrary(module);
+  optimize &= item.getInstructionCount() <= largestOptimized;
+  const std::unique_ptr<TargetMachine> machine = createHostMachine(optimize);
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+
+  Optimizer optimizer(*machine);
+  optimizer.run(module, "always-inline,globaldce");
+  optimizer.run(item, optimize ? fullPasses : quickPasses);
+  createStep(item, debug);
+  Function &step = *module.getFunction(abi::stepSymbol);
+  optimizer.run(step, finalPasses);
+  verify(step);
+  if (std::getenv("KLOUPE_PRINT_IR"))
+    module.print(errs(), nullptr);
+  return emit(module, *machine);
+}
+
+} // namespace kloupe::engine

@@ -1,0 +1,92 @@
+// The host as a target, and loading object files with ORC.
+#include "jit/codegen/codegen.h"
+#include "jit/codegen/host.h"
+
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/Support/TargetSelect.h>
+
+#include <cmath>
+#include <numbers>
+
+namespace kloupe::engine {
+
+using namespace llvm;
+
+namespace {
+
+template <typename Value> Value checked(Expected<Value> result) {
+  if (!result)
+    fail("cannot load the kernel's machine code: {}", toString(result.takeError()));
+  return std::move(*result);
+}
+
+void checked(llvm::Error error) {
+  if (error)
+    fail("cannot load the kernel's machine code: {}", toString(std::move(error)));
+}
+
+const orc::JITTargetMachineBuilder &host() {
+  static const orc::JITTargetMachineBuilder machine = [] {
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+    orc::JITTargetMachineBuilder detected = checked(orc::JITTargetMachineBuilder::detectHost());
+    detected.setRelocationModel(Reloc::PIC_);
+    detected.setCodeModel(CodeModel::Small);
+    return detected;
+  }();
+  return machine;
+}
+
+/// The argument is reduced exactly, and the rest is done with bits to spare.
+double sinPi(double x) {
+  double turn = std::remainder(x, 2.0);
+  if (std::abs(turn) > 0.5)
+    turn = std::copysign(1.0, turn) - turn;
+  if (turn == 0)
+    return std::copysign(0.0, x);
+  return static_cast<double>(std::sin(turn * std::numbers::pi_v<long double>));
+}
+
+} // namespace
+
+std::unique_ptr<TargetMachine> createHostMachine(bool optimize) {
+  orc::JITTargetMachineBuilder machine = host();
+  machine.setCodeGenOptLevel(optimize ? CodeGenOptLevel::Less : CodeGenOptLevel::None);
+  return checked(machine.createTargetMachine());
+}
+
+std::string describeHost() {
+  std::vector<std::string> features = host().getFeatures().getFeatures();
+  sort(features);
+  return host().getCPU() + llvm::join(features, ",");
+}
+
+struct MachineCode::Jit {
+  std::unique_ptr<orc::LLJIT> session;
+};
+
+MachineCode::MachineCode(const std::string &object, const Symbols &symbols)
+    : jit(std::make_unique<Jit>()) {
+  jit->session = checked(orc::LLJITBuilder()
+                             .setJITTargetMachineBuilder(host())
+                             .setPlatformSetUp(orc::setUpInactivePlatform)
+                             .create());
+  orc::LLJIT &session = *jit->session;
+  orc::SymbolMap addresses;
+  const auto define = [&](StringRef name, void *address) {
+    addresses[session.mangleAndIntern(name)] = {
+        orc::ExecutorAddr::fromPtr(address), JITSymbolFlags::Exported | JITSymbolFlags::Callable};
+  };
+  for (const auto &[name, address] : symbols)
+    define(name, address);
+  define("kloupe.sinpi", reinterpret_cast<void *>(&sinPi));
+  checked(session.getMainJITDylib().define(orc::absoluteSymbols(std::move(addresses))));
+  checked(session.addObjectFile(MemoryBuffer::getMemBufferCopy(object)));
+  step = checked(session.lookup(abi::stepSymbol)).toPtr<abi::Step>();
+  spillSize = *checked(session.lookup(abi::spillSizeSymbol)).toPtr<const uint64_t *>();
+}
+
+MachineCode::~MachineCode() = default;
+
+} // namespace kloupe::engine

@@ -1,0 +1,142 @@
+// Inlines every call, so that each access and barrier exists once for each path of calls to it.
+// LLVM's inliner is of no use here: it simplifies as it copies, and so drops the bugs.
+#include "engine/debug_target.h"
+#include "jit/lower/passes.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+
+namespace kloupe::engine {
+
+using namespace llvm;
+
+namespace {
+
+constexpr size_t longBlock = 512;
+
+DILocation *calledFrom(DILocation *location, DILocation *caller) {
+  if (!location || location->getLine() == 0)
+    return caller;
+  if (!caller)
+    return location;
+  return DILocation::get(location->getContext(), location->getLine(), location->getColumn(),
+                         location->getScope(), calledFrom(location->getInlinedAt(), caller));
+}
+
+/// Appends the calls that this brings in to `calls`.
+void inlineCall(CallInst &call, std::vector<CallInst *> &calls) {
+  Function &target = *call.getFunction();
+  const SmallVector<Value *> arguments(call.args());
+  const std::vector<BasicBlock *> blocks =
+      copyBody(*call.getCalledFunction(), target, arguments, call.getDebugLoc().get());
+  BasicBlock *before = call.getParent();
+  BasicBlock *after = before->splitBasicBlock(&call);
+  before->getTerminator()->setSuccessor(0, blocks.front());
+
+  PHINode *result = nullptr;
+  if (!call.getType()->isVoidTy()) {
+    result = PHINode::Create(call.getType(), 1, "", after->begin());
+    call.replaceAllUsesWith(result);
+  }
+  call.eraseFromParent();
+
+  for (BasicBlock *block : blocks) {
+    block->moveBefore(after);
+    for (Instruction &instruction : make_early_inc_range(*block)) {
+      if (isa<AllocaInst>(instruction))
+        instruction.moveBefore(target.getEntryBlock().begin());
+      else if (definedCallee(instruction))
+        calls.push_back(cast<CallInst>(&instruction));
+    }
+    if (auto *exit = dyn_cast<ReturnInst>(block->getTerminator())) {
+      if (result)
+        result->addIncoming(exit->getReturnValue(), block);
+      Builder(exit).CreateBr(after);
+      exit->eraseFromParent();
+    }
+  }
+  if (result && result->getNumIncomingValues() == 1) {
+    result->replaceAllUsesWith(result->getIncomingValue(0));
+    result->eraseFromParent();
+  }
+}
+
+/// A pointer argument is a global that stands for its object. Other arguments are loaded.
+Value *createArgument(Build &build, Builder &builder, const Argument &argument,
+                      const Parameter &parameter) {
+  Type *type = argument.getType();
+  if (type->isPointerTy() && parameter.kind != Parameter::Kind::Sampler) {
+    auto *object = new GlobalVariable(
+        build.module, builder.getInt8Ty(), false, GlobalValue::ExternalLinkage, nullptr,
+        "kloupe.argument", nullptr, GlobalValue::NotThreadLocal, type->getPointerAddressSpace());
+    setTag(*object, tag::object, build.info.firstArgument + argument.getArgNo());
+    return object;
+  }
+  Value *values = loadFixed(builder, build.context()->getType(), build.context(),
+                            offsetof(abi::Context, values));
+  return loadFixed(builder, type, values, argument.getArgNo() * valueSlotSize);
+}
+
+} // namespace
+
+void splitLongBlocks(Function &function) {
+  std::vector<Instruction *> cuts;
+  for (BasicBlock &block : function) {
+    size_t length = 0;
+    for (Instruction &instruction : block)
+      if (!isa<PHINode>(instruction) && ++length % longBlock == 0)
+        cuts.push_back(&instruction);
+  }
+  for (Instruction *cut : reverse(cuts))
+    cut->getParent()->splitBasicBlock(cut);
+}
+
+std::vector<BasicBlock *> copyBody(Function &source, Function &target, ArrayRef<Value *> arguments,
+                                   DILocation *caller) {
+  DenseMap<Value *, Value *> copies;
+  for (Argument &parameter : source.args())
+    copies[&parameter] = arguments[parameter.getArgNo()];
+  std::vector<BasicBlock *> blocks;
+  for (BasicBlock &block : source) {
+    blocks.push_back(BasicBlock::Create(target.getContext(), "", &target));
+    copies[&block] = blocks.back();
+    for (Instruction &instruction : block) {
+      Instruction *copy = instruction.clone();
+      copy->insertInto(blocks.back(), blocks.back()->end());
+      copy->setDebugLoc(calledFrom(instruction.getDebugLoc().get(), caller));
+      copies[&instruction] = copy;
+    }
+  }
+  for (BasicBlock *block : blocks) {
+    for (Instruction &instruction : *block) {
+      for (Use &operand : instruction.operands())
+        if (Value *copy = copies.lookup(operand))
+          operand = copy;
+      if (auto *phi = dyn_cast<PHINode>(&instruction))
+        for (unsigned edge = 0; edge < phi->getNumIncomingValues(); ++edge)
+          phi->setIncomingBlock(edge, cast<BasicBlock>(copies[phi->getIncomingBlock(edge)]));
+    }
+  }
+  return blocks;
+}
+
+void flatten(Build &build, Function &body, const Signature &signature) {
+  Builder builder(build.module.getContext());
+  auto *type = FunctionType::get(builder.getVoidTy(),
+                                 {builder.getPtrTy(hostAddressSpace), builder.getInt32Ty()}, false);
+  build.item = Function::Create(type, GlobalValue::ExternalLinkage, "kloupe.item", build.module);
+  builder.SetInsertPoint(BasicBlock::Create(builder.getContext(), "", build.item));
+  SmallVector<Value *> arguments;
+  for (const Argument &argument : body.args())
+    arguments.push_back(
+        createArgument(build, builder, argument, signature.parameters[argument.getArgNo()]));
+  std::vector<CallInst *> calls{builder.CreateCall(&body, arguments)};
+  builder.CreateRetVoid();
+
+  while (!calls.empty()) {
+    CallInst *call = calls.back();
+    calls.pop_back();
+    inlineCall(*call, calls);
+  }
+}
+
+} // namespace kloupe::engine

@@ -1,0 +1,1 @@
+kloupe_room(kernel USES findings launch)

@@ -1,0 +1,108 @@
+// What compiled kernels and the runtime share. Generated code reaches these fields by offsetof.
+//
+// A kernel never holds a host address. Its pointers are an object's number in the high bits and a
+// biased offset below, so a stray access cannot land in another object or in kloupe.
+#pragma once
+
+#include "kernel/signature.h"
+
+#include <atomic>
+#include <cstdint>
+
+namespace kloupe::engine {
+
+class Worker;
+struct RaceShadow;
+
+namespace abi {
+
+constexpr unsigned offsetBits = 44;
+/// Lower values of the high bits are left to null and to the application's shared virtual memory.
+constexpr uint64_t firstObjectTag = 16;
+constexpr uint32_t maxObjects = (1U << (63 - offsetBits)) - firstObjectTag;
+
+constexpr uint64_t addressOf(uint32_t object) {
+  return ((object + firstObjectTag) << offsetBits) + (uint64_t{1} << (offsetBits - 1));
+}
+
+/// A buffer, image or variable. Object 0 is empty and stands for null and for wild pointers.
+struct Object {
+  uint64_t address = 0; ///< The kernel's pointer to the first byte.
+  uint64_t size = 0;
+  uint64_t writableSize = 0; ///< Zero if it is read-only.
+  uint8_t *data = nullptr;
+  uint8_t *unset = nullptr; ///< A set bit for each bit of `data` that has no value.
+  uint8_t *origins =
+      nullptr; ///< For each four bytes, the variable that unset bits came from, or 0.
+  /// All ones for a private variable, whose three arrays are those of the first work-item.
+  uint64_t frameMask = 0;
+  uint64_t argumentOffset = 0; ///< Where the kernel argument points.
+  RaceShadow *races = nullptr; ///< Null if no race is possible.
+  uint64_t raceOffset = 0;     ///< Of a sub-buffer in its parent.
+  uint32_t variable = 0;
+  Space space = Space::Private;
+  bool writeOnly = false;
+};
+
+/// Where a work-item is between steps: the site that it waits at in the low half, and a hash of the
+/// iteration numbers of the loops around that site in the high half.
+using ItemState = uint64_t;
+constexpr ItemState itemFresh = 0;
+constexpr ItemState itemFinished = UINT32_MAX;
+
+/// The start of a work-item's operands for a service. The other operands follow it.
+struct Exchange {
+  uint8_t value[16]; ///< The result. A collective's first operand also arrives here.
+  uint8_t unset[16];
+  uint32_t origin;
+  uint32_t padding[3];
+};
+
+/// One for each thread. The fourth element of each array answers for dimensions beyond the third.
+struct Context {
+  uint64_t globalSize[4];
+  uint64_t globalOffset[4];
+  uint64_t enqueuedLocalSize[4];
+  uint64_t groupCount[4];
+  uint64_t localSize[4];
+  uint64_t groupId[4];
+  uint64_t firstGlobalId[4];
+  uint32_t dimensions;
+  uint32_t subGroupSize;
+  uint32_t enqueuedItems;
+  uint32_t items;
+  const uint16_t *localIds; ///< Four for each work-item.
+  const Object *objects;
+  const uint8_t *values; ///< The scalar and vector arguments.
+  uint64_t frameStride;
+  uint8_t *spills; ///< The values that each work-item keeps while it waits.
+  uint8_t *exchanges;
+  uint64_t exchangeStride;
+  ItemState *states;
+  Worker *worker;
+  uint32_t item; ///< The one that is running.
+  std::atomic<uint32_t> stop;
+};
+
+/// Runs each unfinished work-item from `begin` up to `end` until it waits or finishes.
+using Step = void (*)(Context *, uint32_t begin, uint32_t end);
+constexpr const char *stepSymbol = "kloupe.step";
+/// A 64-bit constant: the bytes of Context::spills that each work-item needs.
+constexpr const char *spillSizeSymbol = "kloupe.spill_size";
+
+/// The runtime's entry points. runtime/entry_points.cpp has their signatures.
+namespace entry {
+constexpr const char *lookUp = "kloupe.look_up";
+constexpr const char *badAccess = "kloupe.bad_access";
+constexpr const char *unsetUse = "kloupe.unset_use";
+constexpr const char *raceRead = "kloupe.race_read";
+constexpr const char *raceWrite = "kloupe.race_write";
+constexpr const char *raceAtomic = "kloupe.race_atomic";
+constexpr const char *noteRead = "kloupe.note_read";
+constexpr const char *noteWrite = "kloupe.note_write";
+constexpr const char *service = "kloupe.service";
+constexpr const char *resumed = "kloupe.resumed";
+} // namespace entry
+
+} // namespace abi
+} // namespace kloupe::engine
