@@ -49,6 +49,7 @@ struct Format {
   /// Finds containers of this format anywhere inside other data. Null if it is never embedded.
   /// The parts are slices of the data, in order, and do not overlap.
   std::vector<model::Part> (*search)(const Bytes &, const ReadOptions &) = nullptr;
+  std::string_view extension; ///< Of a file of its own, with the dot. Empty if none is usual.
 };
 
 /// Every format, in the order in which they are probed.

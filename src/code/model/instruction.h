@@ -98,6 +98,7 @@ struct Instruction {
   Variance variance = Variance::FollowsInputs;
   uint8_t counters = 0; ///< The counterBit of each counter that this raises until it completes.
   Waits waits;
+  uint16_t liveRegisters = 0; ///< For SASS: the general registers in use here, as nvdisasm counts.
 };
 
 } // namespace kloupe::model

@@ -31,6 +31,10 @@ struct Resources {
   std::optional<uint32_t> requiredGroupSize;
   /// gfx10 and later: a work-group stays on one compute unit, not on a pair.
   std::optional<bool> cuMode;
+  /// NVIDIA, as ptxas counts them: the sizes of the spill instructions, added up.
+  std::optional<uint64_t> spillStoreBytes;
+  std::optional<uint64_t> spillLoadBytes;
+  std::optional<uint32_t> barriers; ///< NVIDIA's named barriers.
 };
 
 struct Argument {
@@ -60,6 +64,8 @@ struct Function {
   std::vector<Relocation> relocations; ///< By address.
   LineTable lines;
   Properties properties;
+  /// Where the file marks them, the addresses of the instructions that spill or reload. Ascending.
+  std::vector<uint64_t> spills;
 };
 
 /// What a reader leaves for its own decoder or writer, beyond the common model.
