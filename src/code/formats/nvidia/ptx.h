@@ -2,6 +2,7 @@
 // into PtxDetail::text.
 #pragma once
 
+#include "formats/nvidia/ptx_types.h"
 #include "model/instruction.h"
 #include "model/module.h"
 
@@ -23,7 +24,9 @@ struct PtxStatement {
   std::vector<std::string_view> callees;
 };
 
-enum class PtxSpace : uint8_t { Register, Parameter, Local, Shared, Other };
+enum class PtxSpace : uint8_t { Register, Parameter, Local, Shared, Global, Constant, Other };
+/// Weak stands for .common too.
+enum class PtxLinkage : uint8_t { Internal, Visible, Weak, External };
 
 struct PtxVariable {
   std::string_view name;
@@ -35,6 +38,14 @@ struct PtxVariable {
   uint64_t alignment = 1;
   std::string_view type;    ///< As written, such as `.u64 .ptr .global`.
   std::string_view pointee; ///< The space after `.ptr`.
+  uint32_t line = 0;
+  PtxLinkage linkage = PtxLinkage::Internal;
+  bool isPointer = false; ///< It has `.ptr`.
+  PtxType element;
+  uint8_t lanes = 1; ///< 4 for `.v4`.
+  /// An empty first one is counted from the initializer, or else is 0.
+  std::vector<uint64_t> dimensions;
+  std::string_view initializer; ///< As written; see ptx_initializer.h.
 };
 
 /// The scope of a function's parameters. Its body is scope 1.
@@ -42,7 +53,17 @@ constexpr uint32_t ptxParameterScope = 0;
 
 struct PtxBody {
   std::vector<PtxStatement> statements;
-  std::vector<PtxVariable> variables;
+  std::vector<PtxVariable> variables; ///< Results, then parameters, then the rest.
+  uint32_t results = 0;
+  uint32_t parameters = 0;
+  uint32_t line = 0;
+  PtxLinkage linkage = PtxLinkage::Internal;
+  /// The numbers after `.reqntid` and its kin, by the directive's name without its dot.
+  std::unordered_map<std::string_view, std::vector<uint64_t>> tuning;
+  /// The statement that follows each label, which debug information refers to.
+  std::vector<std::pair<std::string_view, uint32_t>> labels;
+  /// For each `brx.idx`, by its statement: where each index leads.
+  std::unordered_map<uint32_t, std::vector<uint32_t>> branchTables;
   std::vector<uint32_t> scopeParents{ptxParameterScope};
 };
 
@@ -50,6 +71,12 @@ struct PtxDetail final : model::ModuleDetail {
   Bytes text;
   std::unordered_map<uint64_t, PtxBody> bodies; ///< By the origin of Function::code.
   std::unordered_map<std::string_view, PtxVariable> variables;
+  std::unordered_map<std::string_view, std::string_view> aliases;
+  std::optional<unsigned> addressBits; ///< If the text states them.
+  std::pair<int, int> version;
+  bool doublesAsFloats = false; ///< The target has map_f64_to_f32.
+  /// The first thing that made the text unfit to run, with its line.
+  std::string damage;
 };
 
 } // namespace kloupe::formats::nvidia

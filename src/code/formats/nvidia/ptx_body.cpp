@@ -68,6 +68,9 @@ public:
 
 private:
   uint32_t nextStatement() const { return body.statements.size(); }
+  uint32_t indexOf(const PtxStatement &statement) const {
+    return &statement - body.statements.data();
+  }
 
   void parseItem() {
     Token token = lexer.peek();
@@ -89,10 +92,10 @@ private:
       if (lexer.peek().kind == Token::Name)
         statement.guard = lexer.take().text;
       if (lexer.peek().kind != Token::Name)
-        return warnings.at(token.line, "a predicate and an instruction must follow '@'");
+        return warnings.damaged(token.line, "a predicate and an instruction must follow '@'");
       parseInstruction(lexer.take(), std::move(statement));
     } else if (token.kind != Token::Name) {
-      warnings.at(token.line, "a statement cannot start with '{}'", token.text);
+      warnings.damaged(token.line, "a statement cannot start with '{}'", token.text);
     } else if (lexer.accept(':')) {
       parseLabel(token);
     } else {
@@ -104,8 +107,10 @@ private:
     if (startsVariable(lexer.peek().text)) {
       for (InitializedVariable &declared : parseDeclaration(lexer, warnings)) {
         declared.variable.scope = scope;
+        declared.variable.linkage = linkage;
         body.variables.push_back(declared.variable);
       }
+      linkage = PtxLinkage::Internal;
       return;
     }
     Token token = lexer.take();
@@ -113,10 +118,12 @@ private:
       return context.lines.parseLocation(lexer, function, nextStatement());
     if (token.text == ".file")
       return context.lines.parseFile(lexer);
-    if (token.text == ".extern" || token.text == ".visible" || token.text == ".weak")
+    if (const std::optional<PtxLinkage> named = linkageNamed(token.text)) {
+      linkage = *named;
       return;
+    }
     if (token.text != ".pragma")
-      warnings.at(token.line, "{} does not belong in a function's body", token.text);
+      warnings.damaged(token.line, "{} does not belong in a function's body", token.text);
     skipOperands();
     lexer.accept(';');
   }
@@ -139,10 +146,12 @@ private:
         label.members.emplace_back(member.text,
                                    lexer.accept('<') ? lexer.acceptInteger() : std::nullopt);
     }
+    if (label.kind == Label::Code)
+      body.labels.emplace_back(name.text, label.statement);
     auto [entry, isNew] = labels.emplace(std::pair(name.text, scope), std::move(label));
     if (!isNew)
-      warnings.at(name.line, "label {} is already defined on line {}; that one is used", name.text,
-                  entry->second.line);
+      warnings.damaged(name.line, "label {} is already defined on line {}; that one is used",
+                       name.text, entry->second.line);
   }
 
   /// Stops at the semicolon, or where a missing one would be.
@@ -175,7 +184,7 @@ private:
     skipOperands();
     statement.operands = takenSince(operands);
     if (!lexer.accept(';'))
-      warnings.at(opcode.line, "the instruction does not end with ';'");
+      warnings.damaged(opcode.line, "the instruction does not end with ';'");
 
     std::string_view name = stem(opcode.text);
     statement.flow = flowOf(name);
@@ -205,7 +214,7 @@ private:
   bool addTarget(PtxStatement &branch, std::string_view name, uint32_t from) {
     const Label *label = findLabel(name, branch, from);
     if (!label || label->kind != Label::Code) {
-      warnings.at(branch.line, "there is no label {} to branch to", name);
+      warnings.damaged(branch.line, "there is no label {} to branch to", name);
       return false;
     }
     branch.targets.push_back(label->statement);
@@ -216,14 +225,17 @@ private:
   void addTableTargets(PtxStatement &branch, std::string_view name) {
     const Label *table = findLabel(name, branch, branch.scope);
     if (!table || table->kind != Label::BranchTargets)
-      return warnings.at(branch.line, "there is no .branchtargets table {}", name);
+      return warnings.damaged(branch.line, "there is no .branchtargets table {}", name);
     if (table->name.data() > branch.opcode.data())
       warnings.at(branch.line, "ptxas needs table {} before its use, not on line {}", name,
                   table->line);
     auto [first, isFirst] = firstUsers.emplace(table, &branch);
     if (!isFirst) {
       branch.targets = first->second->targets;
-      return spendTableEntries(branch, branch.targets.size());
+      const std::vector<uint32_t> &entries = body.branchTables[indexOf(*first->second)];
+      spendTableEntries(branch, entries.size());
+      body.branchTables[indexOf(branch)] = entries;
+      return;
     }
     for (const auto &[member, count] : table->members) {
       for (uint64_t index = 0; index < count.value_or(1); ++index) {
@@ -233,6 +245,7 @@ private:
           break;
       }
     }
+    body.branchTables[indexOf(branch)] = branch.targets;
     std::unordered_set<uint32_t> seen;
     std::erase_if(branch.targets, [&](uint32_t target) { return !seen.insert(target).second; });
   }
@@ -241,7 +254,7 @@ private:
     std::vector<std::string_view> names = bareNames(branch.operands);
     bool indexed = branch.opcode.starts_with("brx");
     if (names.size() < (indexed ? 2 : 1))
-      return warnings.at(branch.line, "the branch has no target");
+      return warnings.damaged(branch.line, "the branch has no target");
     if (names.size() == 1) {
       addTarget(branch, names[0], branch.scope);
       return;
@@ -267,14 +280,14 @@ private:
           call.callees.push_back(member);
       }
     } else {
-      warnings.at(call.line, "there is no call table or prototype {}", name);
+      warnings.damaged(call.line, "there is no call table or prototype {}", name);
     }
   }
 
   void resolveCall(PtxStatement &call) {
     std::vector<std::string_view> names = bareNames(call.operands);
     if (names.empty())
-      return warnings.at(call.line, "the call has no target");
+      return warnings.damaged(call.line, "the call has no target");
     if (names.size() > 1)
       return resolveIndirectCall(call, names.back());
     call.callees = names;
@@ -317,6 +330,7 @@ private:
   PtxBody &body;
 
   uint32_t scope = ptxParameterScope;
+  PtxLinkage linkage = PtxLinkage::Internal; ///< Of the next declaration.
   uint32_t depth = 0;
   uint32_t lastLine = 0;
   std::map<std::pair<std::string_view, uint32_t>, Label> labels; ///< By name and scope.

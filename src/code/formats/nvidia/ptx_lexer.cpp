@@ -132,7 +132,7 @@ void PtxLexer::skipComment() {
   bool block = rest[1] == '*';
   size_t end = rest.find(block ? "*/" : "\n", 2);
   if (block && end == std::string_view::npos && warnings)
-    warnings->at(line, "the comment is not closed");
+    warnings->damaged(line, "the comment is not closed");
   std::string_view comment = rest.substr(0, block && end != std::string_view::npos ? end + 2 : end);
   checkAscii(comment);
   if (block)
@@ -146,8 +146,8 @@ void PtxLexer::skipPreprocessorLine() {
   skipLine();
   std::string_view text = trim({start, static_cast<size_t>(at - start)});
   if (warnings && !text.starts_with("line") && (text.empty() || !isDigit(text[0])))
-    warnings->at(line, "#{} is ignored: PTX must already be preprocessed",
-                 text.substr(0, text.find_first_of(" \t")));
+    warnings->damaged(line, "#{} is ignored: PTX must already be preprocessed",
+                      text.substr(0, text.find_first_of(" \t")));
   while (text.ends_with('\\') && at < limit) {
     ++line;
     start = ++at;

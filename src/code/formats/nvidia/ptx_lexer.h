@@ -37,6 +37,15 @@ public:
     if (++count <= shown)
       diagnostics.warn("line {}: {}", line, fmt::format(text, std::forward<Args>(args)...));
   }
+  /// A warning about text whose meaning is lost, so that it may be shown but must not be run.
+  template <typename... Args>
+  void damaged(uint32_t line, fmt::format_string<Args...> text, Args &&...args) {
+    const std::string message = fmt::format(text, std::forward<Args>(args)...);
+    if (damage.empty())
+      damage = fmt::format("line {}: {}", line, message);
+    at(line, "{}", message);
+  }
+  const std::string &firstDamage() const { return damage; }
   /// Says how many were not shown.
   void finish() const {
     if (count > shown)
@@ -48,6 +57,7 @@ private:
 
   Diagnostics diagnostics;
   uint64_t count = 0;
+  std::string damage;
 };
 
 class PtxLexer {
@@ -62,6 +72,8 @@ public:
   bool accept(char mark);
   bool accept(std::string_view word);
   std::optional<uint64_t> acceptInteger();
+  /// The text from the next token on.
+  std::string_view rest() const { return {current.text.data(), limit}; }
   /// Where the token that was last taken ends.
   const char *takenEnd() const { return previousEnd; }
 

@@ -15,9 +15,7 @@ namespace {
 
 constexpr std::pair<int, int> newestVersion{9, 0};
 
-bool isLinkage(std::string_view word) {
-  return word == ".visible" || word == ".extern" || word == ".weak" || word == ".common";
-}
+bool isLinkage(std::string_view word) { return linkageNamed(word).has_value(); }
 
 bool startsFunction(std::string_view word) { return word == ".entry" || word == ".func"; }
 
@@ -60,12 +58,24 @@ public:
   }
 
   void parse() {
+    try {
+      parseItems();
+    } catch (const Error &error) {
+      detail->damage = error.what();
+      throw;
+    }
+    detail->damage = warnings.firstDamage();
+  }
+
+private:
+  void parseItems() {
     uint32_t firstLine = lexer.peek().line;
     while (!lexer.atEnd())
       parseItem();
     if (!sawVersion || module.arch.empty())
       warnings.at(firstLine, "there is no {}: this is only a fragment to ptxas",
                   sawVersion ? ".target" : ".version");
+    detail->aliases.insert(aliases.begin(), aliases.end());
     for (auto [alias, target] : aliases)
       properties.push_back({"alias", fmt::format("{} is {}", alias, target)});
     for (auto &[origin, body] : detail->bodies)
@@ -75,10 +85,9 @@ public:
             callee = alias->second;
   }
 
-private:
   void parseItem() {
     if (startsVariable(lexer.peek().text))
-      return parseVariables();
+      return parseVariables(PtxLinkage::Internal);
     if (isLinkage(lexer.peek().text) || startsFunction(lexer.peek().text))
       return parseLinked();
     Token token = lexer.take();
@@ -88,6 +97,7 @@ private:
       parseTarget();
     } else if (token.text == ".address_size") {
       uint64_t bits = lexer.acceptInteger().value_or(0);
+      detail->addressBits = bits;
       properties.push_back({"address size", std::to_string(bits)});
       if (bits != 64 && !context.nested)
         warnings.at(token.line, "ptxas 13 takes only .address_size 64");
@@ -102,7 +112,7 @@ private:
       lexer.accept(';');
     } else {
       if (token.text != ".pragma" && token.text != ".loc")
-        warnings.at(token.line, "'{}' is not expected outside a function", token.text);
+        warnings.damaged(token.line, "'{}' is not expected outside a function", token.text);
       skipToNextItem();
     }
   }
@@ -120,7 +130,7 @@ private:
       return warnings.at(lexer.peek().line, ".version needs a number");
     Token token = lexer.take();
     properties.push_back({"PTX version", std::string(token.text)});
-    std::pair<int, int> version;
+    std::pair<int, int> &version = detail->version;
     const char *dot = std::from_chars(token.text.data(), token.end(), version.first).ptr;
     if (dot != token.end())
       std::from_chars(dot + 1, token.end(), version.second);
@@ -134,6 +144,7 @@ private:
       if (lexer.peek().kind != Token::Name)
         return warnings.at(lexer.peek().line, ".target needs an architecture");
       std::string_view word = lexer.take().text;
+      detail->doublesAsFloats |= word == "map_f64_to_f32";
       if (word.starts_with("sm_"))
         module.arch = word;
       else if (word.starts_with("compute_"))
@@ -143,9 +154,13 @@ private:
     } while (lexer.accept(','));
   }
 
-  void parseVariables() {
+  void parseVariables(PtxLinkage linkage) {
     for (InitializedVariable &declared : parseDeclaration(lexer, warnings)) {
-      detail->variables[declared.variable.name] = declared.variable;
+      declared.variable.linkage = linkage;
+      const auto [known, isNew] =
+          detail->variables.emplace(declared.variable.name, declared.variable);
+      if (!isNew && linkage != PtxLinkage::External)
+        known->second = declared.variable;
       anySharedVariable |= declared.variable.space == PtxSpace::Shared;
       if (!declared.mentions.empty())
         context.callTables[declared.variable.name] = std::move(declared.mentions);
@@ -154,10 +169,13 @@ private:
 
   void parseLinked() {
     const char *start = lexer.peek().text.data();
+    PtxLinkage linkage = PtxLinkage::Internal;
     while (isLinkage(lexer.peek().text))
-      lexer.take();
+      linkage = *linkageNamed(lexer.take().text);
     if (startsFunction(lexer.peek().text))
-      parseFunction(start);
+      parseFunction(start, linkage);
+    else if (startsVariable(lexer.peek().text))
+      parseVariables(linkage);
   }
 
   std::vector<PtxVariable> parseParameters() {
@@ -167,12 +185,12 @@ private:
     while (!lexer.accept(')')) {
       Token token = lexer.peek();
       if (lexer.atEnd() || token.is('{') || token.is(';')) {
-        warnings.at(token.line, "the list of parameters is not closed");
+        warnings.damaged(token.line, "the list of parameters is not closed");
         break;
       }
       if (!startsVariable(token.text)) {
         if (!lexer.take().is(','))
-          warnings.at(token.line, "'{}' is not expected among parameters", token.text);
+          warnings.damaged(token.line, "'{}' is not expected among parameters", token.text);
       } else if (std::optional<PtxVariable> parameter = parseVariable(lexer)) {
         parameters.push_back(*parameter);
       }
@@ -191,7 +209,7 @@ private:
   }
 
   /// Reads .maxntid and the like. A prototype of PTX 2 has no semicolon to end them.
-  void parseTuning(std::string_view name, model::Function &function) {
+  void parseTuning(std::string_view name, model::Function &function, PtxBody &body) {
     while (lexer.peek().kind == Token::Directive && !startsModuleItem(lexer.peek().text)) {
       Token directive = lexer.take();
       if (directive.text == ".pragma") {
@@ -204,9 +222,11 @@ private:
           warnings.at(directive.line, "ptxas takes .noreturn only on a .func");
       }
       std::vector<std::string> values;
+      std::vector<uint64_t> &numbers = body.tuning[directive.text.substr(1)];
       uint64_t product = 1;
       while (std::optional<uint64_t> value = lexer.acceptInteger()) {
         values.push_back(std::to_string(*value));
+        numbers.push_back(*value);
         product *= *value;
         lexer.accept(',');
       }
@@ -219,24 +239,28 @@ private:
     }
   }
 
-  void parseFunction(const char *start) {
+  void parseFunction(const char *start, PtxLinkage linkage) {
     model::Function function;
     Token keyword = lexer.take();
     function.kernel = keyword.text == ".entry";
     skipAttribute();
     PtxBody body;
     body.variables = parseParameters(); // the results
+    body.results = body.variables.size();
+    body.line = keyword.line;
+    body.linkage = linkage;
     if (lexer.peek().kind != Token::Name)
-      return warnings.at(keyword.line, "{} needs a name", keyword.text);
+      return warnings.damaged(keyword.line, "{} needs a name", keyword.text);
     std::string_view name = lexer.take().text;
     context.functions.insert(name);
     std::vector<PtxVariable> parameters = parseParameters();
-    parseTuning(name, function);
+    body.parameters = parameters.size();
+    parseTuning(name, function, body);
     if (lexer.accept(';') || !lexer.peek().is('{'))
       return;
 
     if (!defined.insert(name).second)
-      warnings.at(keyword.line, "function {} is defined again", name);
+      warnings.damaged(keyword.line, "function {} is defined again", name);
     body.variables.insert(body.variables.end(), parameters.begin(), parameters.end());
     bool closed = parseBody(lexer, context, module.functions.size(), body);
     function.name = name;

@@ -1,7 +1,9 @@
 #include "formats/nvidia/ptx_variables.h"
 
+#include "formats/nvidia/ptx_constants.h"
+#include "support/error.h"
+
 #include <algorithm>
-#include <charconv>
 
 namespace kloupe::formats::nvidia {
 namespace {
@@ -15,22 +17,13 @@ std::optional<PtxSpace> spaceNamed(std::string_view directive) {
     return PtxSpace::Local;
   if (directive == ".shared")
     return PtxSpace::Shared;
-  if (directive == ".global" || directive == ".const" || directive == ".tex" ||
-      directive == ".surf" || directive == ".sreg")
+  if (directive == ".global")
+    return PtxSpace::Global;
+  if (directive == ".const")
+    return PtxSpace::Constant;
+  if (directive == ".tex" || directive == ".surf" || directive == ".sreg")
     return PtxSpace::Other;
   return std::nullopt;
-}
-
-/// The size of a type such as .u32, .bf16 or .f16x2; 0 for any other word.
-uint64_t typeBytes(std::string_view directive) {
-  if (directive == ".texref" || directive == ".samplerref" || directive == ".surfref")
-    return 8;
-  size_t digits = directive.find_first_not_of(".bsuf");
-  if (digits == std::string_view::npos)
-    return 0;
-  uint32_t bits = 0;
-  std::from_chars(directive.data() + digits, directive.data() + directive.size(), bits);
-  return (directive.ends_with("x2") ? 2 : 1) * uint64_t{bits / 8};
 }
 
 void skipPast(PtxLexer &lexer, char closer) {
@@ -41,11 +34,11 @@ void skipPast(PtxLexer &lexer, char closer) {
 /// Reads all that stands before the name.
 PtxVariable parseAttributes(PtxLexer &lexer) {
   PtxVariable variable;
+  variable.line = lexer.peek().line;
   variable.space = spaceNamed(lexer.take().text).value_or(PtxSpace::Other);
   if (lexer.accept('[')) // the bank of PTX 1's .const[2]
     skipPast(lexer, ']');
   const char *start = lexer.peek().text.data();
-  uint64_t lanes = 1;
   std::optional<uint64_t> alignment;
   bool pointer = false; // What follows .ptr describes the memory pointed at.
   while (lexer.peek().kind == Token::Directive) {
@@ -59,19 +52,34 @@ PtxVariable parseAttributes(PtxLexer &lexer) {
     } else if (word == ".ptr") {
       pointer = true;
     } else if (word == ".v2" || word == ".v4" || word == ".v8") {
-      lanes = word[2] - '0';
+      variable.lanes = word[2] - '0';
     } else if (pointer && startsVariable(word)) {
       variable.pointee = word;
-    } else if (uint64_t bytes = typeBytes(word)) {
-      variable.bytes = bytes;
+    } else if (const std::optional<PtxType> type = findPtxType(word.substr(1))) {
+      variable.element = *type;
+      variable.bytes = type->bytes();
       variable.type = word;
     }
   }
   if (variable.type.empty() && lexer.takenEnd() > start)
     variable.type = {start, static_cast<size_t>(lexer.takenEnd() - start)};
-  variable.bytes *= lanes;
+  variable.bytes *= variable.lanes;
+  variable.isPointer = pointer;
   variable.alignment = std::max<uint64_t>(alignment.value_or(variable.bytes), 1);
   return variable;
+}
+
+/// Far past every limit, yet sums of many such sizes do not overflow.
+uint64_t saturatingProduct(uint64_t left, uint64_t right) {
+  constexpr uint64_t largest = uint64_t{1} << 40;
+  return right != 0 && left > largest / right ? largest : left * right;
+}
+
+uint64_t parseExtent(PtxLexer &lexer) {
+  if (!startsConstant(lexer))
+    return 0;
+  const uint32_t line = lexer.peek().line;
+  return withContext(fmt::format("line {}", line), [&] { return parseConstant(lexer).bits; });
 }
 
 std::optional<PtxVariable> parseName(PtxLexer &lexer, PtxVariable variable) {
@@ -84,31 +92,62 @@ std::optional<PtxVariable> parseName(PtxLexer &lexer, PtxVariable variable) {
     lexer.accept('>');
   }
   while (lexer.accept('[')) {
-    variable.bytes *= lexer.acceptInteger().value_or(0);
+    variable.dimensions.push_back(parseExtent(lexer));
+    variable.bytes = saturatingProduct(variable.bytes, variable.dimensions.back());
     skipPast(lexer, ']');
   }
   return variable;
 }
 
-std::vector<std::string_view> parseInitializer(PtxLexer &lexer) {
-  std::vector<std::string_view> names;
+/// Gives `array[]` the length of its initializer, whose outer braces hold `members`.
+void completeExtent(PtxVariable &variable, uint64_t members, bool membersAreBraced) {
+  uint64_t rowBytes = variable.element.bytes() * uint64_t{variable.lanes};
+  for (size_t axis = 1; axis < variable.dimensions.size(); ++axis)
+    rowBytes = saturatingProduct(rowBytes, variable.dimensions[axis]);
+  if (rowBytes == 0)
+    return;
+  variable.dimensions.front() =
+      membersAreBraced ? members : (members * variable.element.bytes() + rowBytes - 1) / rowBytes;
+  variable.bytes = saturatingProduct(rowBytes, variable.dimensions.front());
+}
+
+/// Finds where the initializer ends and which names it holds, and leaves its values for later.
+void skimInitializer(PtxLexer &lexer, InitializedVariable &declared) {
+  const char *start = lexer.peek().text.data();
+  uint64_t members = 1;
+  bool membersAreBraced = false;
   for (uint64_t depth = 0; !lexer.atEnd() && !lexer.peek().is(';');) {
     if (depth == 0 && (lexer.peek().is(',') || lexer.peek().is('}')))
       break;
-    Token token = lexer.take();
+    const Token token = lexer.take();
     if (token.is('{'))
-      ++depth;
+      membersAreBraced |= ++depth > 1;
     else if (token.is('}'))
       --depth;
+    else if (token.is(',') && depth == 1 && !lexer.peek().is('}'))
+      ++members;
     else if (token.kind == Token::Name)
-      names.push_back(token.text);
+      declared.mentions.push_back(token.text);
   }
-  return names;
+  PtxVariable &variable = declared.variable;
+  variable.initializer = {start, std::max(start, lexer.takenEnd())};
+  if (!variable.dimensions.empty() && variable.dimensions.front() == 0)
+    completeExtent(variable, members, membersAreBraced);
 }
 
 } // namespace
 
 bool startsVariable(std::string_view directive) { return spaceNamed(directive).has_value(); }
+
+std::optional<PtxLinkage> linkageNamed(std::string_view directive) {
+  if (directive == ".visible")
+    return PtxLinkage::Visible;
+  if (directive == ".extern")
+    return PtxLinkage::External;
+  if (directive == ".weak" || directive == ".common")
+    return PtxLinkage::Weak;
+  return std::nullopt;
+}
 
 std::optional<PtxVariable> parseVariable(PtxLexer &lexer) {
   return parseName(lexer, parseAttributes(lexer));
@@ -121,15 +160,15 @@ std::vector<InitializedVariable> parseDeclaration(PtxLexer &lexer, PtxWarnings &
   do {
     std::optional<PtxVariable> variable = parseName(lexer, common);
     if (!variable) {
-      warnings.at(line, "the declaration has no name");
+      warnings.damaged(line, "the declaration has no name");
       break;
     }
     declared.push_back({*variable, {}});
     if (lexer.accept('='))
-      declared.back().mentions = parseInitializer(lexer);
+      skimInitializer(lexer, declared.back());
   } while (lexer.accept(','));
   if (!lexer.accept(';'))
-    warnings.at(line, "the declaration does not end with ';'");
+    warnings.damaged(line, "the declaration does not end with ';'");
   return declared;
 }
 

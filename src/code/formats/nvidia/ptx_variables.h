@@ -9,6 +9,8 @@ namespace kloupe::formats::nvidia {
 /// Whether `directive` names a state space, and so starts a declaration.
 bool startsVariable(std::string_view directive);
 
+std::optional<PtxLinkage> linkageNamed(std::string_view directive);
+
 /// Reads `.space attributes name[dimensions]`, without any initializer. Nothing if no name follows.
 std::optional<PtxVariable> parseVariable(PtxLexer &lexer);
 

@@ -2,10 +2,10 @@
 
 #include "formats/nvidia/ptx_lexer.h"
 #include "formats/nvidia/ptx_opcodes.h"
+#include "support/error.h"
 #include "support/text.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace kloupe::isa::ptx {
 namespace {
@@ -87,49 +87,30 @@ PtxOpcode classify(std::string_view mnemonic) {
   return opcode;
 }
 
-bool isLiteral(std::string_view operand, std::initializer_list<uint64_t> values = {}) {
-  PtxLexer lexer(operand);
-  std::optional<uint64_t> value = lexer.acceptInteger();
-  return value && lexer.atEnd() &&
-         (values.size() == 0 || std::ranges::find(values, *value) != values.end());
+/// `shfl.idx d, a, 0, 31` hands one lane's value to the whole warp.
+bool isBroadcast(std::string_view mnemonic, const std::vector<PtxOperand> &operands) {
+  return mnemonic.starts_with("shfl") && has(mnemonic, ".idx") && operands.size() >= 4 &&
+         operands[2].kind == PtxOperand::Constant && operands[3].kind == PtxOperand::Constant &&
+         operands[3].constant.bits == 31;
 }
 
-/// `shfl.idx d, a, 0, 31` hands one lane's value to the whole warp.
-bool isBroadcast(const Instruction &instruction) {
-  if (!instruction.mnemonic.starts_with("shfl") || !has(instruction.mnemonic, ".idx"))
-    return false;
-  std::vector<std::string_view> operands = split(instruction.operands, ',');
-  return operands.size() >= 4 && isLiteral(operands[2]) && isLiteral(operands[3], {31});
+/// Nothing if they are malformed, or of a syntax newer than ours.
+std::optional<std::vector<PtxOperand>> operandsOf(const PtxStatement &statement) {
+  try {
+    return parseOperands(statement);
+  } catch (const Error &) {
+    return std::nullopt;
+  }
 }
 
 } // namespace
 
 Effects::Effects(const PtxDetail &parsed, const PtxBody &function, bool isKernel)
-    : module(parsed), body(function), kernel(isKernel) {
-  for (const Variable &variable : body.variables)
-    (variable.numbered ? numbered : plain)[{variable.name, variable.scope}] = &variable;
-}
+    : names(parsed, function), kernel(isKernel) {}
 
-const Effects::Variable *Effects::findVariable(std::string_view name, uint32_t scope) const {
-  std::string_view prefix = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  uint64_t number = UINT64_MAX;
-  std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
-  for (;; scope = body.scopeParents[scope]) {
-    if (auto found = numbered.find({prefix, scope});
-        found != numbered.end() && number < found->second->count)
-      return found->second;
-    if (auto found = plain.find({name, scope}); found != plain.end())
-      return found->second;
-    if (scope == ptxParameterScope)
-      break;
-  }
-  auto found = module.variables.find(name);
-  return found == module.variables.end() ? nullptr : &found->second;
-}
-
-void Effects::useName(std::string_view word, uint32_t scope, bool written, Instruction &user) {
-  std::string_view name = stem(word);
-  const Variable *variable = findVariable(name, scope);
+void Effects::useName(const Operand &operand, uint32_t scope, bool written, Instruction &user) {
+  const std::string_view name = operand.name;
+  const PtxVariable *variable = names.find(name, scope);
   if (variable && variable->space != PtxSpace::Register) {
     // Each thread has its own local memory and its own arguments to and from functions. Taking
     // their addresses to vary makes all that is later loaded through them vary too.
@@ -144,38 +125,28 @@ void Effects::useName(std::string_view word, uint32_t scope, bool written, Instr
       user.variance = Variance::PerThread;
     bool undeclaredRegister =
         name.starts_with('%') && !isVaryingSpecial(name) && !isUniformSpecial(name);
-    Key key{name, ptxParameterScope};
-    if (name == "_" || (!written && !undeclaredRegister && !numbers.contains(key)))
+    Names::Key key{name, ptxParameterScope};
+    if (!written && !undeclaredRegister && !numbers.contains(key))
       return;
     // What is neither declared nor written yet may be a special register of a newer PTX.
     if (!written && !numbers.contains(key))
       user.variance = Variance::PerThread;
   }
-  Key key{name, variable ? variable->scope : ptxParameterScope};
+  Names::Key key{name, variable ? variable->scope : ptxParameterScope};
   model::Registers used{model::RegisterFile::General,
                         numbers.try_emplace(key, numbers.size()).first->second, 1};
   if (written)
     user.writes.push_back(used);
-  if (!written || word.size() != name.size()) // Writing v.x keeps the rest of v.
+  if (!written || !operand.suffix.empty()) // Writing v.x keeps the rest of v.
     user.reads.push_back(used);
 }
 
-void Effects::useOperands(const PtxStatement &statement, bool hasResult, Instruction &instruction) {
-  PtxLexer lexer(statement.operands);
-  bool isCall = stem(instruction.mnemonic) == "call";
-  bool written = isCall ? lexer.peek().is('(') : hasResult && !lexer.peek().is('[');
-  for (int64_t depth = 0; !lexer.atEnd();) {
-    Token token = lexer.take();
-    if (token.kind == Token::Name &&
-        !(token.end() == statement.operands.end() && statement.flow == model::Flow::Branch))
-      useName(token.text, statement.scope, written, instruction);
-    else if (token.is('{') || token.is('('))
-      ++depth;
-    else if (token.is('}') || token.is(')'))
-      --depth;
-    else if (token.is(',') && depth == 0)
-      written = false;
-  }
+void Effects::useOperand(const Operand &operand, uint32_t scope, bool written, Instruction &user) {
+  if (operand.kind == Operand::Name)
+    useName(operand, scope, written, user);
+  const bool holdsAddress = operand.kind == Operand::Name || operand.kind == Operand::Address;
+  for (const Operand &part : operand.parts)
+    useOperand(part, scope, written && !holdsAddress, user);
 }
 
 void Effects::describe(const PtxStatement &statement, Instruction &instruction) {
@@ -186,9 +157,19 @@ void Effects::describe(const PtxStatement &statement, Instruction &instruction) 
   instruction.writes.clear();
 
   if (!statement.guard.empty())
-    useName(statement.guard, statement.scope, false, instruction);
-  useOperands(statement, opcode.result != PtxOpcode::None, instruction);
+    useName({.name = stem(statement.guard)}, statement.scope, false, instruction);
   std::string_view name = stem(mnemonic);
+  std::optional<std::vector<Operand>> parsed = operandsOf(statement);
+  if (!parsed)
+    instruction.variance = Variance::PerThread;
+  std::vector<Operand> operands = parsed ? std::move(*parsed) : std::vector<Operand>{};
+  if (statement.flow == model::Flow::Branch && !operands.empty())
+    operands.pop_back(); // The label.
+  for (const Operand &operand : operands) {
+    const bool isResult =
+        name == "call" ? operand.kind == Operand::List : opcode.result != PtxOpcode::None;
+    useOperand(operand, statement.scope, isResult && &operand == operands.data(), instruction);
+  }
   if (name == "addc" || name == "subc" || name == "madc")
     instruction.reads.push_back(carryFlag);
   if (has(mnemonic, ".cc"))
@@ -199,7 +180,7 @@ void Effects::describe(const PtxStatement &statement, Instruction &instruction) 
                              instruction.writes.end());
 
   bool promisedUniform = opcode.unit == Unit::Control && name != "call" && has(mnemonic, ".uni");
-  bool samePerWarp = opcode.result == PtxOpcode::PerWarp || isBroadcast(instruction);
+  bool samePerWarp = opcode.result == PtxOpcode::PerWarp || isBroadcast(mnemonic, operands);
   if (promisedUniform || (samePerWarp && statement.guard.empty()))
     instruction.variance = Variance::Uniform;
   else if (opcode.result == PtxOpcode::PerThread || has(mnemonic, ".local"))

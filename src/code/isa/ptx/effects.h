@@ -1,7 +1,7 @@
 // What a PTX instruction reads, writes and accesses, and whether its result varies by thread.
 #pragma once
 
-#include "formats/nvidia/ptx.h"
+#include "formats/nvidia/ptx_operands.h"
 
 namespace kloupe::isa::ptx {
 
@@ -16,26 +16,15 @@ public:
   void describe(const formats::nvidia::PtxStatement &statement, model::Instruction &instruction);
 
 private:
-  using Variable = formats::nvidia::PtxVariable;
-  /// A name, and the scope that declares it.
-  using Key = std::pair<std::string_view, uint32_t>;
-  struct KeyHash {
-    size_t operator()(const Key &key) const {
-      return std::hash<std::string_view>{}(key.first) + key.second;
-    }
-  };
+  using Operand = formats::nvidia::PtxOperand;
+  using Names = formats::nvidia::PtxNames;
 
-  const Variable *findVariable(std::string_view name, uint32_t scope) const;
-  void useName(std::string_view name, uint32_t scope, bool written, model::Instruction &user);
-  void useOperands(const formats::nvidia::PtxStatement &statement, bool hasResult,
-                   model::Instruction &instruction);
+  void useName(const Operand &operand, uint32_t scope, bool written, model::Instruction &user);
+  void useOperand(const Operand &operand, uint32_t scope, bool written, model::Instruction &user);
 
-  const formats::nvidia::PtxDetail &module;
-  const formats::nvidia::PtxBody &body;
+  Names names;
   bool kernel;
-  std::unordered_map<Key, const Variable *, KeyHash> plain;
-  std::unordered_map<Key, const Variable *, KeyHash> numbered;
-  std::unordered_map<Key, uint32_t, KeyHash> numbers;
+  std::unordered_map<Names::Key, uint32_t, Names::KeyHash> numbers;
 };
 
 } // namespace kloupe::isa::ptx
