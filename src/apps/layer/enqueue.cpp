@@ -2,7 +2,7 @@
 
 #include "layer/nd_range.h"
 #include "layer/snapshot.h"
-#include "layer/stack.h"
+#include "protocol/current_stack.h"
 
 #include <cstdio>
 #include <shared_mutex>
@@ -151,7 +151,7 @@ private:
 
   cl_int handOver() const {
     auto snapshot = std::make_shared<const Snapshot>(kernel->copy(), queue);
-    protocol::Run request{build->key, describe(*snapshot), currentStack()};
+    protocol::Run request{build->key, describe(*snapshot), protocol::currentStack()};
     Turn turn;
     if (const cl_int code = turn.take(call.queue, *queue, {call.waitList, call.waitCount});
         code != CL_SUCCESS)
@@ -175,7 +175,7 @@ private:
         code != CL_SUCCESS)
       return code;
     before.spend([snapshot, request = protocol::RecordInputs{build->key, describe(*snapshot),
-                                                             currentStack()}]() mutable {
+                                                             protocol::currentStack()}]() mutable {
       if (readInputs(*snapshot, request.key, request.launch))
         ask(std::move(request));
       snapshot->kernel().markOutputsWritten();

@@ -11,7 +11,7 @@
 #include "layer/memory.h"
 #include "layer/programs.h"
 #include "layer/queue.h"
-#include "layer/stack.h"
+#include "protocol/current_stack.h"
 
 #pragma GCC visibility push(default)
 #include <CL/cl_layer.h>
@@ -28,7 +28,7 @@ void reportFailure(const char *function, cl_int code) noexcept {
   if (code == CL_SUCCESS || code == CL_DEVICE_NOT_FOUND || !sharedPage())
     return;
   try {
-    ask(protocol::CallFailed{function, code, currentStack()});
+    ask(protocol::CallFailed{function, code, protocol::currentStack()});
   } catch (const std::exception &error) {
     reportTrouble(error.what());
   }

@@ -1,1 +1,1 @@
-kloupe_room(protocol USES launch)
+kloupe_room(protocol USES launch LIBRARIES ${CMAKE_DL_LIBS})

@@ -5,6 +5,7 @@
 
 #include "protocol/transport.h"
 #include "serve/responder.h"
+#include "serve/second_api.h"
 #include "serve/spawn.h"
 #include "support/files.h"
 
@@ -23,9 +24,22 @@
 namespace kloupe::serve {
 
 struct Session::State {
+  struct Peer : protocol::Peer {
+    std::unique_ptr<Conversation> conversation; ///< Null for the OpenCL layer.
+  };
+
   State(const Application &application, Handler &receiver, Diagnostics diagnostics)
       : handler(receiver), responder(receiver, std::move(diagnostics)),
+        secondApi(application.secondApi),
         child(spawn(application, std::filesystem::absolute(folder.path()))) {}
+
+  protocol::Descriptor listenForSecondApi() const {
+    if (!secondApi)
+      return protocol::Descriptor();
+    const std::string place = folder.file(secondApi->folderName());
+    makeFolder(place);
+    return protocol::listenIn(place);
+  }
 
   void awaitChild() const {
     siginfo_t ignored{};
@@ -41,14 +55,31 @@ struct Session::State {
       if (runningFor >= 0 && ::poll(&caller, 1, 0) > 0) {
         runningFor = -1;
         handler.abandonRun();
+        if (conversing)
+          conversing->abandonRun();
       }
       wake.wait_for(lock, std::chrono::milliseconds(50));
     }
   }
 
-  void setRunningFor(int descriptor) {
+  void setRunningFor(int descriptor, Conversation *conversation = nullptr) {
     const std::scoped_lock lock(mutex);
     runningFor = descriptor;
+    conversing = conversation;
+  }
+
+  /// False if the connection has closed.
+  bool converse(protocol::Connection &connection, Conversation &conversation) {
+    try {
+      setRunningFor(connection.descriptor(), &conversation);
+      conversation.answer(connection);
+      setRunningFor(-1);
+      return true;
+    } catch (const protocol::Disconnected &) {
+      setRunningFor(-1);
+      conversation.end();
+      return false;
+    }
   }
 
   /// False if the connection has closed.
@@ -69,35 +100,42 @@ struct Session::State {
     }
   }
 
-  void accept() {
-    std::optional<protocol::Peer> peer = protocol::acceptPeer(listener);
+  void accept(const protocol::Descriptor &from) {
+    std::optional<protocol::Peer> peer = protocol::acceptPeer(from);
     if (!peer)
       return;
+    auto conversation =
+        &from == &listener ? nullptr : secondApi->accept(peer->process, handler, *page);
     const std::scoped_lock lock(mutex);
     if (killed)
       ::kill(peer->process, SIGKILL);
-    peers.push_back(std::move(*peer));
+    peers.push_back({std::move(*peer), std::move(conversation)});
     sawLayer = true;
   }
 
   void serveUntilEnd() {
     for (bool childRuns = true; childRuns || !peers.empty();) {
       std::vector<pollfd> waits{{childRuns ? childEnded.get() : -1, POLLIN},
-                                {listener.get(), POLLIN}};
+                                {listener.get(), POLLIN},
+                                {secondListener.get(), POLLIN}};
       for (const protocol::Peer &peer : peers)
         waits.push_back({peer.connection.descriptor(), POLLIN});
       if (TEMP_FAILURE_RETRY(::poll(waits.data(), waits.size(), -1)) < 0)
         failWithErrno("cannot wait for the application");
-      auto wait = waits.begin() + 2;
+      auto wait = waits.begin() + 3;
       for (auto peer = peers.begin(); peer != peers.end(); ++wait) {
         const auto served = peer++;
-        if (wait->revents != 0 && !serve(served->connection)) {
+        if (wait->revents != 0 &&
+            !(served->conversation ? converse(served->connection, *served->conversation)
+                                   : serve(served->connection))) {
           const std::scoped_lock lock(mutex);
           peers.erase(served);
         }
       }
       if (waits[1].revents != 0)
-        accept();
+        accept(listener);
+      if (waits[2].revents != 0)
+        accept(secondListener);
       childRuns = childRuns && waits[0].revents == 0;
     }
   }
@@ -114,18 +152,21 @@ struct Session::State {
 
   Handler &handler;
   Responder responder;
+  std::shared_ptr<SecondApi> secondApi;
   TemporaryFolder folder;
   std::shared_ptr<protocol::SharedPage> page = protocol::mapSharedPage(folder.path());
   protocol::Descriptor listener = protocol::listenIn(folder.path());
+  protocol::Descriptor secondListener = listenForSecondApi();
   protocol::Descriptor childEnded{::eventfd(0, EFD_CLOEXEC)};
   pid_t child;
   std::atomic<bool> sawLayer = false;
 
   std::recursive_mutex mutex; ///< For what follows. The serving thread may read `peers` without it.
   std::condition_variable_any wake;
-  std::list<protocol::Peer> peers;
+  std::list<Peer> peers;
   std::optional<ExitStatus> status;
   int runningFor = -1;
+  Conversation *conversing = nullptr;
   bool killed = false;
   bool closing = false;
 

@@ -9,6 +9,8 @@
 
 namespace kloupe::serve {
 
+class SecondApi;
+
 /// How the layer gets into the application.
 enum class Injection : uint8_t {
   Automatic, ///< As a layer if the system's OpenCL loader has layers, and otherwise preloaded.
@@ -27,6 +29,7 @@ struct Application {
   /// processId() the foreground group.
   bool ownProcessGroup = false;
   Injection injection = Injection::Automatic;
+  std::shared_ptr<SecondApi> secondApi; ///< Null if only OpenCL is looked at.
 };
 
 class Session {

@@ -1,4 +1,4 @@
-#include "layer/stack.h"
+#include "protocol/current_stack.h"
 
 #include "support/paths.h"
 
@@ -11,7 +11,7 @@
 #include <execinfo.h>
 #include <link.h>
 
-namespace kloupe::layer {
+namespace kloupe::protocol {
 namespace {
 
 constexpr size_t deepest = 32;
@@ -29,6 +29,8 @@ struct Python {
   int (*isInitialized)() = find<int()>("Py_IsInitialized");
   int (*holdsLock)() = find<int()>("PyGILState_Check");
   void *(*threadState)() = find<void *()>("PyGILState_GetThisThreadState");
+  int (*takeLock)() = find<int()>("PyGILState_Ensure");
+  void (*returnLock)(int) = find<void(int)>("PyGILState_Release");
   void *(*pendingError)() = find<void *()>("PyErr_Occurred");
   void (*clearError)() = find<void()>("PyErr_Clear");
   void *(*currentFrame)() = find<void *()>("PyEval_GetFrame");
@@ -55,8 +57,8 @@ struct Python {
     return result;
   }
 
-  protocol::HostStack stack() const {
-    protocol::HostStack frames;
+  HostStack stack() const {
+    HostStack frames;
     void *frame = currentFrame();
     retain(frame);
     while (frame && frames.size() < deepestInPython) {
@@ -92,7 +94,7 @@ int placeInModule(dl_phdr_info *module, size_t /*size*/, void *data) {
   return 0;
 }
 
-protocol::HostStack nativeStack() {
+HostStack nativeStack() {
   std::array<void *, deepest + 8> returns{};
   const int count = ::backtrace(returns.data(), returns.size());
   std::vector<Place> places{{reinterpret_cast<uintptr_t>(&nativeStack)}};
@@ -101,11 +103,12 @@ protocol::HostStack nativeStack() {
   ::dl_iterate_phdr(placeInModule, &places);
 
   static const char *const program = ::strdup(programPath().c_str());
-  protocol::HostStack frames;
+  HostStack frames;
   for (const Place &place : places) {
     const std::string_view module = place.module ? place.module : "?";
     const bool plumbing = place.module == places.front().module ||
-                          module.find("/libOpenCL.so") != std::string_view::npos;
+                          module.find("/libOpenCL.so") != std::string_view::npos ||
+                          module.find("/libcudart.so") != std::string_view::npos;
     if (!plumbing)
       frames.push_back(
           {std::string(module.empty() ? program : module), place.address - place.bias});
@@ -113,12 +116,27 @@ protocol::HostStack nativeStack() {
   return frames;
 }
 
+const Python &python() {
+  static const Python functions;
+  return functions;
+}
+
 } // namespace
 
-protocol::HostStack currentStack() {
-  static const Python python;
-  protocol::HostStack frames = python.isCalling() ? python.stack() : protocol::HostStack{};
+HostStack currentStack() {
+  HostStack frames = python().isCalling() ? python().stack() : HostStack{};
   return frames.empty() ? nativeStack() : frames;
 }
 
-} // namespace kloupe::layer
+HostStack stackBehindCtypes(const void *caller) {
+  Dl_info module{};
+  if (!python().present || !python().isInitialized() || !python().threadState() ||
+      ::dladdr(caller, &module) == 0 || !std::strstr(module.dli_fname, "libffi"))
+    return {};
+  const int before = python().takeLock();
+  HostStack frames = python().isCalling() ? python().stack() : HostStack{};
+  python().returnLock(before);
+  return frames;
+}
+
+} // namespace kloupe::protocol
