@@ -5,11 +5,11 @@
 #include "compile/backend/machine.h"
 #include "compile/backend/pipeline.h"
 #include "compile/source_limits.h"
-#include "support/bytes.h"
 #include "support/child_tasks.h"
 #include "support/error.h"
 #include "support/resource_limits.h"
 #include "support/text.h"
+#include "support/wire.h"
 
 #include <fmt/core.h>
 
@@ -17,66 +17,20 @@
 #include <system_error>
 
 namespace kloupe::compile {
+
+static auto fields(Location &it) { return std::tie(it.file, it.line, it.column); }
+static auto fields(Note &it) { return std::tie(it.location, it.message); }
+static auto fields(Diagnostic &it) {
+  return std::tie(it.severity, it.location, it.message, it.flag, it.includedFrom, it.notes,
+                  it.text);
+}
+/// Without its target, which the parent knows.
+static auto fields(Build &it) {
+  return std::tie(it.diagnostics, it.kernels, it.code, it.binary, it.preprocessed, it.llvmIr,
+                  it.sourceBytes);
+}
+
 namespace {
-
-struct Packer {
-  std::string bytes;
-
-  void number(uint64_t &value) {
-    bytes.append(reinterpret_cast<const char *>(&value), sizeof value);
-  }
-  void text(std::string &value) {
-    uint64_t size = value.size();
-    number(size);
-    bytes += value;
-  }
-};
-
-struct Unpacker {
-  Bytes bytes;
-  uint64_t at = 0;
-
-  void number(uint64_t &value) {
-    value = bytes.u64(at, "a build's result");
-    at += sizeof value;
-  }
-  void text(std::string &value) {
-    uint64_t size = 0;
-    number(size);
-    value = bytes.slice(at, size, "a build's result").text();
-    at += size;
-  }
-};
-
-/// One description of the message serves both directions.
-template <typename Stream> struct Transfer {
-  Stream stream;
-
-  template <typename... Fields> void all(Fields &...fields) { (one(fields), ...); }
-  void one(std::string &text) { stream.text(text); }
-  void one(Location &place) { all(place.file, place.line, place.column); }
-  void one(Note &note) { all(note.location, note.message); }
-  void one(Diagnostic &each) {
-    all(each.severity, each.location, each.message, each.flag, each.includedFrom, each.notes,
-        each.text);
-  }
-  void one(Build &build) {
-    all(build.diagnostics, build.kernels, build.code, build.binary, build.preprocessed,
-        build.llvmIr, build.sourceBytes);
-  }
-  template <typename Element> void one(std::vector<Element> &list) {
-    uint64_t size = list.size();
-    stream.number(size);
-    list.resize(size);
-    for (Element &element : list)
-      one(element);
-  }
-  template <typename Number> void one(Number &value) {
-    auto wide = uint64_t(value);
-    stream.number(wide);
-    value = Number(wide);
-  }
-};
 
 /// What one target's build may use. Inlining and unrolling have no bound that shows beforehand.
 struct Allowance {
@@ -108,9 +62,7 @@ void buildInChild(const BuildRequest &request, const Target &target, const SendT
   backend::runPipeline(request, target, [&](Build &build) {
     if (request.limited)
       Allowance(request, build).apply(limits);
-    Transfer<Packer> transfer;
-    transfer.one(build);
-    send(transfer.stream.bytes);
+    send(wire::toBytes(build));
   });
 }
 
@@ -140,9 +92,8 @@ void failIfDiskIsFull(const Build &build) {
 }
 
 Build collect(const BuildRequest &request, const Target &target, ChildResult child) {
-  Build build{.target = target};
-  if (!child.lastMessage.empty())
-    Transfer<Unpacker>{{Bytes::own(std::move(child.lastMessage))}}.one(build);
+  Build build = child.lastMessage.empty() ? Build{} : wire::fromBytes<Build>(child.lastMessage);
+  build.target = target;
   failIfDiskIsFull(build);
   if (child.status.ok())
     return build;

@@ -107,8 +107,11 @@ void defineInlineFunctions(llvm::Module &module) {
 void ModuleDeleter::operator()(llvm::Module *module) const { delete module; }
 
 const SourceFile *Outcome::findFile(std::string_view name) const {
-  const auto found = std::ranges::find(files, tidyPath(name), &SourceFile::name);
-  return found == files.end() ? nullptr : &*found;
+  for (const std::vector<SourceFile> *list : {&renumbered, &files})
+    if (const auto found = std::ranges::find(*list, tidyPath(name), &SourceFile::name);
+        found != list->end())
+      return &*found;
+  return nullptr;
 }
 
 Compiled compileToModule(const Request &request, llvm::LLVMContext &context) {
@@ -127,9 +130,10 @@ Compiled compileAndLink(std::span<const Request> units, llvm::LLVMContext &conte
     Compiled unit = compileToModule(request, context);
     std::ranges::move(unit.diagnostics, std::back_inserter(program.diagnostics));
     for (SourceFile &file : unit.files) {
-      if (program.findFile(file.name) == nullptr)
+      if (std::ranges::find(program.files, file.name, &SourceFile::name) == program.files.end())
         program.files.push_back(std::move(file));
     }
+    std::ranges::move(unit.renumbered, std::back_inserter(program.renumbered));
     if (program.succeeded()) {
       const LlvmDiagnostics collecting(context, program.diagnostics);
       llvm::Linker::linkModules(*program.module,

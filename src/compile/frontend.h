@@ -64,6 +64,8 @@ struct Outcome {
   /// Every source and included file that was read, once each. They can be the `headers` of a sealed
   /// request.
   std::vector<SourceFile> files;
+  /// The text of files with #line directives, under the names and numbers that those give it.
+  std::vector<SourceFile> renumbered;
 
   bool succeeded() const { return !hasErrors(diagnostics); }
   /// The file that debug information or a diagnostic calls `name`, or null.

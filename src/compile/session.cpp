@@ -1,5 +1,6 @@
 #include "compile/session.h"
 
+#include "compile/line_directives.h"
 #include "compile/source_limits.h"
 #include "support/terminal.h"
 
@@ -257,8 +258,10 @@ Outcome runClang(const Request &request, std::vector<std::string> arguments,
   compiler.setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
 
   LimitedRun run = understood ? runWithinLimits(compiler, action) : LimitedRun();
-  if (compiler.hasSourceManager())
+  if (compiler.hasSourceManager()) {
     outcome.files = filesRead(compiler.getSourceManager());
+    outcome.renumbered = renumberedFiles(compiler.getSourceManager());
+  }
   if (run.refusal) {
     outcome.diagnostics.push_back(std::move(*run.refusal));
     llvm::BuryPointer(std::move(owned));

@@ -3,10 +3,18 @@
 
 #include "launch/launch.h"
 #include "protocol/call_stack.h"
-#include "protocol/wire.h"
+#include "support/wire.h"
 
 namespace kloupe::launch {
 
+inline const std::vector<Range> &toPlain(const RangeSet &set) { return set.ranges(); }
+inline void fromPlain(RangeSet &set, const std::vector<Range> &ranges) {
+  for (const Range &range : ranges) {
+    if (!set.empty() && range.begin < set.ranges().back().end)
+      fail("a message has ranges that are out of order");
+    set.add(range);
+  }
+}
 inline auto fields(SourceFile &it) { return std::tie(it.name, it.text); }
 inline auto fields(Unit &it) {
   return std::tie(it.sources, it.options, it.directory, it.headers, it.sealed);

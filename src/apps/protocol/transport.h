@@ -2,7 +2,7 @@
 // for messages and a page of shared memory for what must cost no system call.
 #pragma once
 
-#include "protocol/wire.h"
+#include "support/wire.h"
 
 #include <atomic>
 #include <memory>

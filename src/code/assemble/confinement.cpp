@@ -3,6 +3,7 @@
 #include "assemble/assembler.h"
 #include "support/child_tasks.h"
 #include "support/text.h"
+#include "support/wire.h"
 
 #include <llvm/Support/raw_ostream.h>
 
@@ -17,15 +18,21 @@ constexpr uint64_t memoryPerText = 96, memoryPerData = 8;
 constexpr uint64_t baseNanoseconds = 700'000'000;
 constexpr uint64_t nanosecondsPerText = 5000, nanosecondsPerData = 200;
 
-/// The child's answer is a run of records: a tag, a size of 8 bytes, and so many bytes.
-/// A lower tag is a Severity.
-enum class Tag : uint8_t { Result = 16, SourceError, Error };
+enum class Ending : uint8_t { Result, SourceError, Error };
 
-void addRecord(std::string &answer, Tag tag, std::string_view contents) {
-  uint64_t size = contents.size();
-  answer += static_cast<char>(tag);
-  answer.append(reinterpret_cast<const char *>(&size), sizeof size).append(contents);
-}
+struct Message {
+  Severity severity = Severity::Note;
+  std::string text;
+};
+auto fields(Message &it) { return std::tie(it.severity, it.text); }
+
+/// What the child sends.
+struct Answer {
+  std::vector<Message> messages;
+  Ending ending = Ending::Result;
+  std::string contents; ///< The result, or the error's text.
+};
+auto fields(Answer &it) { return std::tie(it.messages, it.ending, it.contents); }
 
 [[noreturn]] void failOnExcess(const std::string &path, std::string_view what) {
   fail("{}: assembling takes far more {} than a source of this size can need; does a macro, an "
@@ -64,22 +71,24 @@ void Confinement::allow(uint64_t textBytes, uint64_t dataBytes) {
 
 Bytes Confinement::run(const std::string &path, const Diagnostics &diagnostics, const Work &work) {
   auto task = [&](size_t, const SendToParent &send) {
-    std::string answer;
+    Answer answer;
     Diagnostics forwarded([&](Severity severity, const std::string &message) {
-      addRecord(answer, static_cast<Tag>(severity), message);
+      answer.messages.push_back({severity, message});
     });
     Confinement confinement;
     try {
       Bytes result = work(confinement, forwarded);
       confinement.lift();
-      addRecord(answer, Tag::Result, result.text());
+      answer.contents = result.text();
     } catch (const SourceError &error) {
-      addRecord(answer, Tag::SourceError, error.what());
+      answer.ending = Ending::SourceError;
+      answer.contents = error.what();
     } catch (const Error &error) {
-      addRecord(answer, Tag::Error, error.what());
+      answer.ending = Ending::Error;
+      answer.contents = error.what();
     }
     llvm::outs().flush();
-    send(answer);
+    send(wire::toBytes(answer));
   };
   ChildResult child = std::move(runChildTasks(1, 1, task).front());
   if (child.lastMessage.empty())
@@ -87,21 +96,14 @@ Bytes Confinement::run(const std::string &path, const Diagnostics &diagnostics, 
   for (std::string_view line : splitLines(child.errors)) // What .print has written.
     diagnostics.note("{}: {}", path, line);
 
-  Bytes answer = Bytes::own(std::move(child.lastMessage));
-  for (uint64_t at = 0;;) {
-    auto tag = static_cast<Tag>(answer.u8(at, "a tag"));
-    Bytes contents = answer.slice(at + 9, answer.u64(at + 1, "a size"), "a record");
-    at += 9 + contents.size();
-    switch (tag) {
-    case Tag::Result:
-      return contents;
-    case Tag::SourceError:
-      throw SourceError(std::string(contents.text()));
-    case Tag::Error:
-      throw Error(std::string(contents.text()));
-    }
-    diagnostics.report(static_cast<Severity>(tag), std::string(contents.text()));
-  }
+  auto answer = wire::fromBytes<Answer>(std::exchange(child.lastMessage, {}));
+  for (const Message &message : answer.messages)
+    diagnostics.report(message.severity, message.text);
+  if (answer.ending == Ending::SourceError)
+    throw SourceError(answer.contents);
+  if (answer.ending == Ending::Error)
+    throw Error(answer.contents);
+  return Bytes::own(std::move(answer.contents));
 }
 
 } // namespace kloupe::assemble

@@ -1,11 +1,10 @@
 // Plain data as bytes, between two processes of one build on one machine.
 //
-// A struct takes part by having a function `fields` that ties its members. A sink has
-// put(data, size), and a source get(data, size). A count is only a claim: a sequence grows as its
-// elements arrive.
+// A struct takes part by having a function `fields` that ties its members, in its own namespace. A
+// class with an invariant has `toPlain` and `fromPlain` instead. A sink has put(data, size), and a
+// source get(data, size). A count is only a claim: a sequence grows as its elements arrive.
 #pragma once
 
-#include "launch/range_set.h"
 #include "support/error.h"
 
 #include <cstdint>
@@ -41,8 +40,8 @@ template <typename Sink, typename T> void encode(Sink &sink, const T &value) {
   } else if constexpr (isA<T, std::variant>) {
     encode(sink, static_cast<uint8_t>(value.index()));
     std::visit([&](const auto &choice) { encode(sink, choice); }, value);
-  } else if constexpr (std::is_same_v<T, launch::RangeSet>) {
-    encode(sink, value.ranges());
+  } else if constexpr (requires { toPlain(value); }) {
+    encode(sink, toPlain(value));
   } else if constexpr (isFlat<T>) {
     sink.put(&value, sizeof value);
   } else if constexpr (!std::is_empty_v<T>) {
@@ -94,12 +93,8 @@ template <typename Source, typename T> void decode(Source &source, T &value) {
       decode(source, value.emplace());
   } else if constexpr (isA<T, std::variant>) {
     decodeChoice(source, value, take<uint8_t>(source));
-  } else if constexpr (std::is_same_v<T, launch::RangeSet>) {
-    for (const launch::Range &range : take<std::vector<launch::Range>>(source)) {
-      if (!value.empty() && range.begin < value.ranges().back().end)
-        fail("a message has ranges that are out of order");
-      value.add(range);
-    }
+  } else if constexpr (requires { toPlain(value); }) {
+    fromPlain(value, take<std::remove_cvref_t<decltype(toPlain(value))>>(source));
   } else if constexpr (std::is_same_v<T, bool>) {
     value = take<uint8_t>(source) != 0;
   } else if constexpr (isFlat<T>) {
@@ -129,6 +124,11 @@ template <typename T> std::string toBytes(const T &value) {
   StringSink sink;
   encode(sink, value);
   return std::move(sink.bytes);
+}
+
+template <typename T> T fromBytes(std::string_view bytes) {
+  StringSource source{bytes};
+  return take<T>(source);
 }
 
 } // namespace kloupe::wire
