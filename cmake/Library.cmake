@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 set(public_rooms support model formats isa analysis)
 set(public_headers
   support/bytes.h support/diagnostics.h support/error.h support/files.h
-  model/instruction.h model/line_table.h model/module.h model/part.h
+  model/amd_operands.h model/instruction.h model/line_table.h model/module.h model/part.h
   formats/format.h formats/walk.h
   isa/decoder.h
   analysis/dominators.h analysis/flow_graph.h analysis/liveness.h analysis/loops.h analysis/mix.h

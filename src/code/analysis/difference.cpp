@@ -2,6 +2,7 @@
 // lined up are still different if their targets were not, and likewise two uses of other symbols.
 #include "analysis/difference.h"
 
+#include "model/amd_operands.h"
 #include "support/sequence_match.h"
 #include "support/text.h"
 
@@ -17,29 +18,25 @@ using model::Instruction;
 /// Whether this adds a literal to what an s_getpc_b64 shortly before it gave.
 bool addsToProgramCounter(Code code, uint32_t index) {
   constexpr uint32_t reach = 8;
-  const Instruction &instruction = code[index];
-  if (instruction.size < 8 ||
-      !(instruction.mnemonic.starts_with("s_add") || instruction.mnemonic.starts_with("s_sub")) ||
-      instruction.writes.empty())
+  const model::AmdOperands *sum = code[index].amd.get();
+  if (!sum || code[index].size < 8 ||
+      !(sum->name.starts_with("s_add") || sum->name.starts_with("s_sub")))
     return false;
   for (uint32_t before = index - std::min(index, reach); before < index; ++before) {
-    const Instruction &source = code[before];
-    if ((source.mnemonic == "s_getpc_b64" || source.mnemonic == "s_get_pc_i64") &&
-        !source.writes.empty() && instruction.writes[0].first - source.writes[0].first < 2)
+    const model::AmdOperands *source = code[before].amd.get();
+    if (source && (source->name == "s_getpc_b64" || source->name == "s_get_pc_i64") &&
+        source->result.overlaps(sum->result))
       return true;
   }
   return false;
 }
 
-/// Blanks the displacement in "0x10(%rip)" and "[rip + 0x10]".
-std::optional<std::string> withoutRipDisplacement(std::string operands) {
-  if (size_t at = operands.find("(%rip)"); at != std::string::npos) {
-    size_t start = operands.find_last_of(" *:", at) + 1;
-    return operands.erase(start, at - start);
-  }
-  if (size_t at = operands.find("[rip"); at != std::string::npos)
-    return operands.erase(at, operands.find(']', at) - at);
-  return std::nullopt;
+std::string registersOf(const model::AmdOperands &operands) {
+  std::string key;
+  for (const model::AmdOperand &operand : {operands.result, operands.sources[0], operands.sources[1]})
+    if (operand.isScalar())
+      key += fmt::format("{}:{}:{},", static_cast<int>(operand.file), operand.first, operand.count);
+  return key;
 }
 
 /// The operands with any address blanked out, or nothing if they hold none.
@@ -57,10 +54,11 @@ std::optional<std::string> withoutAddress(Code code, uint32_t index) {
   }
   if (instruction.size != 0 && !instruction.callees.empty())
     return join(instruction.callees, ",");
-  if (instruction.mnemonic == "adrp" || instruction.mnemonic == "adr" ||
-      addsToProgramCounter(code, index))
-    return operands.substr(0, operands.rfind(','));
-  return withoutRipDisplacement(std::move(operands));
+  if (addsToProgramCounter(code, index))
+    return registersOf(*instruction.amd);
+  if (instruction.distanceSize != 0)
+    return operands.erase(instruction.distanceAt, instruction.distanceSize);
+  return std::nullopt;
 }
 
 /// The symbol that the instruction refers to. An offset from a section is only an address.

@@ -7,7 +7,7 @@
 #include "formats/listing/lines.h"
 #include "formats/listing/vendor_listing.h"
 #include "formats/walk.h"
-#include "isa/mc/amdgpu_reader.h"
+#include "isa/gcn/llvm_reader.h"
 #include "support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -43,7 +43,7 @@ void readTarget(StringRef target, Source &source) {
 }
 
 void findTarget(Source &source) {
-  source.triple = isa::mc::amdgpuTriple;
+  source.triple = isa::gcn::amdgpuTriple;
   if (std::optional<StringRef> target = argumentOf(source.text, ".amdgcn_target"))
     readTarget(*target, source);
   else if (std::optional<StringRef> arch = argumentOf(source.text, ".arch"))

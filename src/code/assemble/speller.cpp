@@ -1,8 +1,8 @@
 #include "assemble/speller.h"
 
 #include "assemble/instruction_parser.h"
+#include "isa/gcn/llvm_reader.h"
 #include "isa/gcn/vendor_syntax.h"
-#include "isa/mc/amdgpu_reader.h"
 
 namespace kloupe::assemble {
 namespace {
@@ -55,7 +55,7 @@ std::string withFloatNames(std::string operands) {
 
 struct Speller::Assembler {
   explicit Assembler(const std::string &arch)
-      : source{.triple = isa::mc::amdgpuTriple}, session(source, arch, {}),
+      : source{.triple = isa::gcn::amdgpuTriple}, session(source, arch, {}),
         parser(session, source) {
     session.parser->Run(/*NoInitialTextSection=*/false, /*NoFinalize=*/true);
   }

@@ -21,6 +21,8 @@ struct DecodeOptions {
   Diagnostics diagnostics;
   /// Whether addresses outside the function are spelled as names, so that builds can be compared.
   bool symbolic = false;
+  /// Whether Instruction::amd is wanted too. It needs `effects`.
+  bool operands = false;
 };
 
 /// Decodes the functions of one module, which must outlive it. Not thread-safe.

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -69,6 +70,8 @@ struct Waits {
 
 constexpr uint8_t counterBit(Counter counter) { return 1U << static_cast<unsigned>(counter); }
 
+struct AmdOperands;
+
 struct Instruction {
   uint64_t address = 0;  ///< For PTX, the number of the instruction in its function.
   uint32_t size = 0;     ///< Bytes of Function::code, from address - Function::address. PTX: 0.
@@ -99,6 +102,12 @@ struct Instruction {
   uint8_t counters = 0; ///< The counterBit of each counter that this raises until it completes.
   Waits waits;
   uint16_t liveRegisters = 0; ///< For SASS: the general registers in use here, as nvdisasm counts.
+  /// See amd_operands.h. Set for valid AMD instructions, if DecodeOptions::operands asks for it.
+  std::shared_ptr<const AmdOperands> amd;
+  /// For host code that addresses data from its own place: the characters of `operands` that spell
+  /// the distance, which changes when the code is laid out anew. Needs DecodeOptions::symbolic.
+  uint16_t distanceAt = 0;
+  uint16_t distanceSize = 0;
 };
 
 } // namespace kloupe::model

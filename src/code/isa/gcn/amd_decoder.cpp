@@ -1,8 +1,9 @@
 #include "isa/gcn/amd_decoder.h"
 
 #include "isa/gcn/address_tracker.h"
+#include "isa/gcn/llvm_reader.h"
+#include "isa/gcn/operands.h"
 #include "isa/gcn/vendor_syntax.h"
-#include "isa/mc/amdgpu_reader.h"
 #include "support/error.h"
 
 #include <llvm/ADT/BitVector.h>
@@ -96,6 +97,8 @@ public:
       if (options.effects) {
         setEffects(*traits, code, instruction);
         tracker.follow(instruction, traits->role, code);
+        if (options.operands)
+          setOperands(reader, code, instruction);
       }
       if (options.syntax == Syntax::Amd && instruction.valid)
         toVendorSyntax(instruction, code, generation);
@@ -158,6 +161,14 @@ private:
     return reader.readWithRegisters(code, instruction);
   }
 
+  void setOperands(Reader &reader, Code code, Instruction &instruction) const {
+    instruction.amd = nullptr;
+    if (instruction.valid)
+      instruction.amd = std::make_shared<model::AmdOperands>(
+          arrangeOperands(reader.listOperands(code), instruction.mnemonic,
+                          code.first(instruction.size), module.arch));
+  }
+
   void setEffects(const Traits &traits, Code code, Instruction &instruction) const {
     if (!instruction.valid) {
       instruction.reads.clear();
@@ -189,7 +200,7 @@ std::unique_ptr<Reader> makeReader(const std::string &arch, unsigned waveSize) {
     fail("'{}' is no AMD GPU that kloupe can decode", arch);
   if (generation <= 7)
     return makeTableReader(generation);
-  return mc::makeAmdgpuReader(arch.substr(0, arch.find(':')), waveSize);
+  return makeLlvmReader(arch.substr(0, arch.find(':')), waveSize);
 }
 
 std::unique_ptr<Decoder> makeAmdDecoder(const model::Module &module, const DecodeOptions &options) {

@@ -23,6 +23,8 @@ template <typename Integer> Integer leading(Code code) {
   return value;
 }
 
+struct OperandLists;
+
 /// In each function `code` starts at the instruction and holds at least four bytes.
 class Reader {
 public:
@@ -39,6 +41,8 @@ public:
   virtual const Traits *read(Code code, model::Instruction &instruction) = 0;
   /// The same, and appends to the registers read and written.
   virtual const Traits *readWithRegisters(Code code, model::Instruction &instruction) = 0;
+  /// Of the instruction at `code`, which readWithRegisters() has just read.
+  virtual OperandLists listOperands(Code code) = 0;
 };
 
 std::unique_ptr<Reader> makeTableReader(unsigned generation);

@@ -1,8 +1,9 @@
 // Decodes gfx6 and gfx7, which LLVM cannot, from the opcode table.
 #include "isa/gcn/fields.h"
 #include "isa/gcn/operand_printer.h"
-#include "isa/gcn/reader.h"
+#include "isa/gcn/operands.h"
 
+#include <bit>
 #include <optional>
 
 namespace kloupe::isa::gcn {
@@ -40,6 +41,35 @@ void listRegisters(const Opcode &opcode, Words words, model::Instruction &instru
       instruction.writes.push_back(*registers);
     }
   }
+}
+
+uint64_t constantOf(const Operand &operand, unsigned operandCode, Words words) {
+  static constexpr double floats[] = {0.5, -0.5, 1, -1, 2, -2, 4, -4};
+  static constexpr uint16_t halves[] = {0x3800, 0xb800, 0x3c00, 0xbc00,
+                                        0x4000, 0xc000, 0x4400, 0xc400};
+  if (operandCode == code::literal)
+    return Words{field::secondWord.get(words)} << (operand.literal == Literal::Float64 ? 32 : 0);
+  if (operandCode < 240)
+    return operandCode <= 192 ? operandCode - code::firstConstant : 192 - int64_t{operandCode};
+  if (operand.literal == Literal::Float16)
+    return halves[operandCode - 240];
+  double value = floats[operandCode - 240];
+  return operand.dwords == 2 ? std::bit_cast<uint64_t>(value)
+                             : std::bit_cast<uint32_t>(static_cast<float>(value));
+}
+
+model::AmdOperand operandOf(const Operand &operand, RegisterValue value, Words words) {
+  constexpr unsigned trapBase = 108, firstTrapTemporary = 112;
+  if (value.code >= model::special::vccIsZero && value.code < code::literal)
+    return registerOperand({model::RegisterFile::Special, value.code, 1});
+  std::optional<model::Registers> registers = registersOf(value);
+  if (!registers)
+    return constantOperand(constantOf(operand, value.code, words));
+  if (value.code >= trapBase && value.code < model::special::m0)
+    registers->first = value.code < firstTrapTemporary
+                           ? model::special::other
+                           : value.code - firstTrapTemporary + model::special::firstTrapTemporary;
+  return registerOperand(*registers);
 }
 
 /// Which of the lowest three bits of the top nine do not select the opcode.
@@ -103,6 +133,28 @@ public:
       listRegisters(*table.find(words), words, instruction);
     }
     return found;
+  }
+
+  OperandLists listOperands(Code code) override {
+    Words words = leading<Words>(code);
+    const Opcode &opcode = *table.find(words);
+    BitField glc = opcode.encoding == Encoding::Mimg ? field::imageGlc : field::bufferGlc;
+    OperandLists lists;
+    for (const Operand &operand : opcode.operands) {
+      RegisterValue value;
+      if (operand.kind == Kind::Register)
+        value = registerValue(opcode, operand, words);
+      else if (operand.kind == Kind::ScalarOffset && operand.field.get(words) < code::literal)
+        value = {operand.field.get(words), 1};
+      if (value.dwords == 0)
+        continue;
+      bool isResult =
+          operand.use == Use::ReadWriteIfGlc ? glc.get(words) : operand.use != Use::Read;
+      (isResult ? lists.results : lists.sources).push_back(operandOf(operand, value, words));
+    }
+    if (opcode.mnemonic.starts_with("v_div_fmas") || opcode.mnemonic.starts_with("s_cbranch_vcc"))
+      lists.sources.push_back(registerOperand({model::RegisterFile::Special, code::vcc, 2}));
+    return lists;
   }
 
 private:

@@ -70,6 +70,8 @@ public:
           tables->see(step);
         setFlow(instruction, step, function, tables);
         annotate(instruction, step);
+        if (options.symbolic)
+          machine.markDistance(step, instruction);
         if (options.effects)
           setEffects(instruction, step);
       }
@@ -105,6 +107,7 @@ private:
     instruction.valid = step.valid;
     instruction.comment.clear();
     instruction.targetAt = -1;
+    instruction.distanceSize = 0;
     instruction.flow = Flow::Next;
     instruction.conditional = false;
     instruction.targets.clear();

@@ -71,6 +71,20 @@ void Machine::print(const Step &step, model::Instruction &instruction) {
   std::ranges::replace_if(instruction.operands, [](char c) { return c == '\t' || c == '\n'; }, ' ');
 }
 
+void Machine::markDistance(const Step &step, model::Instruction &instruction) const {
+  std::string_view operands = instruction.operands;
+  auto mark = [&](size_t from, size_t to) {
+    instruction.distanceAt = from;
+    instruction.distanceSize = to - from;
+  };
+  if (step.opcode == "ADRP" || step.opcode == "ADR")
+    mark(operands.find(',') + 1, operands.size());
+  else if (size_t base = operands.find("(%rip)"); base != operands.npos)
+    mark(operands.find_last_of(" *:", base) + 1, base);
+  else if (size_t open = operands.find("[rip"); open != operands.npos)
+    mark(open, operands.find(']', open));
+}
+
 bool Machine::usesVectors(const Step &step) const {
   return std::ranges::any_of(step.inst, [&](const llvm::MCOperand &operand) {
     return operand.isReg() && vectorRegisters[operand.getReg().id()];

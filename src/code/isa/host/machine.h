@@ -38,6 +38,8 @@ struct Machine {
   void decode(std::span<const uint8_t> code, uint64_t address, Step &step) const;
   /// Sets the mnemonic and the operands.
   void print(const Step &step, model::Instruction &instruction);
+  /// Sets distanceAt and distanceSize, if the instruction addresses data from its own place.
+  void markDistance(const Step &step, model::Instruction &instruction) const;
   const llvm::MCInstrDesc &describe(const Step &step) const {
     return target.instructions->get(step.inst.getOpcode());
   }

@@ -64,7 +64,7 @@ private:
     if (current->isa == model::Isa::Amdgcn && current->arch.empty())
       fail("{}: the file does not name its GPU; give --arch", current->name);
     try {
-      decoder = isa::makeDecoder(*current, {.diagnostics = messages(), .symbolic = true});
+      decoder = isa::makeDecoder(*current, {.diagnostics = messages(), .symbolic = true, .operands = true});
     } catch (const Error &error) {
       return messages().warn("{}; only bytes and resources are compared", error.what());
     }

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-namespace kloupe::isa::mc {
+namespace kloupe::isa::gcn {
 
 class RegisterTemplate {
 public:
@@ -44,4 +44,4 @@ private:
   bool isTooHigh = false;
 };
 
-} // namespace kloupe::isa::mc
+} // namespace kloupe::isa::gcn

@@ -3,10 +3,10 @@
 
 #include "isa/gcn/reader.h"
 
-namespace kloupe::isa::mc {
+namespace kloupe::isa::gcn {
 
-std::unique_ptr<gcn::Reader> makeAmdgpuReader(const std::string &arch, unsigned waveSize);
+std::unique_ptr<Reader> makeLlvmReader(const std::string &arch, unsigned waveSize);
 
 constexpr const char *amdgpuTriple = "amdgcn-amd-amdhsa";
 
-} // namespace kloupe::isa::mc
+} // namespace kloupe::isa::gcn

@@ -1,17 +1,18 @@
-#include "isa/mc/amdgpu_reader.h"
+#include "isa/gcn/llvm_reader.h"
 
-#include "isa/mc/amdgpu_screen.h"
-#include "isa/mc/register_template.h"
+#include "isa/gcn/llvm_screen.h"
+#include "isa/gcn/operands.h"
+#include "isa/gcn/register_template.h"
+#include "isa/gcn/text_cache.h"
 #include "isa/mc/target.h"
-#include "isa/mc/text_cache.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/MC/MCExpr.h>
 #include <llvm/MC/MCInst.h>
 
-namespace kloupe::isa::mc {
+namespace kloupe::isa::gcn {
 namespace {
 
-using gcn::Code;
 using model::RegisterFile;
 
 /// LLVM names a tuple by its members, as in VGPR4_VGPR5, and a half as in VGPR4_LO16.
@@ -35,6 +36,36 @@ std::optional<model::Registers> registersNamed(llvm::StringRef name) {
   return std::nullopt;
 }
 
+model::AmdOperand operandNamed(llvm::StringRef name) {
+  namespace special = model::special;
+  static constexpr std::pair<llvm::StringLiteral, uint32_t> singles[] = {
+      {"SGPR_NULL", special::null},
+      {"SRC_SHARED_BASE", special::sharedBase},
+      {"SRC_SHARED_LIMIT", special::sharedLimit},
+      {"SRC_PRIVATE_BASE", special::privateBase},
+      {"SRC_PRIVATE_LIMIT", special::privateLimit},
+      {"SRC_VCCZ", special::vccIsZero},
+      {"SRC_EXECZ", special::execIsZero},
+      {"SRC_SCC", special::scc}};
+  model::Registers registers{RegisterFile::Special, special::other, 1};
+  llvm::StringRef rest = name;
+  if (std::optional<model::Registers> named = registersNamed(name))
+    registers = *named;
+  else if (rest.consume_front("TTMP") && !rest.consumeInteger(10, registers.first))
+    registers = {RegisterFile::Special, special::firstTrapTemporary + registers.first,
+                 static_cast<uint32_t>(name.count("TTMP"))};
+  else if (name.starts_with("XNACK_MASK"))
+    registers = {RegisterFile::Special, uint32_t{special::xnackMask} + name.contains("_HI"),
+                 name == "XNACK_MASK" ? 2U : 1U};
+  for (auto [prefix, number] : singles)
+    if (name.starts_with(prefix))
+      registers.first = number;
+  model::AmdOperand operand = registerOperand(registers);
+  if (operand.isVector() && (name.ends_with("_LO16") || name.ends_with("_HI16")))
+    operand.part = name.ends_with("_LO16") ? model::AmdPart::LowHalf : model::AmdPart::HighHalf;
+  return operand;
+}
+
 constexpr size_t longestInstruction = 24;
 
 /// A copy of the start of `code`. It is filled up with zeros, since LLVM crashes where its input
@@ -49,24 +80,24 @@ std::array<uint8_t, longestInstruction> withFirstWords(Code code, uint64_t first
   return words;
 }
 
-class AmdgpuReader final : public gcn::Reader {
+class LlvmReader final : public Reader {
 public:
-  AmdgpuReader(const std::string &arch, unsigned lanes)
-      : generation(gcn::generationOf(arch)), waveSize(lanes),
+  LlvmReader(const std::string &arch, unsigned lanes)
+      : generation(generationOf(arch)), waveSize(lanes),
         target(amdgpuTriple, arch, generation >= 10 && lanes == 64 ? "+wavefrontsize64" : ""),
         disassembler(target.makeDisassembler()), printer(target.makePrinter()),
         opcodes(target.instructions->getNumOpcodes()) {}
 
   Step step(Code code) override {
     std::optional<TextCache::Entry> entry =
-        lookUpTemplate(code, {gcn::leading<uint64_t>(code), generation});
+        lookUpTemplate(code, {leading<uint64_t>(code), generation});
     if (!entry)
       entry = lookUp(code);
     return entry ? Step{entry->size, opcodes[entry->opcode]->traits.hasTarget} : Step{};
   }
 
-  const gcn::Traits *read(Code code, model::Instruction &instruction) override {
-    RegisterTemplate registers(gcn::leading<uint64_t>(code), generation);
+  const Traits *read(Code code, model::Instruction &instruction) override {
+    RegisterTemplate registers(leading<uint64_t>(code), generation);
     if (std::optional<TextCache::Entry> holed = lookUpTemplate(code, registers)) {
       registers.fill(holed->operands, instruction.operands);
       return name(*holed, instruction);
@@ -75,29 +106,62 @@ public:
     return entry ? fill(*entry, instruction) : nullptr;
   }
 
-  const gcn::Traits *readWithRegisters(Code code, model::Instruction &instruction) override {
+  const Traits *readWithRegisters(Code code, model::Instruction &instruction) override {
     std::optional<TextCache::Entry> entry = decode(code);
     if (!entry)
       return nullptr;
-    const gcn::Traits *traits = fill(*entry, instruction);
+    const Traits *traits = fill(*entry, instruction);
     listRegisters(instruction);
     return traits;
   }
 
+  OperandLists listOperands(Code) override {
+    const llvm::MCInstrDesc &description = target.instructions->get(decoded.getOpcode());
+    // LLVM ties WMMA's accumulator to its result, though it has a field of its own.
+    bool keepsTied = opcodes[decoded.getOpcode()]->mnemonic.starts_with("v_wmma");
+    OperandLists lists;
+    for (unsigned i = 0; i < std::min(decoded.getNumOperands(), description.getNumOperands());
+         ++i) {
+      if (description.operands()[i].RegClass < 0 ||
+          (!keepsTied && description.getOperandConstraint(i, llvm::MCOI::TIED_TO) >= 0))
+        continue;
+      if (model::AmdOperand operand = operandOf(decoded.getOperand(i)))
+        (i < description.getNumDefs() ? lists.results : lists.sources).push_back(operand);
+    }
+    std::vector<model::Registers> used, defined;
+    listImpliedVcc(description.implicit_uses(), used);
+    listImpliedVcc(description.implicit_defs(), defined);
+    if (!used.empty())
+      lists.sources.push_back(registerOperand(used[0]));
+    if (!defined.empty() && std::ranges::none_of(lists.results, &model::AmdOperand::isScalar))
+      lists.results.push_back(registerOperand(defined[0]));
+    return lists;
+  }
+
 private:
+  model::AmdOperand operandOf(const llvm::MCOperand &operand) const {
+    if (operand.isReg())
+      return operand.getReg() ? operandNamed(target.registers->getName(operand.getReg()))
+                              : model::AmdOperand{};
+    int64_t value = operand.isImm() ? operand.getImm() : 0;
+    if (operand.isExpr())
+      operand.getExpr()->evaluateAsAbsolute(value);
+    return constantOperand(value);
+  }
+
   struct OpcodeFacts {
     std::string mnemonic;
-    gcn::Traits traits;
+    Traits traits;
   };
 
-  const gcn::Traits *name(const TextCache::Entry &entry, model::Instruction &instruction) const {
+  const Traits *name(const TextCache::Entry &entry, model::Instruction &instruction) const {
     const OpcodeFacts &facts = *opcodes[entry.opcode];
     instruction.size = entry.size;
     instruction.mnemonic = facts.mnemonic;
     return &facts.traits;
   }
 
-  const gcn::Traits *fill(const TextCache::Entry &entry, model::Instruction &instruction) const {
+  const Traits *fill(const TextCache::Entry &entry, model::Instruction &instruction) const {
     instruction.operands = entry.operands;
     return name(entry, instruction);
   }
@@ -164,7 +228,7 @@ private:
 
   /// Tries again without the fields that the opcode may not use, in each combination.
   unsigned askLlvmWithoutSpareFields(Code code) {
-    auto original = gcn::leading<uint64_t>(code);
+    auto original = leading<uint64_t>(code);
     std::vector<uint64_t> fields = optionalFields(original, generation);
     std::erase_if(fields, [&](uint64_t field) { return (original & field) == 0; });
     for (unsigned choice = 1; choice < 1U << fields.size(); ++choice) {
@@ -183,7 +247,7 @@ private:
   }
 
   std::optional<TextCache::Entry> decode(Code code) {
-    auto words = gcn::leading<uint64_t>(code);
+    auto words = leading<uint64_t>(code);
     unsigned size = hasMisreadConstant(words, generation) ? askLlvmWithStandIn(code, words)
                                                           : askLlvm(code, words);
     if (size == 0 && (size = askLlvmWithoutSpareFields(code)) == 0)
@@ -191,7 +255,7 @@ private:
     auto [mnemonic, operands] = text.str().trim().split(' ');
     std::unique_ptr<OpcodeFacts> &facts = opcodes[decoded.getOpcode()];
     if (!facts)
-      facts = std::make_unique<OpcodeFacts>(mnemonic.str(), gcn::traitsOf(mnemonic, generation));
+      facts = std::make_unique<OpcodeFacts>(mnemonic.str(), traitsOf(mnemonic, generation));
     return TextCache::Entry{decoded.getOpcode(), size, operands.ltrim()};
   }
 
@@ -232,7 +296,7 @@ private:
 
   unsigned generation;
   unsigned waveSize;
-  Target target;
+  mc::Target target;
   std::unique_ptr<llvm::MCDisassembler> disassembler;
   std::unique_ptr<llvm::MCInstPrinter> printer;
   std::vector<std::unique_ptr<OpcodeFacts>> opcodes;
@@ -244,8 +308,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<gcn::Reader> makeAmdgpuReader(const std::string &arch, unsigned waveSize) {
-  return std::make_unique<AmdgpuReader>(arch, waveSize);
+std::unique_ptr<Reader> makeLlvmReader(const std::string &arch, unsigned waveSize) {
+  return std::make_unique<LlvmReader>(arch, waveSize);
 }
 
-} // namespace kloupe::isa::mc
+} // namespace kloupe::isa::gcn

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kloupe::isa::mc {
+namespace kloupe::isa::gcn {
 
 /// Holds at most about 25 MB, and starts afresh when that is full.
 class TextCache {
@@ -21,8 +21,8 @@ public:
     std::string_view operands; ///< Valid until the next insert().
   };
 
-  std::optional<Entry> find(gcn::Code code) const;
-  void insert(gcn::Code code, const Entry &entry);
+  std::optional<Entry> find(Code code) const;
+  void insert(Code code, const Entry &entry);
 
 private:
   /// A trie with one level for each word: (node, word) gives the next node or a place in `records`.
@@ -31,4 +31,4 @@ private:
   std::vector<char> records;
 };
 
-} // namespace kloupe::isa::mc
+} // namespace kloupe::isa::gcn

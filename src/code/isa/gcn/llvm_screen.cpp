@@ -1,6 +1,6 @@
-#include "isa/mc/amdgpu_screen.h"
+#include "isa/gcn/llvm_screen.h"
 
-namespace kloupe::isa::mc {
+namespace kloupe::isa::gcn {
 namespace {
 
 constexpr uint64_t bits(unsigned first, unsigned count) {
@@ -67,11 +67,11 @@ bool hasLiteralBarrier(uint32_t first, unsigned generation) {
 
 } // namespace
 
-bool crashesLlvm(gcn::Code code, unsigned generation) {
-  auto words = gcn::leading<uint64_t>(code);
+bool crashesLlvm(Code code, unsigned generation) {
+  auto words = leading<uint64_t>(code);
   if (isScalePrefix(words, generation) && code.size() >= 16) {
     bool hasLiteralScale = (words >> 32 & 0x1fe) == 254 || (words >> 41 & 0x1fe) == 254;
-    if (hasLiteralScale || hasBadMatrixSource(gcn::leading<uint64_t>(code.subspan(8)), generation))
+    if (hasLiteralScale || hasBadMatrixSource(leading<uint64_t>(code.subspan(8)), generation))
       return true;
   }
   return hasBadMatrixSource(words, generation) ||
@@ -111,4 +111,4 @@ std::vector<uint64_t> optionalFields(uint32_t firstWord, unsigned generation) {
   return {};
 }
 
-} // namespace kloupe::isa::mc
+} // namespace kloupe::isa::gcn

@@ -5,10 +5,10 @@
 
 #include <vector>
 
-namespace kloupe::isa::mc {
+namespace kloupe::isa::gcn {
 
 /// Whether LLVM would crash on these words. None of them is an instruction.
-bool crashesLlvm(gcn::Code code, unsigned generation);
+bool crashesLlvm(Code code, unsigned generation);
 
 /// Whether this is an instruction with a 16-bit constant from 128 to 255, which LLVM takes for an
 /// operand code: it prints another value, or crashes.
@@ -18,4 +18,4 @@ bool hasMisreadConstant(uint64_t words, unsigned generation);
 /// hardware ignores them, and compilers other than LLVM leave values there, which LLVM rejects.
 std::vector<uint64_t> optionalFields(uint32_t firstWord, unsigned generation);
 
-} // namespace kloupe::isa::mc
+} // namespace kloupe::isa::gcn

@@ -1,6 +1,6 @@
-#include "isa/mc/text_cache.h"
+#include "isa/gcn/text_cache.h"
 
-namespace kloupe::isa::mc {
+namespace kloupe::isa::gcn {
 namespace {
 
 constexpr uint32_t recordFlag = 1U << 31;
@@ -14,13 +14,13 @@ struct Header {
   uint32_t length : 12;
 };
 
-uint64_t edge(uint32_t node, gcn::Code code, size_t at) {
-  return uint64_t{node} << 32 | gcn::leading<uint32_t>(code.subspan(at));
+uint64_t edge(uint32_t node, Code code, size_t at) {
+  return uint64_t{node} << 32 | leading<uint32_t>(code.subspan(at));
 }
 
 } // namespace
 
-std::optional<TextCache::Entry> TextCache::find(gcn::Code code) const {
+std::optional<TextCache::Entry> TextCache::find(Code code) const {
   uint32_t node = 0;
   for (unsigned at = 0; at + 4 <= code.size(); at += 4) {
     auto found = edges.find(edge(node, code, at));
@@ -37,7 +37,7 @@ std::optional<TextCache::Entry> TextCache::find(gcn::Code code) const {
   return std::nullopt;
 }
 
-void TextCache::insert(gcn::Code code, const Entry &entry) {
+void TextCache::insert(Code code, const Entry &entry) {
   records.reserve(recordBytes);
   if (edges.size() > edgeLimit ||
       records.size() + sizeof(Header) + entry.operands.size() > recordBytes) {
@@ -59,4 +59,4 @@ void TextCache::insert(gcn::Code code, const Entry &entry) {
   records.insert(records.end(), entry.operands.begin(), entry.operands.end());
 }
 
-} // namespace kloupe::isa::mc
+} // namespace kloupe::isa::gcn

@@ -1,10 +1,10 @@
-#include "isa/mc/register_template.h"
+#include "isa/gcn/register_template.h"
 
 #include <llvm/ADT/StringExtras.h>
 
 #include <charconv>
 
-namespace kloupe::isa::mc {
+namespace kloupe::isa::gcn {
 namespace {
 
 constexpr unsigned widestTuple = 16;
@@ -111,4 +111,4 @@ void RegisterTemplate::fill(std::string_view holed, std::string &text) const {
   text.resize(out - text.data());
 }
 
-} // namespace kloupe::isa::mc
+} // namespace kloupe::isa::gcn
