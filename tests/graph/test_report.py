@@ -1,14 +1,11 @@
-"""The page of kloupe report, used in headless Chromium."""
-
-import os
-import shutil
+"""The page of kloupe report, used in headless Chromium and Firefox."""
 
 import pytest
 
+from browsers import Keys, webdriver
 from graph_files import HEADER, kernel, shared_exit
 
-webdriver = pytest.importorskip("selenium.webdriver")
-Keys = webdriver.Keys
+WINDOW = (1500, 1000)
 
 SOURCE = """\
 __device__ void helper() {}
@@ -29,54 +26,6 @@ AGAIN: call _Z6helperIiEvv;
 sub.u32 %r1, %r1, 1;
 @%p2 bra AGAIN;
 DONE: ret;""", "first") + kernel("ret;", "second")
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, path, fragment=""):
-        self.browser.get("about:blank")
-        self.browser.get(path.as_uri() + fragment)
-        return self
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def texts(self, selector):
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
-
-    def press(self, *keys):
-        webdriver.ActionChains(self.browser).send_keys(*keys).perform()
-
-    @property
-    def selected(self):
-        """The mnemonic that is selected in the code, and the block in the graph."""
-        return (*self.texts('#code [aria-selected="true"] .mnemonic'),
-                *self.texts("#graph .selected .title"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    driver = shutil.which("chromedriver")
-    if not driver:
-        pytest.skip("chromedriver is not installed")
-    options = webdriver.ChromeOptions()
-    for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
-                 "disable-background-networking", "disable-component-update",
-                 "window-size=1500,1000", *(["no-sandbox"] if os.geteuid() == 0 else [])]:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(service=webdriver.chrome.service.Service(driver),
-                          options=options) as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser):
-    yield Page(browser)
-    assert browser.get_log("browser") == []
-    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
 
 
 @pytest.fixture(scope="module")
@@ -153,6 +102,7 @@ def test_every_text_fits_its_node(page, program):
         "node.getBBox().width - node.querySelector('.frame').getBBox().width)") == [0, 0, 0]
 
 
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_theme_follows_the_system_and_the_key(page, program):
     def is_dark():
         colour = page.find("body").value_of_css_property("background-color")

@@ -12,5 +12,6 @@ endfunction()
 
 kloupe_embed_page(reportPage page.html)
 kloupe_embed_page(reportStyles page.css panes.css)
-kloupe_embed_page(reportScripts dom.js function_list.js source_pane.js code_pane.js pressure_pane.js
+kloupe_embed_page(reportScripts dom.js address.js layout.js header.js short_names.js function_list.js
+                  source_pane.js code_pane.js finder.js pressure_pane.js graph_view.js wrap_graph.js
                   graph_pane.js treemap_pane.js viewer.js main.js)

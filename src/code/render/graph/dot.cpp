@@ -28,14 +28,16 @@ struct Colours {
 };
 
 Colours coloursOf(RowKind kind) {
-  constexpr std::array<Colours, 8> byKind{{{ink, "#ffffff"},
-                                           {"#15803d", "#ffffff"},
-                                           {faint, "#ffffff"},
-                                           {"#1e40af", "#e8f1ff"},
-                                           {"#854d0e", "#fde68a"},
-                                           {"#6b21a8", "#f6edff"},
-                                           {"#166534", "#dcfce7"},
-                                           {"#9f1239", "#ffe0e5"}}};
+  constexpr std::array<Colours, 10> byKind{{{ink, "#ffffff"},
+                                            {"#15803d", "#ffffff"},
+                                            {faint, "#ffffff"},
+                                            {"#1e40af", "#e8f1ff"},
+                                            {"#854d0e", "#fde68a"},
+                                            {"#6b21a8", "#f6edff"},
+                                            {"#166534", "#dcfce7"},
+                                            {"#9f1239", "#ffe0e5"},
+                                            {"#86198f", "#fae8ff"},
+                                            {"#9a3412", "#ffedd5"}}};
   return byKind.at(static_cast<size_t>(kind));
 }
 
@@ -94,7 +96,7 @@ std::string nodeAttributes(const Picture::Node &node) {
   return fmt::format(
       R"(label=<<table border="1" color="#94a3b8" bgcolor="#ffffff"{} cellborder="0" )"
       R"(cellspacing="0" cellpadding="3"><tr><td align="left" bgcolor="{}">{}</td>)"
-      R"(<td align="right" bgcolor="{}">{}</td></tr>{}</table>>)",
+      R"(<td port="top" align="right" bgcolor="{}">{}</td></tr>{}</table>>)",
       node.kind == NodeKind::Absent ? R"( style="dashed")" : "", head.fill,
       coloured(head.text, "<b>" + escaped(node.title) + "</b>"), head.fill,
       coloured(head.text, escaped(node.remark)), rowCells(node.rows));
@@ -115,7 +117,11 @@ std::string boxAttributes(const Picture::Box &box) {
 }
 
 std::string edgeAttributes(const Edge &edge) {
-  return fmt::format(R"(color="{}"{}{})", colourOf(edge.kind), edge.upward ? ", dir=back" : "",
+  // A self-loop goes from the branch at the bottom to the title, not to whatever is halfway down.
+  std::string_view route = edge.from == edge.to ? R"(, tailport=se, headport="top:e")"
+                           : edge.upward        ? ", dir=back"
+                                                : "";
+  return fmt::format(R"(color="{}"{}{})", colourOf(edge.kind), route,
                      edge.kind == EdgeKind::Back          ? ", penwidth=2"
                      : edge.kind == EdgeKind::FallThrough ? ", style=dashed"
                                                           : "");
@@ -187,7 +193,9 @@ std::string legend(std::span<const Picture> pictures) {
       cells += coloured(colourOf(kind), fmt::format("{}    ", text));
   for (auto [kind, text] : {std::pair{RowKind::Memory, "memory"},
                             {RowKind::Barrier, "barrier"},
-                            {RowKind::Call, "call"}}) {
+                            {RowKind::Call, "call"},
+                            {RowKind::Matrix, "matrix"},
+                            {RowKind::Spill, "spill or stack"}}) {
     auto hasRow = [wanted = kind](const Picture::Node &node) {
       return std::ranges::count(node.rows, wanted, &Picture::Row::kind) > 0;
     };

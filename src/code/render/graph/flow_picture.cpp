@@ -1,5 +1,6 @@
 // What a picture of control flow says about each block.
 #include "formats/demangle.h"
+#include "model/toolkit.h"
 #include "render/graph/picture.h"
 #include "render/graph/wording.h"
 #include "render/source_texts.h"
@@ -24,11 +25,15 @@ constexpr uint32_t deepestBox = 8;
 /// With more instructions than this in one picture, blocks are shortened further.
 constexpr uint32_t linesPerPicture = 100;
 
-RowKind kindOf(const Instruction &instruction) {
+RowKind kindOf(const analysis::FunctionAnalysis &function, const Instruction &instruction) {
   if (instruction.unit == model::Unit::Barrier)
     return RowKind::Barrier;
   if (instruction.flow == model::Flow::Call)
     return RowKind::Call;
+  if (instruction.unit == model::Unit::Matrix)
+    return RowKind::Matrix;
+  if (maySpill(function, instruction))
+    return RowKind::Spill;
   // Arguments and constants are read everywhere; marking them would hide the accesses that cost.
   bool marked = instruction.access != model::Access::None &&
                 instruction.space != model::Space::Constant &&
@@ -36,9 +41,9 @@ RowKind kindOf(const Instruction &instruction) {
   return marked ? RowKind::Memory : RowKind::Code;
 }
 
-/// Which instructions of a long block to show: its two ends, then barriers, calls and memory
-/// accesses, then more of its start.
-std::vector<bool> chooseLines(analysis::Code code, size_t most) {
+/// Which instructions of a long block to show: its two ends, the first of each marked kind,
+/// then barriers, calls, spills, matrix instructions and memory accesses, then more of its start.
+std::vector<bool> chooseLines(std::span<const RowKind> code, size_t most) {
   std::vector<bool> shown(code.size(), code.size() <= most + 2);
   size_t left = most;
   auto show = [&](size_t index) {
@@ -51,11 +56,16 @@ std::vector<bool> chooseLines(analysis::Code code, size_t most) {
     show(code.size() - 1 - index);
     show(index);
   }
-  for (RowKind kind : {RowKind::Barrier, RowKind::Call, RowKind::Memory})
-    for (size_t index = 0; index < code.size() && (kind != RowKind::Memory || left > most / 4);
-         ++index)
-      if (kindOf(code[index]) == kind)
+  for (RowKind kind : {RowKind::Barrier, RowKind::Call, RowKind::Spill, RowKind::Matrix})
+    if (auto first = std::ranges::find(code, kind); first != code.end())
+      show(first - code.begin());
+  for (RowKind kind :
+       {RowKind::Barrier, RowKind::Call, RowKind::Spill, RowKind::Matrix, RowKind::Memory}) {
+    const size_t spared = kind == RowKind::Barrier || kind == RowKind::Call ? 0 : most / 4;
+    for (size_t index = 0; index < code.size() && left > spared; ++index)
+      if (code[index] == kind)
         show(index);
+  }
   for (size_t index = 0; index < code.size(); ++index)
     show(index);
   for (size_t index = 1; index + 1 < code.size(); ++index)
@@ -173,24 +183,34 @@ private:
                         : fmt::format("{}: {}", position.line, text));
   }
 
+  void addMemoryRows(Picture::Node &node, RowKind kind, const analysis::Mix &accesses) const {
+    if (std::string memory = accesses.describeMemory(function.isNvidia()); !memory.empty())
+      for (std::string_view use : split(memory, ','))
+        addRow(node, kind, trim(use));
+  }
+
   void addSummary(Picture::Node &node) {
     analysis::Mix mix;
     analysis::Mix marked;
+    analysis::Mix spills;
     size_t calls = 0;
     for (BlockId id : node.blocks) {
       mix.add(function.codeOf(id));
       for (const Instruction &instruction : function.codeOf(id)) {
-        calls += kindOf(instruction) == RowKind::Call;
-        if (kindOf(instruction) == RowKind::Memory)
+        calls += kindOf(function, instruction) == RowKind::Call;
+        if (kindOf(function, instruction) == RowKind::Memory)
           marked.add({&instruction, 1});
+        if (maySpill(function, instruction))
+          spills.add({&instruction, 1});
       }
     }
     if (auto position = mainPosition(function, function.codeOf(node.blocks.front())))
       addSourceRow(node, *position);
     addRow(node, RowKind::Note, counted(mix.instructions, "instruction"));
-    if (std::string memory = marked.describeMemory(function.isNvidia()); !memory.empty())
-      for (std::string_view use : split(memory, ','))
-        addRow(node, RowKind::Memory, trim(use));
+    addMemoryRows(node, RowKind::Memory, marked);
+    addMemoryRows(node, RowKind::Spill, spills);
+    if (mix.of(model::Unit::Matrix) > 0)
+      addRow(node, RowKind::Matrix, counted(mix.of(model::Unit::Matrix), "matrix instruction"));
     if (mix.of(model::Unit::Barrier) > 0)
       addRow(node, RowKind::Barrier, counted(mix.of(model::Unit::Barrier), "barrier"));
     if (calls > 0)
@@ -199,7 +219,10 @@ private:
 
   /// Optimized code goes back and forth between source lines; each is quoted once in a block.
   void addInstructions(Picture::Node &node, analysis::Code code) {
-    std::vector<bool> shown = chooseLines(code, options.lines);
+    std::vector<RowKind> kinds;
+    for (const Instruction &instruction : code)
+      kinds.push_back(kindOf(function, instruction));
+    std::vector<bool> shown = chooseLines(kinds, options.lines);
     std::vector<std::pair<uint32_t, uint32_t>> quoted;
     for (size_t index = 0; index < code.size();) {
       size_t start = index;
@@ -209,17 +232,20 @@ private:
         analysis::Mix hidden(code.subspan(start, index - start));
         addRow(node, RowKind::Note,
                fmt::format("⋯ {} more: {}", hidden.instructions, hidden.describeUnits()));
+        if (auto spills = std::count(&kinds[start], kinds.data() + index, RowKind::Spill))
+          addRow(node, RowKind::Spill, fmt::format("  of which {} spill or stack", spills));
         continue;
       }
       const Instruction &instruction = code[index++];
       if (const model::LineRow *row = function.function.lines.find(instruction.address)) {
-        std::pair line(row->position.file, row->position.line);
+        const model::SourcePosition &position = usersPosition(*row, function.module.sourceFiles);
+        std::pair line(position.file, position.line);
         if (std::ranges::find(quoted, line) == quoted.end()) {
           quoted.push_back(line);
-          addSourceRow(node, row->position);
+          addSourceRow(node, position);
         }
       }
-      addRow(node, kindOf(instruction), textOf(function, instruction));
+      addRow(node, kinds[index - 1], textOf(function, instruction));
     }
     shortenedBlocks += std::ranges::count(shown, false) > 0;
   }

@@ -11,7 +11,18 @@ class SourceTexts;
 struct Picture {
   static constexpr uint32_t noBox = analysis::noLoop;
 
-  enum class RowKind : uint8_t { Code, Source, Note, Memory, Barrier, Call, Uniform, Divergent };
+  enum class RowKind : uint8_t {
+    Code,
+    Source,
+    Note,
+    Memory,
+    Barrier,
+    Call,
+    Uniform,
+    Divergent,
+    Matrix,
+    Spill
+  };
   struct Row {
     RowKind kind = RowKind::Code;
     std::string text;

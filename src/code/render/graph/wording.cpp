@@ -1,5 +1,6 @@
 #include "render/graph/wording.h"
 
+#include "model/toolkit.h"
 #include "render/resources.h"
 #include "support/text.h"
 
@@ -48,6 +49,19 @@ std::string shortened(std::string_view text, size_t columns) {
   return std::string(text.substr(0, end)) + "…";
 }
 
+bool maySpill(const FunctionAnalysis &function, const model::Instruction &instruction) {
+  if (instruction.access == model::Access::None)
+    return false;
+  if (instruction.space == model::Space::Private)
+    return true;
+  // Compilers also reach AMD's scratch through a buffer, and a spill's place there is a constant.
+  const auto vectors =
+      std::ranges::count(instruction.reads, model::RegisterFile::Vgpr, &model::Registers::file);
+  return function.function.resources.scratchBytes.value_or(0) > 0 &&
+         instruction.mnemonic.starts_with("buffer_") &&
+         vectors == (instruction.access == model::Access::Store ? 1 : 0);
+}
+
 std::string placeOf(const FunctionAnalysis &function, uint32_t instruction) {
   const model::Instruction &at = function.code[instruction];
   if (function.module.isa == model::Isa::Ptx)
@@ -80,9 +94,12 @@ std::optional<model::SourcePosition> mainPosition(const FunctionAnalysis &functi
   uint32_t most = 0;
   for (const model::Instruction &instruction : code) {
     const model::LineRow *row = function.function.lines.find(instruction.address);
-    if (row && ++votes[{row->position.file, row->position.line}] > most) {
+    if (!row)
+      continue;
+    const model::SourcePosition &position = usersPosition(*row, function.module.sourceFiles);
+    if (++votes[{position.file, position.line}] > most) {
       ++most;
-      best = row->position;
+      best = position;
     }
   }
   return best;

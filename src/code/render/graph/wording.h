@@ -10,6 +10,9 @@ std::string shortened(std::string_view text, size_t columns);
 /// How many characters `text` has.
 size_t columnsOf(std::string_view text);
 
+/// Whether it touches private memory, which is where spilled registers and the stack are.
+bool maySpill(const analysis::FunctionAnalysis &function, const model::Instruction &instruction);
+
 /// "0x1c", or for PTX "line 52".
 std::string placeOf(const analysis::FunctionAnalysis &function, uint32_t instruction);
 /// The block's label if the input gives it one, or else its place.
@@ -20,7 +23,7 @@ std::string operandsOf(const analysis::FunctionAnalysis &function,
 /// Guard, mnemonic and operands.
 std::string textOf(const analysis::FunctionAnalysis &function,
                    const model::Instruction &instruction);
-/// The source line that most of `code` comes from.
+/// The user's source line that most of `code` comes from.
 std::optional<model::SourcePosition> mainPosition(const analysis::FunctionAnalysis &function,
                                                   analysis::Code code);
 /// "B2–B5, B9", cut short after `mostRuns` runs. `blocks` is ascending.

@@ -21,11 +21,31 @@ template <typename Value> void writePair(Json &json, std::string_view first, con
   });
 }
 
-void writeFacts(Json &json, const model::Properties &facts) {
+/// As describeStatistics words them, with a link for each place.
+void writePeaks(Json &json, const FunctionAnalysis &function) {
+  const analysis::Liveness &live = *function.liveness;
+  json.value(counted(live.peak.vgprs, "VGPR") + " at ");
+  writePair(json, placeOf(function, live.vgprPeakAt), live.vgprPeakAt);
+  json.value(fmt::format(", {} at ", counted(live.peak.sgprs, "SGPR")));
+  writePair(json, placeOf(function, live.sgprPeakAt), live.sgprPeakAt);
+  if (live.peak.agprs > 0)
+    json.value(", " + counted(live.peak.agprs, "AGPR"));
+}
+
+void writeFacts(Json &json, const model::Properties &facts,
+                const FunctionAnalysis *function = nullptr) {
   json.array("facts", [&] {
-    for (const model::Property &fact : facts)
-      if (fact.name != "mix" && fact.name != "memory")
-        writePair(json, fact.name, fact.value);
+    for (const model::Property &fact : facts) {
+      if (fact.name == "mix" || fact.name == "memory")
+        continue;
+      json.array([&] {
+        json.value(fact.name);
+        if (function && fact.name == "peak live")
+          writePeaks(json, *function);
+        else
+          json.value(fact.value);
+      });
+    }
   });
 }
 
@@ -49,8 +69,8 @@ void writeBounds(Json &json, const Rectangle &bounds) {
 
 void writeNode(Json &json, const Picture::Node &node) {
   constexpr std::array nodeKinds{"plain", "entry", "exit", "folded", "absent"};
-  constexpr std::array rowKinds{"code",    "source", "note",    "memory",
-                                "barrier", "call",   "uniform", "divergent"};
+  constexpr std::array rowKinds{"code", "source",  "note",      "memory", "barrier",
+                                "call", "uniform", "divergent", "matrix", "spill"};
   json.field("kind", nodeKinds.at(static_cast<size_t>(node.kind)));
   json.field("title", node.title);
   json.field("remark", node.remark);
@@ -152,6 +172,8 @@ void writeInstruction(Json &json, const FunctionAnalysis &function, size_t index
       "operands",
       trim(std::string_view(instruction.operands).substr(0, linked ? instruction.targetAt : -1)));
   json.field("unit", analysis::nameOf(instruction.unit));
+  if (maySpill(function, instruction))
+    json.field("spill", true);
   writeJumps(json, function, instruction);
   if (const model::LineRow *row = function.function.lines.find(instruction.address))
     writeOrigins(json, *row, function.module.sourceFiles.size());
@@ -201,7 +223,7 @@ void writeFunctionDetails(Json &json, const FunctionAnalysis &function, SourceTe
   model::Properties facts = describeStatistics(function);
   facts.insert(facts.begin(), {"size", describeSize(function)});
   json.object([&] {
-    writeFacts(json, facts);
+    writeFacts(json, facts, &function);
     json.field("memory", function.mix.describeMemory(function.isNvidia()));
     json.array("mix", [&] {
       for (model::Unit unit : analysis::allUnits)

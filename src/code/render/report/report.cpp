@@ -1,6 +1,7 @@
 #include "render/report/report.h"
 
 #include "formats/demangle.h"
+#include "model/toolkit.h"
 #include "render/graph/wording.h"
 #include "render/report/page_data.h"
 #include "render/source_texts.h"
@@ -141,6 +142,7 @@ void Report::writeIndex(Json &json) const {
           const std::string &path = module.paths[file];
           json.field("path", path);
           json.field("name", baseName(path));
+          json.field("toolkit", model::isToolkitFile(path));
           if (module.dataOfFile.contains(file))
             json.field("data", module.dataOfFile.at(file));
         });

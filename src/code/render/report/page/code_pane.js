@@ -3,30 +3,36 @@
 "use strict";
 
 class CodePane {
+  static branchWords = { uniform: "uniform", divergent: "may diverge" };
+
   /** @param {Viewer} viewer */
   constructor(viewer) {
     this.viewer = viewer;
     /** A block's heading has the instruction -1. @type {{block: number, instruction: number}[]} */
     this.rows = [];
     this.peak = 0;
+    this.block = 0;
     /** @type {WindowedList} */
     this.list = new WindowedList("code", 19, {
       make: (row) => this.makeRow(this.rows[row]),
       state: (row) => {
-        const { instruction } = this.rows[row];
+        const { block, instruction } = this.rows[row];
         const linked = instruction >= 0 && comesFrom(viewer.code[instruction], viewer.origin);
-        return { selected: instruction === viewer.instruction, linked };
+        const near = instruction < 0 && block === this.block;
+        return { selected: instruction === viewer.instruction, linked, near };
       },
       click: (row) => {
         const { block, instruction } = this.rows[row];
-        viewer.select(Math.max(instruction, viewer.blocks[block].first));
+        viewer.select(Math.max(instruction, viewer.blocks[block].first), "jump");
       },
-      move: (step) => viewer.select(viewer.instruction + step),
+      move: (step) => viewer.step(step),
     });
-    const find = /** @type {HTMLInputElement} */ (byId("find"));
-    find.addEventListener("input", () => this.find(find.value, 0));
-    find.addEventListener("keydown", (event) => {
-      if (event.key === "Enter") this.find(find.value, event.shiftKey ? -1 : 1);
+    document.addEventListener("copy", (event) => {
+      const chosen = viewer.code.at(viewer.instruction);
+      const isTyping = document.activeElement?.matches("input");
+      if (!chosen || isTyping || getSelection()?.isCollapsed === false) return;
+      event.clipboardData?.setData("text/plain", this.textOf(chosen));
+      event.preventDefault();
     });
   }
 
@@ -41,7 +47,7 @@ class CodePane {
     const { style } = this.list.element;
     style.setProperty("--deepest", `${Math.min(deepest, 8)}`);
     style.setProperty("--place-width", `${code.at(-1)?.place.length}ch`);
-    style.setProperty("--mnemonic-width", `${widths[Math.floor(widths.length * 0.9)] + 2}ch`);
+    style.setProperty("--mnemonic-width", `${widths[Math.floor(widths.length * 0.9)]}ch`);
     byId("code-pane").hidden = code.length === 0;
     this.list.reset(this.rows.length);
   }
@@ -56,49 +62,40 @@ class CodePane {
     return row;
   }
 
-  /** @param {string} text @param {() => void} follow */
-  static link(text, follow) {
-    const link = html("a", "", text);
-    link.addEventListener("click", (event) => {
-      event.stopPropagation();
-      follow();
-    });
-    return link;
-  }
-
   /** @param {number[]} blocks @param {(block: Block) => number} instructionOf */
   blockLinks(blocks, instructionOf) {
     const most = 24;
     const links = blocks.slice(0, most).flatMap((id) => [" ",
-      CodePane.link(`B${id}`, () => this.viewer.jump(instructionOf(this.viewer.blocks[id])))]);
+      this.viewer.link(`B${id}`, { instruction: instructionOf(this.viewer.blocks[id]) })]);
     return blocks.length > most ? [...links, ` and ${blocks.length - most} more`] : links;
   }
 
   /** @param {number} id */
   makeHeading(id) {
     const { label, loop, predecessors, unreached } = this.viewer.blocks[id];
-    const row = html("div", "block", html("span", "", html("b", "", `B${id}`), label));
+    const row = html("div", "block", html("span", "", html("b", "", `B${id}`), ` ${label}`));
     if (predecessors.length > 0)
-      row.append(html("span", "", "from", ...this.blockLinks(predecessors, ({ end }) => end - 1)));
-    if (loop) row.append(html("span", "loop", loop));
-    if (unreached) row.append(html("span", "", unreached));
+      row.append(html("span", "", " from", ...this.blockLinks(predecessors, ({ end }) => end - 1)));
+    if (loop) row.append(html("span", "loop", ` ${loop}`));
+    if (unreached) row.append(html("span", "", ` ${unreached}`));
     return row;
   }
 
   /** @param {number} block @param {number} at */
   makeLine(block, at) {
     const instruction = this.viewer.code[at];
-    const { place, guard, mnemonic, operands, unit, live } = instruction;
+    const { place, guard, mnemonic, operands, unit, live, spill } = instruction;
     const row = html("div", "instruction", html("span", "number", place));
     if (live) row.append(this.makeGauge(live));
     row.append(html("span", "stripe"));
-    if (guard) row.append(html("span", "guard", guard));
-    row.append(html("span", "mnemonic", mnemonic), html("span", "operands", operands),
-      ...this.makeJumps(instruction));
+    if (guard) row.append(html("span", "guard", guard), " ");
+    row.append(html("span", "mnemonic", mnemonic), " ", html("span", "operands", operands),
+      ...this.makeJumps(instruction, at));
     const { branch, end } = this.viewer.blocks[block];
     if (branch && at === end - 1)
-      row.append(html("span", `tag ${branch}`, branch === "uniform" ? branch : "may diverge"));
-    row.style.setProperty("--unit", `var(--${unit})`);
+      row.append(html("span", `tag ${branch}`, CodePane.branchWords[branch]));
+    if (spill) row.append(html("span", "tag spill", "spill or stack"));
+    row.style.setProperty("--unit", `var(--${spill ? "spill" : unit})`);
     const origin = this.viewer.source.originOf(instruction);
     if (origin) row.style.setProperty("--stripe", stripeColour(origin.line));
     return row;
@@ -112,30 +109,54 @@ class CodePane {
     return gauge;
   }
 
-  /** @param {Instruction} instruction */
-  makeJumps({ targets, callees }) {
-    const links = this.blockLinks(targets ?? [], ({ first }) => first);
-    for (const entry of (callees ?? []).map((symbol) => this.viewer.entryNamed(symbol)))
-      if (entry) links.push(" ", CodePane.link(entry.name, () => this.viewer.jump(0, entry)));
-    return links.length > 0 ? [html("span", "jumps", "→", ...links)] : [];
+  /** The functions that it calls, as far as the page has them. @param {Instruction} instruction */
+  calleesOf({ callees }) {
+    return (callees ?? []).flatMap((symbol) => this.viewer.placeNamed(symbol) ?? [])
+      .map((place) => ({ place, name: this.viewer.index.entries[place.entry].name }));
+  }
+
+  /** @param {Instruction} instruction @param {number} at */
+  makeJumps(instruction, at) {
+    const links = this.blockLinks(instruction.targets ?? [], ({ first }) => first);
+    for (const { place, name } of this.calleesOf(instruction))
+      links.push(" ", this.viewer.link(name, place));
+    if (links.length === 0) return [];
+    const jumps = html("span", "jumps", ...links);
+    // Going back then returns to the branch, wherever the selection was.
+    jumps.addEventListener("click", () => this.viewer.select(at, "step"), { capture: true });
+    return [jumps];
+  }
+
+  /** As one line. @param {Instruction} instruction */
+  textOf(instruction) {
+    const { guard, mnemonic, operands, targets } = instruction;
+    return [guard, mnemonic, operands, ...(targets ?? []).map((block) => `B${block}`),
+      ...this.calleesOf(instruction).map(({ name }) => name)].filter(Boolean).join(" ");
+  }
+
+  /** "blur.cu:12", after "weigh inlined at" if it is a call. @param {Origin} origin */
+  describe({ file, line, callee }) {
+    const place = `${this.viewer.files[file].name}:${line}`;
+    return callee === undefined ? place : `${callee} inlined at ${place}`;
+  }
+
+  /** Outermost first, as a path is written. @param {Origin[]} origins */
+  showInlineStack(origins) {
+    const { viewer } = this;
+    byId("origin").hidden = byId("source-pane").hidden;
+    byId("origin").replaceChildren(...origins.map((origin, frame) => {
+      const link = viewer.link(this.describe({ ...origin, callee: undefined }),
+        { instruction: viewer.instruction, frame });
+      link.title = this.describe(origin);
+      if (origin === viewer.origin) link.setAttribute("aria-current", "true");
+      return link;
+    }).reverse());
   }
 
   /** @param {number} instruction @param {number} block */
   select(instruction, block) {
+    this.block = block;
     if (instruction === this.viewer.blocks[block].first) this.list.reveal(instruction + block);
     this.list.reveal(instruction + block + 1);
-  }
-
-  /** Selects the nearest match, starting `step` from the selection and going round.
-   * @param {string} text @param {number} step */
-  find(text, step) {
-    const { code, instruction } = this.viewer;
-    for (let tried = 0; text && tried < code.length; tried++) {
-      const at = (instruction + step + tried * (step || 1) + 2 * code.length) % code.length;
-      const { place, guard, mnemonic, operands } = code[at];
-      const line = `${place} ${guard ?? ""} ${mnemonic} ${operands}`;
-      if (line.toLowerCase().includes(text.toLowerCase())) return this.viewer.select(at);
-    }
-    if (text) byId("origin").textContent = "No instruction matches";
   }
 }

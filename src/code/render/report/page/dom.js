@@ -1,5 +1,5 @@
 // Making and finding elements. Text from the input only ever becomes a text node.
-/* exported byId, dataIn, html, svg, stripeColour, clamp, onDrag, WindowedList */
+/* exported byId, dataIn, html, svg, stripeColour, clamp, onDrag, onArrows, WindowedList */
 "use strict";
 
 /** @param {string} id */
@@ -66,6 +66,20 @@ function onDrag(element, move) {
   });
 }
 
+/**
+ * Reports each arrow key as a direction.
+ * @param {HTMLElement} element
+ * @param {(dx: number, dy: number) => void} move
+ */
+function onArrows(element, move) {
+  element.addEventListener("keydown", (event) => {
+    if (!event.key.startsWith("Arrow") || event.altKey) return;
+    event.preventDefault();
+    const is = (/** @type {string} */ direction) => Number(event.key === `Arrow${direction}`);
+    move(is("Right") - is("Left"), is("Down") - is("Up"));
+  });
+}
+
 /** A list of any length, of which only the rows near the view exist as elements. */
 class WindowedList {
   static spareRows = 80;
@@ -75,7 +89,8 @@ class WindowedList {
    * @param {number} rowHeight
    * @param {object} rows
    * @param {(row: number) => HTMLElement} rows.make
-   * @param {(row: number) => {selected: boolean, linked?: boolean}} rows.state
+   * @param {(row: number) => {selected: boolean, linked?: boolean, near?: boolean}} rows.state
+   *   Tab reaches only the links of rows that are selected or near.
    * @param {(row: number) => void} rows.click
    * @param {(step: number) => void} rows.move Called for the arrow and page keys.
    */
@@ -129,9 +144,10 @@ class WindowedList {
 
   restyle() {
     [...this.content.children].forEach((element, at) => {
-      const { selected, linked } = this.rows.state(this.first + at);
+      const { selected, linked, near } = this.rows.state(this.first + at);
       element.setAttribute("aria-selected", `${selected}`);
       element.classList.toggle("linked", linked === true);
+      for (const link of element.querySelectorAll("a")) link.tabIndex = selected || near ? 0 : -1;
       if (selected) this.element.setAttribute("aria-activedescendant", element.id);
     });
   }

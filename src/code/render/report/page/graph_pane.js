@@ -1,4 +1,4 @@
-// Draws a graph that Graphviz has laid out, with pan and zoom.
+// Draws a graph that Graphviz has laid out, and marks the selection in it.
 /* exported GraphPane */
 "use strict";
 
@@ -11,47 +11,42 @@ class GraphPane {
   /** @param {(node: GraphNode) => void} choose */
   constructor(choose) {
     this.choose = choose;
-    this.canvas = byId("graph");
+    this.view = new GraphView(byId("graph"));
     /** @type {Graph} */
     this.graph = { width: 0, height: 0, folded: "", nodes: [], boxes: [], edges: [] };
     /** @type {Element[]} */
     this.nodes = [];
     /** @type {Element[]} */
     this.edges = [];
-    this.view = { x: 0, y: 0, scale: 1 };
-    onDrag(this.canvas, (dx, dy) => this.pan(dx, dy));
-    this.canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      const { left, top } = this.canvas.getBoundingClientRect();
-      const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
-      this.zoom(Math.exp(-pixels / 500), event.clientX - left, event.clientY - top);
-    }, { passive: false });
-    this.canvas.addEventListener("keydown", ({ key }) => {
-      const along = (/** @type {string} */ less, /** @type {string} */ more) =>
-        60 * (Number(key === less) - Number(key === more));
-      this.pan(along("ArrowLeft", "ArrowRight"), along("ArrowUp", "ArrowDown"));
-    });
-    byId("zoom-in").addEventListener("click", () => this.zoom(1.3));
-    byId("zoom-out").addEventListener("click", () => this.zoom(1 / 1.3));
-    byId("zoom-fit").addEventListener("click", () => this.fit(0));
+    /** @type {GraphNode | undefined} */
+    this.selected = undefined;
+    byId("zoom-in").addEventListener("click", () => this.zoom(1));
+    byId("zoom-out").addEventListener("click", () => this.zoom(-1));
+    byId("zoom-fit").addEventListener("click", () => this.view.fit(0));
+    byId("zoom-selected").addEventListener("click", () => this.zoomToSelection());
+    new ResizeObserver(() => this.revealSelection()).observe(byId("canvas"));
   }
 
-  /** Call this once the other panes have their sizes. @param {Graph | undefined} graph */
-  load(graph) {
-    byId("graph-pane").hidden = !graph;
-    if (!graph) return;
-    this.graph = graph;
+  /** Call this once the panes have their sizes. @param {Graph | undefined} laidOut */
+  load(laidOut) {
+    this.selected = undefined;
+    if (!laidOut) return;
+    const showsCalls = laidOut.nodes.some(({ symbol }) => symbol !== undefined);
+    const graph = this.graph = showsCalls ? wrapWideGraph(laidOut) : laidOut;
     this.nodes = graph.nodes.map((node) => this.drawNode(node));
-    this.edges = graph.edges.map(({ kind, points }) => GraphPane.drawEdge(kind, points));
+    if (showsCalls) this.nodes.forEach((element, at) => this.makeFocusable(element, at));
+    this.edges = graph.edges.map(({ from, to, kind, points }) =>
+      GraphPane.drawEdge(kind, from === to ? GraphPane.selfLoop(graph.nodes[from]) : points));
     const boxes = graph.boxes.map(({ bounds: [x, y, width, height], title, irreducible }) =>
       svg("g", { class: irreducible ? "box irreducible" : "box" },
         svg("rect", { x, y, width, height, rx: 9 }),
         svg("text", { x: x + 9, y: y + 15 }, title.split(":")[0]), svg("title", {}, title)));
     byId("drawing").replaceChildren(...boxes, ...this.edges, ...this.nodes);
+    byId("drawing").classList.toggle("wrapped", graph.wrapped === true);
     byId("folded").textContent = graph.folded && `Folded: ${graph.folded}`;
-    byId("legend").style.visibility = graph.edges.some(({ kind }) => kind !== "plain")
-      ? "visible" : "hidden";
-    this.fit(0.75);
+    byId("legend").hidden = graph.edges.every(({ kind }) => kind === "plain");
+    this.view.size = [graph.width, graph.height];
+    this.view.fit(graph.wrapped ? 0.5 : 0.75);
   }
 
   /** @param {GraphNode} node */
@@ -70,10 +65,36 @@ class GraphPane {
     return element;
   }
 
+  /** A call graph has no code to move in, so Tab and Enter reach its nodes.
+   * @param {Element} element @param {number} at */
+  makeFocusable(element, at) {
+    element.setAttribute("tabindex", "0");
+    element.setAttribute("role", "link");
+    element.addEventListener("pointerenter", () => this.markEdges(at));
+    element.addEventListener("focus", () => {
+      this.markEdges(at);
+      this.selected = this.graph.nodes[at];
+      if (element.matches(":focus-visible")) this.revealSelection();
+    });
+    element.addEventListener("keydown", (event) => {
+      if (/** @type {KeyboardEvent} */ (event).key !== "Enter") return;
+      event.preventDefault();
+      this.choose(this.graph.nodes[at]);
+    });
+  }
+
+  /** From the node's last row, which has the branch, to its title. @param {GraphNode} node */
+  static selfLoop({ bounds: [x, y, width, height] }) {
+    const [right, start, end] = [x + width, y + height - 10, y + GraphPane.titleHeight / 2];
+    return [right, start, right + 26, start, right + 34, end, right, end];
+  }
+
   /** @param {string} kind @param {number[]} points */
   static drawEdge(kind, points) {
     const [fromX, fromY, , , x, y] = points.slice(-6);
-    const angle = Math.atan2(y - fromY, x - fromX);
+    const [nearX, nearY] = points.slice(-4);
+    const angle = nearX === x && nearY === y
+      ? Math.atan2(y - fromY, x - fromX) : Math.atan2(y - nearY, x - nearX);
     const lineEnd = [x - 5 * Math.cos(angle), y - 5 * Math.sin(angle)];
     const curve = `M${points.slice(0, 2)}C${[...points.slice(2, -2), ...lineEnd]}`;
     const transform = `translate(${x} ${y}) rotate(${(angle * 180) / Math.PI})`;
@@ -81,43 +102,29 @@ class GraphPane {
       svg("path", { class: "arrow", d: "M0 0l-9 4v-8z", transform }));
   }
 
-  /** @param {number} dx @param {number} dy */
-  pan(dx, dy) {
-    const { x, y, scale } = this.view;
-    this.view = { x: x + dx, y: y + dy, scale };
-    byId("drawing").setAttribute("transform", `translate(${x + dx} ${y + dy}) scale(${scale})`);
+  /** In or out around the selection, in larger steps from far away. @param {number} direction */
+  zoom(direction) {
+    const { view, selected } = this;
+    view.zoom((view.scale < GraphView.legible ? 2 : 1.3) ** direction,
+      selected ? view.centreOf(selected.bounds) : view.room.map((length) => length / 2));
+    if (selected) view.reveal(selected.bounds);
   }
 
-  /** Keeps the point (x, y) of the pane where it is. @param {number} factor */
-  zoom(factor, x = this.canvas.clientWidth / 2, y = this.canvas.clientHeight / 2) {
-    const before = this.view.scale;
-    this.view.scale = clamp(before * factor, 0.01, 4);
-    const shrink = 1 - this.view.scale / before;
-    this.pan((x - this.view.x) * shrink, (y - this.view.y) * shrink);
+  zoomToSelection() {
+    const { view, selected } = this;
+    if (!selected) return;
+    view.zoom(Math.max(1, 0.9 / view.scale), view.centreOf(selected.bounds));
+    this.revealSelection();
   }
 
-  /** Shows all of the graph, or its top if that takes a smaller scale than `least`.
-   * @param {number} least */
-  fit(least) {
-    const margin = 14;
-    const { clientWidth, clientHeight } = this.canvas;
-    const { width, height } = this.graph;
-    const scale = clamp(Math.min((clientWidth - 2 * margin) / width,
-      (clientHeight - 2 * margin) / height), least, 1.1);
-    this.view = { x: (clientWidth - width * scale) / 2, y: margin, scale };
-    this.pan(0, 0);
+  revealSelection() {
+    if (this.selected && !byId("graph-pane").hidden) this.view.makeRoomFor(this.selected.bounds);
   }
 
-  /** Moves the node to the middle, along each axis on which it is out of view.
-   * @param {GraphNode} node */
-  reveal({ bounds }) {
-    const { x, y, scale } = this.view;
-    const [left, top, width, height] = bounds.map((length) => length * scale);
-    /** @param {number} start @param {number} length @param {number} room */
-    const shift = (start, length, room) =>
-      start >= 0 && start + length <= room ? 0 : (room - length) / 2 - start;
-    this.pan(shift(x + left, width, this.canvas.clientWidth),
-      shift(y + top, height, this.canvas.clientHeight));
+  /** @param {number} node */
+  markEdges(node) {
+    this.graph.edges.forEach(({ from, to }, at) =>
+      this.edges[at].classList.toggle("near", from === node || to === node));
   }
 
   /** @param {number} block @param {(block: number) => boolean} isLinked */
@@ -127,8 +134,8 @@ class GraphPane {
       this.nodes[at].classList.toggle("selected", at === chosen);
       this.nodes[at].classList.toggle("linked", blocks.some(isLinked));
     });
-    this.graph.edges.forEach(({ from, to }, at) =>
-      this.edges[at].classList.toggle("near", from === chosen || to === chosen));
-    if (chosen >= 0) this.reveal(this.graph.nodes[chosen]);
+    this.markEdges(chosen);
+    this.selected = this.graph.nodes[chosen];
+    this.revealSelection();
   }
 }

@@ -6,7 +6,7 @@ class PressurePane {
   /** Each with the unit whose colour it takes. */
   static kinds = [["VGPRs", "vector"], ["SGPRs", "scalar"], ["AGPRs", "matrix"]];
 
-  /** @param {(instruction: number) => void} choose */
+  /** @param {(instruction: number, move: Move) => void} choose */
   constructor(choose) {
     this.chart = byId("pressure");
     this.cursor = svg("line", {});
@@ -14,12 +14,12 @@ class PressurePane {
     this.series = [];
     /** @type {number[]} */
     this.peaks = [];
-    const chooseAt = (/** @type {MouseEvent} */ event) => {
+    const chooseAt = (/** @type {MouseEvent} */ event, /** @type {Move} */ move) => {
       const { left, width } = this.chart.getBoundingClientRect();
-      choose(Math.floor(((event.clientX - left) / width) * this.series[0].length));
+      choose(Math.floor(((event.clientX - left) / width) * this.series[0].length), move);
     };
-    this.chart.addEventListener("click", chooseAt);
-    onDrag(this.chart, (dx, dy, event) => chooseAt(event));
+    this.chart.addEventListener("click", (event) => chooseAt(event, "jump"));
+    onDrag(this.chart, (dx, dy, event) => chooseAt(event, "step"));
   }
 
   /** @param {Instruction[]} code @param {Block[]} blocks */

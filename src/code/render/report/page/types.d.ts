@@ -9,13 +9,15 @@ interface Index {
 interface SourceFile {
   path: string;
   name: string;
+  /** A header of a compiler or a toolkit, rather than the user's. */
+  toolkit: boolean;
   /** The id of the element that holds its lines, if it was found. */
   data?: string;
 }
 
-/** A line of the list: a function, or an overview of a module. */
+/** A line of the list: a function, an overview of a module, or a part of a treemap. */
 interface Entry {
-  view: "function" | "calls" | "sizes";
+  view: "function" | "calls" | "sizes" | "part";
   module: number;
   name: string;
   symbol: string;
@@ -28,8 +30,22 @@ interface Entry {
   data?: string;
 }
 
+/** All that an address says. */
+interface Place {
+  entry: number;
+  instruction?: number;
+  /** Which of the instruction's origins is shown. */
+  frame?: number;
+  /** In a treemap, which child to take at each level. */
+  path?: number[];
+}
+
+/** A jump is an entry of the history; so is a run of steps. */
+type Move = "jump" | "step" | "none";
+
 interface Details {
-  facts: [name: string, value: string][];
+  /** A piece of a value is text, or a link to an instruction. */
+  facts: [name: string, ...pieces: (string | [text: string, instruction: number])[]][];
   mix?: [unit: string, count: number][];
   memory?: string;
   code?: Instruction[];
@@ -51,6 +67,8 @@ interface Instruction {
   mnemonic: string;
   operands: string;
   unit: string;
+  /** It touches private memory, where spilled registers and the stack are. */
+  spill?: boolean;
   /** Blocks. */
   targets?: number[];
   callees?: string[];
@@ -90,6 +108,7 @@ interface Graph {
   width: number;
   height: number;
   folded: string;
+  wrapped?: boolean;
   nodes: GraphNode[];
   boxes: { bounds: Rectangle; title: string; irreducible: boolean }[];
   /** `points` has x and y of a start, then of three points for each cubic curve. */
