@@ -120,6 +120,10 @@ class Page:
     def press(self, *keys):
         webdriver.ActionChains(self.browser).send_keys(*keys).perform()
 
+    def click(self, selector):
+        """With the pointer. Firefox's own command for a click cannot reach a group in an SVG."""
+        webdriver.ActionChains(self.browser, duration=0).click(self.find(selector)).perform()
+
     def travel(self, steps):
         """Through the browser's history, as Back and Forward do."""
         self.browser.execute_async_script(

@@ -235,3 +235,14 @@ def test_a_dense_call_graph_names_its_longest_edges(kloupe):
                     input=HEADER + "\n".join(reversed(bodies)))
     named = int(re.search(r"(\d+) long edges named instead of drawn", result.stderr)[1])
     assert named > 400 and named + result.stdout.count(" -> ") == 40 * 39 // 2
+
+
+def test_a_long_block_keeps_its_matrix_instructions_and_spills(kloupe):
+    filler = "add.u32 %r1, %r1, 1;\n" * 40
+    loads = "ld.global.u32 %r2, [%rd1];\n" * 40
+    product = "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r1, %r2}, {%r3}, {%r4}, {%r5, %r6};"
+    body = f"TOP: {loads}{product}\n{filler}st.local.u32 [%rd2], %r1;\n{filler}@%p1 bra TOP;\nret;"
+    dot = kloupe("cfg", "-", "--format", "dot", input=HEADER + kernel(body)).stdout
+    assert 'bgcolor="#fae8ff"><font color="#86198f">mma.sync' in dot
+    assert 'bgcolor="#ffedd5"><font color="#9a3412">st.local' in dot
+    assert 'tailport=se, headport="top:e"' in dot  # The self-loop ends at the title.

@@ -53,7 +53,7 @@ def test_source_code_and_graph_are_linked(page, program):
     page.open(program).find("#source-2").click()
     assert page.texts("#code .linked .mnemonic") == ["setp.eq.u32", "bra", "sub.u32", "bra", "ret"]
     assert page.texts("#code .tag") == ["may diverge", "uniform"]
-    page.find("#graph .node:nth-last-child(2)").click()
+    page.click("#graph .node:nth-last-child(2)")
     assert page.selected == ("call", "B1")
     assert page.texts("#source .linked .text") == ["  helper();"]
     page.find("#code-3 .jumps a").click()
@@ -81,7 +81,7 @@ def test_search_and_call_graph(page, program):
     assert page.texts("#functions .title, #count") == ["second", "1 of 3"]
     page.press(Keys.BACKSPACE * 3, "graph", Keys.ENTER)
     assert page.texts("#graph .title") == ["void helper<int>()", "first", "second"]
-    page.find("#graph .node:last-child").click()
+    page.click("#graph .node:last-child")
     assert page.texts("h1") == ["second"]
 
 

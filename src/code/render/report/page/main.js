@@ -35,7 +35,10 @@ function setUpKeys(viewer) {
   };
   document.addEventListener("keydown", (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
-    if (target.matches("input") && event.key === "Escape") target.blur();
+    if (target.matches("input") && event.key === "Escape") {
+      event.preventDefault(); // A browser would empty the field.
+      target.blur();
+    }
     const isTaken = target.matches("input, select") || help.open || event.defaultPrevented ||
       (target.matches("button, a") && event.key === "Enter") ||
       (target !== document.body && event.key.startsWith("Arrow"));
