@@ -12,6 +12,9 @@ set(ir_headers ${standard_headers}
   llvm/ADT/PostOrderIterator.h llvm/ADT/StringSwitch.h llvm/Analysis/LoopInfo.h llvm/Analysis/ValueTracking.h
   llvm/IR/DebugInfoMetadata.h llvm/IR/Dominators.h llvm/IR/IRBuilder.h llvm/IR/IntrinsicInst.h
   llvm/IR/Module.h llvm/Transforms/Utils/BasicBlockUtils.h llvm/Transforms/Utils/Cloning.h)
+set(clang_headers ${ir_headers}
+  clang/AST/ASTConsumer.h clang/AST/ASTContext.h clang/AST/DeclCXX.h clang/AST/Expr.h
+  clang/Frontend/CompilerInstance.h clang/Frontend/FrontendActions.h clang/Lex/Preprocessor.h)
 
 # kloupe_header_set(NAME [LIBRARIES library...] [OPTIONS option...])
 #
@@ -42,3 +45,4 @@ add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-t
 kloupe_header_set(standard)
 kloupe_header_set(objects LIBRARIES kloupe::llvm)
 kloupe_header_set(ir LIBRARIES kloupe::llvm)
+kloupe_header_set(clang LIBRARIES kloupe::clang)

@@ -1,6 +1,8 @@
-// A request as arguments for `clang -cc1`. Clang's driver is bypassed: it costs time and adds
-// nothing for OpenCL.
+// A request as arguments for `clang -cc1`. For OpenCL, Clang's driver is bypassed: it costs time
+// and adds nothing.
 #include "compile/session.h"
+
+#include "compile/cuda.h"
 
 #include <fmt/core.h>
 
@@ -32,6 +34,8 @@ void addExtensions(Arguments &arguments, const std::vector<std::string> &extensi
   }
   if (names.contains("__opencl_c_3d_image_writes"))
     names.insert("__opencl_c_images");
+  if (names.contains("cl_intel_subgroups"))
+    add(arguments, {"-include", fmt::format("{}/{}", builtinDirectory, intelSubGroupHeader)});
   std::string list = "-cl-ext=-all";
   for (const std::string &name : names) {
     list += ",+" + name;
@@ -70,15 +74,16 @@ void addWarnings(Arguments &arguments, const Options &options) {
     arguments.push_back(fmt::format("-Wno-error={}", name));
 }
 
+void addDebugInformation(Arguments &arguments, const Request &request) {
+  // With this directory, Clang keeps each file's name whole instead of splitting it.
+  add(arguments, {"-debug-info-kind=standalone", "-dwarf-version=5", "-fdebug-compilation-dir=.",
+                  "-main-file-name", request.sources.empty() ? "" : request.sources.back().name});
+}
+
 void addCodeGeneration(Arguments &arguments, const Request &request) {
   // At -O0 Clang would leave out `inline` functions and forbid all later optimization.
   add(arguments, {"-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on",
                   "-funroll-loops"});
-  if (request.debugInfo || request.options.debugInfo) {
-    // With this directory, Clang keeps each file's name whole instead of splitting it.
-    add(arguments, {"-debug-info-kind=standalone", "-dwarf-version=5", "-fdebug-compilation-dir=.",
-                    "-main-file-name", request.sources.empty() ? "" : request.sources.back().name});
-  }
   if (!request.lifetimeMarkers)
     arguments.emplace_back("-disable-lifetime-markers");
   if (!request.strictAliasing)
@@ -89,9 +94,7 @@ void addCodeGeneration(Arguments &arguments, const Request &request) {
     arguments.emplace_back("-foffload-uniform-block");
 }
 
-} // namespace
-
-std::vector<std::string> openclArguments(const Request &request) {
+Arguments openclArguments(const Request &request) {
   const Options &options = request.options;
   Arguments arguments = {"-x",
                          options.cplusplus ? "clcpp" : "cl",
@@ -105,8 +108,18 @@ std::vector<std::string> openclArguments(const Request &request) {
                          "-internal-isystem",
                          std::string(builtinDirectory)};
   addDevice(arguments, request.device, options.languageVersion);
-  addWarnings(arguments, options);
   addCodeGeneration(arguments, request);
+  return arguments;
+}
+
+} // namespace
+
+std::vector<std::string> argumentsFor(const Request &request) {
+  const Options &options = request.options;
+  Arguments arguments = options.cuda ? cudaArguments(request) : openclArguments(request);
+  addWarnings(arguments, options);
+  if (request.debugInfo || options.debugInfo)
+    addDebugInformation(arguments, request);
   for (const std::string &directory : options.includeDirectories)
     add(arguments, {"-I", directory});
   add(arguments, {"-I", "."});

@@ -4,12 +4,11 @@
 
 #include "compile/backend/machine.h"
 #include "compile/backend/pipeline.h"
-#include "compile/source_limits.h"
+#include "compile/wire.h"
 #include "support/child_tasks.h"
 #include "support/error.h"
 #include "support/resource_limits.h"
 #include "support/text.h"
-#include "support/wire.h"
 
 #include <fmt/core.h>
 
@@ -18,16 +17,9 @@
 
 namespace kloupe::compile {
 
-static auto fields(Location &it) { return std::tie(it.file, it.line, it.column); }
-static auto fields(Note &it) { return std::tie(it.location, it.message); }
-static auto fields(Diagnostic &it) {
-  return std::tie(it.severity, it.location, it.message, it.flag, it.includedFrom, it.notes,
-                  it.text);
-}
-/// Without its target, which the parent knows.
-static auto fields(Build &it) {
-  return std::tie(it.diagnostics, it.kernels, it.code, it.binary, it.preprocessed, it.llvmIr,
-                  it.sourceBytes);
+static auto fields(Build &x) {
+  return std::tie(x.diagnostics, x.kernels, x.code, x.binary, x.preprocessed, x.llvmIr,
+                  x.sourceBytes);
 }
 
 namespace {
@@ -57,8 +49,6 @@ void buildInChild(const BuildRequest &request, const Target &target, const SendT
   const ResourceLimits limits;
   if (request.limited)
     Allowance(request, {}).apply(limits);
-  else
-    liftSourceLimits();
   backend::runPipeline(request, target, [&](Build &build) {
     if (request.limited)
       Allowance(request, build).apply(limits);
@@ -70,11 +60,11 @@ std::string whyItEnded(const BuildRequest &request, const Build &build, const Ch
   const Allowance allowance(request, build);
   if (request.limited && (ranOutOfMemory(child) || ranOutOfTime(child)))
     return fmt::format(
-        "the compiler needs more than {}, the limit for a source of this size (or than "
-        "ulimit allows); "
+        "{}, the limit for a source of this size (or than ulimit allows); "
         "'kloupe build --no-limits' lifts it",
-        ranOutOfTime(child) ? fmt::format("{} seconds", allowance.seconds)
-                            : fmt::format("{} MiB of memory", allowance.mebibytes));
+        ranOutOfTime(child)
+            ? fmt::format("timed out: the compiler needs more than {} seconds", allowance.seconds)
+            : fmt::format("the compiler needs more than {} MiB of memory", allowance.mebibytes));
   const std::vector<std::string_view> lines = splitLines(trim(child.errors));
   return fmt::format("LLVM crashed: the compiler {}{}{}", child.status.describe(),
                      lines.empty() ? "" : ": ", lines.empty() ? "" : lines.front());
@@ -91,8 +81,8 @@ void failIfDiskIsFull(const Build &build) {
         fail("{}: {}", build.target.id(), each.message);
 }
 
-Build collect(const BuildRequest &request, const Target &target, ChildResult child) {
-  Build build = child.lastMessage.empty() ? Build{} : wire::fromBytes<Build>(child.lastMessage);
+Build collect(const BuildRequest &request, const Target &target, const ChildResult &child) {
+  Build build = child.lastMessage.empty() ? Build() : wire::fromBytes<Build>(child.lastMessage);
   build.target = target;
   failIfDiskIsFull(build);
   if (child.status.ok())
@@ -105,6 +95,33 @@ Build collect(const BuildRequest &request, const Target &target, ChildResult chi
   return build;
 }
 
+/// Notes on the options that none of `targets` has a use for.
+std::vector<Diagnostic> unusedOptions(const Options &options, std::span<const Target> targets) {
+  std::vector<Diagnostic> notes;
+  const auto check = [&](bool given, std::string_view option, std::string_view reason,
+                         std::initializer_list<std::string_view> families) {
+    const auto uses = [&](const Target &target) {
+      return std::ranges::any_of(families, [&](auto family) { return target.isIn(family); });
+    };
+    if (given && std::ranges::none_of(targets, uses))
+      notes.push_back(Diagnostic::plain(
+          Severity::Note, fmt::format("option '{}' has no effect: {}", option, reason)));
+  };
+  constexpr std::string_view nvidia = "it is for NVIDIA targets";
+  constexpr std::string_view sections = "only AMD code objects have a place for it";
+  check(options.maxRegisters.has_value(), "-cl-nv-maxrregcount", nvidia, {"nvidia"});
+  check(options.ptxasLevel.has_value(), "-cl-nv-opt-level", nvidia, {"nvidia"});
+  check(options.ptxasVerbose, "-cl-nv-verbose", nvidia, {"nvidia"});
+  check(options.embedSource, "-fbin-source", sections, {"amdgcn"});
+  check(options.embedLlvmIr, "-fbin-llvmir", sections, {"amdgcn"});
+  check(options.wave64.has_value(), "-mwavefrontsize64", "only RDNA has two wave sizes", {"rdna"});
+  check(!options.amdFeatures.empty(), "-m...", "it is for AMD targets", {"amdgcn"});
+  check(options.debugInfo, "-g", "LLVM writes no debug information for these targets",
+        {"amdgcn", "nvidia"});
+  check(!options.executable, "-fno-bin-exe", "a build always writes executable code", {});
+  return notes;
+}
+
 } // namespace
 
 std::vector<Build> buildTargets(const BuildRequest &request, std::span<const Target> targets) {
@@ -115,8 +132,24 @@ std::vector<Build> buildTargets(const BuildRequest &request, std::span<const Tar
       });
   std::vector<Build> builds;
   for (size_t index = 0; index < targets.size(); ++index)
-    builds.push_back(collect(request, targets[index], std::move(results[index])));
+    builds.push_back(collect(request, targets[index], results[index]));
   return builds;
+}
+
+ProgramBuild buildProgram(BuildRequest request, std::span<const Target> targets) {
+  ProgramBuild result{buildTargets(request, targets),
+                      unusedOptions(request.program.options, targets)};
+  if (request.program.sources.size() == 1 || request.separately ||
+      !hasCause(result.builds.front().diagnostics, Cause::Redefinition))
+    return result;
+  request.separately = true;
+  if (std::vector<Build> linked = buildTargets(request, targets); linked.front().succeeded()) {
+    result.builds = std::move(linked);
+    result.notes.push_back(Diagnostic::plain(
+        Severity::Note, "as one text the sources define a name twice, so each was compiled by "
+                        "itself (--separately)"));
+  }
+  return result;
 }
 
 std::vector<SharedDiagnostic> mergeDiagnostics(std::span<const Build> builds) {

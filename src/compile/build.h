@@ -1,4 +1,4 @@
-// Offline builds: one OpenCL program to machine code, for many targets at once.
+// Offline builds: one program to machine code, for many targets at once.
 #pragma once
 
 #include "compile/targets.h"
@@ -12,6 +12,7 @@ namespace kloupe::compile {
 struct BuildRequest {
   /// The device is left out: each target sets its own.
   Request program;
+  std::vector<Request> linkedUnits; ///< More units, each with its own options.
   /// Compile each source by itself and link them, instead of compiling them as one text.
   bool separately = false;
   bool lineTables = false; ///< Keep line tables in the code, even without -g.
@@ -36,6 +37,15 @@ struct Build {
 /// Each target is built in a child process, so a back end that dies fails only its own build.
 /// Call it before the program starts any thread. Fails if a temporary file finds no room.
 std::vector<Build> buildTargets(const BuildRequest &request, std::span<const Target> targets);
+
+struct ProgramBuild {
+  std::vector<Build> builds;
+  std::vector<Diagnostic> notes; ///< On the options and on how the sources were joined.
+};
+
+/// As buildTargets. Sources written for clLinkProgram each include the same headers and have their
+/// own statics, so where the joined text defines a name twice they are compiled separately.
+ProgramBuild buildProgram(BuildRequest request, std::span<const Target> targets);
 
 /// A diagnostic and the targets that gave it.
 struct SharedDiagnostic {

@@ -45,6 +45,10 @@ bool hasErrors(std::span<const Diagnostic> diagnostics) {
       diagnostics, [](const Diagnostic &each) { return each.severity == Severity::Error; });
 }
 
+bool hasCause(std::span<const Diagnostic> diagnostics, Cause cause) {
+  return std::ranges::find(diagnostics, cause, &Diagnostic::cause) != diagnostics.end();
+}
+
 std::string logText(std::span<const Diagnostic> diagnostics) {
   std::string log;
   for (const Diagnostic &diagnostic : diagnostics)

@@ -11,6 +11,9 @@ namespace kloupe::compile {
 
 enum class Severity : uint8_t { Note, Warning, Error };
 
+/// The errors that a build can get past by compiling in another way.
+enum class Cause : uint8_t { Other, Redefinition, AsmEscape };
+
 struct Location {
   std::string file; ///< Empty where no place in a source applies.
   unsigned line = 0;
@@ -31,6 +34,7 @@ struct Diagnostic {
   Severity severity = Severity::Error;
   Location location;
   std::string message;
+  Cause cause = Cause::Other;
   std::string flag;                   ///< The -W option that controls a warning.
   std::vector<Location> includedFrom; ///< The #include lines that lead here, innermost first.
   std::vector<Note> notes;
@@ -46,6 +50,7 @@ struct Diagnostic {
 
 std::string_view severityName(Severity severity);
 bool hasErrors(std::span<const Diagnostic> diagnostics);
+bool hasCause(std::span<const Diagnostic> diagnostics, Cause cause);
 /// The texts of all `diagnostics` in a row: a build log.
 std::string logText(std::span<const Diagnostic> diagnostics);
 

@@ -1,105 +1,47 @@
+// Runs Clang in a forked child, which a limit or a crash may end at any point. The child takes no
+// lock but LLVM's and the C library's, so the parent may have threads that do not use LLVM.
 #include "compile/frontend.h"
 
-#include "compile/llvm_diagnostics.h"
+#include "compile/in_process.h"
 #include "compile/session.h"
-#include "compile/source_limits.h"
+#include "compile/wire.h"
+#include "support/child_tasks.h"
+#include "support/text.h"
 
-#include <clang/AST/ASTContext.h>
-#include <clang/CodeGen/CodeGenAction.h>
-#include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendActions.h>
-#include <clang/Frontend/MultiplexConsumer.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Linker/Linker.h>
+#include <llvm/Support/CommandLine.h>
 
 namespace kloupe::compile {
 namespace {
 
-class PreprocessAction final : public clang::PreprocessorFrontendAction {
-public:
-  std::string text;
+using in_process::LastWords;
 
-private:
-  void ExecuteAction() override {
-    clang::PreprocessorOutputOptions options;
-    options.ShowCPP = true;
-    options.UseLineDirectives = true;
-    llvm::raw_string_ostream out(text);
-    clang::DoPrintPreprocessedInput(getCompilerInstance().getPreprocessor(), &out, options);
-  }
-};
+/// An outcome, with the text or the bitcode that was made.
+using Answer = Preprocessed;
 
-/// Code generation spells out each initial value, so `char text[1 << 31] = "a"` must not reach it.
-class InitializerLimit final : public clang::ASTConsumer {
-  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    for (const clang::Decl *declaration : group)
-      add(*declaration);
-    return true;
-  }
-
-  void add(const clang::Decl &declaration) {
-    constexpr uint64_t mostMebibytes = 256;
-    if (const auto *scope = llvm::dyn_cast<clang::DeclContext>(&declaration))
-      for (const clang::Decl *inner : scope->noload_decls())
-        add(*inner);
-    const auto *variable = llvm::dyn_cast<clang::VarDecl>(&declaration);
-    if (variable == nullptr || !variable->hasInit() || variable->isInvalidDecl() ||
-        variable->isTemplated() || total > mostMebibytes << 20)
-      return;
-    const clang::ASTContext &ast = variable->getASTContext();
-    total += ast.getTypeSizeInCharsIfKnown(variable->getType())
-                 .value_or(clang::CharUnits())
-                 .getQuantity();
-    if (clang::DiagnosticsEngine &log = ast.getDiagnostics(); total > mostMebibytes << 20)
-      log.Report(variable->getLocation(),
-                 log.getCustomDiagID(clang::DiagnosticsEngine::Error,
-                                     "variables with initial values take more than %0 MiB"))
-          << mostMebibytes;
-  }
-
-  uint64_t total = 0;
-};
-
-class EmitAction final : public clang::EmitLLVMOnlyAction {
-public:
-  using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
-
-private:
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
-                                                        llvm::StringRef file) override {
-    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    if (sourceLimitsApply())
-      consumers.push_back(std::make_unique<InitializerLimit>());
-    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
-    if (!consumers.back())
-      return nullptr;
-    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
-  }
-};
-
-/// Keeps the lines that come from the user's files.
-std::string usersLines(llvm::StringRef text, LineMarkers markers) {
-  std::string result;
-  bool keep = true;
-  for (const llvm::StringRef line : llvm::split(text, '\n')) {
-    const bool isMarker = line.starts_with("#line ");
-    if (isMarker) {
-      const llvm::StringRef name = line.split('"').second.rsplit('"').first;
-      keep = !name.starts_with("<") && !name.starts_with(builtinDirectory) &&
-             !name.ends_with(joiningFileName);
-    }
-    if (keep && (markers == LineMarkers::Keep || (!isMarker && !line.trim().empty())))
-      result.append(line).push_back('\n');
-  }
-  return result;
+Answer inChild(const std::function<Answer(const LastWords &)> &work) {
+  const auto task = [&](size_t, const SendToParent &send) {
+    send(wire::toBytes(work([&](const std::vector<Diagnostic> &log) {
+      send(wire::toBytes(Answer{{.diagnostics = log}}));
+    })));
+  };
+  const ChildResult child = std::move(runChildTasks(1, 1, task).front());
+  if (!child.lastMessage.empty())
+    return wire::fromBytes<Answer>(child.lastMessage);
+  const std::vector<std::string_view> lines = splitLines(trim(child.errors));
+  return {{.diagnostics = {Diagnostic::plain(Severity::Error,
+                                             fmt::format("Clang {}{}{}", child.status.describe(),
+                                                         lines.empty() ? "" : ": ",
+                                                         lines.empty() ? "" : lines.front()))}}};
 }
 
-/// In C99 an `inline` function has no definition of its own, yet no driver ever misses one.
-void defineInlineFunctions(llvm::Module &module) {
-  for (llvm::Function &function : module) {
-    if (function.hasAvailableExternallyLinkage())
-      function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
-  }
+/// The reader would verify the whole module, to see whether its debug information is out of date.
+void trustDebugInformation() {
+  [[maybe_unused]] static const bool once = llvm::cl::getRegisteredOptions()
+                                                .lookup("disable-auto-upgrade-debug-info")
+                                                ->addOccurrence(0, "", "true");
 }
 
 } // namespace
@@ -115,45 +57,51 @@ const SourceFile *Outcome::findFile(std::string_view name) const {
 }
 
 Compiled compileToModule(const Request &request, llvm::LLVMContext &context) {
-  EmitAction action(&context);
-  Compiled result{runClang(request, openclArguments(request), action), nullptr};
-  if (result.succeeded()) {
-    result.module.reset(action.takeModule().release());
-    defineInlineFunctions(*result.module);
-  }
-  return result;
+  return compileAndLink({&request, 1}, context);
 }
 
 Compiled compileAndLink(std::span<const Request> units, llvm::LLVMContext &context) {
-  Compiled program = compileToModule(units.front(), context);
-  for (const Request &request : units.subspan(1)) {
-    Compiled unit = compileToModule(request, context);
-    std::ranges::move(unit.diagnostics, std::back_inserter(program.diagnostics));
-    for (SourceFile &file : unit.files) {
-      if (std::ranges::find(program.files, file.name, &SourceFile::name) == program.files.end())
-        program.files.push_back(std::move(file));
-    }
-    std::ranges::move(unit.renumbered, std::back_inserter(program.renumbered));
-    if (program.succeeded()) {
-      const LlvmDiagnostics collecting(context, program.diagnostics);
-      llvm::Linker::linkModules(*program.module,
-                                std::unique_ptr<llvm::Module>(unit.module.release()));
-    }
-  }
-  if (!program.succeeded())
-    program.module.reset();
-  return program;
+  Answer answer = inChild([&](const LastWords &lastWords) {
+    Compiled compiled = in_process::compileAndLink(units, context, lastWords);
+    std::string bitcode;
+    llvm::raw_string_ostream out(bitcode);
+    // The child ends next, so the module is not worth freeing.
+    if (const llvm::Module *module = compiled.module.release())
+      llvm::WriteBitcodeToFile(*module, out, /*ShouldPreserveUseListOrder=*/true);
+    return Answer{std::move<Outcome &>(compiled), std::move(bitcode)};
+  });
+  Compiled result{std::move<Outcome &>(answer), nullptr};
+  if (!result.succeeded())
+    return result;
+  trustDebugInformation();
+  if (auto module = llvm::parseBitcodeFile({answer.text, "program"}, context))
+    result.module.reset(module->release());
+  else
+    result.diagnostics.push_back(Diagnostic::plain(
+        Severity::Error, "Clang has made invalid code: " + llvm::toString(module.takeError())));
+  return result;
 }
 
 Preprocessed preprocess(const Request &request, LineMarkers markers) {
-  PreprocessAction action;
-  Outcome outcome = runClang(request, openclArguments(request), action);
-  return {std::move(outcome), usersLines(action.text, markers)};
+  return inChild([&](const LastWords &lastWords) {
+    return in_process::preprocess(request, markers, lastWords);
+  });
 }
 
 Outcome checkSyntax(const Request &request) {
-  clang::SyntaxOnlyAction action;
-  return runClang(request, openclArguments(request), action);
+  return inChild([&](const LastWords &lastWords) {
+    return Answer{in_process::checkSyntax(request, lastWords)};
+  });
+}
+
+Outcome runClang(const Request &request, std::vector<std::string> arguments,
+                 clang::FrontendAction &action) {
+  Answer trial = inChild([&](const LastWords &lastWords) {
+    return Answer{in_process::runClang(request, arguments, action, lastWords)};
+  });
+  if (!trial.succeeded())
+    return std::move<Outcome &>(trial);
+  return in_process::runClang(request, std::move(arguments), action, in_process::noLimits);
 }
 
 } // namespace kloupe::compile

@@ -1,6 +1,6 @@
 // Clang as a library: OpenCL C text to LLVM IR, with diagnostics as data. No LLVM pass has run on
-// the IR, and no builtin library is linked. Nothing is printed, nothing throws, and calls on
-// different threads are independent.
+// the IR, and no builtin library is linked. Nothing is printed. Clang runs in a child process, so
+// no source can crash the caller; no other thread may be inside LLVM meanwhile.
 #pragma once
 
 #include "compile/diagnostic.h"

@@ -1,12 +1,10 @@
 // libclc, LLVM's library of OpenCL builtins. A name is a triple such as "nvptx64--nvidiacl".
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 
 namespace llvm {
-class LLVMContext;
 class Module;
 } // namespace llvm
 
@@ -14,7 +12,8 @@ namespace kloupe::compile {
 
 std::string libclcPath(std::string_view name);
 
-/// Its functions are read only when they are linked.
-std::unique_ptr<llvm::Module> loadLibclc(std::string_view name, llvm::LLVMContext &context);
+/// Gives `module` the functions that it lacks and libclc has. A builtin that corrects libclc's can
+/// call that one as libclc_NAME.
+void linkLibclc(llvm::Module &module, std::string_view name);
 
 } // namespace kloupe::compile

@@ -54,6 +54,33 @@ void forward(const Use &use) { use.options.clangArguments.push_back(use.name + u
 
 template <auto member, auto value> void set(const Use &use) { use.options.*member = value; }
 
+/// Clang's front end has another name for what its command takes.
+void forwardAs(const Use &use, std::initializer_list<std::string> words) {
+  use.options.clangArguments.insert(use.options.clangArguments.end(), words);
+}
+
+void forwardValue(const Use &use) { forwardAs(use, {use.name + '=' + use.value}); }
+
+/// -mcumode is "+cumode", and -mno-sram-ecc is "-sramecc".
+void setAmdFeature(const Use &use) {
+  const bool off = use.name.starts_with("-mno-");
+  std::string feature = use.name.substr(off ? 5 : 2);
+  std::erase(feature, '-');
+  use.options.amdFeatures.push_back((off ? '-' : '+') + feature);
+}
+
+void setCodeObjectVersion(const Use &use) {
+  if (use.value == "5" || use.value == "6")
+    forwardValue(use);
+  else
+    use.reject("5 or 6");
+}
+
+void useFastMath(const Use &use) {
+  use.options.approximateMath = use.options.denormalsAreZero = true;
+  forwardAs(use, {"-freciprocal-math", "-fapprox-func"});
+}
+
 void forceInclude(const Use &use) {
   use.options.clangArguments.insert(use.options.clangArguments.end(), {use.name, use.value});
 }
@@ -84,6 +111,13 @@ void setStandard(const Use &use) {
   use.options.cplusplus = name.starts_with("CLC++");
 }
 
+void setAnyStandard(const Use &use) {
+  if (use.value.starts_with("c++") || use.value.starts_with("gnu++"))
+    use.options.cudaStandard = use.value;
+  else
+    setStandard(use);
+}
+
 void setOptimization(const Use &use) {
   constexpr unsigned highestOfAmd = 5;
   if (use.value.empty() || use.value == "s" || use.value == "z")
@@ -96,8 +130,10 @@ void setLanguage(const Use &use) {
   if (use.value == "clc++") {
     use.options.cplusplus = true;
     use.options.languageVersion = std::max(use.options.languageVersion, 200U);
+  } else if (use.value == "cuda" || use.value == "cu") {
+    use.options.cuda = true;
   } else if (use.value != "cl") {
-    use.reject("cl or clc++");
+    use.reject("cl, clc++ or cuda");
   }
 }
 
@@ -105,6 +141,8 @@ void noAmdil(const Use &use) { use.noEffect("LLVM makes no AMD IL"); }
 void linkerOnly(const Use &use) {
   use.noEffect("all sources are linked into one executable program");
 }
+void isDefault(const Use &use) { use.noEffect("kloupe compiles that way already"); }
+void archChooses(const Use &use) { use.noEffect("--arch chooses the targets"); }
 void vendorOnly(const Use &use) { use.noEffect("it tunes a vendor's own compiler"); }
 
 constexpr auto rules = std::to_array<Rule>({
@@ -143,15 +181,56 @@ constexpr auto rules = std::to_array<Rule>({
     {"-O", Form::Prefix, setOptimization},
     {"-x", Form::Joined, setLanguage},
     {"-include", Form::Valued, forceInclude},
-    {"-cl-ext", Form::Valued,
-     [](const Use &use) { use.options.clangArguments.push_back("-cl-ext=" + use.value); }},
+    {"-cl-ext", Form::Valued, forwardValue},
+    {"-std", Form::Valued, setAnyStandard},
+    {"-Xclang", Form::Valued,
+     [](const Use &use) { use.options.rawClangArguments.push_back(use.value); }},
+    {"-mllvm", Form::Valued,
+     [](const Use &use) { use.options.rawLlvmArguments.push_back(use.value); }},
+    {"-isystem", Form::Joined, forward},
+    {"-iquote", Form::Joined, forward},
+    {"-gline-tables-only", Form::Flag, set<&Options::debugInfo, true>},
+    {"-ffp-contract", Form::Valued, forwardValue},
+    {"-fdenormal-fp-math", Form::Valued, forwardValue},
+    {"-fmacro-backtrace-limit", Form::Valued, forwardValue},
+    {"-ferror-limit", Form::Valued, [](const Use &use) { forwardAs(use, {use.name, use.value}); }},
+    {"-fbracket-depth", Form::Valued,
+     [](const Use &use) { forwardAs(use, {use.name, use.value}); }},
+    {"-ffast-math", Form::Flag, [](const Use &use) { forwardAs(use, {"-cl-fast-relaxed-math"}); }},
+    {"-fno-strict-aliasing", Form::Flag,
+     [](const Use &use) { forwardAs(use, {"-relaxed-aliasing"}); }},
+    {"-ffinite-math-only", Form::Flag, forward},
+    {"-funsafe-math-optimizations", Form::Flag, forward},
+    {"-fno-signed-zeros", Form::Flag, forward},
+    {"-freciprocal-math", Form::Flag, forward},
+    {"-fapprox-func", Form::Flag, forward},
+    {"-funroll-loops", Form::Flag, forward},
+    {"-fno-unroll-loops", Form::Flag, forward},
+    {"-fno-inline", Form::Flag, forward},
+    {"-fno-inline-functions", Form::Flag, forward},
+    {"-fno-jump-tables", Form::Flag, forward},
+    {"-fno-builtin", Form::Flag, forward},
+    {"-fwrapv", Form::Flag, forward},
+    {"-fgpu-flush-denormals-to-zero", Form::Flag, set<&Options::denormalsAreZero, true>},
+    {"-fslp-vectorize", Form::Flag, set<&Options::vectorize, true>},
+    {"-fno-slp-vectorize", Form::Flag, set<&Options::vectorize, false>},
+    {"-fvectorize", Form::Flag, set<&Options::vectorize, true>},
+    {"-fno-vectorize", Form::Flag, set<&Options::vectorize, false>},
+    {"-fstrict-aliasing", Form::Flag, isDefault},
+    {"-fno-fast-math", Form::Flag, isDefault},
+    {"-fno-math-errno", Form::Flag, isDefault},
+    {"-finline-functions", Form::Flag, isDefault},
+    {"-fno-color-diagnostics", Form::Flag, isDefault},
+    {"-fPIC", Form::Flag, isDefault},
+    {"-m64", Form::Flag, isDefault},
+    {"-mcpu", Form::Valued, archChooses},
+    {"-march", Form::Valued, archChooses},
     // Intel.
     {"-s", Form::Valued, [](const Use &use) { use.options.sourcePath = use.value; }},
     {"-profiling", Form::Flag, vendorOnly},
     {"-cl-intel-", Form::Prefix,
-     [](const Use &use) {
-       vendorOnly({.options = use.options, .name = use.name + use.value, .value = {}});
-     }},
+     [](const Use &
+            use) { vendorOnly({.options = use.options, .name = use.name + use.value, .value = {}}); }},
     // AMD.
     {"-save-temps", Form::Optional, [](const Use &use) { use.options.saveTemps = use.value; }},
     {"-save-temps-all", Form::Optional, [](const Use &use) { use.options.saveTemps = use.value; }},
@@ -165,6 +244,16 @@ constexpr auto rules = std::to_array<Rule>({
     {"-fno-bin-exe", Form::Flag, set<&Options::executable, false>},
     {"-mwavefrontsize64", Form::Flag, set<&Options::wave64, true>},
     {"-mno-wavefrontsize64", Form::Flag, set<&Options::wave64, false>},
+    {"-mcumode", Form::Flag, setAmdFeature},
+    {"-mno-cumode", Form::Flag, setAmdFeature},
+    {"-mtgsplit", Form::Flag, setAmdFeature},
+    {"-mno-tgsplit", Form::Flag, setAmdFeature},
+    {"-mxnack", Form::Flag, setAmdFeature},
+    {"-mno-xnack", Form::Flag, setAmdFeature},
+    {"-msram-ecc", Form::Flag, setAmdFeature},
+    {"-mno-sram-ecc", Form::Flag, setAmdFeature},
+    {"-munsafe-fp-atomics", Form::Flag, forward},
+    {"-mcode-object-version", Form::Valued, setCodeObjectVersion},
     {"-legacy", Form::Flag, vendorOnly},
     // NVIDIA.
     {"-cl-nv-maxrregcount", Form::Valued,
@@ -172,11 +261,17 @@ constexpr auto rules = std::to_array<Rule>({
     {"-cl-nv-opt-level", Form::Valued,
      [](const Use &use) { use.options.ptxasLevel = use.number(4); }},
     {"-cl-nv-verbose", Form::Flag, set<&Options::ptxasVerbose, true>},
-    {"-cl-nv-arch", Form::Valued,
-     [](const Use &use) { use.noEffect("--arch chooses the targets"); }},
+    {"-cl-nv-arch", Form::Valued, archChooses},
     {"-cl-nv-cstd", Form::Valued, setStandard},
     {"-cl-nv-allow-expensive-optimizations", Form::Optional, vendorOnly},
     {"-nv-line-info", Form::Flag, set<&Options::debugInfo, true>},
+    // nvcc.
+    {"-lineinfo", Form::Flag, set<&Options::debugInfo, true>},
+    {"-maxrregcount", Form::Valued,
+     [](const Use &use) { use.options.maxRegisters = use.number(255); }},
+    {"--use_fast_math", Form::Flag, useFastMath},
+    {"-use_fast_math", Form::Flag, useFastMath},
+    {"-arch", Form::Valued, archChooses},
 });
 
 bool matches(const Rule &rule, std::string_view word) {
@@ -218,14 +313,17 @@ std::optional<std::vector<std::string>> splitOptions(std::string_view text) {
   return words;
 }
 
-Options parseOptions(std::string_view text) {
+Options parseOptions(std::string_view text) { return parseOptions(text, {}); }
+
+Options parseOptions(std::string_view text, std::span<const std::string> more) {
   Options options;
-  const std::optional<std::vector<std::string>> words = splitOptions(text);
+  std::optional<std::vector<std::string>> words = splitOptions(text);
   if (!words) {
     options.diagnostics.push_back(Diagnostic::plain(
         Severity::Error, fmt::format("a quote is not closed in the options: {}", text)));
     return options;
   }
+  words->insert(words->end(), more.begin(), more.end());
   for (auto word = words->begin(); word != words->end(); ++word) {
     const auto *rule =
         std::ranges::find_if(rules, [&](const Rule &each) { return matches(each, *word); });

@@ -5,6 +5,7 @@
 #include "compile/diagnostic.h"
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,14 @@ struct Options {
   std::vector<std::string> includeDirectories;
   /// Macros, warnings, forced includes and the like, in Clang's spelling and the user's order.
   std::vector<std::string> clangArguments;
+  /// What follows -Xclang and -mllvm. They can do anything, so only an offline build applies them.
+  std::vector<std::string> rawClangArguments;
+  std::vector<std::string> rawLlvmArguments;
+  std::vector<std::string> amdFeatures; ///< From -m options, in LLVM's spelling: "+cumode".
+  bool cuda = false;                    ///< The source is CUDA C++.
+  std::string cudaStandard = "c++17";
+  bool approximateMath = false; ///< nvcc's --use_fast_math.
+  bool vectorize = true;
   unsigned languageVersion = 120; ///< -cl-std, as __OPENCL_C_VERSION__ gives it.
   bool cplusplus = false;         ///< C++ for OpenCL on top of that version.
   unsigned optimization = 3;      ///< 0 after -cl-opt-disable.
@@ -48,5 +57,7 @@ std::optional<std::vector<std::string>> splitOptions(std::string_view text);
 /// Never throws: a wrong option is left out and reported in `diagnostics`, and the others still
 /// apply.
 Options parseOptions(std::string_view text);
+/// The same, with `more` options that are already words.
+Options parseOptions(std::string_view text, std::span<const std::string> more);
 
 } // namespace kloupe::compile

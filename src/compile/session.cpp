@@ -1,20 +1,26 @@
 #include "compile/session.h"
 
+#include "compile/in_process.h"
 #include "compile/line_directives.h"
 #include "compile/source_limits.h"
 #include "support/terminal.h"
 
+#include <clang/Basic/DiagnosticAST.h>
 #include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnostic.h>
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <fmt/format.h>
-#include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <set>
+
+namespace kloupe::embedded {
+extern const std::string_view intelSubGroupDeclarations;
+}
 
 namespace kloupe::compile {
 namespace {
@@ -89,10 +95,31 @@ private:
     return level == clang::DiagnosticsEngine::Warning ? Severity::Warning : Severity::Note;
   }
 
+  static Cause causeOf(unsigned id) {
+    namespace diag = clang::diag;
+    switch (id) {
+    case diag::err_redefinition:
+    case diag::err_redefinition_different_kind:
+    case diag::err_redefinition_different_type:
+    case diag::err_redefinition_different_typedef:
+    case diag::err_redefinition_extern_inline:
+    case diag::err_redefinition_of_enumerator:
+    case diag::err_conflicting_types:
+    case diag::err_static_non_static:
+    case diag::err_non_static_static:
+      return Cause::Redefinition;
+    case diag::err_asm_invalid_escape:
+      return Cause::AsmEscape;
+    default:
+      return Cause::Other;
+    }
+  }
+
   Diagnostic convert(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &info) const {
     llvm::SmallString<128> message;
     info.FormatDiagnostic(message);
     Diagnostic result = Diagnostic::plain(severityOf(level), message.str().str());
+    result.cause = causeOf(info.getID());
     if (info.getLocation().isInvalid() || !info.hasSourceManager())
       return result;
 
@@ -189,6 +216,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> makeFileSystem(const Request &re
   if (auto header =
           llvm::MemoryBuffer::getFile(KLOUPE_CLANG_RESOURCE_DIR "/include/opencl-c-base.h"))
     memory->addFile(llvm::Twine(builtinDirectory) + "/opencl-c-base.h", 0, std::move(*header));
+  add({fmt::format("{}/{}", builtinDirectory, intelSubGroupHeader),
+       std::string(embedded::intelSubGroupDeclarations)});
 
   llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk(llvm::vfs::createPhysicalFileSystem());
   if (request.sealed)
@@ -233,8 +262,8 @@ Location locationOf(const clang::PresumedLoc &place) {
       .file = tidyPath(place.getFilename()), .line = place.getLine(), .column = place.getColumn()};
 }
 
-Outcome runClang(const Request &request, std::vector<std::string> arguments,
-                 clang::FrontendAction &action) {
+Outcome in_process::runClang(const Request &request, std::vector<std::string> arguments,
+                             clang::FrontendAction &action, const LastWords &lastWords) {
   const SourceFile main = mainFile(request);
   arguments.push_back(main.name.starts_with('-') ? "./" + main.name : main.name);
   std::vector<const char *> pointers;
@@ -243,8 +272,7 @@ Outcome runClang(const Request &request, std::vector<std::string> arguments,
     pointers.push_back(argument.c_str());
 
   Outcome outcome;
-  auto owned = std::make_unique<clang::CompilerInstance>();
-  clang::CompilerInstance &compiler = *owned;
+  clang::CompilerInstance compiler;
   auto *collector = new Collector(compiler, outcome.diagnostics);
   clang::DiagnosticOptions defaults;
   clang::DiagnosticsEngine aboutArguments(clang::DiagnosticIDs::create(), defaults, collector,
@@ -257,16 +285,18 @@ Outcome runClang(const Request &request, std::vector<std::string> arguments,
   compiler.createDiagnostics(collector, /*ShouldOwnClient=*/true);
   compiler.setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
 
-  LimitedRun run = understood ? runWithinLimits(compiler, action) : LimitedRun();
+  std::function<void(Diagnostic)> refuse;
+  if (lastWords)
+    refuse = [&](Diagnostic refusal) {
+      outcome.diagnostics.push_back(std::move(refusal));
+      lastWords(outcome.diagnostics);
+    };
+  const bool succeeded = understood && runWithinLimits(compiler, action, refuse);
   if (compiler.hasSourceManager()) {
     outcome.files = filesRead(compiler.getSourceManager());
     outcome.renumbered = renumberedFiles(compiler.getSourceManager());
   }
-  if (run.refusal) {
-    outcome.diagnostics.push_back(std::move(*run.refusal));
-    llvm::BuryPointer(std::move(owned));
-  }
-  if (!run.succeeded && outcome.succeeded())
+  if (!succeeded && outcome.succeeded())
     outcome.diagnostics.push_back(
         Diagnostic::plain(Severity::Error, "Clang failed without giving a reason"));
   return outcome;

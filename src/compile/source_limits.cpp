@@ -1,5 +1,6 @@
 #include "compile/source_limits.h"
 
+#include "compile/large_stack.h"
 #include "compile/session.h"
 #include "support/resource_limits.h"
 
@@ -9,11 +10,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <fmt/core.h>
 
-#include <exception>
-
-#include <sys/mman.h>
-#include <sys/single_threaded.h>
-#include <ucontext.h>
+#include <cstdlib>
 
 namespace kloupe::compile {
 namespace {
@@ -26,131 +23,60 @@ constexpr uint64_t memoryPerByte = 8192;
 constexpr uint64_t bytesPerToken = 16;
 /// The parser reads `a + b + c` in a loop, but every later step recurses on it.
 constexpr uint64_t mostOperators = 50'000;
-/// Enough for that recursion. Only the pages that are touched take memory.
-constexpr size_t clangStackBytes = size_t{256} << 20;
 /// About what the parser has in the clang program.
 constexpr uintptr_t parserStackBytes = uintptr_t{7} << 20;
 
-bool lifted = false;
-
-/// Runs a function on a stack of its own, in this thread.
-class SideStack {
+/// The cap on memory catches what no count of tokens shows, such as `{[1000000000] = 1}`.
+class Limits {
 public:
-  SideStack() = default;
-  SideStack(const SideStack &) = delete;
-  SideStack &operator=(const SideStack &) = delete;
-  ~SideStack() {
-    if (memory != MAP_FAILED)
-      ::munmap(memory, clangStackBytes);
-  }
-
-  /// False if there is no room for the stack.
-  bool run(llvm::function_ref<void()> function) {
-    constexpr size_t guardBytes = 64 << 10;
-    if (memory == MAP_FAILED || ::mprotect(memory, guardBytes, PROT_NONE) != 0)
-      return false;
-    work = function;
-    ucontext_t side;
-    ::getcontext(&side);
-    side.uc_stack = {.ss_sp = memory, .ss_size = clangStackBytes};
-    side.uc_link = &caller;
-    ::makecontext(&side, enter, 0);
-    starting = this;
-    ::swapcontext(&caller, &side);
-    if (thrown)
-      std::rethrow_exception(thrown);
-    return true;
-  }
-
-  /// From inside the function: run() returns at once, and no destructor on this stack is called.
-  void abandon() const { ::setcontext(&caller); }
-
-  uintptr_t usedBytes() const {
-    return reinterpret_cast<uintptr_t>(memory) + clangStackBytes -
-           reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  }
-
-private:
-  static void enter() {
-    SideStack &self = *starting;
-    try {
-      self.work();
-    } catch (...) {
-      self.thrown = std::current_exception();
-    }
-  }
-
-  static inline thread_local SideStack *starting = nullptr;
-  void *memory = ::mmap(nullptr, clangStackBytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-  llvm::function_ref<void()> work;
-  ucontext_t caller{};
-  std::exception_ptr thrown;
-};
-
-/// What no count of tokens shows, such as `{[1000000000] = 1}`. The system can limit only a whole
-/// process, so this does nothing where other threads run.
-class MemoryLimit {
-public:
-  explicit MemoryLimit(const SideStack &stack) : stack(stack) {
-    if (lifted || __libc_single_threaded == 0)
-      return;
+  Limits(const LargeStack &stack, const std::function<void(Diagnostic)> &report)
+      : stack(stack), report(report) {
     current = this;
-    limits.emplace(onExhausted);
     llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { onExhausted(); });
     addSource(0);
   }
-  MemoryLimit(const MemoryLimit &) = delete;
-  MemoryLimit &operator=(const MemoryLimit &) = delete;
-  ~MemoryLimit() { release(); }
-
-  void release() {
-    if (limits)
-      llvm::remove_bad_alloc_error_handler();
-    limits.reset();
-    current = nullptr;
-  }
+  Limits(const Limits &) = delete;
+  Limits &operator=(const Limits &) = delete;
+  ~Limits() { llvm::remove_bad_alloc_error_handler(); }
 
   void addSource(uint64_t size) {
-    allowed += size * memoryPerByte;
-    if (limits)
-      limits->allowMemory(allowed);
+    allowedMemory += size * memoryPerByte;
+    resources->allowMemory(allowedMemory);
   }
 
-  uint64_t allowed = baseMemory;
-  bool exhausted = false;
+  [[noreturn]] void refuse(std::string message, Location place = {}) {
+    resources.reset();
+    report(Diagnostic::plain(Severity::Error, std::move(message), std::move(place)));
+    std::_Exit(1);
+  }
+
+  const LargeStack &stack;
 
 private:
   static void onExhausted() {
-    if (current == nullptr) // Clang has started a thread.
-      std::abort();
-    current->exhausted = true;
-    current->stack.abandon();
+    current->resources.reset(); // The message needs memory too.
+    current->refuse(
+        fmt::format("Clang needs more than {} MiB of memory, the limit for a source of this size",
+                    current->allowedMemory >> 20));
   }
 
-  static inline thread_local MemoryLimit *current = nullptr;
-  const SideStack &stack;
-  std::optional<ResourceLimits> limits;
-};
-
-/// What the meter and its caller share.
-struct Session {
-  SideStack stack;
-  MemoryLimit memory{stack};
-  LimitedRun result;
+  static inline Limits *current = nullptr;
+  const std::function<void(Diagnostic)> &report;
+  std::unique_ptr<ResourceLimits> resources = std::make_unique<ResourceLimits>(onExhausted);
+  uint64_t allowedMemory = baseMemory;
 };
 
 /// Sees every token, also those in directives and macros' arguments, and every macro and file.
 class Meter final : public clang::PPCallbacks {
 public:
-  Meter(clang::Preprocessor &preprocessor, Session &session)
-      : preprocessor(preprocessor), session(session) {}
+  Meter(clang::Preprocessor &preprocessor, Limits &limits)
+      : preprocessor(preprocessor), limits(limits) {}
 
   void onToken(const clang::Token &token) {
     if (token.isAnnotation())
       return;
     charge(1 + token.getLength() / bytesPerToken, token.getLocation());
-    if (session.stack.usedBytes() > parserStackBytes)
+    if (limits.stack.usedBytes() > parserStackBytes)
       refuse(token.getLocation(), "statements, expressions or macros are nested too deeply");
     // Clang counts only the tokens that reach the parser.
     if (std::exchange(parsed, preprocessor.getTokenCount()) != preprocessor.getTokenCount())
@@ -174,7 +100,7 @@ public:
       charge(bytesPerToken + size / bytesPerToken, from);
     } else if (entry && !entry->getName().starts_with(builtinDirectory)) {
       allowed += size * tokensPerByte;
-      session.memory.addSource(size);
+      limits.addSource(size);
     }
   }
 
@@ -216,13 +142,11 @@ private:
 
   void refuse(clang::SourceLocation where, std::string message) {
     const clang::SourceManager &sources = preprocessor.getSourceManager();
-    session.result.refusal = Diagnostic::plain(Severity::Error, std::move(message),
-                                               locationOf(sources.getPresumedLoc(where)));
-    session.stack.abandon();
+    limits.refuse(std::move(message), locationOf(sources.getPresumedLoc(where)));
   }
 
   clang::Preprocessor &preprocessor;
-  Session &session;
+  Limits &limits;
   llvm::DenseSet<const clang::FileEntry *> seen;
   uint64_t allowed = baseTokens;
   uint64_t tokens = 0;
@@ -234,43 +158,36 @@ private:
 
 /// Clang makes the preprocessor inside the action, and shows it first to these collectors.
 struct MeterInstaller final : clang::DependencyCollector {
-  explicit MeterInstaller(Session &session) : session(session) {}
+  explicit MeterInstaller(Limits &limits) : limits(limits) {}
 
   void attachToPreprocessor(clang::Preprocessor &preprocessor) override {
-    auto meter = std::make_unique<Meter>(preprocessor, session);
+    auto meter = std::make_unique<Meter>(preprocessor, limits);
     preprocessor.setPreprocessToken(true);
     preprocessor.setTokenWatcher(
         [meter = meter.get()](const clang::Token &token) { meter->onToken(token); });
     preprocessor.addPPCallbacks(std::move(meter));
   }
 
-  Session &session;
+  Limits &limits;
 };
 
 } // namespace
 
-LimitedRun runWithinLimits(clang::CompilerInstance &compiler, clang::FrontendAction &action) {
-  Session session;
-  LimitedRun &result = session.result;
-  if (!lifted) {
+bool runWithinLimits(clang::CompilerInstance &compiler, clang::FrontendAction &action,
+                     const std::function<void(Diagnostic)> &refuse) {
+  const LargeStack stack;
+  std::optional<Limits> limits;
+  if (refuse) {
     compiler.getPreprocessorOpts().DisablePragmaDebugCrash = true;
-    compiler.addDependencyCollector(std::make_shared<MeterInstaller>(session));
+    compiler.addDependencyCollector(
+        std::make_shared<MeterInstaller>(limits.emplace(stack, refuse)));
   }
   // Clang moves to a new, small stack when it finds itself nearly 8 MiB from this point. From the
-  // side stack it is much further, which it takes for a scheme that it must leave alone.
+  // large stack it is much further, which it takes for a scheme that it must leave alone.
   clang::noteBottomOfStack(/*ForceSet=*/true);
-  if (!session.stack.run([&] { result.succeeded = compiler.ExecuteAction(action); }))
-    result.refusal = Diagnostic::plain(Severity::Error, "there is no memory for Clang's stack");
-  session.memory.release();
-  if (session.memory.exhausted)
-    result.refusal = Diagnostic::plain(
-        Severity::Error,
-        fmt::format("Clang needs more than {} MiB of memory, the limit for a source of this size",
-                    session.memory.allowed >> 20));
-  return std::move(result);
+  bool succeeded = false;
+  stack.call([&] { succeeded = compiler.ExecuteAction(action); });
+  return succeeded;
 }
-
-void liftSourceLimits() { lifted = true; }
-bool sourceLimitsApply() { return !lifted; }
 
 } // namespace kloupe::compile

@@ -1,11 +1,11 @@
 // Bounds on what a source can make Clang do. Clang itself has none on macro expansion, and
-// overflows its stack on deep nesting. It also cannot be told to stop, and no exception may cross
-// it, so it runs on a stack of its own, which is abandoned when a limit is passed.
+// overflows its stack on deep nesting. It cannot be told to stop, and no exception may cross it, so
+// a limit ends the process. Each bound is a count, and so the same on every machine.
 #pragma once
 
 #include "compile/diagnostic.h"
 
-#include <optional>
+#include <functional>
 
 namespace clang {
 class CompilerInstance;
@@ -14,16 +14,9 @@ class FrontendAction;
 
 namespace kloupe::compile {
 
-struct LimitedRun {
-  bool succeeded = false;
-  /// If set, Clang was stopped halfway, and the compiler must be leaked rather than destroyed.
-  std::optional<Diagnostic> refusal;
-};
-
-LimitedRun runWithinLimits(clang::CompilerInstance &compiler, clang::FrontendAction &action);
-
-/// For the rest of this process, which must have no other thread.
-void liftSourceLimits();
-bool sourceLimitsApply();
+/// Whether the action succeeded. Past a limit, `refuse` gets the error and then the process ends.
+/// Without `refuse` there are no limits.
+bool runWithinLimits(clang::CompilerInstance &compiler, clang::FrontendAction &action,
+                     const std::function<void(Diagnostic)> &refuse);
 
 } // namespace kloupe::compile

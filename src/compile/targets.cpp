@@ -1,7 +1,9 @@
 #include "compile/targets.h"
 
+#include "compile/cuda.h"
 #include "formats/amd/gpus.h"
 #include "formats/arch.h"
+#include "formats/cards.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -74,6 +76,8 @@ std::vector<Target> listTargets() {
 }
 
 [[noreturn]] void failOnUnknown(const std::string &name) {
+  if (const std::string arch = formats::canonicalArch(name); !formats::chipOfCard(name).empty())
+    fail("'{}' is {}, for which LLVM makes no code", name, arch);
   Names known;
   for (const Target &target : allTargets()) {
     known.push_back(target.name);
@@ -81,7 +85,9 @@ std::vector<Target> listTargets() {
     for (std::string_view other : split(target.otherNames, ','))
       known.emplace_back(other);
   }
-  const std::optional<std::string> nearest = nearestSpelling(name, known);
+  std::optional<std::string> nearest = nearestSpelling(name, known);
+  if (!nearest)
+    nearest = nearestSpelling(name, formats::cardNames());
   fail("unknown target '{}'{} ('kloupe targets' lists them all)", name,
        nearest ? fmt::format("; did you mean '{}'?", *nearest) : "");
 }
@@ -129,6 +135,24 @@ Names commonExtensions() {
           "cl_khr_subgroups",
           "cl_khr_subgroup_shuffle",
           "cl_khr_subgroup_shuffle_relative",
+          "cl_khr_subgroup_ballot",
+          "cl_khr_subgroup_clustered_reduce",
+          "cl_khr_subgroup_extended_types",
+          "cl_khr_subgroup_non_uniform_arithmetic",
+          "cl_khr_subgroup_non_uniform_vote",
+          "cl_khr_subgroup_rotate",
+          "cl_khr_integer_dot_product",
+          "__opencl_c_integer_dot_product_input_4x8bit",
+          "__opencl_c_integer_dot_product_input_4x8bit_packed",
+          "cl_ext_float_atomics",
+          "__opencl_c_ext_fp32_global_atomic_add",
+          "__opencl_c_ext_fp32_global_atomic_min_max",
+          "__opencl_c_ext_fp32_local_atomic_add",
+          "__opencl_c_ext_fp32_local_atomic_min_max",
+          "__opencl_c_ext_fp64_global_atomic_add",
+          "__opencl_c_ext_fp64_global_atomic_min_max",
+          "__opencl_c_ext_fp64_local_atomic_add",
+          "__opencl_c_ext_fp64_local_atomic_min_max",
           "cl_clang_storage_class_specifiers",
           "__opencl_c_atomic_order_acq_rel",
           "__opencl_c_atomic_order_seq_cst",
@@ -137,6 +161,11 @@ Names commonExtensions() {
           "__opencl_c_program_scope_global_variables",
           "__opencl_c_subgroups",
           "__opencl_c_work_group_collective_functions"};
+}
+
+/// AMD's later accelerators have no texture units.
+bool hasImages(const Target &target) {
+  return !target.isIn("cdna3") && !target.isIn("cdna4") && !target.name.starts_with("gfx125");
 }
 
 } // namespace
@@ -193,17 +222,29 @@ Device deviceOf(const Target &target) {
   Device device{.triple = target.kind == TargetKind::Amdgcn ? "amdgcn-amd-amdhsa"
                                                             : "nvptx64-unknown-nvidiacl",
                 .cpu = target.name,
-                .imageSupport = false,
+                .imageSupport = hasImages(target),
                 .extensions = commonExtensions()};
+  Names &extensions = *device.extensions;
+  if (device.imageSupport)
+    extensions.insert(extensions.end(),
+                      {"__opencl_c_images", "cl_khr_3d_image_writes", "cl_khr_depth_images"});
+  if (target.kind == TargetKind::Amdgcn)
+    extensions.insert(extensions.end(), {"cl_amd_media_ops", "cl_amd_media_ops2"});
+  if (target.kind == TargetKind::Amdgcn && device.imageSupport)
+    extensions.emplace_back("__opencl_c_read_write_images");
   // The first GCN generation has no flat addressing.
   if (!target.isIn("gfx6"))
-    device.extensions->emplace_back("__opencl_c_generic_address_space");
+    extensions.emplace_back("__opencl_c_generic_address_space");
   return device;
 }
 
 std::vector<std::string> featuresOf(const Target &target, const Options &options) {
   Names features = target.features;
-  if (target.kind == TargetKind::Nvptx)
+  if (target.kind == TargetKind::Amdgcn)
+    features.insert(features.end(), options.amdFeatures.begin(), options.amdFeatures.end());
+  if (target.kind == TargetKind::Nvptx && options.cuda)
+    features.push_back(cudaPtxFeature(target.name));
+  else if (target.kind == TargetKind::Nvptx)
     features.push_back(fmt::format(
         "+ptx{}", std::ranges::find(nvidiaGpus, target.name, &NvidiaGpu::name)->ptxVersion));
   if (target.isIn("rdna") && options.wave64.value_or(false))

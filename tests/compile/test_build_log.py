@@ -93,9 +93,9 @@ def test_an_undefined_function_is_an_error_at_its_call(build, arch):
 
 
 def test_a_builtin_that_a_target_lacks_is_named(build):
-    source = "kernel void k(global int *p, read_only image2d_t in) { *p = get_image_width(in); }"
+    source = "kernel void k(write_only image1d_buffer_t out) { write_imagef(out, 0, 1); }"
     error, = build(source, arch="sm_90,spirv64", status=1)
-    assert "get_image_width" in error["message"] and error["targets"] == ["sm_90"]
+    assert "write_imagef" in error["message"] and error["targets"] == ["sm_90"]
 
 
 def test_control_characters_do_not_reach_the_terminal(kloupe, tmp_path):

@@ -34,17 +34,15 @@ struct Answer {
 };
 auto fields(Answer &it) { return std::tie(it.messages, it.ending, it.contents); }
 
-[[noreturn]] void failOnExcess(const std::string &path, std::string_view what) {
-  fail("{}: assembling takes far more {} than a source of this size can need; does a macro, an "
-       "expression or a count grow without end? (--no-limits lets it go on)",
-       path, what);
-}
-
 [[noreturn]] void failOnEarlyEnd(const std::string &path, const ChildResult &child) {
   if (ranOutOfTime(child))
-    failOnExcess(path, "time");
+    fail("{}: assembling takes far more time than is usual for a source of this size, so it timed "
+         "out (--no-limits lets it go on)",
+         path);
   if (ranOutOfMemory(child))
-    failOnExcess(path, "memory");
+    fail("{}: assembling takes far more memory than a source of this size can need; does a macro, "
+         "an expression or a count grow without end? (--no-limits lets it go on)",
+         path);
   if (child.status.signal == SIGXFSZ)
     fail("{}: the code object would be far larger than its source explains, or than 'ulimit -f' "
          "allows",

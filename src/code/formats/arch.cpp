@@ -1,6 +1,7 @@
 #include "formats/arch.h"
 
 #include "formats/amd/gpus.h"
+#include "formats/cards.h"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -9,7 +10,8 @@ namespace kloupe::formats {
 std::string canonicalArch(std::string_view name) {
   if (const amd::Gpu *gpu = amd::findGpu(name))
     return std::string(gpu->name);
-  return llvm::StringRef(name).lower();
+  const std::string_view chip = chipOfCard(name);
+  return llvm::StringRef(chip.empty() ? name : chip).lower();
 }
 
 model::Isa hostIsa(std::string_view name) {

@@ -8,7 +8,8 @@
 
 namespace kloupe::formats {
 
-/// LLVM's name for an AMD GPU under any of its names. Other names are only put in lower case.
+/// LLVM's name for an AMD GPU under any of its names, or for a card. Other names are only put in
+/// lower case.
 std::string canonicalArch(std::string_view name);
 
 /// The instruction set of a host processor under any of its names; Unknown for other names.

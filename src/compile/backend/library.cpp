@@ -3,6 +3,7 @@
 // other, so linking goes round until nothing new is asked for.
 #include "compile/backend/library.h"
 
+#include "compile/in_process.h"
 #include "compile/libclc.h"
 #include "compile/session.h"
 #include "formats/demangle.h"
@@ -17,44 +18,57 @@
 #include <set>
 
 namespace kloupe::embedded {
-extern const std::string_view relationalBuiltins;
-extern const std::string_view workItemBuiltins, addressSpaceBuiltins, legacyAtomicBuiltins,
-    c11AtomicBuiltins, collectiveBuiltins, nvidiaMathBuiltins, spirvBuiltins;
+extern const std::string_view addressSpaceBuiltins, amdImageBuiltins, ballotBuiltins,
+    c11AtomicBuiltins, collectiveBuiltins, commonBuiltins, dotProductBuiltins, imageBuiltins,
+    imageShapeBuiltins, legacyAtomicBuiltins, mediaBuiltins, nonUniformBuiltins,
+    nvidiaImageBuiltins, nvidiaMathBuiltins, correctedBuiltins, halfBuiltins, spirvBuiltins,
+    workItemBuiltins;
 } // namespace kloupe::embedded
 
 namespace kloupe::compile::backend {
 namespace {
 
 struct Supplement {
-  std::string_view name;
-  const std::string_view &text;
-  std::string_view functions; ///< Globs for the names that it may define, separated by spaces.
+  std::vector<std::string_view> texts;
+  std::string_view
+      functions; ///< Globs for the names or signatures it may define, separated by spaces.
 };
 
-const Supplement supplements[] = {
-    {"collectives.cl", embedded::collectiveBuiltins,
-     "*sub_group* work_group_a* work_group_broadcast work_group_reduce_* work_group_scan_*"},
-    {"c11_atomics.cl", embedded::c11AtomicBuiltins,
-     "atomic_load* atomic_store* atomic_exchange* atomic_compare_* atomic_fetch_* atomic_flag_*"},
-    {"legacy_atomics.cl", embedded::legacyAtomicBuiltins,
-     "atom_* atomic_?? atomic_??? atomic_*xchg"},
-    {"address_spaces.cl", embedded::addressSpaceBuiltins, "__to_* get_fence"},
-    {"nvidia_math.cl", embedded::nvidiaMathBuiltins, "__nv_*"},
-    {"relational.cl", embedded::relationalBuiltins, "isinf"},
-    {"work_items.cl", embedded::workItemBuiltins,
-     "get_*_id get_*_size get_global_offset get_num_groups get_work_dim *barrier *_fence "
-     "wait_group_events __printf_alloc"},
-};
-
-const Supplement spirvSupplements[] = {
-    {"spirv.cl", embedded::spirvBuiltins,
-     "atom_* atomic_?? atomic_??? atomic_xchg *mem_fence any all __to_*"},
-};
-
-std::span<const Supplement> supplementsOf(const Target &target) {
+std::vector<Supplement> supplementsOf(const Target &target, const Device &device) {
+  using namespace embedded;
   if (target.kind == TargetKind::Spirv)
-    return spirvSupplements;
-  return target.kind == TargetKind::TeraScale ? std::span<const Supplement>() : supplements;
+    return {{{spirvBuiltins}, "atom_* atomic_?? atomic_??? atomic_xchg *mem_fence any all __to_*"}};
+  if (target.kind == TargetKind::TeraScale)
+    return {};
+  std::vector<Supplement> supplements = {
+      {{nonUniformBuiltins},
+       "sub_group_non_uniform_* sub_group_clustered_* sub_group_rotate sub_group_elect "
+       "sub_group_broadcast_first"},
+      {{ballotBuiltins}, "get_sub_group_??_mask sub_group_inverse_ballot sub_group_ballot_*"},
+      {{collectiveBuiltins},
+       "*sub_group* work_group_a* work_group_broadcast work_group_reduce_* work_group_scan_*"},
+      {{c11AtomicBuiltins},
+       "atomic_load* atomic_store* atomic_exchange* atomic_compare_* atomic_fetch_* atomic_flag_*"},
+      {{legacyAtomicBuiltins}, "atom_* atomic_?? atomic_??? atomic_*xchg"},
+      {{addressSpaceBuiltins}, "__to_* get_fence"},
+      {{mediaBuiltins}, "amd_*"},
+      {{dotProductBuiltins}, "dot_* dot(*char*"},
+      {{nvidiaMathBuiltins}, "__nv_*"},
+      {{halfBuiltins}, "*(half*"},
+      {{correctedBuiltins},
+       "exp exp2 erfc rootn tgamma lgamma* cospi tanpi ldexp isinf normalize fract modf fmod "
+       "remainder remquo mad_sat(long* asin*(double* atan*(double* erf(double* expm1(double* "
+       "sin(double* tan(double* sincos(double* pow*(double*"},
+      {{workItemBuiltins},
+       "get_*_id get_*_size get_global_offset get_num_groups get_work_dim *barrier *_fence "
+       "wait_group_events __printf_alloc"}};
+  if (device.imageSupport)
+    supplements.push_back(
+        {{imageShapeBuiltins,
+          target.kind == TargetKind::Amdgcn ? amdImageBuiltins : nvidiaImageBuiltins,
+          imageBuiltins},
+         "read_image* write_image* get_image_* __translate_sampler_initializer"});
+  return supplements;
 }
 
 bool isUndefined(const llvm::GlobalObject &object) {
@@ -73,7 +87,7 @@ bool mayDefine(const Supplement &supplement, const std::string &symbol) {
   const std::string plain = formats::demangle(symbol);
   const std::string name = plain.substr(0, plain.find('('));
   return std::ranges::any_of(split(supplement.functions, ' '), [&](std::string_view glob) {
-    return matchesGlob(std::string(glob), name);
+    return matchesGlob(std::string(glob), name) || matchesGlob(std::string(glob), plain);
   });
 }
 
@@ -85,12 +99,16 @@ void link(llvm::Module &module, std::unique_ptr<llvm::Module> library) {
 }
 
 void linkSupplement(llvm::Module &module, const Supplement &supplement, const Request &settings) {
-  Request request{.sources = {{std::string(supplement.name), std::string(supplement.text)}},
+  std::string text(embedded::commonBuiltins);
+  for (std::string_view part : supplement.texts)
+    text += part;
+  Request request{.sources = {{"builtins.cl", std::move(text)}},
                   .sealed = true,
                   .options = {.languageVersion = 300, .noWarnings = true},
                   .device = settings.device};
   request.clangArguments = settings.clangArguments;
-  Compiled compiled = compileToModule(request, module.getContext());
+  Compiled compiled =
+      in_process::compileAndLink({&request, 1}, module.getContext(), in_process::noLimits);
   if (!compiled.succeeded())
     fail("kloupe's own builtins do not compile: {}", logText(compiled.diagnostics));
   link(module, std::unique_ptr<llvm::Module>(compiled.module.release()));
@@ -144,11 +162,16 @@ Location firstUse(const llvm::Value &value) {
   return first;
 }
 
+/// The system calls of PTX, and CUDA's dynamic shared memory.
+bool isNvidiaDrivers(const llvm::GlobalObject &object) {
+  constexpr unsigned sharedSpace = 3;
+  return object.getAddressSpace() == sharedSpace ||
+         llvm::is_contained({"vprintf", "malloc", "free", "__assertfail"}, object.getName());
+}
+
 Diagnostic undefinedSymbol(const llvm::GlobalObject &object) {
   const std::string symbol = object.getName().str();
   const Location place = firstUse(object);
-  if (symbol == "__translate_sampler_initializer")
-    return Diagnostic::plain(Severity::Error, "samplers are not available for this target", place);
   const std::string name = formats::demangle(symbol);
   const bool isBuiltin = symbol.starts_with("_Z") || symbol.starts_with("__") || symbol == "printf";
   return Diagnostic::plain(
@@ -170,20 +193,24 @@ void linkBuiltins(llvm::Module &module, const Target &target, const Request &set
 
   std::set<std::string> lacking;
   const auto isNew = [&](const std::string &symbol) { return !lacking.contains(symbol); };
+  const std::vector<Supplement> supplements = supplementsOf(target, settings.device);
   std::set<std::pair<std::string_view, std::string>> asked;
+  const auto linkIfWanted = [&](const Supplement &supplement) {
+    bool wanted = false;
+    for (const std::string &symbol : undefinedFunctions(module))
+      wanted |= mayDefine(supplement, symbol) && asked.emplace(supplement.functions, symbol).second;
+    if (wanted)
+      linkSupplement(module, supplement, settings);
+    return wanted;
+  };
   while (std::ranges::any_of(undefinedFunctions(module), isNew)) {
-    for (const Supplement &supplement : supplementsOf(target)) {
-      bool wanted = false;
-      for (const std::string &symbol : undefinedFunctions(module))
-        wanted |= mayDefine(supplement, symbol) && asked.emplace(supplement.name, symbol).second;
-      if (wanted)
-        linkSupplement(module, supplement, settings);
+    while (std::ranges::any_of(supplements, linkIfWanted)) {
     }
     defineCollectiveSlots(module);
     std::set<std::string> remaining = undefinedFunctions(module);
     // A SPIR-V consumer brings its own library.
     if (target.kind != TargetKind::Spirv && std::ranges::any_of(remaining, isNew))
-      link(module, loadLibclc(libclcName(target), module.getContext()));
+      linkLibclc(module, libclcName(target));
     lacking.merge(remaining);
   }
   for (llvm::Function &function : module)
@@ -191,13 +218,19 @@ void linkBuiltins(llvm::Module &module, const Target &target, const Request &set
       adoptSettings(function, *own.front());
 }
 
-std::map<std::string, Diagnostic> findUndefined(const llvm::Module &module) {
+std::map<std::string, Diagnostic> findUndefined(const llvm::Module &module, const Target &target) {
+  const bool hasImages = deviceOf(target).imageSupport;
   std::map<std::string, Diagnostic> errors;
   for (const llvm::GlobalObject &object : module.global_objects()) {
-    // NVIDIA's driver provides vprintf, as it does for CUDA.
-    if (isUndefined(object) &&
-        !(module.getTargetTriple().isNVPTX() && object.getName() == "vprintf"))
-      errors.emplace(object.getName(), undefinedSymbol(object));
+    const llvm::StringRef name = object.getName();
+    if (isUndefined(object) && !hasImages &&
+        (name.contains("ocl_image") || name == "__translate_sampler_initializer"))
+      errors.emplace(name,
+                     Diagnostic::plain(Severity::Error,
+                                       fmt::format("{} has no images or samplers", target.name),
+                                       firstUse(object)));
+    if (isUndefined(object) && !(module.getTargetTriple().isNVPTX() && isNvidiaDrivers(object)))
+      errors.emplace(name, undefinedSymbol(object));
   }
   return errors;
 }

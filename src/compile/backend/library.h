@@ -13,6 +13,6 @@ namespace kloupe::compile::backend {
 void linkBuiltins(llvm::Module &module, const Target &target, const Request &settings);
 
 /// By symbol, an error at the first use of each function or variable that nothing defines.
-std::map<std::string, Diagnostic> findUndefined(const llvm::Module &module);
+std::map<std::string, Diagnostic> findUndefined(const llvm::Module &module, const Target &target);
 
 } // namespace kloupe::compile::backend

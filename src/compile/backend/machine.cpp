@@ -41,7 +41,7 @@ void initialize() {
   configureSpirv();
 }
 
-Machine::Machine(const Target &target, const Options &options) {
+Machine::Machine(const Target &target, const Options &options) : vectorize(options.vectorize) {
   const Device device = deviceOf(target);
   const llvm::Triple triple(device.triple);
   std::string problem;
@@ -71,7 +71,7 @@ void Machine::run(llvm::Module &module, std::string_view passes) const {
   llvm::CGSCCAnalysisManager cycles;
   llvm::ModuleAnalysisManager modules;
   llvm::PipelineTuningOptions tuning;
-  tuning.SLPVectorization = true;
+  tuning.SLPVectorization = tuning.LoopVectorization = vectorize;
   llvm::PassBuilder builder(machine.get(), tuning);
   functions.registerPass([&] { return llvm::TargetLibraryAnalysis(noLibrary(module)); });
   builder.registerModuleAnalyses(modules);

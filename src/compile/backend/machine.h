@@ -30,6 +30,7 @@ public:
 
 private:
   std::unique_ptr<llvm::TargetMachine> machine;
+  bool vectorize;
 };
 
 } // namespace kloupe::compile::backend

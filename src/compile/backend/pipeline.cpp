@@ -6,6 +6,8 @@
 #include "compile/backend/ptx_math.h"
 #include "compile/backend/ptx_printf.h"
 #include "compile/backend/spirv.h"
+#include "compile/in_process.h"
+#include "compile/inline_asm.h"
 #include "compile/link.h"
 #include "compile/llvm_diagnostics.h"
 #include "support/error.h"
@@ -13,6 +15,7 @@
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Regex.h>
 
@@ -44,6 +47,28 @@ std::string shortenFatalError(llvm::StringRef reason) {
                      function.empty() ? "" : " in '" + function.str() + "'", line);
 }
 
+/// They hold for the rest of the process.
+void applyLlvmOptions(const std::vector<std::string> &options) {
+  if (options.empty())
+    return;
+  std::vector<const char *> words = {"-mllvm"};
+  for (const std::string &option : options)
+    words.push_back(option.c_str());
+  std::string problem;
+  llvm::raw_string_ostream out(problem);
+  if (!llvm::cl::ParseCommandLineOptions(int(words.size()), words.data(), "", &out))
+    fail("{}", llvm::StringRef(problem).split('\n').first.split("  Try:").first.str());
+}
+
+/// Has `unit` read each of `files` with the register names in its asm statements escaped.
+void escapeAsm(Request &unit, const std::vector<SourceFile> &files) {
+  for (SourceFile &source : unit.sources)
+    source.text = escapeRegisterNames(source.text);
+  for (const SourceFile &file : files)
+    if (std::string text = escapeRegisterNames(file.text); text != file.text)
+      unit.headers.insert(unit.headers.begin(), {file.name, std::move(text)});
+}
+
 class Pipeline {
 public:
   Pipeline(const BuildRequest &request, const Target &target,
@@ -54,6 +79,9 @@ public:
   void run() {
     llvm::install_fatal_error_handler(onFatalError, this);
     try {
+      if (options.cuda && target.kind != TargetKind::Nvptx)
+        fail("CUDA sources build only for NVIDIA targets");
+      applyLlvmOptions(options.rawLlvmArguments);
       const Machine machine(target, options);
       for (const auto stage :
            {&Pipeline::compile, &Pipeline::link, &Pipeline::optimize, &Pipeline::generate}) {
@@ -98,13 +126,14 @@ private:
     return settings;
   }
 
-  std::vector<Request> units() const {
-    Request program = request.program;
+  Request forTarget(Request program) const {
     const Request settings = targetSettings();
     program.device = settings.device;
     std::vector<std::string> &arguments = program.clangArguments;
     arguments.insert(arguments.end(), settings.clangArguments.begin(),
                      settings.clangArguments.end());
+    arguments.emplace_back("-fgnu-keywords"); // For `asm`.
+    llvm::append_range(program.options.clangArguments, program.options.rawClangArguments);
     // Errors need line numbers even when the code will not keep them. ptxas optimizes only code
     // whose debug information is no more than .loc directives.
     program.options.debugInfo = true;
@@ -114,25 +143,41 @@ private:
       arguments.emplace_back("-debug-info-kind=line-tables-only");
     if (llvm::SmallString<256> here; keepsLines() && !llvm::sys::fs::current_path(here))
       arguments.push_back("-fdebug-compilation-dir=" + std::string(here));
+    return program;
+  }
 
-    if (!request.separately)
-      return {program};
-    std::vector<Request> each(program.sources.size(), program);
-    for (size_t index = 0; index < each.size(); ++index)
-      each[index].sources = {program.sources[index]};
+  std::vector<Request> units() const {
+    const Request program = forTarget(request.program);
+    std::vector<Request> each(request.separately ? program.sources.size() : 1, program);
+    if (request.separately)
+      for (size_t index = 0; index < each.size(); ++index)
+        each[index].sources = {program.sources[index]};
+    for (const Request &unit : request.linkedUnits)
+      each.push_back(forTarget(unit));
     return each;
   }
 
   void compile(const Machine &) {
-    const std::vector<Request> sources = units();
-    Compiled compiled = compileAndLink(sources, context);
+    in_process::LastWords lastWords;
+    if (request.limited)
+      lastWords = [&](const std::vector<Diagnostic> &log) {
+        build.diagnostics = log;
+        publish(build);
+      };
+    std::vector<Request> sources = units();
+    Compiled compiled = in_process::compileAndLink(sources, context, lastWords);
+    if (target.kind == TargetKind::Nvptx && hasCause(compiled.diagnostics, Cause::AsmEscape)) {
+      for (Request &unit : sources)
+        escapeAsm(unit, compiled.files);
+      compiled = in_process::compileAndLink(sources, context, lastWords);
+    }
     build.diagnostics = std::move(compiled.diagnostics);
     module = std::move(compiled.module);
     for (const SourceFile &file : compiled.files)
       build.sourceBytes += file.text.size();
     if (options.saveTemps || options.embedSource)
       for (const Request &unit : sources)
-        build.preprocessed += preprocess(unit).text;
+        build.preprocessed += in_process::preprocess(unit, LineMarkers::Keep, lastWords).text;
     collecting.emplace(context, build.diagnostics);
   }
 
@@ -145,6 +190,8 @@ private:
     // The code must not depend on what the source is called.
     module->setSourceFileName("program");
     module->setModuleIdentifier("program");
+    if (options.cuda) // Clang has linked libdevice, and the host may name any variable.
+      return;
 
     const bool prints = module->getFunction("printf") != nullptr;
     if (prints && target.kind == TargetKind::Amdgcn) {
@@ -190,7 +237,7 @@ private:
 
   void optimize(const Machine &machine) {
     machine.run(*module, passes());
-    undefined = findUndefined(*module);
+    undefined = findUndefined(*module, target);
     // Which builtins become SPIR-V instructions shows only in the back end's output.
     if (target.kind != TargetKind::Spirv)
       for (const auto &[symbol, error] : undefined)

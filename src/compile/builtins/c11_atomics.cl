@@ -1,7 +1,5 @@
 // The shorter forms of the C11 atomics, which libclc lacks for some targets, in terms of the form
 // that names both order and scope. That form is libclc's, except for compare-and-exchange.
-#define BUILTIN __attribute__((overloadable, always_inline))
-#define UNPACK(...) __VA_ARGS__
 #define STRONGEST ((memory_order)__ATOMIC_SEQ_CST)
 #define DEVICE ((memory_scope)__OPENCL_MEMORY_SCOPE_DEVICE)
 
@@ -46,13 +44,28 @@
   WITH_VALUE(type, atomic_fetch_min, type, space) \
   WITH_VALUE(type, atomic_fetch_max, type, space)
 
+// cl_ext_float_atomics.
+#define ARITHMETIC(name, type, space)                                                                   \
+  BUILTIN type name##_explicit(volatile space atomic_##type *p, type value, memory_order order,         \
+                               memory_scope scope) {                                                    \
+    return __opencl_##name(p, value, order, scope);                                                     \
+  }                                                                                                     \
+  WITH_VALUE(type, name, type, space)
+
+#define REAL(type, space, expected_space)   \
+  ANY_TYPE(type, space, expected_space)     \
+  ARITHMETIC(atomic_fetch_add, type, space) \
+  ARITHMETIC(atomic_fetch_sub, type, space) \
+  ARITHMETIC(atomic_fetch_min, type, space) \
+  ARITHMETIC(atomic_fetch_max, type, space)
+
 #define IN_SPACE(space, expected_space)                                              \
   INTEGER(int, space, expected_space)                                                \
   INTEGER(uint, space, expected_space)                                               \
   INTEGER(long, space, expected_space)                                               \
   INTEGER(ulong, space, expected_space)                                              \
-  ANY_TYPE(float, space, expected_space)                                             \
-  ANY_TYPE(double, space, expected_space)                                            \
+  REAL(float, space, expected_space)                                                 \
+  REAL(double, space, expected_space)                                                \
   SHORT_FORMS(bool, atomic_flag_test_and_set, (volatile space atomic_flag * p), (p)) \
   SHORT_FORMS(void, atomic_flag_clear, (volatile space atomic_flag * p), (p))
 

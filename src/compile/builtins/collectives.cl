@@ -1,7 +1,5 @@
 // Sub-group functions and work-group collectives. A sub-group is a wave or warp, and everything is
 // built on one primitive: reading a 32-bit value from another lane.
-#define BUILTIN __attribute__((overloadable, always_inline))
-#define HELPER static __attribute__((overloadable, always_inline))
 
 #ifdef __AMDGCN__
 #define LANES __builtin_amdgcn_wavefrontsize()
@@ -24,11 +22,13 @@ HELPER uint from_lane(uint value, uint source) {
 }
 
 HELPER void converge(void) { __builtin_amdgcn_wave_barrier(); }
+HELPER ulong voters(bool predicate) { return __builtin_amdgcn_ballot_w64(predicate); }
 #else
 #define LANES 32u
 
 HELPER uint lane(void) { return __nvvm_read_ptx_sreg_laneid(); }
-HELPER uint from_lane(uint value, uint source) { return __nvvm_shfl_sync_idx_i32(~0u, value, source, 31); }
+HELPER uint from_lane(uint value, uint source) { return __nvvm_shfl_sync_idx_i32(__nvvm_activemask(), value, source, 31); }
+HELPER ulong voters(bool predicate) { return __nvvm_vote_ballot_sync(__nvvm_activemask(), predicate); }
 HELPER void converge(void) { __nvvm_bar_warp_sync(~0u); }
 #endif
 
@@ -53,6 +53,9 @@ BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) {
   sub_group_barrier(flags, (memory_scope)__OPENCL_MEMORY_SCOPE_SUB_GROUP);
 }
 
+BUILTIN uint4 sub_group_ballot(int predicate) { return (uint4)(as_uint2(voters(predicate)), 0, 0); }
+
+HELPER uchar from_lane(uchar value, uint source) { return from_lane((uint)value, source); }
 HELPER ushort from_lane(ushort value, uint source) { return from_lane((uint)value, source); }
 HELPER ulong from_lane(ulong value, uint source) {
   return upsample(from_lane((uint)(value >> 32), source), from_lane((uint)value, source));
@@ -64,6 +67,7 @@ local ulong *__kloupe_collective_slots(void);
 
 #define OPERATION(type, name, combine, identity)                                 \
   BUILTIN type sub_group_scan_inclusive_##name(type value) {                     \
+    converge();                                                                  \
     for (uint distance = 1; distance < LANES; distance *= 2) {                   \
       type before = sub_group_shuffle_up(value, distance);                       \
       value = lane() >= distance ? combine(before, value) : value;               \
@@ -96,13 +100,21 @@ local ulong *__kloupe_collective_slots(void);
   }
 
 #define ADD(a, b) ((a) + (b))
+#define BROADCAST_FORM(lanes, type)                                          \
+  BUILTIN type##lanes sub_group_broadcast(type##lanes value, uint source) {  \
+    BY_LANE(lanes, type, sub_group_broadcast(value[lane], source))           \
+  }
 
 #define TYPE(type, bits, minimum, maximum, lowest, highest)                                        \
   BUILTIN type sub_group_shuffle(type value, uint source) { return as_##type(from_lane(as_##bits(value), source)); } \
   BUILTIN type sub_group_shuffle_xor(type value, uint mask) { return sub_group_shuffle(value, lane() ^ mask); } \
   BUILTIN type sub_group_shuffle_up(type value, uint distance) { return sub_group_shuffle(value, lane() - distance); } \
   BUILTIN type sub_group_shuffle_down(type value, uint distance) { return sub_group_shuffle(value, lane() + distance); } \
-  BUILTIN type sub_group_broadcast(type value, uint source) { return sub_group_shuffle(value, source); } \
+  BUILTIN type sub_group_broadcast(type value, uint source) {                                      \
+    converge();                                                                                    \
+    return sub_group_shuffle(value, source);                                                       \
+  }                                                                                                \
+  VECTOR_WIDTHS(BROADCAST_FORM, type)                                                              \
   BUILTIN type work_group_broadcast(type value, size_t x, size_t y, size_t z) {                    \
     if (get_local_id(0) == x && get_local_id(1) == y && get_local_id(2) == z)                      \
       SLOT(type, 0) = value;                                                                       \
@@ -117,7 +129,10 @@ local ulong *__kloupe_collective_slots(void);
   OPERATION(type, min, minimum, highest)                                                           \
   OPERATION(type, max, maximum, lowest)
 
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+TYPE(char, uchar, min, max, CHAR_MIN, CHAR_MAX)
+TYPE(uchar, uchar, min, max, 0, UCHAR_MAX)
+TYPE(short, ushort, min, max, SHRT_MIN, SHRT_MAX)
+TYPE(ushort, ushort, min, max, 0, USHRT_MAX)
 TYPE(int, uint, min, max, INT_MIN, INT_MAX)
 TYPE(uint, uint, min, max, 0, UINT_MAX)
 TYPE(long, ulong, min, max, LONG_MIN, LONG_MAX)

@@ -1,6 +1,5 @@
 // The atomics of OpenCL 1.x order nothing. libclc's are sequentially consistent, which puts cache
 // flushes around each one that no driver would emit.
-#define BUILTIN __attribute__((overloadable, always_inline))
 
 #define BINARY(name, builtin, type, space, scope)         \
   BUILTIN type name(volatile space type *p, type value) { \

@@ -1,14 +1,14 @@
 // libclc's nvptx library leaves these to NVIDIA's libdevice, which may not be installed.
-#define BUILTIN __attribute__((always_inline))
+#define INLINE __attribute__((always_inline))
 
-BUILTIN int __nv_isinff(float x) { return __builtin_isinf(x); }
-BUILTIN int __nv_isinfd(double x) { return __builtin_isinf(x); }
-BUILTIN float __nv_sqrtf(float x) { return __builtin_elementwise_sqrt(x); }
-BUILTIN double __nv_sqrt(double x) { return __builtin_elementwise_sqrt(x); }
-BUILTIN float __nv_rsqrtf(float x) { return __nvvm_rsqrt_approx_f(x); }
-BUILTIN double __nv_rsqrt(double x) { return 1 / __builtin_elementwise_sqrt(x); }
-BUILTIN float __nv_logf(float x) { return log2(x) * M_LN2_F; }
-BUILTIN double __nv_log(double x) { return log2(x) * M_LN2; }
+INLINE int __nv_isinff(float x) { return __builtin_isinf(x); }
+INLINE int __nv_isinfd(double x) { return __builtin_isinf(x); }
+INLINE float __nv_sqrtf(float x) { return __builtin_elementwise_sqrt(x); }
+INLINE double __nv_sqrt(double x) { return __builtin_elementwise_sqrt(x); }
+INLINE float __nv_rsqrtf(float x) { return __nvvm_rsqrt_approx_f(x); }
+INLINE double __nv_rsqrt(double x) { return 1 / __builtin_elementwise_sqrt(x); }
+INLINE float __nv_logf(float x) { return log2(x) * M_LN2_F; }
+INLINE double __nv_log(double x) { return log2(x) * M_LN2; }
 
 // The reduction to [0, 1/2] is exact. Past 1/4, the cosine is the better conditioned.
 #define SINPI(name, type, pi)                                                      \

@@ -1,5 +1,4 @@
 // Builtins that LLVM's SPIR-V back end does not translate, in terms of those that it does.
-#define BUILTIN __attribute__((overloadable, always_inline))
 #define INSTRUCTION __attribute__((overloadable))
 
 enum { DEVICE = 1, WORK_GROUP = 2 };

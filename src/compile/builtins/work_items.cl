@@ -1,6 +1,5 @@
 // Work-item functions, barriers and fences. libclc's amdgcn versions read Mesa's hidden arguments,
 // which a code object for ROCm does not have, and its nvptx set is incomplete.
-#define BUILTIN __attribute__((overloadable, always_inline))
 #define BY_DIMENSION(prefix, otherwise) \
   (dimension == 0 ? prefix##x() : dimension == 1 ? prefix##y() : dimension == 2 ? prefix##z() : otherwise)
 
@@ -91,15 +90,24 @@ BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
 
 #else
 
-// A PTX launch has no offset, no partial groups and always three dimensions.
+// A PTX launch has no partial groups. NVIDIA's OpenCL driver puts the offset and the number of
+// dimensions in registers of the environment, which CUDA leaves zero.
+uint envreg3(void) __asm("llvm.nvvm.read.ptx.sreg.envreg3");
+uint envreg4(void) __asm("llvm.nvvm.read.ptx.sreg.envreg4");
+uint envreg5(void) __asm("llvm.nvvm.read.ptx.sreg.envreg5");
+uint envreg9(void) __asm("llvm.nvvm.read.ptx.sreg.envreg9");
+
 BUILTIN size_t get_local_id(uint dimension) { return (uint)BY_DIMENSION(__nvvm_read_ptx_sreg_tid_, 0); }
 BUILTIN size_t get_group_id(uint dimension) { return (uint)BY_DIMENSION(__nvvm_read_ptx_sreg_ctaid_, 0); }
 BUILTIN size_t get_local_size(uint dimension) { return (uint)BY_DIMENSION(__nvvm_read_ptx_sreg_ntid_, 1); }
 BUILTIN size_t get_num_groups(uint dimension) { return (uint)BY_DIMENSION(__nvvm_read_ptx_sreg_nctaid_, 1); }
-BUILTIN size_t get_global_offset(uint dimension) { return 0; }
+BUILTIN size_t get_global_offset(uint dimension) {
+  uint x = envreg3(), y = envreg4(), z = envreg5();
+  return dimension == 0 ? x : dimension == 1 ? y : dimension == 2 ? z : 0;
+}
 BUILTIN size_t get_enqueued_local_size(uint dimension) { return get_local_size(dimension); }
 BUILTIN size_t get_global_size(uint dimension) { return get_num_groups(dimension) * get_local_size(dimension); }
-BUILTIN uint get_work_dim(void) { return get_global_size(2) > 1 ? 3 : get_global_size(1) > 1 ? 2 : 1; }
+BUILTIN uint get_work_dim(void) { return envreg9() ?: get_global_size(2) > 1 ? 3 : get_global_size(1) > 1 ? 2 : 1; }
 
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
   if (flags == 0 || order == memory_order_relaxed || scope == memory_scope_work_item)

@@ -275,7 +275,7 @@ Types readTypes(const Request &request, std::vector<std::string> arguments, cons
 }
 
 Types readDeviceTypes(const Request &program, const Wanted &wanted) {
-  return readTypes(program, openclArguments(program), wanted);
+  return readTypes(program, argumentsFor(program), wanted);
 }
 
 } // namespace kloupe::compile::layout

@@ -2,17 +2,12 @@
 // system's include folders and understands the user's flags.
 #include "compile/layout/clang_types.h"
 
-#include "compile/session.h"
+#include "compile/driver.h"
 #include "support/error.h"
 
-#include <clang/Basic/DiagnosticOptions.h>
-#include <clang/Driver/Compilation.h>
-#include <clang/Driver/Driver.h>
-#include <clang/Driver/Job.h>
-#include <clang/Frontend/TextDiagnosticBuffer.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/Triple.h>
 
 namespace kloupe::compile::layout {
 namespace {
@@ -65,26 +60,12 @@ std::vector<std::string> frontEndArguments(const HostHeader &header, const char 
   const std::string triple = tripleOf(header.triple);
   const llvm::Triple here(llvm::sys::getDefaultTargetTriple());
   const std::string standIns(standInFolder);
-  std::vector<const char *> words = {KLOUPE_CLANG_PROGRAM, "-fsyntax-only", "-w", "-x", language};
+  std::vector<std::string> words = {"-fsyntax-only", "-w", "-x", language};
   if (llvm::Triple(triple).getArch() != here.getArch() ||
       llvm::Triple(triple).getOS() != here.getOS())
-    words.insert(words.end(), {"-ffreestanding", "-nostdlibinc", "-idirafter", standIns.c_str()});
-  for (const std::string &flag : header.flags)
-    words.push_back(flag.c_str());
-  words.push_back("-");
-
-  clang::DiagnosticOptions options;
-  clang::TextDiagnosticBuffer messages;
-  clang::DiagnosticsEngine engine(clang::DiagnosticIDs::create(), options, &messages, false);
-  clang::driver::Driver driver(KLOUPE_CLANG_PROGRAM, triple, engine);
-  const std::unique_ptr<clang::driver::Compilation> compilation(driver.BuildCompilation(words));
-  if (messages.err_begin() != messages.err_end())
-    fail("--host-flags: {}", messages.err_begin()->second);
-  if (!compilation || compilation->getJobs().size() != 1)
-    fail("--host-flags must hold only flags for compiling one file");
-  // The first argument is -cc1 and the last is the input.
-  const llvm::opt::ArgStringList &arguments = compilation->getJobs().begin()->getArguments();
-  return {arguments.begin() + 1, arguments.end() - 1};
+    words.insert(words.end(), {"-ffreestanding", "-nostdlibinc", "-idirafter", standIns});
+  words.insert(words.end(), header.flags.begin(), header.flags.end());
+  return withContext("--host-flags", [&] { return askDriver(triple, words); });
 }
 
 } // namespace

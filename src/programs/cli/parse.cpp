@@ -29,6 +29,18 @@ std::string respellLongOptions(const std::string &names, std::vector<std::string
   return join(result, ",");
 }
 
+/// CLI11 would take the word after `--options=` for its value.
+void separateEmptyValues(const ArgumentSpec &spec, std::vector<std::string> &words) {
+  if (spec.isPositional() || std::holds_alternative<bool *>(spec.target))
+    return;
+  for (std::string_view name : split(spec.names, ','))
+    for (auto word = words.begin(); word != words.end(); ++word)
+      if (*word == std::string(name) + '=') {
+        word->pop_back();
+        word = words.emplace(word + 1);
+      }
+}
+
 /// "--output" for "-o,--output".
 std::string_view fullName(const ArgumentSpec &spec) { return split(spec.names, ',').back(); }
 
@@ -111,8 +123,10 @@ bool parseArguments(const std::string &command, Arguments &arguments,
   const std::string last = words.empty() ? "" : words.back();
   CLI::App app;
   app.allow_extras();
-  for (const ArgumentSpec &spec : arguments.specs)
+  for (const ArgumentSpec &spec : arguments.specs) {
+    separateEmptyValues(spec, words);
     addOption(app, spec, respellLongOptions(spec.names, words));
+  }
   std::ranges::reverse(words);
   try {
     app.parse(words);

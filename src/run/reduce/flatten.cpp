@@ -182,8 +182,7 @@ std::vector<Token> flatten(const compile::Request &request,
   std::vector<Token> tokens;
   for (bool firstPass : {true, false}) {
     FlattenAction action(tested, firstPass);
-    compile::Outcome outcome =
-        compile::runClang(request, compile::openclArguments(request), action);
+    compile::Outcome outcome = compile::runClang(request, compile::argumentsFor(request), action);
     if (!outcome.succeeded())
       fail("the source cannot be preprocessed:\n{}", compile::logText(outcome.diagnostics));
     tokens = std::move(action.tokens);

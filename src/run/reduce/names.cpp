@@ -231,7 +231,7 @@ Source resolveNames(std::vector<Token> tokens, compile::Request request, UserNam
   Rendered rendered = render(tokens);
   request.sources = {{"flattened.cl", rendered.text}};
   SurveyAction action;
-  compile::Outcome outcome = compile::runClang(request, compile::openclArguments(request), action);
+  compile::Outcome outcome = compile::runClang(request, compile::argumentsFor(request), action);
   if (!outcome.succeeded())
     fail("the source no longer compiles once it is preprocessed:\n{}",
          compile::logText(outcome.diagnostics));

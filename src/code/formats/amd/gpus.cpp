@@ -1,5 +1,6 @@
 #include "formats/amd/gpus.h"
 
+#include "formats/cards.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -178,7 +179,8 @@ const Gpu *findGpu(std::string_view name) {
       if (folded(alias) == wanted)
         return &gpu;
   }
-  return nullptr;
+  const std::string_view chip = chipOfCard(name);
+  return chip.empty() ? nullptr : findGpu(chip);
 }
 
 const Gpu *gpuForElfMachine(uint32_t flags) {
@@ -206,7 +208,8 @@ const Gpu *gpuForIsaVersion(uint32_t major, uint32_t minor, uint32_t stepping) {
 std::span<const CatalystDevice> catalystDevices() { return devices; }
 
 const CatalystDevice *findCatalystDevice(std::string_view name) {
-  std::string wanted = folded(name);
+  const std::string_view chip = chipOfCard(name);
+  std::string wanted = folded(chip.empty() ? name : chip);
   for (const CatalystDevice &device : devices)
     if (folded(device.name) == (wanted == "verde" ? "capeverde" : wanted))
       return &device;

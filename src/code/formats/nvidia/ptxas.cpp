@@ -1,5 +1,6 @@
 #include "formats/nvidia/ptxas.h"
 
+#include "formats/arch.h"
 #include "formats/clean_text.h"
 #include "formats/nvidia/ptx_lexer.h"
 #include "formats/reading.h"
@@ -57,7 +58,7 @@ Bytes assemblePtx(std::string_view contents, const PtxasOptions &options) {
   std::string input = folder.file("input.ptx");
   std::string output = folder.file("output.cubin");
   writeFile(input, asciiOnly(ptx));
-  std::string arch = options.arch.empty() ? targetOf(ptx) : options.arch;
+  std::string arch = options.arch.empty() ? targetOf(ptx) : canonicalArch(options.arch);
   std::vector<std::string> command{*ptxas, "-arch=" + arch, input, "-o", output};
   command.insert(command.end(), options.extra.begin(), options.extra.end());
 

@@ -271,7 +271,7 @@ std::string assembleProgram(const ProgramSource &source, const Diagnostics &diag
     fail("{}: the assembler needs more memory than {} MiB and {} times the source's size",
          source.path, Allowance::baseMebibytes, Allowance::memoryPerByte);
   if (ranOutOfTime(child))
-    fail("{}: the assembler needs more than {} seconds", source.path, Allowance::seconds);
+    fail("{}: the assembler timed out after {} seconds", source.path, Allowance::seconds);
   if (child.status.signal == SIGXFSZ)
     fail("{}: the program would be larger than {} MiB, or than 'ulimit -f' allows", source.path,
          Allowance::outputMebibytes);

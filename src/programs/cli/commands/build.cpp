@@ -1,22 +1,26 @@
 // `kloupe build`: compiles a program for each target, or lists the kernels of a binary.
 #include "cli/command.h"
-#include "cli/compiling/build_files.h"
 #include "cli/compiling/host_function.h"
-#include "cli/compiling/kernel_table.h"
 #include "cli/compiling/sources.h"
 #include "cli/input.h"
 #include "cli/messages.h"
+#include "compile/output/build_files.h"
+#include "compile/output/build_log.h"
+#include "compile/output/kernel_table.h"
+#include "launch/launch_file.h"
 #include "support/error.h"
 #include "support/text.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace kloupe::cli {
 namespace {
 
-using compile::Diagnostic;
-using compile::TargetKind;
+using namespace compile;
+
 constexpr std::string_view defaultTargets = "gfx1100,sm_90";
+constexpr std::string_view defaultCudaTarget = "sm_90";
 
 /// How one target, or one module of a binary, came out.
 struct TargetResult {
@@ -25,41 +29,10 @@ struct TargetResult {
   std::vector<std::string> files;
 };
 
-/// Notes on the options that none of `targets` has a use for.
-std::vector<Diagnostic> unusedOptions(const compile::Options &options,
-                                      const std::vector<compile::Target> &targets) {
-  std::vector<Diagnostic> notes;
-  const auto check = [&](bool given, std::string_view option, std::string_view reason,
-                         std::initializer_list<std::string_view> families) {
-    const auto uses = [&](const compile::Target &target) {
-      return std::ranges::any_of(families, [&](auto family) { return target.isIn(family); });
-    };
-    if (given && std::ranges::none_of(targets, uses))
-      notes.push_back(Diagnostic::plain(
-          compile::Severity::Note, fmt::format("option '{}' has no effect: {}", option, reason)));
-  };
-  constexpr std::string_view nvidia = "it is for NVIDIA targets";
-  constexpr std::string_view sections = "only AMD code objects have a place for it";
-  check(options.maxRegisters.has_value(), "-cl-nv-maxrregcount", nvidia, {"nvidia"});
-  check(options.ptxasLevel.has_value(), "-cl-nv-opt-level", nvidia, {"nvidia"});
-  check(options.ptxasVerbose, "-cl-nv-verbose", nvidia, {"nvidia"});
-  check(options.embedSource, "-fbin-source", sections, {"amdgcn"});
-  check(options.embedLlvmIr, "-fbin-llvmir", sections, {"amdgcn"});
-  check(options.wave64.has_value(), "-mwavefrontsize64", "only RDNA has two wave sizes", {"rdna"});
-  check(options.debugInfo, "-g", "LLVM writes no debug information for these targets",
-        {"amdgcn", "nvidia"});
-  check(!options.executable, "-fno-bin-exe", "a build always writes executable code", {});
-  return notes;
-}
-
-bool allSucceeded(const std::vector<compile::Build> &builds) {
-  return std::ranges::all_of(builds, &compile::Build::succeeded);
-}
-
-class Build final : public Command {
+class BuildCommand final : public Command {
   std::vector<std::string> paths;
   std::vector<std::string> archLists;
-  std::vector<std::string> optionStrings;
+  CompilerFlags flags;
   std::string folder;
   std::string function;
   std::optional<uint64_t> jobs;
@@ -68,15 +41,18 @@ class Build final : public Command {
   bool wantsJson = false;
   bool wantsCsv = false;
 
-  std::vector<compile::SharedDiagnostic> log;
+  std::vector<SharedDiagnostic> log;
   std::vector<TargetResult> results;
   std::vector<KernelRow> rows;
 
   void declare(Arguments &arguments) override {
-    arguments.positional("SOURCE", &paths, "The sources of one program, or a compiled binary");
+    arguments.positional(
+        "SOURCE", &paths,
+        "The sources of one program, a launch file or capture, or a compiled binary");
     arguments.option("--arch", "ARCH,...", &archLists,
                      fmt::format("Targets, families or globs; by default {}", defaultTargets));
-    arguments.option("--options", "STRING", &optionStrings, "The options of clBuildProgram");
+    flags.declare(arguments);
+    arguments.option("-O", "LEVEL", &flags.levels, "Optimize this much, from 0 to 3");
     arguments.option("-o,--output", "DIR", &folder,
                      "Where to write the code; without it, only check");
     arguments.option("--function", "NAME", &function,
@@ -89,30 +65,54 @@ class Build final : public Command {
   }
 
   int run() override {
-    const std::string options = join(optionStrings, " ");
-    if (!function.empty()) {
-      if (!archLists.empty() || separately || wantsCsv)
-        messages().warn("--arch, --separately and --csv have no effect with --function");
-      return buildHostFunction(paths, function, options, folder, wantsJson);
-    }
+    if (!function.empty())
+      return buildFunction();
     if (wantsCsv && wantsJson)
       fail("choose one of --csv and --json");
-    const std::vector<model::Part> files = readParts(paths);
+    const std::vector<model::Part> files = readInputs();
     const bool isBinary = files.size() == 1 && !isSourceText(files.front());
-    compile::Request program = isBinary
-                                   ? compile::Request{.options = compile::parseOptions(options)}
-                                   : makeProgram(files, options);
-    addToLog(program.options.diagnostics);
+    std::vector<Request> units =
+        isBinary ? std::vector<Request>{{.options = flags.parse()}} : unitsOf(files);
+    addToLog(units.front().options.diagnostics);
 
-    const bool usable = !hasErrors(program.options.diagnostics);
+    const bool usable = !hasErrors(units.front().options.diagnostics);
     if (usable && isBinary)
-      listBinary(files.front(), program.options);
+      listBinary(files.front(), units.front().options);
     else if (usable)
-      buildSources(std::move(program));
+      buildSources(std::move(units));
     writeResult();
     if (!usable)
       return status::unusable;
     return std::ranges::all_of(results, &TargetResult::succeeded) ? status::ok : status::found;
+  }
+
+  int buildFunction() const {
+    if (!archLists.empty() || separately || wantsCsv)
+      messages().warn("--arch, --separately and --csv have no effect with --function");
+    std::vector<std::string> words = hostOptionWords("--options", join(flags.strings, " "));
+    std::ranges::move(flags.words(), std::back_inserter(words));
+    return buildHostFunction(paths, function, words, folder, wantsJson);
+  }
+
+  /// A capture's folder stands for its launch file.
+  std::vector<model::Part> readInputs() {
+    std::error_code ignored;
+    if (const auto inside = std::filesystem::path(paths.front()) / "launch.json";
+        std::filesystem::exists(inside, ignored))
+      paths.front() = inside;
+    return readParts(paths);
+  }
+
+  std::vector<Request> unitsOf(const std::vector<model::Part> &files) const {
+    const model::Part &first = files.front();
+    if (files.size() != 1 || !isLaunch(first))
+      return {makeProgram(files, flags.parse())};
+    const launch::Launch launch = first.name == "-"
+                                      ? launch::parseLaunchFile(first.load().text(), ".")
+                                      : launch::readLaunchFile(first.name);
+    if (launch.program->units.empty())
+      fail("{}: the launch has no source to build, only a binary", first.name);
+    return unitsOfLaunch(*launch.program, flags);
   }
 
   void addToLog(const std::vector<Diagnostic> &diagnostics) {
@@ -120,11 +120,11 @@ class Build final : public Command {
       log.push_back({diagnostic, {}});
   }
 
-  void listBinary(const model::Part &file, const compile::Options &options) {
+  void listBinary(const model::Part &file, const Options &options) {
     if (!options.saveTemps)
       messages().note("{} is already compiled; --options -save-temps writes its listings",
                       file.name);
-    BuildFiles files(file.name, folder, options.saveTemps);
+    BuildFiles files(file.name, folder, options.saveTemps, messages());
     const Input input{.path = file.name, .arch = join(archLists, ",")};
     input.forEachModule(file, [&](const model::Module &module) {
       const std::string name = module.arch.empty() ? module.format : module.arch;
@@ -135,48 +135,33 @@ class Build final : public Command {
       fail("{}: holds no compiled kernel; 'kloupe info' shows what it does hold", file.name);
   }
 
-  void buildSources(compile::Request program) {
-    const std::vector<compile::Target> targets = compile::selectTargets(
-        archLists.empty() ? std::string(defaultTargets) : join(archLists, ","));
-    addToLog(unusedOptions(program.options, targets));
-    BuildFiles files(paths.front(), folder, program.options.saveTemps);
-    const std::vector<compile::Build> builds = compileAll(std::move(program), targets);
-    std::ranges::move(compile::mergeDiagnostics(builds), std::back_inserter(log));
-    for (const compile::Build &build : builds) {
+  void buildSources(std::vector<Request> units) {
+    const Options &options = units.front().options;
+    const std::string_view defaults = options.cuda ? defaultCudaTarget : defaultTargets;
+    const std::vector<Target> targets =
+        selectTargets(archLists.empty() ? std::string(defaults) : join(archLists, ","));
+    BuildFiles files(paths.front(), folder, options.saveTemps, messages());
+    const auto [builds, notes] =
+        buildProgram({.program = std::move(units.front()),
+                      .linkedUnits = {units.begin() + 1, units.end()},
+                      .separately = separately,
+                      .limited = !noLimits,
+                      .jobs = unsigned(std::min<uint64_t>(jobs.value_or(0), 256))},
+                     targets);
+    addToLog(notes);
+    std::ranges::move(mergeDiagnostics(builds), std::back_inserter(log));
+    for (const Build &build : builds) {
       results.push_back({build.target.id(), build.succeeded(), files.write(build)});
       if (build.succeeded())
         addRows(build);
     }
   }
 
-  std::vector<compile::Build> compileAll(compile::Request program,
-                                         const std::vector<compile::Target> &targets) {
-    compile::BuildRequest request{.program = std::move(program),
-                                  .separately = separately,
-                                  .limited = !noLimits,
-                                  .jobs = unsigned(std::min<uint64_t>(jobs.value_or(0), 256))};
-    std::vector<compile::Build> builds = compile::buildTargets(request, targets);
-    // Sources written for clLinkProgram each include the same headers and have their own statics.
-    const bool clash = std::ranges::any_of(builds.front().diagnostics, [](const Diagnostic &each) {
-      return each.message.find("redefinition") != std::string::npos;
-    });
-    if (paths.size() == 1 || separately || allSucceeded(builds) || !clash)
-      return builds;
-    request.separately = true;
-    std::vector<compile::Build> linked = compile::buildTargets(request, targets);
-    if (!linked.front().succeeded())
-      return builds;
-    addToLog({Diagnostic::plain(compile::Severity::Note,
-                                "as one text the sources define a name twice, so each was compiled "
-                                "by itself (--separately)")});
-    return linked;
-  }
-
-  void addRows(const compile::Build &build) {
+  void addRows(const Build &build) {
     if (build.target.kind == TargetKind::Spirv)
       for (const std::string &kernel : build.kernels)
         rows.push_back({kernel, build.target.id()});
-    visitBuiltModule(build, [&](const model::Module &module) {
+    visitBuiltModule(build, messages(), [&](const model::Module &module) {
       std::ranges::move(kernelRows(module, build.target.id()), std::back_inserter(rows));
     });
   }
@@ -215,9 +200,9 @@ class Build final : public Command {
   }
 };
 
-const Registration<Build>
-    registration("build", Group::Write, "Compile OpenCL C for any GPU, with no driver",
-                 "kloupe build blur.cl --arch gfx1100,sm_90 --options \"-I include\" -o out");
+const Registration<BuildCommand>
+    registration("build", Group::Write, "Compile OpenCL C or CUDA for any GPU, with no driver",
+                 "kloupe build blur.cl --arch gfx1100,sm_90 -I include -o out");
 
 } // namespace
 } // namespace kloupe::cli

@@ -1,44 +1,24 @@
-// `kloupe layout`: reads the device's and the host's types, and pairs them for comparison.
+// `kloupe layout`: reads the device's and the host's types, and compares them.
 #include "cli/command.h"
 #include "cli/compiling/host_function.h"
-#include "cli/compiling/layout_report.h"
 #include "cli/compiling/sources.h"
 #include "cli/messages.h"
 #include "compile/layout/emit.h"
-#include "compile/layout/reader.h"
+#include "compile/layout/pairing.h"
+#include "compile/output/build_log.h"
+#include "compile/output/layout_report.h"
 #include "support/error.h"
 #include "support/text.h"
-
-#include <algorithm>
 
 namespace kloupe::cli {
 namespace {
 
+using namespace compile;
 using namespace compile::layout;
-
-/// The names under which the host may declare a device type.
-std::vector<std::string> namesOf(const Type &type) {
-  if (type.record != nullptr)
-    return type.record->names;
-  return {type.name.substr(type.name.rfind(' ') + 1)}; // Without "enum".
-}
-
-/// Whether the host ever fills in a vector or typedef: it never does for local memory.
-bool comesFromHost(const Type &type, const std::vector<Kernel> &kernels) {
-  return std::ranges::any_of(kernels, [&](const Kernel &kernel) {
-    return std::ranges::any_of(kernel.arguments, [&](const Argument &argument) {
-      const Type *data = argument.type;
-      while (data->kind == Kind::Pointer || data->kind == Kind::Array)
-        data = data->element;
-      return data->name == type.name &&
-             argument.type->canonical.find("__local") == std::string::npos;
-    });
-  });
-}
 
 class Layout final : public Command {
   std::vector<std::string> paths;
-  std::vector<std::string> options;
+  CompilerFlags flags;
   std::string arch = "spirv64";
   std::string hostPath;
   std::string hostFlags;
@@ -49,17 +29,13 @@ class Layout final : public Command {
   bool emitHost = false;
   bool wantsJson = false;
 
-  struct NamePair {
-    std::string host;
-    std::string device;
-  };
   std::vector<NamePair> namePairs;
   Types device;
   Types host;
 
   void declare(Arguments &arguments) override {
     arguments.positional("FILE", &paths, "The OpenCL sources of one program");
-    arguments.option("--options", "STRING", &options, "The options of clBuildProgram");
+    flags.declare(arguments);
     arguments.option("--arch", "ARCH", &arch, "The device; by default one with 64-bit addresses");
     arguments.flag("--all", &allRecords, "Also the structs that no kernel argument reaches");
     arguments.option("--host", "HEADER", &hostPath, "Compare with the types in this C or C++ file");
@@ -78,15 +54,15 @@ class Layout final : public Command {
     readDevice();
     if (!hostPath.empty() && !hasErrors(device.diagnostics))
       readHost();
-    std::vector<compile::SharedDiagnostic> log;
+    std::vector<SharedDiagnostic> log;
     for (const Types *side : {&device, &host})
-      for (const compile::Diagnostic &diagnostic : side->diagnostics)
+      for (const Diagnostic &diagnostic : side->diagnostics)
         log.push_back({diagnostic, {}});
     printLog(log, 0);
     const bool compiled = !hasErrors(device.diagnostics) && !hasErrors(host.diagnostics);
     if (!compiled && !wantsJson)
       return status::found;
-    const Comparison comparison = compiled && !hostPath.empty() ? compare(pairs()) : Comparison{};
+    const Comparison comparison = compiled && !hostPath.empty() ? compareWithHost() : Comparison{};
 
     Output output(outputPath);
     if (wantsJson) {
@@ -119,7 +95,9 @@ class Layout final : public Command {
   }
 
   void readDevice() {
-    compile::Request program = makeCheckedProgram(readParts(paths), join(options, " "));
+    Request program = makeCheckedProgram(readParts(paths), flags.parse());
+    if (program.options.cuda)
+      fail("{}: layout reads OpenCL C, and this is CUDA", paths.front());
     program.device = deviceOf(selectOneTarget(arch));
     Wanted wanted{.allRecords = allRecords};
     for (const NamePair &pair : namePairs)
@@ -128,59 +106,28 @@ class Layout final : public Command {
   }
 
   void readHost() {
-    Wanted wanted;
-    for (const Type *type : device.reached)
-      for (const std::string &name : namesOf(*type))
-        wanted.names.insert(name);
-    for (const NamePair &pair : namePairs)
-      wanted.names.insert(pair.host);
     host = readHostTypes({sourceOf(model::Part::of(hostPath, readFile(hostPath))),
                           hostOptionWords("--host-flags", hostFlags), hostTarget},
-                         wanted);
+                         wantedFromHost(device, namePairs));
   }
 
-  std::vector<TypePair> pairs() const {
-    std::vector<TypePair> found;
+  Comparison compareWithHost() const {
     for (const NamePair &pair : namePairs) {
       if (!device.byName.contains(pair.device))
         fail("--pair: {} has no type '{}'", paths.front(), pair.device);
       if (!host.byName.contains(pair.host))
         fail("--pair: {} has no type '{}'", hostPath, pair.host);
-      found.push_back({device.byName.at(pair.device), host.byName.at(pair.host)});
     }
-    std::vector<const Type *> unmatched;
-    for (const Type *type : device.reached) {
-      const std::vector<std::string> names = namesOf(*type);
-      const auto isPaired = [&](const NamePair &pair) {
-        return std::ranges::count(names, pair.device) != 0;
-      };
-      if (std::ranges::any_of(namePairs, isPaired) ||
-          (type->record == nullptr && !comesFromHost(*type, device.kernels)))
-        continue;
-      const auto name =
-          std::ranges::find_if(names, [&](const auto &each) { return host.byName.contains(each); });
-      if (name != names.end())
-        found.push_back({type, host.byName.at(*name)});
-      else if (type->record != nullptr && !names.empty())
-        unmatched.push_back(type);
-    }
-    noteUnmatched(unmatched, compare(found).compared);
-    return found;
-  }
-
-  /// A record that another holds is compared through that one, whatever the host calls it.
-  void noteUnmatched(const std::vector<const Type *> &unmatched,
-                     const std::vector<TypePair> &compared) const {
-    for (const Type *type : unmatched)
-      if (std::ranges::none_of(
-              compared, [&](const TypePair &pair) { return pair.device->record == type->record; }))
-        messages().warn("{0} has no type '{1}', so it was not compared; if it has another name "
-                        "there, give --pair NAME={1}",
-                        hostPath, displayName(*type));
-    if (compared.empty())
+    Pairing pairing = compareByName(device, host, namePairs);
+    for (const Type *type : pairing.unmatched)
+      messages().warn("{0} has no type '{1}', so it was not compared; if it has another name "
+                      "there, give --pair NAME={1}",
+                      hostPath, displayName(*type));
+    if (pairing.comparison.compared.empty())
       fail("{} declares none of the types that the kernels take; name a pair, as in --pair "
            "Vec3=float3",
            hostPath);
+    return std::move(pairing.comparison);
   }
 };
 

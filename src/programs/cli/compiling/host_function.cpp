@@ -19,10 +19,11 @@ std::vector<std::string> hostOptionWords(std::string_view flag, const std::strin
 }
 
 int buildHostFunction(const std::vector<std::string> &sources, const std::string &function,
-                      const std::string &options, const std::string &folder, bool json) {
+                      const std::vector<std::string> &options, const std::string &folder,
+                      bool json) {
   if (sources.size() != 1 || folder.empty())
     fail("--function takes one C or C++ source, and -o DIR");
-  hostcode::Extraction request{sources.front(), function, hostOptionWords("--options", options)};
+  hostcode::Extraction request{sources.front(), function, options};
   try {
     std::string path = hostcode::extractFunction(request, folder);
     Output output;

@@ -1,26 +1,36 @@
 // What the commands that compile OpenCL C have in common: reading sources and showing the log.
 #pragma once
 
+#include "cli/command.h"
 #include "compile/build.h"
-#include "model/part.h"
-#include "render/json.h"
+#include "compile/sources.h"
+#include "launch/program.h"
 
 namespace kloupe::cli {
 
 std::vector<model::Part> readParts(std::span<const std::string> paths);
 
-/// Whether a file holds text in no format that kloupe reads, and so may be a source.
-bool isSourceText(const model::Part &file);
+/// --options, and the options that may also stand on the command line by themselves.
+struct CompilerFlags {
+  std::vector<std::string> strings;
+  std::vector<std::string> folders;
+  std::vector<std::string> macros;
+  std::vector<std::string> levels; ///< Of -O, which only `build` declares.
 
-/// Fails, naming the file, if it is not text or is UTF-16.
-compile::SourceFile sourceOf(const model::Part &file);
+  void declare(Arguments &arguments);
+  /// All but `strings`.
+  std::vector<std::string> words() const;
+  /// They follow the option string `earlier`.
+  compile::Options parse(const std::string &earlier = "") const;
+};
 
-/// The program made of `files` under a clBuildProgram string. Errors in the options stay in its
-/// `options.diagnostics`.
-compile::Request makeProgram(std::span<const model::Part> files, std::string_view options);
+/// No source starts with a brace, and every launch file does.
+bool isLaunch(const model::Part &file);
+std::vector<compile::Request> unitsOfLaunch(const launch::Program &program,
+                                            const CompilerFlags &flags);
 
-/// The same, but the log of the options is printed, and an error in them fails.
-compile::Request makeCheckedProgram(std::span<const model::Part> files, std::string_view options);
+/// The program made of `files`. The log of the options is printed, and an error in them fails.
+compile::Request makeCheckedProgram(std::span<const model::Part> files, compile::Options options);
 
 /// Fails unless `arch` stands for exactly one.
 compile::Target selectOneTarget(const std::string &arch);
@@ -29,8 +39,5 @@ compile::Target selectOneTarget(const std::string &arch);
 void printLog(std::span<const compile::Diagnostic> diagnostics);
 /// The same, naming the targets of each diagnostic that not all of `targetCount` share.
 void printLog(std::span<const compile::SharedDiagnostic> diagnostics, size_t targetCount);
-
-/// The field "diagnostics".
-void writeLogJson(render::Json &json, std::span<const compile::SharedDiagnostic> diagnostics);
 
 } // namespace kloupe::cli

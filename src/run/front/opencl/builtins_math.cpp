@@ -1,6 +1,6 @@
-// Most pure builtins stay calls into libclc. Here are the exceptions: those with a second result,
-// those that only move bits (so that unset bits move exactly too), half, which libclc lacks, and
-// those that it gets wrong.
+// Most pure builtins stay calls into the library. Here are the exceptions: those with a second
+// result, those that only move bits (so that unset bits move exactly too), half, which libclc
+// lacks, and those that the host does better.
 #include "front/opencl/builtins.h"
 
 namespace kloupe::engine {
@@ -47,7 +47,7 @@ private:
   Builder &builder;
 };
 
-/// libclc's forms of these lose subnormals, infinities or accuracy, and the C library's do not.
+/// The C library's forms of these are faster than the corrected ones of libclc.
 bool isBetterOnHost(StringRef name) {
   return is_contained({"erfc", "exp2", "fmod", "lgamma", "log1p", "remainder", "tgamma"}, name);
 }
@@ -70,7 +70,6 @@ Value *computeOnHost(BuiltinCall &builtin, StringRef name, unsigned count) {
   return builder.CreateFPCast(result, builtin.resultType());
 }
 
-/// libclc's ldexp turns a NaN into a number.
 Value *scale(BuiltinCall &builtin) {
   Builder &builder = builtin.builder;
   Value *value = Widening(builtin).widen(builtin.argument(0));
@@ -80,21 +79,10 @@ Value *scale(BuiltinCall &builtin) {
   return builder.CreateFPCast(builder.CreateLdexp(value, exponent), builtin.resultType());
 }
 
-/// libclc's isinf gives 1 in a vector's lanes, where true is -1.
 Value *isInfinite(BuiltinCall &builtin) {
   Type *type = builtin.resultType();
   return builtin.builder.CreateIntCast(builtin.builder.createIsFPClass(builtin.argument(0), fcInf),
                                        type, /*isSigned=*/type->isVectorTy());
-}
-
-/// A saturating conversion turns NaN into zero, which libclc forgets.
-void saturateNaN(BuiltinCall &builtin) {
-  Value *value = builtin.argument(0);
-  if (builtin.name.starts_with("convert_") && builtin.name.contains("_sat") &&
-      value->getType()->isFPOrFPVectorTy())
-    builtin.call.setArgOperand(
-        0, builtin.builder.CreateSelect(builtin.builder.CreateFCmpORD(value, value), value,
-                                        Constant::getNullValue(value->getType())));
 }
 
 /// Defines a pure function that calls `symbol` with a variable of its own as the last argument, and
@@ -118,13 +106,6 @@ std::string defineHelper(Module &module, const std::string &symbol, FunctionType
   return name;
 }
 
-/// libclc's vector fract and modf take no notice of infinity and NaN.
-Value *fixFraction(Builder &builder, Value *x, Value *fraction) {
-  Value *zero = builder.CreateCopySign(Constant::getNullValue(x->getType()), x);
-  return builder.CreateSelect(builder.createIsFPClass(x, fcInf), zero,
-                              builder.CreateSelect(builder.CreateFCmpUNO(x, x), x, fraction));
-}
-
 bool lowerTwoResults(BuiltinCall &builtin) {
   const bool secondIsInt = is_contained({"frexp", "lgamma_r", "remquo"}, builtin.name);
   if (!secondIsInt && !is_contained({"fract", "modf", "sincos"}, builtin.name))
@@ -146,15 +127,13 @@ bool lowerTwoResults(BuiltinCall &builtin) {
   };
   builtin.named(builder.CreateStore(
       secondIsInt ? part(true) : builder.CreateFPCast(part(true), type), builtin.argument(last)));
-  if (builtin.name == "remquo")
-    return builtin.finish(computeOnHost(builtin, "remainder", last));
-  Value *result = part(false);
-  if (builtin.name == "fract" || builtin.name == "modf")
-    result = fixFraction(builder, arguments.front(), result);
-  if (first == type)
+  Value *result = builder.CreateFPCast(part(false), type);
+  if (builtin.name != "fract" || first == type)
     return builtin.finish(result);
-  // fract must stay below one.
-  return builtin.finish(roundToHalf(builder, result, builtin.name == "fract" ? "_rtz" : ""));
+  // Rounding to half must not reach one.
+  Value *belowOne = ConstantFP::get(type, 0x1.ffcp-1);
+  return builtin.finish(
+      builder.CreateSelect(builder.CreateFCmpOGT(result, belowOne), belowOne, result));
 }
 
 Value *shuffle(BuiltinCall &builtin) {
@@ -232,6 +211,14 @@ Value *computeHalf(BuiltinCall &builtin) {
     return ConstantFP::getQNaN(type);
   if (builtin.name == "nextafter")
     return nextHalf(builder, first, builtin.argument(1));
+  if (builtin.name == "fma") { // In float, the sum would be rounded twice.
+    const auto wide = [&](unsigned index) {
+      return builder.CreateFPExt(builtin.argument(index),
+                                 type->getWithNewType(builder.getDoubleTy()));
+    };
+    return builder.CreateFPTrunc(builder.CreateFAdd(builder.CreateFMul(wide(0), wide(1)), wide(2)),
+                                 type);
+  }
   if (builtin.name == "isnormal")
     return builder.CreateIntCast(builder.createIsFPClass(first, fcNormal), type,
                                  type->isVectorTy());
@@ -274,7 +261,6 @@ bool lowerMath(BuiltinCall &builtin) {
     return builtin.finish(scale(builtin));
   if (builtin.name == "isinf")
     return builtin.finish(isInfinite(builtin));
-  saturateNaN(builtin);
   if (Value *moved = moveBits(builtin))
     return builtin.finish(moved);
   if (builtin.parameters.contains(mangledHalf) || builtin.resultType()->getScalarType()->isHalfTy())

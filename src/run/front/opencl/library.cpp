@@ -1,11 +1,17 @@
-// Math, conversions and the other pure builtins come from libclc, which is read lazily.
+// Math, conversions and the other pure builtins come from libclc, which is read lazily, and
+// from the files of compile/builtins that correct and extend it.
 #include "compile/libclc.h"
 #include "front/opencl/builtins.h"
 #include "jit/codegen/codegen.h"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Linker/Linker.h>
+
+namespace kloupe::embedded {
+extern const std::string_view pureBuiltins;
+}
 
 namespace kloupe::engine {
 
@@ -67,10 +73,50 @@ void keepWithinTables(Function &function) {
   }
 }
 
-void linkMissing(Module &module) {
-  if (Linker::linkModules(module, compile::loadLibclc(libraryName, module.getContext()),
-                          Linker::LinkOnlyNeeded))
-    fail("cannot link libclc's {}", libraryPath());
+/// The one instruction that a builtin is, if it is so simple.
+Intrinsic::ID intrinsicFor(StringRef name, const Type *type, bool isUnsigned) {
+  if (type->isIntOrIntVectorTy())
+    return StringSwitch<Intrinsic::ID>(name)
+        .Case("min", isUnsigned ? Intrinsic::umin : Intrinsic::smin)
+        .Case("max", isUnsigned ? Intrinsic::umax : Intrinsic::smax)
+        .Case("popcount", Intrinsic::ctpop)
+        .Default(Intrinsic::not_intrinsic);
+  return StringSwitch<Intrinsic::ID>(name)
+      .Cases({"sqrt", "native_sqrt"}, Intrinsic::sqrt)
+      .Case("fabs", Intrinsic::fabs)
+      .Case("floor", Intrinsic::floor)
+      .Case("ceil", Intrinsic::ceil)
+      .Case("trunc", Intrinsic::trunc)
+      .Case("rint", Intrinsic::rint)
+      .Case("copysign", Intrinsic::copysign)
+      .Case("fmin", Intrinsic::minimumnum)
+      .Case("fmax", Intrinsic::maximumnum)
+      .Default(Intrinsic::not_intrinsic);
+}
+
+/// Opening libclc takes longer than compiling a small kernel, and many need no more than these.
+void defineIfSimple(Function &function) {
+  const std::string signature = demangle(function.getName());
+  const auto [name, parameters] = StringRef(signature).split('(');
+  Type *type = function.getReturnType();
+  const Intrinsic::ID intrinsic = intrinsicFor(name, type, parameters.contains("unsigned"));
+  if (intrinsic == Intrinsic::not_intrinsic ||
+      Intrinsic::getType(function.getContext(), intrinsic, type) != function.getFunctionType())
+    return;
+  Builder builder(BasicBlock::Create(function.getContext(), "", &function));
+  builder.CreateRet(builder.CreateIntrinsic(
+      type, intrinsic, SmallVector<Value *>(make_pointer_range(function.args()))));
+}
+
+void linkOwnBuiltins(Module &module) {
+  std::unique_ptr<Module> library =
+      cantFail(getLazyBitcodeModule({embedded::pureBuiltins, "builtins"}, module.getContext()));
+  library->setTargetTriple(module.getTargetTriple());
+  library->setDataLayout(module.getDataLayout());
+  if (NamedMDNode *flags = library->getModuleFlagsMetadata())
+    flags->clearOperands();
+  if (Linker::linkModules(module, std::move(library), Linker::LinkOnlyNeeded))
+    fail("cannot link kloupe's own builtins");
 }
 
 } // namespace
@@ -78,8 +124,13 @@ void linkMissing(Module &module) {
 std::string libraryPath() { return compile::libclcPath(libraryName); }
 
 void linkLibrary(Module &module) {
+  for (Function &function : module)
+    if (isMissingBuiltin(function))
+      defineIfSimple(function);
   if (any_of(module, isMissingBuiltin))
-    linkMissing(module);
+    linkOwnBuiltins(module);
+  if (any_of(module, isMissingBuiltin))
+    compile::linkLibclc(module, libraryName);
   for (Function &function : module) {
     if (isMissingBuiltin(function))
       throw Unsupported(

@@ -16,6 +16,9 @@ const std::vector<std::string> ownExtensions = {
     "__opencl_c_generic_address_space", "__opencl_c_program_scope_global_variables",
     "__opencl_c_atomic_order_acq_rel", "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_device", "__opencl_c_atomic_scope_all_devices", "__opencl_c_subgroups",
+    "cl_amd_media_ops", "cl_amd_media_ops2", "cl_khr_integer_dot_product",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
     // Kernels that use these two compile, so that they can be refused by name.
     "__opencl_c_pipes", "__opencl_c_device_enqueue", "__opencl_c_work_group_collective_functions"};
 

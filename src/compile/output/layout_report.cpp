@@ -1,4 +1,4 @@
-#include "cli/compiling/layout_report.h"
+#include "compile/output/layout_report.h"
 
 #include "render/text_table.h"
 #include "support/terminal.h"
@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-namespace kloupe::cli {
+namespace kloupe::compile {
 namespace {
 
-using namespace compile::layout;
+using namespace layout;
 using render::TextTable;
 
 constexpr auto right = TextTable::Align::Right;
@@ -244,4 +244,4 @@ void writeLayoutJson(render::Json &json, const Types &device, const Comparison &
   });
 }
 
-} // namespace kloupe::cli
+} // namespace kloupe::compile

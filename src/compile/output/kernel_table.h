@@ -4,7 +4,7 @@
 #include "model/module.h"
 #include "render/json.h"
 
-namespace kloupe::cli {
+namespace kloupe::compile {
 
 struct KernelRow {
   std::string kernel;
@@ -21,4 +21,4 @@ void writeKernelCsv(Output &output, const std::vector<KernelRow> &rows);
 /// The field "kernels".
 void writeKernelJson(render::Json &json, const std::vector<KernelRow> &rows);
 
-} // namespace kloupe::cli
+} // namespace kloupe::compile

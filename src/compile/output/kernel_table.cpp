@@ -1,4 +1,4 @@
-#include "cli/compiling/kernel_table.h"
+#include "compile/output/kernel_table.h"
 
 #include "analysis/occupancy.h"
 #include "render/module_json.h"
@@ -6,7 +6,7 @@
 
 #include <map>
 
-namespace kloupe::cli {
+namespace kloupe::compile {
 namespace {
 
 using render::TextTable;
@@ -125,4 +125,4 @@ void writeKernelJson(render::Json &json, const std::vector<KernelRow> &rows) {
   });
 }
 
-} // namespace kloupe::cli
+} // namespace kloupe::compile

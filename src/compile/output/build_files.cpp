@@ -1,6 +1,5 @@
-#include "cli/compiling/build_files.h"
+#include "compile/output/build_files.h"
 
-#include "cli/messages.h"
 #include "compile/terascale.h"
 #include "formats/walk.h"
 #include "render/listing.h"
@@ -12,10 +11,8 @@
 #include <algorithm>
 #include <utility>
 
-namespace kloupe::cli {
+namespace kloupe::compile {
 namespace {
-
-using compile::TargetKind;
 
 /// A name from a file or a target ID, as a piece of a file name.
 std::string safeName(std::string_view name) {
@@ -33,8 +30,9 @@ void makeParentFolder(const std::string &path) {
     makeFolder(parent.str());
 }
 
-void visitModule(const std::string &code, const std::function<void(const model::Module &)> &visit) {
-  formats::walk(model::Part::of("the built code", Bytes::own(code)), {.diagnostics = messages()},
+void visitModule(const std::string &code, const Diagnostics &diagnostics,
+                 const std::function<void(const model::Module &)> &visit) {
+  formats::walk(model::Part::of("the built code", Bytes::own(code)), {.diagnostics = diagnostics},
                 [&](formats::Node &node) {
                   if (node.contents.module)
                     visit(*node.contents.module);
@@ -51,16 +49,17 @@ bool makesCalls(const model::Module &module, const model::Function &function) {
 
 } // namespace
 
-void visitBuiltModule(const compile::Build &build,
+void visitBuiltModule(const Build &build, const Diagnostics &diagnostics,
                       const std::function<void(const model::Module &)> &visit) {
   if (build.target.kind == TargetKind::TeraScale)
-    visit(compile::readTeraScaleObject(Bytes::own(build.binary)));
+    visit(readTeraScaleObject(Bytes::own(build.binary)));
   else if (build.target.kind != TargetKind::Spirv)
-    visitModule(build.binary.empty() ? build.code : build.binary, visit);
+    visitModule(build.binary.empty() ? build.code : build.binary, diagnostics, visit);
 }
 
 BuildFiles::BuildFiles(const std::string &input, const std::string &folder,
-                       const std::optional<std::string> &saveTemps) {
+                       const std::optional<std::string> &saveTemps, Diagnostics diagnostics)
+    : diagnostics(std::move(diagnostics)) {
   const std::string stem = input == "-" ? "stdin" : llvm::sys::path::stem(input).str();
   const std::string inFolder = folder.empty() || folder.ends_with('/') ? folder : folder + '/';
   if (!folder.empty())
@@ -90,7 +89,7 @@ std::string BuildFiles::listingPath(const std::string &target, const std::string
   return path;
 }
 
-std::vector<std::string> BuildFiles::write(const compile::Build &build) {
+std::vector<std::string> BuildFiles::write(const Build &build) {
   if (codePrefix && build.succeeded()) {
     const std::string base = *codePrefix + '.' + safeName(build.target.id()) + '.';
     put(base + std::string(build.target.extension()), build.code);
@@ -102,7 +101,7 @@ std::vector<std::string> BuildFiles::write(const compile::Build &build) {
   return std::exchange(written, {});
 }
 
-void BuildFiles::writeTemporaries(const compile::Build &build) {
+void BuildFiles::writeTemporaries(const Build &build) {
   const std::string target = build.target.id();
   const std::string base = *temporaryPrefix + '.' + safeName(target);
   if (!build.preprocessed.empty())
@@ -113,10 +112,10 @@ void BuildFiles::writeTemporaries(const compile::Build &build) {
     return;
   if (build.target.kind == TargetKind::TeraScale) {
     for (const std::string &kernel : build.kernels)
-      put(listingPath(target, kernel), compile::teraScaleListingOf(build.code, kernel));
+      put(listingPath(target, kernel), teraScaleListingOf(build.code, kernel));
   } else if (build.target.kind != TargetKind::Spirv) {
     const bool showsSass = !build.binary.empty() && findCudaTool("nvdisasm");
-    visitModule(showsSass ? build.binary : build.code,
+    visitModule(showsSass ? build.binary : build.code, diagnostics,
                 [&](const model::Module &module) { written = writeListings(module, target); });
   }
 }
@@ -125,7 +124,7 @@ std::vector<std::string> BuildFiles::writeListings(const model::Module &module,
                                                    const std::string &target) {
   const render::ListingOptions options{
       .syntax = module.isa == model::Isa::Amdgcn ? isa::Syntax::Amd : isa::Syntax::Llvm,
-      .diagnostics = messages()};
+      .diagnostics = diagnostics};
   for (const model::Function &kernel : module.functions) {
     if (!kernel.kernel || !temporaryPrefix)
       continue;
@@ -144,4 +143,4 @@ std::vector<std::string> BuildFiles::writeListings(const model::Module &module,
   return std::exchange(written, {});
 }
 
-} // namespace kloupe::cli
+} // namespace kloupe::compile

@@ -1,0 +1,1 @@
+kloupe_room(compile_output USES compile render LIBRARIES kloupe::llvm)
