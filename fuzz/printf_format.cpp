@@ -1,5 +1,5 @@
 // A kernel's printf. Up to a NUL, the input is the format; each later byte is an argument's shape.
-#include "device/print_format.h"
+#include "device/services/print_format.h"
 #include "target.h"
 
 void kloupe::fuzz::run(const Bytes &input) {

@@ -108,7 +108,7 @@ Geometry FrameView::geometry() {
 void FrameView::read(uint64_t address, std::span<uint8_t> bytes, std::span<uint8_t> unset) {
   if (execution->target().read(address, item, bytes, unset))
     return;
-  if (std::optional<engine::Allocation> nearest = execution->target().allocationOf(address))
+  if (std::optional<engine::NamedObject> nearest = execution->target().allocationOf(address))
     fail("cannot access memory at {}: '{}' has {} bytes", describe(address), nearest->name,
          nearest->size);
   fail("cannot access memory at address {:#x}", address);
@@ -121,7 +121,7 @@ void FrameView::write(uint64_t address, std::span<const uint8_t> bytes) {
 }
 
 std::string FrameView::describe(uint64_t address) {
-  std::optional<engine::Allocation> allocation = execution->target().allocationOf(address);
+  std::optional<engine::NamedObject> allocation = execution->target().allocationOf(address);
   if (!allocation)
     return {};
   auto offset = static_cast<int64_t>(address - allocation->start);
@@ -163,7 +163,7 @@ Value FrameView::extent(Value value) {
   if (!value.type->isPointer() || value.type->element->size == 0)
     return value;
   load(value, *this);
-  std::optional<engine::Allocation> allocation = execution->target().allocationOf(value.bits());
+  std::optional<engine::NamedObject> allocation = execution->target().allocationOf(value.bits());
   if (value.isUnset() || !allocation || value.bits() - allocation->start >= allocation->size)
     return value;
   uint64_t bytes = allocation->size - (value.bits() - allocation->start);

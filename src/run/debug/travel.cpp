@@ -80,7 +80,7 @@ Stop continueBack(Execution &execution, Triggers &triggers) {
 
 bool goToLastWrite(Execution &execution, unsigned item, engine::Pointer at, uint64_t size) {
   const engine::DebugTarget &target = execution.target();
-  engine::Space space = target.allocationOf(at).value_or(engine::Allocation()).space;
+  engine::Space space = target.allocationOf(at).value_or(engine::NamedObject()).space;
   Moment now = execution.event().moment;
   std::optional<Moment> found;
   Observer stores;

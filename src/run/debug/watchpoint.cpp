@@ -36,7 +36,7 @@ void Watchpoint::attach(Execution &execution, unsigned item, size_t level) {
   if (value.inMemory && !value.snapshot) {
     watched.place = value;
     // A cast can name the wrong space; the allocation cannot.
-    std::optional<engine::Allocation> allocation = execution.target().allocationOf(value.address);
+    std::optional<engine::NamedObject> allocation = execution.target().allocationOf(value.address);
     if (allocation && allocation->space != engine::Space::Private)
       watched.lifetime = allocation->space == engine::Space::Local ? Space::Local : Space::Global;
   }

@@ -1,1 +1,1 @@
-kloupe_room(device USES kernel engine LIBRARIES Threads::Threads)
+kloupe_room(device USES kernel LIBRARIES Threads::Threads)

@@ -48,6 +48,9 @@ std::optional<std::string> mismatch(const Argument &argument, const Parameter &p
   const auto *image = std::get_if<ImageArgument>(&argument);
   switch (parameter.kind) {
   case Kind::Value: {
+    if (parameter.mayBeAddress && (std::holds_alternative<BufferArgument>(argument) ||
+                                   std::holds_alternative<NullArgument>(argument)))
+      return std::nullopt;
     const bool threeLanes = parameter.element && parameter.baseType.ends_with('3');
     return unless(value && (value->bytes.size() == parameter.size ||
                             (threeLanes && value->bytes.size() == parameter.size / 4 * 3)),

@@ -1,7 +1,7 @@
 // Whether a launch's arguments fit a kernel's parameters.
 #pragma once
 
-#include "engine/engine.h"
+#include "kernel/signature.h"
 
 namespace kloupe::engine {
 

@@ -1,8 +1,7 @@
 // No exception can pass through generated code, so each of these is noexcept.
 #include "device/entry_points.h"
 
-#include "device/worker.h"
-#include "engine/debug_target.h"
+#include "device/services/services.h"
 
 namespace kloupe::engine {
 namespace {
@@ -11,54 +10,54 @@ using abi::Context;
 using abi::Object;
 
 const Object *lookUp(Context *context, uint64_t address) noexcept {
-  return &context->worker->locate(address).object;
+  return &context->group->locate(address).object;
 }
 
 /// A size of zero means that the address was unset, which has been reported.
 void badAccess(Context *context, uint32_t site, const Object *object, int64_t offset, uint64_t size,
                int64_t windowStart, uint64_t windowSize) noexcept {
-  Worker &worker = *context->worker;
-  const bool writes = isStore(worker.info.sites[site].operation);
+  Group &group = *context->group;
+  const bool writes = isStore(group.info.sites[site].operation);
   if (size != 0)
-    worker.reportBadAccess(site,
-                           {worker.idOf(*object), offset, size, writes, windowStart, windowSize});
+    group.reporter.badAccess(
+        site, {*object, offset, size, writes, group.isRetired(*object), windowStart, windowSize});
 }
 
 void unsetUse(Context *context, uint32_t site, uint32_t origin) noexcept {
-  context->worker->reportUnset(site, origin);
+  context->group->reporter.unsetUse(site, origin);
 }
 
 void raceRead(Context *context, uint32_t site, const Object *object, uint64_t offset,
               uint64_t size) noexcept {
-  context->worker->races.read(site, *object, offset, size);
+  context->group->races.read(site, *object, offset, size);
 }
 
 void raceWrite(Context *context, uint32_t site, const Object *object, uint64_t offset,
                uint64_t size, uint32_t keepsValue) noexcept {
-  context->worker->races.write(site, *object, offset, size, keepsValue != 0);
+  context->group->races.write(site, *object, offset, size, keepsValue != 0);
 }
 
 void raceAtomic(Context *context, uint32_t site, const Object *object, uint64_t offset,
-                uint64_t size) noexcept {
-  context->worker->races.atomic(site, *object, offset, size);
+                uint64_t size, uint32_t replaces) noexcept {
+  context->group->races.atomic(site, *object, offset, size, replaces != 0);
 }
 
 void noteRead(Context *context, uint32_t site, const Object *object, uint64_t offset,
               uint64_t size) noexcept {
-  context->worker->noteRead(site, {*object, offset}, size);
+  context->group->noteRead(site, {*object, offset}, size);
 }
 
-void noteWrite(Context *context, const Object *object, uint64_t offset, uint64_t size) noexcept {
-  context->worker->noteWrite({*object, offset}, size);
+void noteWrite(Context *context, uint32_t site, const Object *object, uint64_t offset,
+               uint64_t size) noexcept {
+  context->group->noteWrite(site, {*object, offset}, size);
 }
 
-void service(Context *context, uint32_t site) noexcept { context->worker->service(site); }
+void service(Context *context, uint32_t site) noexcept { serve(*context->group, site); }
 
 void resumed(Context *context) noexcept {
-  const Worker &worker = *context->worker;
-  if (worker.events->itemResumed && context->states[context->item] != abi::itemFinished &&
-      !worker.isStopped())
-    worker.events->itemResumed(context->item);
+  const Group &group = *context->group;
+  if (group.reporter.events->itemResumed && !group.isFinished(context->item) && !group.isStopped())
+    group.reporter.events->itemResumed(context->item);
 }
 
 template <typename Function>

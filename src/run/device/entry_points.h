@@ -1,9 +1,12 @@
 // The functions that generated code calls.
 #pragma once
 
-#include "jit/codegen/codegen.h"
+#include <string>
+#include <vector>
 
 namespace kloupe::engine {
+
+using Symbols = std::vector<std::pair<std::string, void *>>;
 
 /// Each name of abi::entry, with its address.
 Symbols entryPoints();

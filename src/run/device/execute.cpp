@@ -1,6 +1,6 @@
 #include "device/execute.h"
 
-#include "device/worker.h"
+#include "device/scheduler.h"
 
 #include <chrono>
 #include <condition_variable>
@@ -28,26 +28,26 @@ unsigned availableCores() {
 
 /// Whether one group can change what another does, without a race being found.
 bool groupsMayInteract(const Binding &binding) {
+  const auto isReadAndChanged = [](const Usage &usage) { return usage.read && usage.changed(); };
   return !binding.kernel.variant.races &&
-         std::ranges::any_of(binding.storages, [](const Storage &storage) {
-           return storage.usage.read && storage.usage.changed();
-         });
+         (isReadAndChanged(binding.kernel.info.computedUsage[static_cast<size_t>(Space::Global)]) ||
+          std::ranges::any_of(binding.storages, isReadAndChanged, &Storage::usage));
 }
 
 class Attempt {
 public:
-  Attempt(Binding &binding, const RunOptions &settings, uint64_t groupCount, unsigned threads,
-          Clock::time_point began)
-      : options(settings), groups(groupCount), start(began) {
+  Attempt(Binding &binding, uint64_t clusterCount, unsigned threads, Clock::time_point began)
+      : options(binding.options), clusters(clusterCount), clusterSize(binding.geometry.clusterSize),
+        start(began) {
     const bool findingsNeedOrder = threads > 1 && groupsMayInteract(binding);
     for (unsigned thread = 0; thread < threads; ++thread) {
-      workers.push_back(std::make_unique<Worker>(binding, options, threads == 1));
-      workers.back()->findingsNeedOrder = findingsNeedOrder;
+      workers.push_back(std::make_unique<Scheduler>(binding, threads == 1));
+      workers.back()->reporter.findingsNeedOrder = findingsNeedOrder;
     }
     // Groups that may take long are handed out singly.
     if (!binding.kernel.info.mayRunLong)
       batch = std::clamp<uint64_t>(smallLaunch / binding.geometry.groupSize, 1,
-                                   groups / threads / 8 + 1);
+                                   clusters / threads / 8 + 1);
   }
 
   /// False if it must be done again on one thread.
@@ -57,44 +57,57 @@ public:
       work(*workers.front());
     } else {
       std::vector<std::jthread> threads;
-      for (const std::unique_ptr<Worker> &worker : workers)
+      for (const std::unique_ptr<Scheduler> &worker : workers)
         threads.emplace_back([&] { work(*worker); });
       result.outcome = watch();
     }
     if (failure)
       std::rethrow_exception(failure);
-    result.groupsDone = done;
-    if (result.outcome == Outcome::Finished &&
-        std::ranges::any_of(workers, [](const auto &worker) { return worker->mustRunAlone; }))
+    result.groupsDone = done * clusterSize;
+    if (result.outcome == Outcome::Finished && std::ranges::any_of(workers, [](const auto &worker) {
+          return worker->reporter.mustRunAlone;
+        }))
       return false;
-    gather(workers, result);
+    std::vector<Reporter *> reporters;
+    for (const std::unique_ptr<Scheduler> &worker : workers)
+      reporters.push_back(&worker->reporter);
+    Reporter::gather(reporters, result);
     return true;
   }
 
 private:
   void stopAll() {
-    for (const std::unique_ptr<Worker> &worker : workers)
-      worker->context.stop = 1;
+    for (const std::unique_ptr<Scheduler> &worker : workers)
+      worker->stop();
   }
 
-  void runGroups(Worker &worker) {
-    for (uint64_t first = next.fetch_add(batch); first < groups; first = next.fetch_add(batch)) {
-      const uint64_t end = std::min(groups, first + batch);
-      for (uint64_t index = first; index < end; ++index)
-        if (!worker.runGroup(options.groups.empty() ? index : options.groups[index]))
-          return;
-      done += end - first;
-    }
+  void runGroups(Scheduler &worker) {
+    uint64_t index = 0;
+    uint64_t end = 0;
+    uint64_t uncounted = 0;
+    worker.run(
+        [&]() -> std::optional<uint64_t> {
+          if (index == end) {
+            done += std::exchange(uncounted, 0);
+            index = next.fetch_add(batch);
+            end = std::min(clusters, index + batch);
+          }
+          if (index >= clusters)
+            return std::nullopt;
+          return options.groups.empty() ? index++ : options.groups[index++];
+        },
+        [&] { ++uncounted; });
+    done += uncounted;
   }
 
-  void work(Worker &worker) {
+  void work(Scheduler &worker) {
     std::exception_ptr thrown;
     try {
       runGroups(worker);
     } catch (...) {
       thrown = std::current_exception();
     }
-    if (thrown || worker.mustRunAlone)
+    if (thrown || worker.reporter.mustRunAlone)
       stopAll();
     const std::lock_guard lock(mutex);
     failure = failure ? failure : thrown;
@@ -115,17 +128,18 @@ private:
       }
       if (options.progress && now - lastProgress >= progressInterval) {
         lastProgress = now;
-        options.progress(done, groups);
+        options.progress(done * clusterSize, clusters * clusterSize);
       }
     }
     return Outcome::Finished;
   }
 
   const RunOptions &options;
-  const uint64_t groups;
+  const uint64_t clusters;
+  const uint64_t clusterSize;
   const Clock::time_point start;
   uint64_t batch = 1;
-  std::vector<std::unique_ptr<Worker>> workers;
+  std::vector<std::unique_ptr<Scheduler>> workers;
   std::atomic<uint64_t> next = 0;
   std::atomic<uint64_t> done = 0;
   std::mutex mutex;
@@ -134,58 +148,62 @@ private:
   std::exception_ptr failure;
 };
 
-/// The bytes that a launch may change, as they were before it.
-class Backup {
-public:
-  explicit Backup(const Binding &binding) {
-    for (const Storage &storage : binding.storages)
-      if (storage.usage.changed())
-        copies.emplace_back(storage.bytes.data(),
-                            std::vector(storage.bytes.begin(), storage.bytes.end()));
+void listAccesses(const Binding &binding, Result &result) {
+  const Explainer explainer(binding);
+  const auto stackOf = [&](uint32_t site) {
+    return site == 0 ? CallStack() : explainer.stackOf(binding.kernel.info.sites[site].place);
+  };
+  for (const Storage &storage : binding.storages) {
+    const auto ranges = [&](Storage::Touch how) {
+      return rangesOf(storage.touches.bytes(), how, how);
+    };
+    if (storage.memory && binding.options.trackReads)
+      result.read.push_back(ranges(Storage::ReadFirst));
+    else if (storage.allocation->address != 0 && (storage.firstReader || storage.firstWriter))
+      result.accessed.push_back({storage.allocation->address, ranges(Storage::Read),
+                                 ranges(Storage::Written), ranges(Storage::Updated),
+                                 stackOf(storage.firstReader), stackOf(storage.firstWriter)});
   }
-  void restore() const {
-    for (const auto &[place, bytes] : copies)
-      std::ranges::copy(bytes, place);
-  }
-
-private:
-  std::vector<std::pair<uint8_t *, std::vector<uint8_t>>> copies;
-};
+}
 
 } // namespace
 
-Result execute(ProgramState &program, const Kernel &kernel, launch::Launch &launch,
+Result execute(const LoadedProgram &program, const Kernel &kernel, launch::Launch &launch,
                const Geometry &geometry, const RunOptions &options) {
   const Clock::time_point start = Clock::now();
   if (!std::ranges::is_sorted(options.groups) ||
       (!options.groups.empty() && options.groups.back() >= geometry.groups))
     fail("the groups to run must be in order and below {}", geometry.groups);
+  if (!options.groups.empty() && geometry.clusterSize > 1)
+    throw Unsupported("the engine does not support running only some blocks of a cluster launch");
   Result result{.localSize = geometry.local};
   result.groups = options.groups.empty() ? geometry.groups : options.groups.size();
   const bool isSmall = !kernel.info.mayRunLong && result.groups * geometry.groupSize <= smallLaunch;
 
+  const uint64_t clusters = result.groups / geometry.clusterSize;
   const double items = static_cast<double>(result.groups) * geometry.groupSize;
   const bool wasBrief = kernel.secondsPerItem && *kernel.secondsPerItem * items < briefSeconds;
   unsigned threads = options.threads != 0  ? options.threads
                      : isSmall || wasBrief ? 1
                                            : availableCores();
-  if (kernel.info.prints || kernel.info.dependsOnOrder || options.trackReads)
+  if (kernel.info.prints || kernel.info.dependsOnOrder || kernel.info.waitsForGroups ||
+      kernel.info.freesMemory || options.trackReads || options.trackAccesses)
     threads = 1;
-  for (threads = std::clamp<uint64_t>(result.groups, 1, threads);; threads = 1) {
+  for (threads = std::clamp<uint64_t>(clusters, 1, threads);; threads = 1) {
     Binding binding(program, kernel, launch, geometry, options);
-    threads = std::min<uint64_t>(threads, binding.footprint.mostThreads);
-    std::optional<Backup> backup;
+    threads = std::clamp<uint64_t>(binding.footprint.mostGroups / geometry.clusterSize, 1, threads);
+    if (kernel.variant.races && binding.synchrony.releasesBeyondGroup)
+      threads = 1;
     if (threads > 1 && (kernel.variant.races || groupsMayInteract(binding)))
-      backup.emplace(binding);
+      binding.backUp();
     const Clock::time_point bound = Clock::now();
-    if (!Attempt(binding, options, result.groups, threads, start).run(isSmall, result)) {
-      backup->restore();
+    if (!Attempt(binding, clusters, threads, start).run(isSmall, result)) {
+      binding.restore();
       continue;
     }
     kernel.secondsPerItem = Seconds(Clock::now() - bound).count() / std::max(items, 1.0);
     binding.updateWrittenRanges();
-    if (options.trackReads)
-      result.read = binding.readRanges();
+    listAccesses(binding, result);
     result.kernelSeconds = Seconds(Clock::now() - start).count();
     return result;
   }

@@ -10,7 +10,7 @@
 
 namespace kloupe::engine {
 
-Result execute(ProgramState &program, const Kernel &kernel, launch::Launch &launch,
+Result execute(const LoadedProgram &program, const Kernel &kernel, launch::Launch &launch,
                const Geometry &geometry, const RunOptions &options);
 
 } // namespace kloupe::engine

@@ -25,8 +25,7 @@ std::string describeSide(const Site &site, const RaceAccess &access, const WorkI
   const char *verb = access.writes ? "writes" : "reads";
   if (site.operation == Operation::AsyncCopy)
     return fmt::format("`{}` {}", site.builtin, verb);
-  return fmt::format("work-item {} {}{}", item.describe(),
-                     isAtomic(site.operation) ? "atomically " : "", verb);
+  return fmt::format("{} {}{}", item.name(), isAtomic(site.operation) ? "atomically " : "", verb);
 }
 
 } // namespace
@@ -49,7 +48,10 @@ void Explainer::unsetUse(Finding &finding, const Site &site, uint32_t origin) co
   if (variable.kind == Variable::Kind::Result)
     note = fmt::format("`{}` can end without returning a value", variable.name);
   else if (variable.space == Space::Local)
-    note = fmt::format("no work-item of the group had written this part of `{}`", variable.name);
+    note = fmt::format("no {} had written this part of `{}`",
+                       binding.geometry.terms == findings::Terms::Cuda ? "thread of the block"
+                                                                       : "work-item of the group",
+                       variable.name);
   else if (variable.kind == Variable::Kind::Pointee)
     note =
         fmt::format("neither the host nor a kernel had written this part of `{}`", variable.name);
@@ -57,53 +59,81 @@ void Explainer::unsetUse(Finding &finding, const Site &site, uint32_t origin) co
   finding.related = {std::move(note), stackOf(variable.place)};
 }
 
-void Explainer::race(Finding &finding, uint32_t object, uint64_t offset, uint64_t size,
-                     const RaceAccess &here, const RaceAccess &there) const {
+void Explainer::race(Finding &finding, const abi::Object &object, const Race &race) const {
+  const RaceAccess &here = race.first;
+  const RaceAccess &there = race.second;
+  const uint64_t offset = race.offset;
   const Site &otherSite = info.sites[there.site];
   const WorkItem other = binding.geometry.workItem(there.group, there.item);
   finding.workItem = binding.geometry.workItem(here.group, here.item);
   const auto at = static_cast<int64_t>(offset);
-  const launch::Image *image = binding.details[object].image;
+  const launch::Image *image = object.detail->image;
   const std::string target =
       image ? fmt::format("pixel ({}, {}) of `{}`", offset % image->rowPitch() / image->pixelSize(),
                           offset / image->rowPitch() % image->height, nameOf(object))
-            : spell(whole(object, at), at, size);
+            : spell(whole(object, at), at, race.size);
   const std::string second = describeSide(otherSite, there, other);
   finding.message =
       fmt::format("{} {}, and {} it", describeSide(info.sites[here.site], here, finding.workItem),
                   target, second);
   finding.related = {second + " it here", stackOf(otherSite.place), other};
+  finding.memoryAddress = object.address + offset;
+  hintAtRace(finding, object, race);
+}
 
-  if (otherSite.operation == Operation::Read && info.sites[here.site].builtin.ends_with("cmpxchg"))
-    finding.hints.emplace_back("a plain read races with an atomic; to start a compare-and-swap "
-                               "loop, guess the value or take it from atomic_or(p, 0)");
-  else if (here.group != there.group)
-    finding.hints.emplace_back("they are in different work-groups, which no barrier orders");
-  else if (otherSite.operation == Operation::AsyncCopy)
-    finding.hints.emplace_back(
-        "a copy needs a barrier after earlier accesses, and wait_group_events before later ones");
-  else
-    finding.hints.push_back(fmt::format("no barrier with CLK_{}_MEM_FENCE stands between them",
-                                        image ? "IMAGE"
-                                        : binding.objects[object].space == Space::Local
-                                            ? "LOCAL"
-                                            : "GLOBAL"));
+void Explainer::hintAtRace(Finding &finding, const abi::Object &object, const Race &race) const {
+  const Site &site = info.sites[race.first.site];
+  const Site &otherSite = info.sites[race.second.site];
+  const bool isCuda = binding.geometry.terms == findings::Terms::Cuda;
+  const char *flag = object.fence == fence::image   ? "CLK_IMAGE_MEM_FENCE"
+                     : object.fence == fence::local ? "CLK_LOCAL_MEM_FENCE"
+                                                    : "CLK_GLOBAL_MEM_FENCE";
+  std::string hint;
+  if (otherSite.operation == Operation::Read && site.compares) {
+    hint = "this is likely harmless, if the read only starts a compare-and-swap loop; but a plain "
+           "read races with an atomic, so guess the value or take it from ";
+    hint += isCuda ? "atomicOr(p, 0)" : "atomic_or(p, 0)";
+  } else if (isAtomic(site.operation) && isAtomic(otherSite.operation)) {
+    hint = "both are atomic, but the scope of one leaves the other out";
+  } else if (race.first.group != race.second.group) {
+    hint = fmt::format("they are in different {}, which no barrier orders",
+                       isCuda ? "blocks" : "work-groups");
+  } else if (otherSite.operation == Operation::AsyncCopy) {
+    hint = "a copy needs a barrier after earlier accesses, and wait_group_events before later ones";
+  } else if (race.barrier) {
+    finding.cause = info.places[race.barrier->place].frame;
+    hint = fmt::format("the barrier between them, at {}:{}, lacks {}", finding.cause->file,
+                       finding.cause->line, flag);
+  } else if (isCuda) {
+    hint = race.first.item / 32 == race.second.item / 32
+               ? "they are in one warp, whose threads need not run in step; no __syncwarp() or "
+                 "__syncthreads() stands between them"
+               : "no __syncthreads() stands between them";
+  } else {
+    hint = info.lanes > 1 ? "no barrier stands between them"
+                          : fmt::format("no barrier with {} stands between them", flag);
+  }
+  finding.hints.push_back(std::move(hint));
 }
 
 void Explainer::divergence(Finding &finding, abi::ItemState state, uint64_t together,
                            uint64_t items, const WorkItem &other, abi::ItemState otherState) const {
   const Site &site = info.sites[static_cast<uint32_t>(state)];
-  finding.message = fmt::format("only {} of the {} work-items of the {} reach this `{}`", together,
-                                items, site.subGroup ? "sub-group" : "group", site.builtin);
+  const char *whom = other.terms == findings::Terms::Cuda ? "threads of the block"
+                     : info.lanes > 1                     ? "waves of the group"
+                     : site.party == Party::Group         ? "work-items of the group"
+                                                          : "work-items of the sub-group";
+  finding.message =
+      fmt::format("only {} of the {} {} reach this `{}`", together, items, whom, site.builtin);
   if (otherState == abi::itemFinished) {
-    finding.message += fmt::format("; work-item {} has finished", other.describe());
+    finding.message += fmt::format("; {} has finished", other.name());
     return;
   }
   const Site &otherSite = info.sites[static_cast<uint32_t>(otherState)];
   const bool sameSite = &otherSite == &site;
   if (sameSite)
     finding.message += " in the same iteration";
-  finding.related = {fmt::format("work-item {} waits here{}", other.describe(),
+  finding.related = {fmt::format("{} waits here{}", other.name(),
                                  sameSite ? ", in another iteration of a loop around it" : ""),
                      stackOf(otherSite.place), other};
 }

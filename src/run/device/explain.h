@@ -2,14 +2,16 @@
 #pragma once
 
 #include "device/binding.h"
+#include "device/races/races.h"
 
 namespace kloupe::engine {
 
 struct BadAccess {
-  uint32_t object = 0;
+  const abi::Object &object;
   int64_t offset = 0;
   uint64_t size = 0;
   bool writes = false;
+  bool isRetired = false;
   /// The array inside the object that the access left, if it left one.
   int64_t windowStart = 0;
   uint64_t windowSize = UINT64_MAX;
@@ -23,16 +25,19 @@ public:
 
   CallStack stackOf(uint32_t place) const;
   /// As the source has it, or a description if it has none.
-  std::string nameOf(uint32_t object) const;
+  std::string nameOf(const abi::Object &object) const;
+  /// The innermost element or member that holds this byte.
+  std::string spellElement(const abi::Object &object, uint64_t offset) const;
   FindingKind kindOf(const BadAccess &access) const;
 
   // Each fills in the message, the hints and the related place.
   void badAccess(Finding &finding, const Site &site, const BadAccess &access) const;
-  void writeOnlyRead(Finding &finding, const Site &site, uint32_t object, uint64_t offset,
+  /// A read of a write-only buffer, or a write to a read-only one.
+  void againstAccess(Finding &finding, const Site &site, const abi::Object &object, uint64_t offset,
                      uint64_t size) const;
   void unsetUse(Finding &finding, const Site &site, uint32_t origin) const;
-  void race(Finding &finding, uint32_t object, uint64_t offset, uint64_t size,
-            const RaceAccess &here, const RaceAccess &there) const;
+  /// The finding is at the race's first access.
+  void race(Finding &finding, const abi::Object &object, const Race &race) const;
   void divergence(Finding &finding, abi::ItemState state, uint64_t together, uint64_t items,
                   const WorkItem &other, abi::ItemState otherState) const;
 
@@ -46,7 +51,7 @@ private:
     bool isBuffer = false;
   };
 
-  Part whole(uint32_t object, int64_t offset) const;
+  Part whole(const abi::Object &object, int64_t offset) const;
   uint32_t elementOf(const Part &part) const;
   std::optional<Part> child(const Part &part, int64_t offset) const;
   /// The smallest part that holds the bytes; with `arraysOnly`, the array that is just those bytes.
@@ -54,6 +59,7 @@ private:
   std::string spell(const Part &within, int64_t offset, uint64_t size) const;
   std::string contents(const Part &part) const;
   void outOfBounds(Finding &finding, const std::string &verb, const BadAccess &access) const;
+  void hintAtRace(Finding &finding, const abi::Object &object, const Race &race) const;
   void hintAtLayout(Finding &finding, const Part &buffer, const BadAccess &access) const;
 
   const Binding &binding;

@@ -60,26 +60,38 @@ uint64_t hostSize(const KernelInfo &info, uint32_t wanted, bool packed) {
 
 } // namespace
 
-std::string Explainer::nameOf(uint32_t object) const {
-  const Variable &variable = info.variables[binding.objects[object].variable];
-  if (object >= info.objects.size())
-    return fmt::format("(shared memory at {:#x})", binding.objects[object].address);
+std::string Explainer::nameOf(const abi::Object &object) const {
+  const Variable &variable = info.variables[object.variable];
   if (variable.kind == Variable::Kind::Result)
     return fmt::format("(result of {})", variable.name);
   if (!variable.name.empty())
     return variable.name;
-  return info.objects[object].space == Space::Constant ? "(literal)" : "(temporary)";
+  const Storage *storage = object.detail->storage;
+  if (storage && !storage->allocation->name.empty())
+    return storage->allocation->name;
+  if (storage && object.space == Space::Global)
+    return fmt::format("({} at {:#x})",
+                       binding.geometry.terms == findings::Terms::Cuda ? "allocation"
+                                                                       : "shared memory",
+                       object.address);
+  return object.space == Space::Constant ? "(literal)" : "(temporary)";
 }
 
-Explainer::Part Explainer::whole(uint32_t object, int64_t offset) const {
-  const Variable &variable = info.variables[binding.objects[object].variable];
-  Part part{nameOf(object), variable.type, 0, binding.details[object].size,
+Explainer::Part Explainer::whole(const abi::Object &object, int64_t offset) const {
+  const Variable &variable = info.variables[object.variable];
+  Part part{nameOf(object), variable.type, 0, object.detail->size,
             variable.kind == Variable::Kind::Pointee || variable.type == 0};
-  if (const uint64_t period = object < info.objects.size() ? info.objects[object].period : 0) {
+  if (const uint64_t period = object.detail->period) {
     part.start = static_cast<int64_t>(floorDivide(offset, period) * period);
     part.size = period;
   }
   return part;
+}
+
+std::string Explainer::spellElement(const abi::Object &object, uint64_t offset) const {
+  const auto at = static_cast<int64_t>(offset);
+  const Part part = narrowest(whole(object, at), at, 1);
+  return fmt::format("`{}`", part.path);
 }
 
 uint32_t Explainer::elementOf(const Part &part) const {
@@ -121,6 +133,9 @@ Explainer::Part Explainer::narrowest(Part part, int64_t offset, uint64_t size,
 
 /// "`a[3].x`", or "`a[60]` to `a[63]`".
 std::string Explainer::spell(const Part &within, int64_t offset, uint64_t size) const {
+  // Without a type, a subscript would be taken for one of the source's.
+  if (within.type == 0 && (binding.geometry.terms == findings::Terms::Cuda || info.lanes > 1))
+    return fmt::format("{} at byte {} of `{}`", counted(size, "byte"), offset, within.path);
   const Part part = narrowest(within, offset, size);
   const TypeInfo &type = info.types[part.type];
   const bool isAllLanes =
@@ -150,7 +165,7 @@ void Explainer::hintAtLayout(Finding &finding, const Part &buffer, const BadAcce
   if (element.size <= 1 || access.offset < 0)
     return;
   const uint64_t index = access.offset / element.size;
-  if (binding.objects[access.object].space == Space::Local) {
+  if (access.object.space == Space::Local) {
     if (index < buffer.size && buffer.size <= binding.geometry.groupSize)
       finding.hints.push_back(
           fmt::format("the size of local memory is given in bytes: {} {} take {}", buffer.size,
@@ -170,13 +185,14 @@ void Explainer::hintAtLayout(Finding &finding, const Part &buffer, const BadAcce
 }
 
 FindingKind Explainer::kindOf(const BadAccess &access) const {
-  const abi::Object &object = binding.objects[access.object];
+  const abi::Object &object = access.object;
   if (object.address == 0)
     return FindingKind::NullAccess;
-  if (access.leftWindow() ||
-      !holds(0, binding.details[access.object].size, access.offset, access.size))
+  if (access.isRetired)
+    return FindingKind::UseAfterFree;
+  if (access.leftWindow() || !holds(0, access.object.detail->size, access.offset, access.size))
     return access.writes ? FindingKind::OutOfBoundsWrite : FindingKind::OutOfBoundsRead;
-  if (access.writes && binding.details[access.object].storage &&
+  if (access.writes && access.object.detail->storage &&
       (object.writableSize == 0 || object.space == Space::Constant))
     return FindingKind::ReadOnlyWrite;
   return FindingKind::Misaligned;
@@ -205,9 +221,21 @@ void Explainer::badAccess(Finding &finding, const Site &site, const BadAccess &a
   const std::string verb = verbOf(site, access.writes);
   const Part object = whole(access.object, access.offset);
   const auto target = [&] { return spell(object, access.offset, access.size); };
+  finding.memoryAddress = access.object.address + access.offset;
+  if (const Storage *storage = access.object.detail->storage)
+    finding.hints = storage->allocation->history;
   switch (finding.kind) {
+  case FindingKind::UseAfterFree:
+    if (access.object.space != Space::Private) {
+      finding.message = fmt::format("{} {}, which has been freed", verb, target());
+      return;
+    }
+    finding.message = fmt::format("{} {}, whose function has returned", verb, target());
+    if (const uint32_t place = info.variables[access.object.variable].place)
+      finding.related = {fmt::format("`{}` is declared here", object.path), stackOf(place)};
+    return;
   case FindingKind::NullAccess:
-    if (access.object != 0)
+    if (access.object.detail != binding.objects.front().detail)
       finding.message = fmt::format("{} {}, and `{}` is null", verb, target(), object.path);
     else if (static_cast<uint64_t>(access.offset) + nullReach < 2 * nullReach)
       finding.message = fmt::format("{} through a null pointer, at offset {}", verb, access.offset);
@@ -218,9 +246,8 @@ void Explainer::badAccess(Finding &finding, const Site &site, const BadAccess &a
     return;
   case FindingKind::ReadOnlyWrite:
     finding.message = fmt::format("{} {}, and `{}` {}", verb, target(), object.path,
-                                  binding.objects[access.object].space == Space::Constant
-                                      ? "is constant memory"
-                                      : "was created read-only");
+                                  access.object.space == Space::Constant ? "is constant memory"
+                                                                         : "was created read-only");
     return;
   case FindingKind::Misaligned:
     finding.message = fmt::format("{} {} at byte {} of `{}`, which is not a multiple of {}", verb,
@@ -232,11 +259,12 @@ void Explainer::badAccess(Finding &finding, const Site &site, const BadAccess &a
   }
 }
 
-void Explainer::writeOnlyRead(Finding &finding, const Site &site, uint32_t object, uint64_t offset,
-                              uint64_t size) const {
+void Explainer::againstAccess(Finding &finding, const Site &site, const abi::Object &object,
+                              uint64_t offset, uint64_t size) const {
   const auto at = static_cast<int64_t>(offset);
-  finding.message = fmt::format("{} {}, and `{}` was created write-only", verbOf(site, false),
-                                spell(whole(object, at), at, size), nameOf(object));
+  finding.message = fmt::format("{} {}, and `{}` was created {}-only",
+                                verbOf(site, object.readOnly), spell(whole(object, at), at, size),
+                                nameOf(object), object.readOnly ? "read" : "write");
 }
 
 } // namespace kloupe::engine

@@ -7,7 +7,8 @@ namespace kloupe::engine {
 
 class Binding;
 
-/// Leaves room for the last word of origins, and keeps the next object aligned.
+/// Leaves room for the last word of origins or for Object::retired, and keeps the next object
+/// aligned.
 constexpr uint64_t padded(uint64_t size) { return (size + 4 + 15) / 16 * 16; }
 
 struct Footprint {
@@ -20,8 +21,8 @@ struct Footprint {
   uint64_t frameBytes = 0; ///< One plane of a work-item's frame.
   /// One for each work-item of a group, or one for all if they never wait for each other.
   uint64_t frames = 1;
-  /// Memory allows no more.
-  uint64_t mostThreads = 1;
+  /// Memory allows no more to be resident.
+  uint64_t mostGroups = 1;
 };
 
 } // namespace kloupe::engine

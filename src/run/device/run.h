@@ -14,6 +14,8 @@ using findings::Finding;
 using findings::FindingKind;
 using findings::Position;
 
+class DeviceMemory;
+
 struct Checks {
   bool memory = true; ///< Every kind of finding but the two below.
   bool races = true;
@@ -28,7 +30,11 @@ struct RunOptions {
   Checks checks;
   unsigned threads = 0; ///< Zero takes one for each core.
   unsigned subGroupSize = 32;
-  bool trackReads = false; ///< Fill in Result::read.
+  bool lockStep = false;      ///< Run each warp of PTX in lock-step, whatever its target.
+  bool trackReads = false;    ///< Fill in Result::read.
+  bool trackAccesses = false; ///< Fill in Result::accessed.
+  /// Allocations that outlive the launch. Arguments, and pointers in memory, may lead into them.
+  DeviceMemory *memory = nullptr;
   double timeoutSeconds = 0;
   /// The run fails at its start if the checks' shadow memory could grow beyond this many bytes.
   uint64_t shadowLimit = UINT64_MAX;
@@ -45,14 +51,26 @@ struct RunOptions {
 
 enum class Outcome : uint8_t { Finished, TimedOut, Cancelled };
 
+/// What a launch did to one allocation of RunOptions::memory.
+struct Accessed {
+  uint64_t address = 0;
+  launch::RangeSet read;
+  launch::RangeSet written; ///< By plain stores.
+  launch::RangeSet updated; ///< By atomics.
+  CallStack reader;         ///< Where it was first read, if it was.
+  CallStack writer;
+};
+
 struct Result {
   Outcome outcome = Outcome::Finished;
   std::vector<Finding> findings; ///< In the order in which they first happened.
   std::vector<Position> positions;
   std::string printed;
-  std::vector<std::string> warnings;  ///< About the launch itself, or about a limit of the checks.
+  std::vector<std::string>
+      warnings; ///< What is doubtful but no finding, and limits that the checks met.
   std::vector<launch::RangeSet> read; ///< For each memory, the bytes read before being written.
-  launch::Size3 localSize{};          ///< The launch's own, or the one that the engine chose.
+  std::vector<Accessed> accessed;
+  launch::Size3 localSize{}; ///< The launch's own, or the one that the engine chose.
   uint64_t groups = 0;
   uint64_t groupsDone = 0;
   double compileSeconds = 0;

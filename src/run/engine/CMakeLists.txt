@@ -1,1 +1,1 @@
-kloupe_room(engine USES device front_opencl jit LIBRARIES kloupe::llvm)
+kloupe_room(engine USES device front_opencl)

@@ -1,7 +1,8 @@
 #include "engine/debug_target.h"
 
 #include "device/arguments.h"
-#include "device/worker.h"
+#include "device/scheduler.h"
+#include "engine/program_state.h"
 
 namespace kloupe::engine {
 
@@ -9,12 +10,14 @@ struct DebugTarget::State {
   RunOptions options;
   Kernel kernel;
   std::optional<Binding> binding;
-  std::unique_ptr<Worker> worker;
+  std::unique_ptr<Scheduler> scheduler;
   bool watchStores = false;
+
+  Group &group() const { return scheduler->current(); }
 
   /// Where the bytes are, if they are all in one object.
   std::optional<Location> find(Pointer at, unsigned item, uint64_t size) const {
-    const Location location = worker->locate(at);
+    const Location location = group().locate(at);
     const uint64_t extent = location.object.size;
     if (location.offset >= extent || size > extent - location.offset ||
         item >= binding->geometry.groupSize)
@@ -25,6 +28,7 @@ struct DebugTarget::State {
 
 struct DebugTarget::Checkpoint {
   std::vector<std::vector<uint8_t>> planes;
+  std::vector<decltype(RaceShadow::lists)> lists;
   Releases releases;
 };
 
@@ -42,35 +46,36 @@ std::vector<std::span<uint8_t>> changingPlanes(const Binding &binding) {
 
 DebugTarget::DebugTarget(Program &program, launch::Launch &launch, RunOptions options,
                          const DebugPass &pass)
-    : state(std::make_unique<State>(State{std::move(options)})) {
+    : state(std::make_unique<State>()) {
+  state->options = std::move(options);
   checkSize(launch);
   const Signature &signature = program.kernel(launch.kernel);
   checkArguments(launch, signature);
   const Geometry geometry(launch, signature);
   state->options.trackReads = false;
-  Variant variant = variantFor(launch, state->options);
+  Variant variant = variantFor(launch, signature, state->options);
   variant.debug = variant.noteWrites = true;
   variant.optimize = geometry.groups * geometry.groupSize > tinyLaunch;
-  state->kernel = compileKernel(*program.state, signature, variant, &pass);
-  state->binding.emplace(*program.state, state->kernel, launch, geometry, state->options);
-  state->worker = std::make_unique<Worker>(*state->binding, state->options, true);
+  state->kernel = program.frontEnd().compile(signature, variant, &pass);
+  state->binding.emplace(program.state->loaded, state->kernel, launch, geometry, state->options);
+  state->scheduler = std::make_unique<Scheduler>(*state->binding, true);
 }
 
 DebugTarget::~DebugTarget() = default;
 
 Result DebugTarget::run(const DebugEvents &events, uint64_t begin, uint64_t end) {
   const Geometry &geometry = state->binding->geometry;
-  state->worker = std::make_unique<Worker>(*state->binding, state->options, true);
-  Worker &worker = *state->worker;
-  worker.events = &events;
-  worker.watchStores = state->watchStores;
+  state->scheduler = std::make_unique<Scheduler>(*state->binding, true, &events);
+  Scheduler &scheduler = *state->scheduler;
+  scheduler.watchStores(state->watchStores);
 
   Result result{.localSize = geometry.local, .groups = geometry.groups};
-  for (uint64_t group = begin; group < std::min(end, geometry.groups) && worker.runGroup(group);
-       ++group)
-    ++result.groupsDone;
-  result.outcome = worker.isStopped() ? Outcome::Cancelled : Outcome::Finished;
-  gather({&state->worker, 1}, result);
+  uint64_t next = geometry.clusterSize == 1 ? begin : geometry.clusterOf(begin);
+  const uint64_t clusters = std::min(end, geometry.groups) / geometry.clusterSize;
+  scheduler.run([&] { return next < clusters ? std::optional(next++) : std::nullopt; },
+                [&] { result.groupsDone += geometry.clusterSize; });
+  result.outcome = scheduler.isStopped() ? Outcome::Cancelled : Outcome::Finished;
+  Reporter::gather(std::array{&scheduler.reporter}, result);
   state->binding->updateWrittenRanges();
   return result;
 }
@@ -79,6 +84,9 @@ std::shared_ptr<const DebugTarget::Checkpoint> DebugTarget::save() const {
   auto checkpoint = std::make_shared<Checkpoint>();
   for (const std::span<uint8_t> plane : changingPlanes(*state->binding))
     checkpoint->planes.emplace_back(plane.begin(), plane.end());
+  for (const Storage &storage : state->binding->storages)
+    if (storage.races)
+      checkpoint->lists.push_back(storage.races->lists);
   checkpoint->releases = state->binding->releases;
   return checkpoint;
 }
@@ -87,6 +95,10 @@ void DebugTarget::restore(const Checkpoint &checkpoint) {
   const std::vector<std::span<uint8_t>> planes = changingPlanes(*state->binding);
   for (size_t index = 0; index < planes.size(); ++index)
     std::ranges::copy(checkpoint.planes[index], planes[index].begin());
+  size_t next = 0;
+  for (const Storage &storage : state->binding->storages)
+    if (storage.races)
+      storage.races->lists = checkpoint.lists[next++];
   state->binding->releases = checkpoint.releases;
 }
 
@@ -103,28 +115,28 @@ Pointer DebugTarget::argument(size_t index) const {
   return object.address + object.argumentOffset;
 }
 
-std::optional<Allocation> DebugTarget::allocationOf(Pointer pointer) const {
+std::optional<NamedObject> DebugTarget::allocationOf(Pointer pointer) const {
   const Binding &binding = *state->binding;
   const uint32_t id = binding.objectAt(pointer);
   if (id == 0)
     return std::nullopt;
   const abi::Object &object = binding.objects[id];
-  return Allocation{Explainer(binding).nameOf(id), object.space, object.address,
-                    binding.details[id].size};
+  return NamedObject{Explainer(binding).nameOf(object), object.space, object.address,
+                     object.detail->size};
 }
 
-void DebugTarget::abort() { state->worker->context.stop = 1; }
+void DebugTarget::abort() { state->scheduler->stop(); }
 
-void DebugTarget::watchStores(bool on) { state->watchStores = state->worker->watchStores = on; }
+void DebugTarget::watchStores(bool on) { state->scheduler->watchStores(state->watchStores = on); }
 
-uint64_t DebugTarget::currentGroup() const { return state->worker->group; }
+uint64_t DebugTarget::currentGroup() const { return state->group().index; }
 
-unsigned DebugTarget::currentItem() const { return state->worker->context.item; }
+unsigned DebugTarget::currentItem() const { return state->group().context.item; }
 
-unsigned DebugTarget::itemsInGroup() const { return state->worker->context.items; }
+unsigned DebugTarget::itemsInGroup() const { return state->group().context.items; }
 
 ItemState DebugTarget::stateOf(unsigned item) const {
-  const abi::Context &context = state->worker->context;
+  const abi::Context &context = state->group().context;
   if (item >= context.items || context.states[item] == abi::itemFinished)
     return ItemState::Finished;
   if (item == context.item)
@@ -137,10 +149,10 @@ bool DebugTarget::read(Pointer at, unsigned item, std::span<uint8_t> bytes,
   const std::optional<Location> location = state->find(at, item, bytes.size());
   if (!location)
     return false;
-  std::copy_n(state->worker->plane(*location, &abi::Object::data, item), bytes.size(),
+  std::copy_n(state->group().plane(*location, &abi::Object::data, item), bytes.size(),
               bytes.begin());
   if (state->kernel.variant.uninitialized)
-    std::copy_n(state->worker->plane(*location, &abi::Object::unset, item), unset.size(),
+    std::copy_n(state->group().plane(*location, &abi::Object::unset, item), unset.size(),
                 unset.begin());
   else
     std::ranges::fill(unset, 0);
@@ -151,9 +163,9 @@ bool DebugTarget::write(Pointer at, unsigned item, std::span<const uint8_t> byte
   const std::optional<Location> location = state->find(at, item, bytes.size());
   if (!location)
     return false;
-  std::ranges::copy(bytes, state->worker->plane(*location, &abi::Object::data, item));
+  std::ranges::copy(bytes, state->group().plane(*location, &abi::Object::data, item));
   if (state->kernel.variant.uninitialized)
-    std::fill_n(state->worker->plane(*location, &abi::Object::unset, item), bytes.size(), 0);
+    std::fill_n(state->group().plane(*location, &abi::Object::unset, item), bytes.size(), 0);
   return true;
 }
 

@@ -5,47 +5,14 @@
 // barrier or collective; when all have, the next round starts.
 #pragma once
 
+#include "device/events.h"
 #include "engine/engine.h"
 
 #include <span>
 
 namespace kloupe::engine {
 
-/// A pointer as the kernel sees it. Every work-item has the same pointer for a private variable.
-using Pointer = uint64_t;
-
-/// Loads and stores through pointers of this address space reach the host's memory, unchecked.
-constexpr unsigned hostAddressSpace = 7;
-
-/// The function attribute of a hook that never calls DebugTarget::abort, which makes it cheaper.
-constexpr const char *neverAborts = "kloupe.never-aborts";
-/// The metadata of a store for which DebugEvents::stored is never wanted.
-constexpr const char *unwatched = "kloupe.unwatched";
-
-/// The debugger's own changes to the kernel.
-struct DebugPass {
-  /// Runs once, on a copy of the module as Clang made it: unoptimized, with debug information.
-  /// A kernel K has its body in the function __clang_ocl_kern_imp_K, which is where a run starts.
-  std::function<void(llvm::Module &)> run;
-  /// The host functions that the pass declares and calls. They take and return integers, and a
-  /// `ptr` argument arrives as a Pointer. A variable whose address is passed stays in memory.
-  /// They must not throw.
-  std::vector<std::pair<std::string, void *>> hooks;
-};
-
-/// Each is optional, is called on the running thread, and must not throw.
-struct DebugEvents {
-  std::function<void(uint64_t group)> groupStarted;
-  /// The work-item with this linear local id starts, or goes on after a barrier.
-  std::function<void(unsigned item)> itemResumed;
-  /// Called each time, before the faulty access is dropped. A race comes at its second access, and
-  /// divergence when the whole group waits, with a waiting work-item as the current one.
-  std::function<void(const Finding &)> found;
-  /// Called after each store, atomic and copy to memory, while watchStores is on.
-  std::function<void(Pointer at, uint64_t size)> stored;
-};
-
-struct Allocation {
+struct NamedObject {
   std::string name; ///< Of the argument or variable.
   Space space = Space::Private;
   Pointer start = 0;
@@ -81,7 +48,7 @@ public:
   WorkItem workItem(uint64_t group, unsigned item) const;
   /// What a pointer argument holds.
   Pointer argument(size_t index) const;
-  std::optional<Allocation> allocationOf(Pointer pointer) const;
+  std::optional<NamedObject> allocationOf(Pointer pointer) const;
 
   // The rest is for hooks and events. Global memory may also be read and written between runs.
 

@@ -1,4 +1,4 @@
-// The engine runs OpenCL C kernels on the CPU with checks compiled into them.
+// The engine runs kernels on the CPU, with checks. It joins a program's front end to the device.
 //
 //   engine::Program program(launch.program);
 //   engine::Result result = program.run(launch, options);
@@ -15,14 +15,23 @@ class Module;
 
 namespace kloupe::engine {
 
+class Allocation;
+class FrontEnd;
 struct ProgramState;
+struct ProgramVariable;
+
+/// Gives one of a program's variables its memory, which must outlive the program. The engine then
+/// fills it in.
+using PlaceVariable = std::function<Allocation &(const ProgramVariable &)>;
 
 /// A compiled program. It keeps each kernel's machine code and its program-scope variables from one
 /// launch to the next. One thread at a time may use it.
 class Program {
 public:
   /// Throws BuildFailure or Unsupported. Macros in the debug information cost a few milliseconds.
-  explicit Program(std::shared_ptr<const launch::Program> source, bool describeMacros = false);
+  explicit Program(std::shared_ptr<const launch::Program> source, bool describeMacros = false,
+                   const PlaceVariable &place = {});
+  explicit Program(std::unique_ptr<FrontEnd> frontEnd, const PlaceVariable &place = {});
   ~Program();
   Program(const Program &) = delete;
   Program &operator=(const Program &) = delete;
@@ -31,7 +40,11 @@ public:
   /// Fails, listing the kernels that there are, if none has this name.
   const Signature &kernel(std::string_view name) const;
 
-  /// As Clang made it: unoptimized, with debug information.
+  const FrontEnd &frontEnd() const;
+  /// Null if there is no global or constant variable of this name.
+  Allocation *variable(std::string_view name) const;
+
+  /// Of OpenCL C, as Clang made it: unoptimized, with debug information.
   const llvm::Module &module() const;
   /// The text of a file that was compiled, by its name in the debug information.
   std::optional<std::string_view> sourceText(std::string_view name) const;

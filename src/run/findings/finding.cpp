@@ -24,6 +24,25 @@ constexpr KindText kinds[] = {
     {"runaway-recursion", "Calls that nest deeper than the engine's limit."},
     {"data-race", "Two unordered accesses by different work-items, one of them a write."},
     {"uninitialized", "A use of a value that was never set."},
+    {"use-after-free", "An access to freed memory, or to a variable whose function has returned."},
+    {"assertion", "An assertion in the kernel that does not hold."},
+    {"deadlock", "Work-items that wait for something which can no longer happen."},
+    {"invalid-free", "Freeing memory twice, or what was never allocated."},
+    {"wrong-direction", "A copy whose direction does not fit its pointers."},
+    {"unchecked-error", "A call failed, and the program never looked at its error."},
+    {"leak", "An object or allocation that was never released."},
+    {"released-object", "A use of an object that the host has released."},
+    {"wrong-object", "An argument that is not the kind of object which the call takes."},
+    {"mapped-buffer", "A kernel uses a buffer that the host has mapped."},
+    {"constant-limit", "Constant arguments past the device's limit."},
+    {"image-read-and-written", "One image that a kernel both reads and writes."},
+    {"unordered-commands", "Commands that share memory, with nothing to order them."},
+    {"transfer-source-changed", "Host memory that changed under a non-blocking transfer."},
+    {"program-not-built", "A launch of a program that was not built for the device."},
+    {"driver-mismatch", "A launch whose outputs differ from the driver's."},
+    {"hazard", "Two instructions that need more wait states between them."},
+    {"undeclared-register", "A register past the count that the kernel declares."},
+    {"illegal-instruction", "Code that the GPU cannot run."},
 };
 
 } // namespace
@@ -47,11 +66,23 @@ std::string WorkItem::describe() const {
   return fmt::format("({}, {}, {})", global[0], global[1], global[2]);
 }
 
+std::string WorkItem::name() const {
+  if (terms == Terms::OpenCl)
+    return "work-item " + describe();
+  return fmt::format("thread {} of block {}",
+                     WorkItem{.global = local, .dimensions = dimensions}.describe(),
+                     WorkItem{.global = group, .dimensions = dimensions}.describe());
+}
+
+bool Frame::isAt(const Frame &other) const {
+  return line == other.line && column == other.column && file == other.file &&
+         (line != 0 || address == other.address);
+}
+
 bool Finding::sameSite(const Finding &other) const {
-  const Frame &here = stack.front();
-  const Frame &there = other.stack.front();
-  return kind == other.kind && here.line == there.line && here.column == there.column &&
-         here.file == there.file && kernel == other.kernel;
+  return kind == other.kind && kernel == other.kernel &&
+         (stack.front().isAt(other.stack.front()) ||
+          (cause && other.cause && cause->isAt(*other.cause)));
 }
 
 } // namespace kloupe::findings

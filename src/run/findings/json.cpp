@@ -17,6 +17,10 @@ void writePlace(Json &json, const Frame &frame) {
 
 void writeStack(Json &json, const CallStack &stack) {
   writePlace(json, stack.front());
+  if (stack.front().address)
+    json.field("address", *stack.front().address);
+  if (stack.front().codeLine != 0)
+    json.field("code_line", stack.front().codeLine);
   json.array("stack", [&] {
     for (const Frame &frame : stack)
       json.object([&] { writePlace(json, frame); });

@@ -15,6 +15,8 @@ constexpr size_t excerptReach = 100;
 bool startsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) != 0x80; }
 
 std::string placeOf(const Frame &frame) {
+  if (frame.line == 0 && frame.address)
+    return printable(fmt::format("{}:{:#x}", frame.file, *frame.address));
   return printable(frame.column == 0
                        ? fmt::format("{}:{}", frame.file, frame.line)
                        : fmt::format("{}:{}:{}", frame.file, frame.line, frame.column));
@@ -58,6 +60,8 @@ std::string passage(const CallStack &stack, std::string_view label, Style style,
 }
 
 std::string describe(const WorkItem &item) {
+  if (item.terms == Terms::Cuda)
+    return item.name();
   const auto spell = [&](const std::array<uint64_t, 3> &ids) {
     return WorkItem{.global = ids, .dimensions = item.dimensions}.describe();
   };
@@ -71,6 +75,11 @@ std::string asText(const Finding &finding, bool colour) {
   std::string text = passage(finding.stack, "error", Style::Red,
                              fmt::format("{} [{}]", finding.message, nameOf(finding.kind)), colour);
   text += fmt::format("  kernel {}, {}", printable(finding.kernel), describe(finding.workItem));
+  if (const Frame &at = finding.stack.front(); at.codeLine != 0)
+    text += fmt::format(", line {} of its {}", at.codeLine,
+                        finding.workItem.terms == Terms::Cuda ? "PTX" : "assembly");
+  else if (at.address && at.line != 0 && finding.workItem.terms != Terms::Cuda)
+    text += fmt::format(", address {:#x}", *at.address);
   if (finding.count > 1)
     text += fmt::format("; {} times in all", finding.count);
   text += "\n";

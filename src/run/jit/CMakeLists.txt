@@ -1,1 +1,1 @@
-kloupe_room(jit HEADERS ir USES kernel engine LIBRARIES kloupe::llvm)
+kloupe_room(jit HEADERS ir USES device LIBRARIES kloupe::llvm)

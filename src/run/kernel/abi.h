@@ -1,7 +1,7 @@
 // What compiled kernels and the runtime share. Generated code reaches these fields by offsetof.
 //
-// A kernel never holds a host address. Its pointers are an object's number in the high bits and a
-// biased offset below, so a stray access cannot land in another object or in kloupe.
+// A kernel's pointer is a device address. Code that knows which object a pointer came from checks
+// it against that object. Any other address is looked up, and belongs to the object nearest to it.
 #pragma once
 
 #include "kernel/signature.h"
@@ -11,19 +11,13 @@
 
 namespace kloupe::engine {
 
-class Worker;
+class Group;
+struct ObjectDetail;
 struct RaceShadow;
 
 namespace abi {
 
-constexpr unsigned offsetBits = 44;
-/// Lower values of the high bits are left to null and to the application's shared virtual memory.
-constexpr uint64_t firstObjectTag = 16;
-constexpr uint32_t maxObjects = (1U << (63 - offsetBits)) - firstObjectTag;
-
-constexpr uint64_t addressOf(uint32_t object) {
-  return ((object + firstObjectTag) << offsetBits) + (uint64_t{1} << (offsetBits - 1));
-}
+constexpr uint32_t maxObjects = 1U << 19;
 
 /// A buffer, image or variable. Object 0 is empty and stands for null and for wild pointers.
 struct Object {
@@ -39,13 +33,20 @@ struct Object {
   uint64_t argumentOffset = 0; ///< Where the kernel argument points.
   RaceShadow *races = nullptr; ///< Null if no race is possible.
   uint64_t raceOffset = 0;     ///< Of a sub-buffer in its parent.
+  /// Not zero once the object has been freed, or its function has returned. Like `data`, it is that
+  /// of the first work-item for a private variable.
+  const uint8_t *retired = nullptr;
+  const ObjectDetail *detail = nullptr;
   uint32_t variable = 0;
+  uint32_t fence = 0; ///< The flag of a barrier that orders it.
   Space space = Space::Private;
   bool writeOnly = false;
+  bool readOnly = false; ///< Created so. A write is a finding, but it is made.
 };
 
 /// Where a work-item is between steps: the site that it waits at in the low half, and a hash of the
-/// iteration numbers of the loops around that site in the high half.
+/// iteration numbers of the loops around that site in the high half. At a Yield, that half is 1
+/// if the last iteration changed nothing.
 using ItemState = uint64_t;
 constexpr ItemState itemFresh = 0;
 constexpr ItemState itemFinished = UINT32_MAX;
@@ -58,7 +59,10 @@ struct Exchange {
   uint32_t padding[3];
 };
 
-/// One for each thread. The fourth element of each array answers for dimensions beyond the third.
+constexpr size_t recentLookUps = 256;
+
+/// One for each resident group. The fourth element of each array answers for dimensions beyond the
+/// third.
 struct Context {
   uint64_t globalSize[4];
   uint64_t globalOffset[4];
@@ -70,7 +74,7 @@ struct Context {
   uint32_t dimensions;
   uint32_t subGroupSize;
   uint32_t enqueuedItems;
-  uint32_t items;
+  uint32_t items;           ///< Work-items, or waves if the kernel has lanes.
   const uint16_t *localIds; ///< Four for each work-item.
   const Object *objects;
   const uint8_t *values; ///< The scalar and vector arguments.
@@ -79,9 +83,18 @@ struct Context {
   uint8_t *exchanges;
   uint64_t exchangeStride;
   ItemState *states;
-  Worker *worker;
+  Group *group;
   uint32_t item; ///< The one that is running.
+  uint32_t lane; ///< Of a wave, for findings.
   std::atomic<uint32_t> stop;
+  /// Grows whenever something happens that could end the spinning of a work-item of this group.
+  uint64_t changes;
+  uint64_t *polled; ///< For each item, the address that it looked at last while it spun.
+  uint64_t sharedBytes;
+  uint32_t clusterSize[3];
+  uint32_t clusterRank;
+  /// What each place in the code found when it last looked up an address.
+  const Object *recent[recentLookUps];
 };
 
 /// Runs each unfinished work-item from `begin` up to `end` until it waits or finishes.
@@ -90,7 +103,7 @@ constexpr const char *stepSymbol = "kloupe.step";
 /// A 64-bit constant: the bytes of Context::spills that each work-item needs.
 constexpr const char *spillSizeSymbol = "kloupe.spill_size";
 
-/// The runtime's entry points. runtime/entry_points.cpp has their signatures.
+/// The runtime's entry points. device/entry_points.cpp has their signatures.
 namespace entry {
 constexpr const char *lookUp = "kloupe.look_up";
 constexpr const char *badAccess = "kloupe.bad_access";

@@ -63,7 +63,8 @@ void checkSize(const launch::Launch &launch) {
 }
 
 Geometry::Geometry(const launch::Launch &launch, const Signature &signature)
-    : dimensions(launch.dimensions), global(launch.global), offset(launch.offset) {
+    : dimensions(launch.dimensions), global(launch.global), offset(launch.offset),
+      cluster(signature.requiredCluster.value_or(launch.cluster)), terms(signature.terms) {
   const std::optional<Size3> &required = signature.requiredLocalSize;
   local = launch.local.value_or(required.value_or(chooseLocalSize(global)));
   const auto refuse = [&](const std::string &problem) {
@@ -83,6 +84,11 @@ Geometry::Geometry(const launch::Launch &launch, const Signature &signature)
     counts[axis] = global[axis] / local[axis] + (divides ? 0 : 1);
     groups *= counts[axis];
     groupSize *= local[axis];
+    if (cluster[axis] == 0 || counts[axis] % cluster[axis] != 0 ||
+        productExceeds(cluster, limits::clusterSize))
+      fail("the cluster size {} must divide the grid, and make at most {} blocks",
+           spell(cluster, 3), limits::clusterSize);
+    clusterSize *= cluster[axis];
   }
 }
 
@@ -99,8 +105,27 @@ Size3 Geometry::shapeOf(const Size3 &id) const {
   return shape;
 }
 
+uint64_t Geometry::clusterOf(uint64_t group) const {
+  const Size3 id = groupId(group);
+  uint64_t number = 0;
+  for (size_t axis = 3; axis-- > 0;)
+    number = number * (counts[axis] / cluster[axis]) + id[axis] / cluster[axis];
+  return number;
+}
+
+uint64_t Geometry::memberOf(uint64_t clusterNumber, uint32_t rank) const {
+  if (clusterSize == 1)
+    return clusterNumber;
+  Size3 id = unflatten(clusterNumber,
+                       {counts[0] / cluster[0], counts[1] / cluster[1], counts[2] / cluster[2]});
+  const Size3 inside = unflatten(rank, cluster);
+  for (size_t axis = 0; axis < 3; ++axis)
+    id[axis] = id[axis] * cluster[axis] + inside[axis];
+  return groupNumber(id);
+}
+
 WorkItem Geometry::workItem(uint64_t group, uint32_t item) const {
-  WorkItem ids{.group = groupId(group), .dimensions = dimensions};
+  WorkItem ids{.group = groupId(group), .dimensions = dimensions, .terms = terms};
   ids.local = unflatten(item, shapeOf(ids.group));
   for (size_t axis = 0; axis < 3; ++axis)
     ids.global[axis] = offset[axis] + ids.group[axis] * local[axis] + ids.local[axis];

@@ -26,11 +26,17 @@ struct Geometry {
   launch::Size3 counts{}; ///< Of groups.
   uint64_t groups = 1;
   uint32_t groupSize = 1;
+  launch::Size3 cluster{1, 1, 1};
+  uint32_t clusterSize = 1;
+  findings::Terms terms = findings::Terms::OpenCl;
 
   launch::Size3 groupId(uint64_t group) const;
   uint64_t groupNumber(const launch::Size3 &id) const;
   /// Smaller than `local` at the far edges of a non-uniform launch.
   launch::Size3 shapeOf(const launch::Size3 &id) const;
+  /// Clusters are numbered like groups, and so are the groups in each, by rank.
+  uint64_t clusterOf(uint64_t group) const;
+  uint64_t memberOf(uint64_t clusterNumber, uint32_t rank) const;
   WorkItem workItem(uint64_t group, uint32_t item) const;
 };
 

@@ -1,5 +1,5 @@
-// What the compiler tells the runtime about one kernel. Generated code refers to the rows of these
-// tables by number, and row 0 of each means "none".
+// What a front end tells the device about one kernel. Its code refers to the rows of these tables
+// by number, and row 0 of each means "none".
 #pragma once
 
 #include "findings/finding.h"
@@ -7,10 +7,13 @@
 
 #include <algorithm>
 #include <compare>
+#include <memory>
 
 namespace kloupe::engine {
 
 using findings::Frame;
+
+class Service;
 
 /// The choices that change a kernel's machine code.
 struct Variant {
@@ -19,8 +22,12 @@ struct Variant {
   bool noteReads = false;       ///< Tell the runtime of each read of a buffer.
   bool noteWrites = false;      ///< And of each write to any memory.
   bool argumentOffsets = false; ///< Pointer arguments may point into the middle of their buffers.
+  bool lockStep = false;
+  bool profile = false;
   bool debug = false;
   bool optimize = true;
+  /// For each parameter that may be an address, whether this launch makes it one.
+  std::vector<bool> isAddress;
 
   auto operator<=>(const Variant &) const = default;
 };
@@ -92,7 +99,10 @@ struct ObjectInfo {
   Space space = Space::Private;
   uint32_t variable = 0;
   uint64_t size = 0;
-  uint64_t period = 0; ///< For a variable of a recursive function, the size of each call's copy.
+  uint64_t period = 0;  ///< For a variable of a recursive function, the size of each call's copy.
+  uint64_t address = 0; ///< Chosen by the front end. Zero leaves it to the device.
+  bool hasLaunchSize = false; ///< Local memory whose size is Launch::sharedBytes.
+  bool isMortal = false;      ///< A pointer to this private variable may outlive its function.
   Usage usage;
 
   bool isInLocalMemory() const { return space == Space::Local && home != Home::Nowhere; }
@@ -119,7 +129,8 @@ enum class Operation : uint8_t {
   ImageRead,
   ImageWrite,
   ImageQuery,
-  // Services at which each work-item waits for the rest of its group or sub-group.
+  Call, ///< Of the site's own Service.
+  // Services at which a work-item waits for the site's party.
   Barrier,
   Broadcast,
   Reduce,
@@ -127,7 +138,22 @@ enum class Operation : uint8_t {
   ScanExclusive,
   AsyncCopy,
   Wait,
+  Meet,  ///< The site's own Service runs once the party has met.
+  Yield, ///< A work-item that spins lets the others run.
 };
+
+/// Who waits for whom at a site.
+enum class Party : uint8_t {
+  Group,
+  SubGroup,
+  Lanes,     ///< Those of the sub-group that the first operand, a mask, names.
+  Converged, ///< Those of the sub-group that arrive together, whichever they are.
+  Ready,     ///< Each work-item by itself, until Service::isReady.
+};
+
+/// How far an atomic or a fence reaches.
+enum class Scope : uint8_t { Item, SubGroup, Group, Cluster, Device };
+constexpr size_t scopeCount = 5;
 
 constexpr bool isStore(Operation operation) {
   return operation == Operation::Write || operation == Operation::AtomicWrite;
@@ -148,6 +174,7 @@ namespace fence {
 constexpr uint32_t local = 1;
 constexpr uint32_t global = 2;
 constexpr uint32_t image = 4;
+constexpr uint32_t all = local | global | image;
 } // namespace fence
 
 struct Operand {
@@ -155,6 +182,11 @@ struct Operand {
   uint32_t laneSize = 0;
   uint32_t lanes = 1;
   bool isFloat = false;
+  /// Where its unset bits and their origin are. Zero if it must be set, which has been checked.
+  uint32_t unsetOffset = 0;
+  uint32_t originOffset = 0;
+
+  uint32_t size() const { return laneSize * lanes; }
 };
 
 /// One access, use or service in the kernel, on one call path.
@@ -166,12 +198,27 @@ struct Site {
   uint64_t alignment = 1;
   bool acquires = false;
   bool releases = false;
-  bool subGroup = false;
-  bool threeLanes = false;        ///< The last quarter of each element is padding.
-  std::optional<uint32_t> fences; ///< If they are constant. Otherwise they are the first operand.
+  /// Of an atomic or fence. A barrier that reaches beyond its party is also a fence.
+  Scope scope = Scope::Device;
+  /// The memory that a barrier, fence or atomic orders. Without it, a barrier's or fence's is its
+  /// first operand, and an atomic's is the memory that it is in.
+  std::optional<uint32_t> fences;
+  Party party = Party::Group;
+  /// Work-items at different sites, or in different iterations, meet if they have one key but 0.
+  uint32_t key = 0;
+  std::shared_ptr<const Service> service;
+  /// The operands of a Call or Meet from this one on may be unset, and the Service is told.
+  uint32_t firstCarried = UINT32_MAX;
+  bool compares = false;   ///< A compare-and-swap.
+  bool polls = false;      ///< A Call that only asks whether another work-item has acted.
+  bool threeLanes = false; ///< The last quarter of each element is padding.
   Combine combine = Combine::Add;
   launch::Scalar scalar = launch::Scalar::Int; ///< Of a collective's value or of a texel.
+  // The rest is filled in as the code is made.
   std::vector<Operand> operands;
+  Operand result;
+  uint32_t loop = 0; ///< A number for the innermost loop around a site that waits.
+  bool inSpinLoop = false;
 };
 
 struct KernelInfo {
@@ -190,7 +237,20 @@ struct KernelInfo {
   bool prints = false;
   bool mayRunLong = false;     ///< It has a loop with no small bound.
   bool dependsOnOrder = false; ///< Its atomics can tell in which order the groups ran.
-  bool synchronizes = false;   ///< It has fences or releasing atomics.
+  bool waitsForGroups = false; ///< A work-item may spin on memory that another group changes.
+  bool freesMemory = false;    ///< One of its services calls DeviceMemory::free.
+
+  // The rules of the front end's language.
+  /// The work-items that the code runs as one, in lock-step. An item is then a whole wave.
+  uint32_t lanes = 1;
+  std::optional<uint32_t> subGroupSize; ///< If the launch has no say in it.
+  bool exitedItemsArrive = false;       ///< A barrier does not wait for those that have finished.
+  bool promisesProgress = false;        ///< A work-item may spin for another of its group.
+  bool globalFenceOrdersImages = false;
+  bool flushesDenormals = false;
+  /// A local object's address, plus this times one more than a rank, reaches it in that group of
+  /// the cluster. Zero if there are no such addresses.
+  uint64_t peerStride = 0;
 
   /// Everything that may happen to an object.
   Usage usageOf(const ObjectInfo &object) const {

@@ -1,6 +1,7 @@
 // What a kernel takes, as its front end read it, and the errors of a front end.
 #pragma once
 
+#include "findings/finding.h"
 #include "launch/launch.h"
 #include "support/error.h"
 
@@ -34,6 +35,9 @@ struct Parameter {
   uint64_t size = 0;            ///< Of a value.
   /// The scalar that the value, or what the pointer points to, is made of. None for structs.
   std::optional<launch::Scalar> element;
+  /// A value that may be an address, since compiled code does not tell the two apart. It also takes
+  /// a buffer or null.
+  bool mayBeAddress = false;
 };
 
 struct Signature {
@@ -41,6 +45,8 @@ struct Signature {
   std::vector<Parameter> parameters;
   std::optional<launch::Size3> requiredLocalSize;
   bool uniformGroups = true; ///< The local size must divide the global size.
+  std::optional<launch::Size3> requiredCluster;
+  findings::Terms terms = findings::Terms::OpenCl;
 
   /// "scale(global float *data, float factor)".
   std::string describe() const;

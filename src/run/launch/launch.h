@@ -94,6 +94,9 @@ struct Launch {
   Size3 global{1, 1, 1};      ///< Dimensions that are not used hold 1.
   std::optional<Size3> local; ///< None leaves the choice to whoever runs the launch.
   Size3 offset{0, 0, 0};
+  uint64_t sharedBytes = 0; ///< Of CUDA's dynamic shared memory.
+  Size3 cluster{1, 1, 1};   ///< How many groups make a cluster.
+  bool cooperative = false; ///< The device promises that all groups run at the same time.
 
   std::vector<Argument> arguments;
   std::vector<Memory> memory;

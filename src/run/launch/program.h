@@ -54,7 +54,10 @@ struct Program {
   std::string linkOptions;
   std::optional<Device>
       device; ///< None in a typed launch file: use the engine's own macros and extensions.
-  std::vector<uint8_t> binary; ///< The driver's program binary, if it was captured.
+  std::vector<uint8_t> binary;    ///< The driver's program binary, if it was captured.
+  std::string binaryName;         ///< What findings call `binary`.
+  std::string arch;               ///< Chooses among the modules of `binary`, or names its GPU.
+  std::vector<SourceFile> linked; ///< More PTX, to be linked with `binary`.
 
   bool operator==(const Program &) const = default;
 };

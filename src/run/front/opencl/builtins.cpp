@@ -111,6 +111,17 @@ void BuiltinCall::refuseThisForm() const {
   build.refuse(call, "the function " + demangle(call.getCalledOperand()->getName()));
 }
 
+Scope BuiltinCall::scopeAt(unsigned index, Scope ifAbsent) const {
+  if (index >= argumentCount())
+    return ifAbsent;
+  // In the order of Clang's memory_scope.
+  constexpr Scope scopes[] = {Scope::Item, Scope::Group, Scope::Device, Scope::Device,
+                              Scope::SubGroup};
+  const auto *scope = dyn_cast<ConstantInt>(argument(index));
+  return scope && scope->getZExtValue() < std::size(scopes) ? scopes[scope->getZExtValue()]
+                                                            : Scope::Device;
+}
+
 bool BuiltinCall::isUnsigned() const {
   const std::string text = demangle(call.getCalledOperand()->getName());
   return StringRef(text).split(',').first.contains("unsigned");

@@ -1,7 +1,7 @@
 // One call of a builtin, while it is being replaced. Each family has a file of its own.
 #pragma once
 
-#include "jit/lower/passes.h"
+#include "front/opencl/passes.h"
 
 namespace kloupe::engine {
 
@@ -21,6 +21,8 @@ public:
   llvm::Type *resultType() const { return call.getType(); }
   /// Whether the first parameter is, holds or points to an unsigned integer.
   bool isUnsigned() const;
+  /// The memory_scope that this argument gives. One that is no constant is taken as the widest.
+  Scope scopeAt(unsigned index, Scope ifAbsent) const;
   [[noreturn]] void refuseThisForm() const;
 
   llvm::Value *service(Site site, llvm::Type *result, llvm::ArrayRef<llvm::Value *> operands);
@@ -46,8 +48,5 @@ bool lowerMath(BuiltinCall &builtin);
 
 /// Rounds floats or doubles to half, as the "_rtz", "_rtp" or "_rtn" in `name` says.
 llvm::Value *roundToHalf(Builder &builder, llvm::Value *value, llvm::StringRef name);
-
-/// The functions that lowering defines are linked with the library and are not checked.
-constexpr llvm::StringLiteral helperPrefix = "kloupe.helper.";
 
 } // namespace kloupe::engine

@@ -126,7 +126,8 @@ bool lowerWithFences(BuiltinCall &builtin, Site site) {
 bool lowerFence(BuiltinCall &builtin) {
   Site site{.operation = Operation::Fence,
             .acquires = builtin.name != "write_mem_fence",
-            .releases = builtin.name != "read_mem_fence"};
+            .releases = builtin.name != "read_mem_fence",
+            .scope = builtin.scopeAt(2, Scope::Device)};
   if (builtin.name == "atomic_work_item_fence") {
     if (const auto *order = dyn_cast<ConstantInt>(builtin.argument(1))) {
       const auto ordering = static_cast<AtomicOrderingCABI>(order->getZExtValue());
@@ -135,7 +136,6 @@ bool lowerFence(BuiltinCall &builtin) {
       site.releases = !relaxed && ordering != AtomicOrderingCABI::acquire;
     }
   }
-  builtin.build.info.synchronizes |= site.releases;
   return lowerWithFences(builtin, std::move(site));
 }
 
@@ -229,10 +229,15 @@ bool lowerGroupFunction(BuiltinCall &builtin) {
   if (name == "prefetch")
     return builtin.finish();
 
-  Site site{.operation = Operation::Barrier, .subGroup = name.consume_front("sub_group_")};
-  const bool prefixed = site.subGroup || name.consume_front("work_group_");
-  if (name == "barrier")
+  const bool inSubGroup = name.consume_front("sub_group_");
+  Site site{.operation = Operation::Barrier, .party = inSubGroup ? Party::SubGroup : Party::Group};
+  const bool prefixed = inSubGroup || name.consume_front("work_group_");
+  if (name == "barrier") {
+    const Scope own = inSubGroup ? Scope::SubGroup : Scope::Group;
+    site.scope = builtin.scopeAt(1, own);
+    site.acquires = site.releases = site.scope > own;
     return lowerWithFences(builtin, std::move(site));
+  }
   return prefixed && lowerCollective(builtin, name, std::move(site));
 }
 

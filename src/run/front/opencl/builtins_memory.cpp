@@ -94,19 +94,16 @@ private:
     return builtin.finish(succeeded);
   }
 
-  Instruction *withOrder(Instruction *access, bool acquires, bool releases) {
-    builtin.build.info.synchronizes |= releases;
-    setTag(
-        *access, tag::site,
-        builtin.build.addSite(
-            builder, {.builtin = builtin.name.str(), .acquires = acquires, .releases = releases}));
+  Instruction *withOrder(Instruction *access, Site site) {
+    site.builtin = builtin.name;
+    builtin.build.nameAccess(*access, std::move(site));
     return access;
   }
 
   /// OpenCL 1.2 has no orders. By convention a fence comes before the atomic that hands data over,
   /// and often none after the one that takes it.
   Instruction *unordered(Instruction *access) {
-    return withOrder(access, !builtin.call.use_empty(), false);
+    return withOrder(access, {.acquires = !builtin.call.use_empty(), .fences = fence::all});
   }
 
   Instruction *ordered(Instruction *access, unsigned orderIndex) {
@@ -114,9 +111,15 @@ private:
     if (isExplicit && isa<ConstantInt>(builtin.argument(orderIndex)))
       order = static_cast<AtomicOrderingCABI>(constantArgument(builtin.call, orderIndex));
     const bool relaxed = order == AtomicOrderingCABI::relaxed;
-    return withOrder(access,
-                     !relaxed && order != AtomicOrderingCABI::release && !isa<StoreInst>(access),
-                     !relaxed && order != AtomicOrderingCABI::acquire && !isa<LoadInst>(access));
+    const unsigned scopeIndex = orderIndex + (isa<AtomicCmpXchgInst>(access) ? 2 : 1);
+    // Only sequential consistency reaches beyond the memory that the atomic is in.
+    return withOrder(
+        access,
+        {.acquires = !relaxed && order != AtomicOrderingCABI::release && !isa<StoreInst>(access),
+         .releases = !relaxed && order != AtomicOrderingCABI::acquire && !isa<LoadInst>(access),
+         .scope = builtin.scopeAt(scopeIndex, Scope::Device),
+         .fences =
+             order == AtomicOrderingCABI::seq_cst ? std::optional(fence::all) : std::nullopt});
   }
 
   BuiltinCall &builtin;

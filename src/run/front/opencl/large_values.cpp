@@ -1,7 +1,7 @@
 // Clang returns a struct of any size as one value: the callee loads it, and the caller takes it
 // apart and stores the members. LLVM gives each scalar of such a value its own instructions, as do
 // the checks, which takes minutes for an array of a few thousand.
-#include "jit/lower/passes.h"
+#include "front/opencl/passes.h"
 
 namespace kloupe::engine {
 

@@ -2,12 +2,14 @@
 // from the files of compile/builtins that correct and extend it.
 #include "compile/libclc.h"
 #include "front/opencl/builtins.h"
-#include "jit/codegen/codegen.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Linker/Linker.h>
+
+#include <cmath>
+#include <numbers>
 
 namespace kloupe::embedded {
 extern const std::string_view pureBuiltins;
@@ -119,9 +121,21 @@ void linkOwnBuiltins(Module &module) {
     fail("cannot link kloupe's own builtins");
 }
 
+/// The argument is reduced exactly, and the rest is done with bits to spare.
+double sinPi(double x) {
+  double turn = std::remainder(x, 2.0);
+  if (std::abs(turn) > 0.5)
+    turn = std::copysign(1.0, turn) - turn;
+  if (turn == 0)
+    return std::copysign(0.0, x);
+  return static_cast<double>(std::sin(turn * std::numbers::pi_v<long double>));
+}
+
 } // namespace
 
 std::string libraryPath() { return compile::libclcPath(libraryName); }
+
+Symbols librarySymbols() { return {{"kloupe.sinpi", reinterpret_cast<void *>(&sinPi)}}; }
 
 void linkLibrary(Module &module) {
   for (Function &function : module)

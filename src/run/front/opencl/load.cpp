@@ -1,8 +1,6 @@
-// From source to a module, with what the host needs to know of it: the kernels' signatures and the
-// first values of the program's variables.
-#include "engine/kernel.h"
-#include "front/opencl/request.h"
-#include "jit/lower/build.h"
+// What the host needs to know of Clang's module: the kernels' signatures and the first values of
+// the program's variables.
+#include "front/opencl/passes.h"
 #include "kernel/limits.h"
 
 #include <llvm/IR/Operator.h>
@@ -62,23 +60,29 @@ Parameter readParameter(const Function &kernel, const Argument &argument) {
   return parameter;
 }
 
-uint64_t evaluateAddress(const Constant &value, const DataLayout &layout) {
+/// A number, or an offset from the variable that it gives to `target`.
+uint64_t evaluateAddress(const Constant &value, const DataLayout &layout,
+                         std::optional<uint64_t> &target) {
   if (const auto *number = dyn_cast<ConstantInt>(&value))
     return number->getZExtValue();
-  if (const auto *global = dyn_cast<GlobalVariable>(&value))
-    return abi::addressOf(tagOf(*global, tag::object).value_or(0));
+  if (const auto *global = dyn_cast<GlobalVariable>(&value)) {
+    target = tagOf(*global, tag::object);
+    return 0;
+  }
   APInt offset(64, 0);
   const auto *step = dyn_cast<GEPOperator>(&value);
   const auto *expression = dyn_cast<ConstantExpr>(&value);
   if ((step && step->accumulateConstantOffset(layout, offset)) ||
       (expression && expression->isCast()))
-    return evaluateAddress(*expression->getOperand(0), layout) + offset.getZExtValue();
+    return evaluateAddress(*expression->getOperand(0), layout, target) + offset.getZExtValue();
   if (value.isNullValue() || isa<Function>(value))
     return 0;
   throw Unsupported("the engine does not support arithmetic on addresses in an initializer");
 }
 
-void storeConstant(const Constant &value, const DataLayout &layout, uint8_t *bytes) {
+void storeConstant(const Constant &value, const DataLayout &layout, ProgramVariable &variable,
+                   uint64_t offset) {
+  uint8_t *bytes = variable.bytes.data() + offset;
   Type *type = value.getType();
   if (value.isNullValue() || isa<UndefValue>(value))
     return;
@@ -87,18 +91,24 @@ void storeConstant(const Constant &value, const DataLayout &layout, uint8_t *byt
   } else if (type->isAggregateType() || type->isVectorTy()) {
     auto *record = dyn_cast<StructType>(type);
     for (unsigned index = 0; const Constant *part = value.getAggregateElement(index); ++index)
-      storeConstant(*part, layout,
-                    bytes + (record ? layout.getStructLayout(record)->getElementOffset(index)
-                                    : index * layout.getTypeAllocSize(part->getType())));
+      storeConstant(*part, layout, variable,
+                    offset + (record ? layout.getStructLayout(record)->getElementOffset(index)
+                                     : index * layout.getTypeAllocSize(part->getType())));
   } else {
     const auto *real = dyn_cast<ConstantFP>(&value);
     const auto *integer = dyn_cast<ConstantInt>(&value);
+    std::optional<uint64_t> target;
     const APInt bits = real      ? real->getValue().bitcastToAPInt()
                        : integer ? integer->getValue()
-                                 : APInt(64, evaluateAddress(value, layout));
+                                 : APInt(64, evaluateAddress(value, layout, target));
+    if (target)
+      variable.pointers.push_back(
+          {offset, static_cast<uint32_t>(*target - 1), bits.getSExtValue()});
     std::memcpy(bytes, bits.getRawData(), layout.getTypeStoreSize(type));
   }
 }
+
+} // namespace
 
 std::vector<Signature> readSignatures(const Module &module) {
   std::vector<Signature> signatures;
@@ -118,8 +128,7 @@ std::vector<Signature> readSignatures(const Module &module) {
   return signatures;
 }
 
-void initializeVariables(ProgramState &program) {
-  Module &module = *program.compiled.module;
+std::vector<ProgramVariable> readVariables(Module &module) {
   const DataLayout &layout = module.getDataLayout();
   const auto isLocal = [](const GlobalVariable &global) {
     return spaceOf(global.getAddressSpace()) == Space::Local;
@@ -127,7 +136,6 @@ void initializeVariables(ProgramState &program) {
   const auto sizeOf = [&](const GlobalVariable &global) -> uint64_t {
     return layout.getTypeAllocSize(global.getValueType());
   };
-  program.variables.resize(module.global_size() + 1);
   for (const auto [index, global] : enumerate(module.globals()))
     setTag(global, tag::object, index + 1);
 
@@ -144,37 +152,16 @@ void initializeVariables(ProgramState &program) {
                       limits::variableBytes >> 20));
     room -= sizeOf(global);
   }
-  for (const auto [index, global] : enumerate(module.globals())) {
-    if (isLocal(global))
+  std::vector<ProgramVariable> variables;
+  for (const GlobalVariable &global : module.globals()) {
+    ProgramVariable &variable = variables.emplace_back(
+        ProgramVariable{global.getName().str(), spaceOf(global.getAddressSpace()), sizeOf(global)});
+    if (isLocal(global) || global.getInitializer()->isNullValue())
       continue;
-    program.variables[index + 1].resize(sizeOf(global));
-    storeConstant(*global.getInitializer(), layout, program.variables[index + 1].data());
+    variable.bytes.resize(variable.size);
+    storeConstant(*global.getInitializer(), layout, variable, 0);
   }
-}
-
-} // namespace
-
-void ContextDeleter::operator()(LLVMContext *context) const { delete context; }
-
-void loadProgram(ProgramState &program, const launch::Program &source, bool describeMacros) {
-  if (source.units.empty())
-    throw Unsupported("the program has no source, only a driver's binary");
-  std::vector<compile::Request> requests;
-  for (const launch::Unit &unit : source.units) {
-    requests.push_back(requestFor(source, unit));
-    if (describeMacros)
-      requests.back().clangArguments.emplace_back("-debug-info-macro");
-  }
-  program.denormalsAreZero = std::ranges::all_of(
-      requests, [](const compile::Request &request) { return request.options.denormalsAreZero; });
-  program.context.reset(new LLVMContext);
-  program.compiled = compile::compileAndLink(requests, *program.context);
-  if (!program.compiled.module)
-    throw BuildFailure(compile::logText(program.compiled.diagnostics));
-  if (program.compiled.module->getNamedGlobal("llvm.global_ctors"))
-    throw Unsupported("the engine does not support constructors of program-scope variables");
-  program.signatures = readSignatures(*program.compiled.module);
-  initializeVariables(program);
+  return variables;
 }
 
 } // namespace kloupe::engine

@@ -1,6 +1,6 @@
 #include "front/opencl/request.h"
 
-#include "engine/engine.h"
+#include "kernel/signature.h"
 
 namespace kloupe::engine {
 namespace {

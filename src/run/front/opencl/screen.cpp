@@ -2,7 +2,7 @@
 //
 // Inlining doubles a kernel at each level at which a function calls the next one twice, so a few
 // lines can ask for gigabytes. The flat size is therefore added up over the call graph first.
-#include "jit/lower/passes.h"
+#include "front/opencl/passes.h"
 #include "kernel/limits.h"
 
 #include <llvm/ADT/DenseSet.h>

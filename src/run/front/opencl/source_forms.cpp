@@ -1,7 +1,7 @@
 // Recovers what the source said from the fixed patterns in which Clang spells it. This must happen
 // before variables move to registers, when `v = p[i]; v.x = 1; p[i] = v` would look like
 // `p[i].x = 1`.
-#include "jit/lower/passes.h"
+#include "front/opencl/passes.h"
 
 #include <llvm/IR/Operator.h>
 

@@ -1,5 +1,5 @@
 // Connects memory to the variables of the source, through the debug information.
-#include "jit/lower/passes.h"
+#include "front/opencl/passes.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DebugProgramInstruction.h>
@@ -19,20 +19,6 @@ std::vector<DbgVariableRecord *> declarationsIn(Function &function) {
       if (record.isDbgDeclare())
         declarations.push_back(&record);
   return declarations;
-}
-
-ObjectInfo describeGlobal(Build &build, const GlobalVariable &global) {
-  ObjectInfo object;
-  object.space = spaceOf(global.getAddressSpace());
-  object.home =
-      object.space == Space::Local ? ObjectInfo::Home::Nowhere : ObjectInfo::Home::Program;
-  object.size = build.module.getDataLayout().getTypeAllocSize(global.getValueType());
-  SmallVector<DIGlobalVariableExpression *, 1> debug;
-  global.getDebugInfo(debug);
-  if (!debug.empty())
-    object.variable =
-        build.describe(*debug.front()->getVariable(), Variable::Kind::Declared, object.space);
-  return object;
 }
 
 /// A struct that is passed by value becomes a variable like any other.
@@ -67,18 +53,7 @@ Instruction *beginLife(AllocaInst &slot, Instruction *before, uint32_t variable)
 
 } // namespace
 
-void describeObjects(Build &build, Function &body, const Signature &signature) {
-  std::vector<ObjectInfo> &objects = build.info.objects;
-  for (const GlobalVariable &global : build.module.globals()) {
-    if (const std::optional<uint64_t> id = tagOf(global, tag::object)) {
-      objects.resize(std::max(objects.size(), *id + 1));
-      objects[*id] = describeGlobal(build, global);
-    }
-  }
-
-  build.info.firstArgument = objects.size();
-  for (const Parameter &parameter : signature.parameters)
-    objects.push_back({ObjectInfo::Home::Argument, parameter.space});
+void describeParameters(Build &build, Function &body, const Signature &signature) {
   for (const DbgVariableRecord *declaration : declarationsIn(body)) {
     const DILocalVariable &variable = *declaration->getVariable();
     if (variable.getArg() == 0)
@@ -86,7 +61,7 @@ void describeObjects(Build &build, Function &body, const Signature &signature) {
     const unsigned index = variable.getArg() - 1;
     const Parameter &parameter = signature.parameters[index];
     const bool isValue = parameter.kind == Parameter::Kind::Value;
-    objects[build.info.firstArgument + index].variable = build.describe(
+    build.info.objects[build.info.firstArgument + index].variable = build.describe(
         variable, isValue ? Variable::Kind::Declared : Variable::Kind::Pointee, parameter.space);
   }
 }
@@ -156,20 +131,6 @@ void followPointerVariables(Build &build, Function &function) {
         load->eraseFromParent();
       }
     }
-  }
-}
-
-void promoteVariables(Function &function) {
-  DominatorTree dominators(function);
-  // Promoting a pointer variable can free the variable that it pointed to.
-  for (;;) {
-    std::vector<AllocaInst *> slots;
-    for (Instruction &instruction : function.getEntryBlock())
-      if (auto *slot = dyn_cast<AllocaInst>(&instruction); slot && isAllocaPromotable(slot))
-        slots.push_back(slot);
-    if (slots.empty())
-      return;
-    PromoteMemToReg(slots, dominators);
   }
 }
 

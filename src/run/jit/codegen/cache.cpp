@@ -1,7 +1,7 @@
 #include "jit/codegen/cache.h"
 
-#include "jit/codegen/codegen.h"
 #include "jit/codegen/host.h"
+#include "support/error.h"
 #include "support/files.h"
 #include "support/paths.h"
 
@@ -44,14 +44,13 @@ uint64_t sizeLimit() {
 
 } // namespace
 
-CodeCache::CodeCache(std::string_view inputs) {
+CodeCache::CodeCache(std::string_view inputs, const std::string &libraryFile) {
   if (sizeLimit() == 0)
     return;
-  static const std::string tools =
-      LLVM_VERSION_STRING + describeHost() + versionOf(programPath()) + versionOf(libraryPath());
+  static const std::string tools = LLVM_VERSION_STRING + describeHost() + versionOf(programPath());
   folder = cachePath("kernels");
   // LLVM prunes only files with this prefix.
-  key = "llvmcache-" + hashOf({tools, inputs});
+  key = "llvmcache-" + hashOf({tools, versionOf(libraryFile), inputs});
 }
 
 std::optional<std::string> CodeCache::find() const {

@@ -10,8 +10,9 @@ namespace kloupe::engine {
 
 class CodeCache {
 public:
-  /// `inputs` is whatever decides the code, other than this machine and this build of kloupe.
-  explicit CodeCache(std::string_view inputs);
+  /// `inputs` is whatever decides the code, other than a file of functions, this machine and this
+  /// build of kloupe.
+  CodeCache(std::string_view inputs, const std::string &libraryFile);
 
   std::optional<std::string> find() const;
   /// Also removes the entries that were used longest ago, if the cache has grown too large.

@@ -1,7 +1,8 @@
 // From the instrumented kernel to machine code that can be called.
 #pragma once
 
-#include "kernel/abi.h"
+#include "device/entry_points.h"
+#include "kernel/front_end.h"
 
 #include <memory>
 #include <string>
@@ -14,30 +15,30 @@ class Module;
 
 namespace kloupe::engine {
 
-/// Defines the pure builtins that the module calls. Throws Unsupported for one that does not exist.
-void linkLibrary(llvm::Module &module);
-std::string libraryPath();
-
 /// Makes abi::stepSymbol, a loop over work-items, out of the code for one.
 void createStep(llvm::Function &item, bool debug);
 
-/// Optimizes the function for one work-item, makes it a step, and returns an object file.
-std::string generateObject(llvm::Function &item, bool optimize, bool debug);
+/// Gives each look-up of an address a fast path.
+void inlineLookUps(llvm::Function &step);
 
-using Symbols = std::vector<std::pair<std::string, void *>>;
+/// Optimizes the function for one work-item, makes it a step, and returns an object file.
+std::string generateObject(llvm::Function &item, bool optimize, bool debug,
+                           const std::function<void(llvm::Module &)> &linkLibrary);
 
 /// An object file, loaded into this process.
-class MachineCode {
+class MachineCode final : public Code {
 public:
   MachineCode(const std::string &object, const Symbols &symbols);
-  ~MachineCode();
+  ~MachineCode() override;
   MachineCode(const MachineCode &) = delete;
   MachineCode &operator=(const MachineCode &) = delete;
 
-  abi::Step step = nullptr;
-  uint64_t spillSize = 0;
+  void step(abi::Context &context, uint32_t begin, uint32_t end) const override {
+    entry(&context, begin, end);
+  }
 
 private:
+  abi::Step entry = nullptr;
   struct Jit;
   std::unique_ptr<Jit> jit;
 };

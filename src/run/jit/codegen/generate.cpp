@@ -79,10 +79,12 @@ std::string emit(Module &module, TargetMachine &machine) {
 
 } // namespace
 
-std::string generateObject(Function &item, bool optimize, bool debug) {
+std::string generateObject(Function &item, bool optimize, bool debug,
+                           const std::function<void(Module &)> &linkLibrary) {
   Module &module = *item.getParent();
   verify(item);
-  linkLibrary(module);
+  if (linkLibrary)
+    linkLibrary(module);
   optimize &= item.getInstructionCount() <= largestOptimized;
   const std::unique_ptr<TargetMachine> machine = createHostMachine(optimize);
   module.setTargetTriple(machine->getTargetTriple());
@@ -94,6 +96,7 @@ std::string generateObject(Function &item, bool optimize, bool debug) {
   createStep(item, debug);
   Function &step = *module.getFunction(abi::stepSymbol);
   optimizer.run(step, finalPasses);
+  inlineLookUps(step);
   verify(step);
   if (std::getenv("KLOUPE_PRINT_IR"))
     module.print(errs(), nullptr);

@@ -6,9 +6,6 @@
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/Support/TargetSelect.h>
 
-#include <cmath>
-#include <numbers>
-
 namespace kloupe::engine {
 
 using namespace llvm;
@@ -36,16 +33,6 @@ const orc::JITTargetMachineBuilder &host() {
     return detected;
   }();
   return machine;
-}
-
-/// The argument is reduced exactly, and the rest is done with bits to spare.
-double sinPi(double x) {
-  double turn = std::remainder(x, 2.0);
-  if (std::abs(turn) > 0.5)
-    turn = std::copysign(1.0, turn) - turn;
-  if (turn == 0)
-    return std::copysign(0.0, x);
-  return static_cast<double>(std::sin(turn * std::numbers::pi_v<long double>));
 }
 
 } // namespace
@@ -80,10 +67,9 @@ MachineCode::MachineCode(const std::string &object, const Symbols &symbols)
   };
   for (const auto &[name, address] : symbols)
     define(name, address);
-  define("kloupe.sinpi", reinterpret_cast<void *>(&sinPi));
   checked(session.getMainJITDylib().define(orc::absoluteSymbols(std::move(addresses))));
   checked(session.addObjectFile(MemoryBuffer::getMemBufferCopy(object)));
-  step = checked(session.lookup(abi::stepSymbol)).toPtr<abi::Step>();
+  entry = checked(session.lookup(abi::stepSymbol)).toPtr<abi::Step>();
   spillSize = *checked(session.lookup(abi::spillSizeSymbol)).toPtr<const uint64_t *>();
 }
 

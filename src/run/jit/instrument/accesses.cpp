@@ -75,8 +75,9 @@ void Accesses::observe(Builder &builder, const Access &access, Value *offset, Va
   if (access.space == Space::Private)
     return;
   Value *position = builder.CreateAdd(access.address.offset, offset);
-  SmallVector<Value *> arguments{builder.getInt32(access.site), access.address.object, position,
-                                 size};
+  SmallVector<Value *> arguments{access.siteTaken ? access.siteTaken
+                                                  : builder.getInt32(access.site),
+                                 access.address.object, position, size};
   if (build.variant.noteReads && operation != Operation::Write && access.space != Space::Local)
     callRuntime(build, builder, abi::entry::noteRead, builder.getVoidTy(), arguments);
 
@@ -91,6 +92,8 @@ void Accesses::observe(Builder &builder, const Access &access, Value *offset, Va
   builder.SetInsertPoint(next);
   if (operation == Operation::Write)
     arguments.push_back(check.CreateZExt(keepsValue(check), check.getInt32Ty()));
+  else if (isAtomic(operation))
+    arguments.push_back(check.getInt32(access.replaces));
   callRuntime(build, check,
               isAtomic(operation)             ? abi::entry::raceAtomic
               : operation == Operation::Write ? abi::entry::raceWrite
@@ -103,7 +106,7 @@ void Accesses::noteWrite(Builder &builder, const Access &access, uint64_t offset
       (access.space == Space::Private && !build.variant.debug))
     return;
   callRuntime(build, builder, abi::entry::noteWrite, builder.getVoidTy(),
-              {access.address.object,
+              {builder.getInt32(access.site), access.address.object,
                builder.CreateAdd(access.address.offset, builder.getInt64(offset)), size});
 }
 
@@ -201,11 +204,14 @@ Value *Accesses::load(LoadInst &original) {
 void Accesses::write(Builder &builder, const Access &access, uint64_t offset, Value *value,
                      const Shadow &shadow, const StoreInst *like) {
   Value *size = builder.getInt64(build.module.getDataLayout().getTypeStoreSize(value->getType()));
-  observe(builder, access, builder.getInt64(offset), size, [&](Builder &check) {
+  const auto keepsValue = [&](Builder &check) {
     return sameBits(check, value,
                     check.CreateAlignedLoad(value->getType(),
                                             at(check, access, Plane::Data, offset), anyAddress));
-  });
+  };
+  observe(builder, access, builder.getInt64(offset), size, keepsValue);
+  if (access.isCounted)
+    countChange(build, builder, builder.CreateNot(keepsValue(builder)));
   // The shadow goes first, as another thread may be waiting for the data.
   writeShadow(builder, access, offset, shadow);
   StoreInst *store =
@@ -223,13 +229,15 @@ void Accesses::write(Builder &builder, const Access &access, uint64_t offset, Va
 
 void Accesses::store(StoreInst &original) {
   Value *value = original.getValueOperand();
-  const Access access =
+  Access access =
       guard(original, original.getPointerOperand(), value->getType(), original.getAlign(),
             original.isAtomic() ? Operation::AtomicWrite : Operation::Write);
+  access.replaces = true;
   Builder builder(access.valid);
   Shadow shadow = unset.of(value);
   // A struct that a function returns is stored member by member, but that is still a copy.
-  if (isa<ExtractValueInst>(value) || value->getType()->isAggregateType())
+  if (isa<ExtractValueInst>(value) || value->getType()->isAggregateType() ||
+      original.hasMetadata(tag::copies))
     addresses.noteUsage(access.pointer, {.copiedInto = true});
   else
     shadow = requireIfGlobal(builder, access, shadow, Operation::UseInStore);
@@ -259,14 +267,12 @@ void Accesses::storeLanes(CallInst &marker) {
 Value *Accesses::update(Instruction &atomic) {
   Type *type = atomic.getOperand(1)->getType();
   const Align alignment(build.module.getDataLayout().getTypeStoreSize(type));
-  const Access access =
-      guard(atomic, atomic.getOperand(0), type, alignment, Operation::AtomicWrite);
+  Access access = guard(atomic, atomic.getOperand(0), type, alignment, Operation::AtomicWrite);
   Builder builder(access.valid);
   for (Value *operand : drop_begin(atomic.operands()))
     unset.require(
         builder, unset.of(operand),
         {.operation = Operation::UseInArgument, .builtin = build.info.sites[access.site].builtin});
-  observe(builder, access, builder.getInt64(0), access.size);
 
   Shadow old = readShadow(builder, access, type);
   auto *modify = dyn_cast<AtomicRMWInst>(&atomic);
@@ -280,9 +286,20 @@ Value *Accesses::update(Instruction &atomic) {
     old.bits = builder.CreateInsertValue(pair, anyBit(builder, old.bits), 1);
   }
 
+  const auto current = [&] {
+    return builder.CreateAlignedLoad(type, at(builder, access, Plane::Data), anyAddress);
+  };
+  Value *before = access.isCounted ? current() : nullptr;
   Instruction *copy = atomic.clone();
   copy->setOperand(0, at(builder, access, Plane::Data));
   Value *outcome = builder.CreateFreeze(builder.Insert(copy));
+  if (before)
+    countChange(build, builder, builder.CreateNot(sameBits(builder, before, current())));
+  if (!modify)
+    access.siteTaken =
+        builder.CreateSelect(builder.CreateExtractValue(outcome, 1), builder.getInt32(access.site),
+                             builder.getInt32(access.failureSite));
+  observe(builder, access, builder.getInt64(0), access.size);
   // A work-group has its thread to itself.
   if (access.space != Space::Local)
     build.info.dependsOnOrder |= !atomic.use_empty() || !commutes(modify);
@@ -359,7 +376,15 @@ void Accesses::copy(MemIntrinsic &original) {
     }
   }
   Builder builder(to.valid);
+  if (to.isCounted)
+    countChange(build, builder, builder.getTrue());
   noteWrite(builder, to, 0, size);
+}
+
+void Accesses::retire(CallInst &marker) {
+  Builder builder(&marker);
+  builder.CreateStore(marker.getArgOperand(1),
+                      addresses.retiredFlag(builder, addresses.of(marker.getArgOperand(0))));
 }
 
 void Accesses::declare(CallInst &marker) {

@@ -22,6 +22,7 @@ public:
   llvm::Value *update(llvm::Instruction &atomic);
   void copy(llvm::MemIntrinsic &original);
   void declare(llvm::CallInst &marker);
+  void retire(llvm::CallInst &marker);
 
 private:
   struct Access {
@@ -35,6 +36,10 @@ private:
     llvm::Instruction *valid = nullptr;  ///< The end of the block for a valid access.
     llvm::BasicBlock *invalid = nullptr; ///< Null if it is always valid.
     bool watchable = true;
+    bool isCounted = false;
+    bool replaces = false;    ///< An atomic store.
+    uint32_t failureSite = 0; ///< Where a compare-and-swap that fails, and so only reads, is.
+    llvm::Value *siteTaken = nullptr; ///< If the site is only known once the access is made.
   };
 
   Access guard(llvm::Instruction &original, llvm::Instruction *before, llvm::Value *pointer,

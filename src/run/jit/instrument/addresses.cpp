@@ -111,6 +111,9 @@ void Addresses::placeVariable(AllocaInst &slot, uint64_t &stackBytes) {
   object.variable = tagOf(slot, tag::variable).value_or(0);
   object.size = build.module.getDataLayout().getTypeAllocSize(slot.getAllocatedType());
   object.period = tagOf(slot, tag::period).value_or(0);
+  object.address = tagOf(slot, tag::address).value_or(0);
+  object.isMortal = tagOf(slot, tag::mortal).has_value();
+  hasMortals |= object.isMortal;
   const uint32_t id = build.info.objects.size();
   if (id >= abi::maxObjects)
     build.refuse(slot, "this many variables");
@@ -186,6 +189,8 @@ Value *Addresses::encode(Builder &builder, const Address &address) {
     return address.encoded;
   if (address.object == table)
     return address.offset;
+  if (const uint64_t chosen = build.info.objects[address.id].address)
+    return builder.CreateAdd(address.offset, builder.getInt64(chosen));
   return add(builder, field(builder, address, builder.getInt64Ty(), offsetof(abi::Object, address)),
              address.offset);
 }
@@ -317,7 +322,7 @@ Value *Addresses::field(Builder &builder, const Address &address, Type *type, si
 
 Value *Addresses::sizeOf(Builder &builder, const Address &address, bool forWriting) {
   const ObjectInfo &object = build.info.objects[address.id];
-  if (address.id != 0 && object.home != ObjectInfo::Home::Argument)
+  if (address.id != 0 && object.home != ObjectInfo::Home::Argument && !object.hasLaunchSize)
     return builder.getInt64(forWriting && object.space == Space::Constant ? 0 : object.size);
   return field(builder, address, builder.getInt64Ty(),
                forWriting ? offsetof(abi::Object, writableSize) : offsetof(abi::Object, size));
@@ -330,14 +335,27 @@ Value *Addresses::host(Builder &builder, const Address &address, Plane plane, Va
 
   constexpr size_t planeFields[] = {offsetof(abi::Object, data), offsetof(abi::Object, unset),
                                     offsetof(abi::Object, origins)};
-  Value *base = field(builder, address, builder.getPtrTy(), planeFields[index]);
+  return builder.CreatePtrAdd(ownCopy(builder, address, planeFields[index]), offset);
+}
+
+/// One of the object's host pointers, for this work-item's copy if it is a private variable.
+Value *Addresses::ownCopy(Builder &builder, const Address &address, size_t pointerField) {
+  Value *base = field(builder, address, builder.getPtrTy(), pointerField);
   if (address.id == 0) {
     Value *mask = field(builder, address, builder.getInt64Ty(), offsetof(abi::Object, frameMask));
-    base = builder.CreatePtrAdd(base, builder.CreateAnd(frameOffset, mask));
-  } else if (build.info.objects[address.id].home == ObjectInfo::Home::Frame) {
-    base = builder.CreatePtrAdd(base, frameOffset);
+    return builder.CreatePtrAdd(base, builder.CreateAnd(frameOffset, mask));
   }
-  return builder.CreatePtrAdd(base, offset);
+  const bool isInFrame = build.info.objects[address.id].home == ObjectInfo::Home::Frame;
+  return isInFrame ? builder.CreatePtrAdd(base, frameOffset) : base;
+}
+
+Value *Addresses::retiredFlag(Builder &builder, const Address &address) {
+  const ObjectInfo &object = build.info.objects[address.id];
+  const bool mayBeFreed =
+      build.info.freesMemory && (address.id == 0 || object.home == ObjectInfo::Home::Argument);
+  if (!mayBeFreed && !(address.id == 0 ? hasMortals : object.isMortal))
+    return nullptr;
+  return ownCopy(builder, address, offsetof(abi::Object, retired));
 }
 
 } // namespace kloupe::engine

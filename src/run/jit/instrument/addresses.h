@@ -57,6 +57,8 @@ public:
   /// Reads a field of the object.
   llvm::Value *field(Builder &builder, const Address &address, llvm::Type *type, size_t offset);
   llvm::Value *sizeOf(Builder &builder, const Address &address, bool forWriting);
+  /// The host's address of Object::retired, or null if the object cannot have ended.
+  llvm::Value *retiredFlag(Builder &builder, const Address &address);
   /// The host's address of the byte at `offset` of the object.
   llvm::Value *host(Builder &builder, const Address &address, Plane plane, llvm::Value *offset);
 
@@ -68,10 +70,12 @@ private:
   Address merge(llvm::PHINode &phi);
   uint32_t onlyObjectOf(llvm::Value *pointer) const;
   std::optional<uint32_t> idOf(const llvm::Value *root) const;
+  llvm::Value *ownCopy(Builder &builder, const Address &address, size_t pointerField);
   Window innermost(const Address &address);
 
   Build &build;
   Builder prologue;
+  bool hasMortals = false;
   llvm::Value *table = nullptr;
   llvm::Value *frameOffset = nullptr;
   llvm::DenseMap<llvm::Value *, Address> known;

@@ -1,8 +1,6 @@
 // The test in front of each access: alignment, the object's size, and each array around the place.
 #include "jit/instrument/accesses.h"
 
-#include "engine/debug_target.h"
-
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -39,6 +37,10 @@ Value *Accesses::isValid(Builder &builder, const Access &access,
   Value *valid = builder.getTrue();
   if (access.alignment > 1)
     valid = builder.CreateIsNull(builder.CreateAnd(address.offset, access.alignment.value() - 1));
+
+  if (Value *retired = addresses.retiredFlag(builder, address))
+    valid = both(builder, valid,
+                 builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), retired)));
 
   for (const auto [index, window] : enumerate(address.windows)) {
     // Testing a whole row rather than the access gives a test that can leave the inner loop.
@@ -80,15 +82,30 @@ Accesses::Access Accesses::guard(Instruction &original, Instruction *before, Val
   builder.SetCurrentDebugLocation(original.getDebugLoc());
   Access access{pointer,  addresses.of(pointer), addresses.spaceOf(pointer), size, alignment,
                 operation};
+  access.isCounted = original.hasMetadata(tag::counted);
   access.watchable = !original.hasMetadata(unwatched);
   const std::optional<uint64_t> named = tagOf(original, tag::site);
   access.site = named ? *named : build.addSite(builder, {});
   Site &site = build.info.sites[access.site];
   site.operation = operation;
   site.alignment = alignment.value();
+  site.compares = isa<AtomicCmpXchgInst>(original);
+  const std::string builtin = site.builtin;
+  if (site.compares) {
+    Site failure = site;
+    failure.operation = Operation::AtomicRead;
+    failure.releases = false;
+    access.failureSite = build.addSite(builder, std::move(failure));
+  }
+  if (original.hasMetadata(tag::polled)) {
+    Value *list =
+        loadFixed(builder, builder.getPtrTy(), build.context(), offsetof(abi::Context, polled));
+    builder.CreateStore(addresses.encode(builder, access.address),
+                        builder.CreateGEP(builder.getInt64Ty(), list, build.itemIndex()));
+  }
 
-  Value *addressIsUnset = unset.require(
-      builder, unset.of(pointer), {.operation = Operation::UseInAddress, .builtin = site.builtin});
+  Value *addressIsUnset = unset.require(builder, unset.of(pointer),
+                                        {.operation = Operation::UseInAddress, .builtin = builtin});
   SmallVector<Value *, 2> inWindow;
   Value *valid = isValid(builder, access, inWindow);
   if (isTrue(valid)) {

@@ -1,6 +1,7 @@
 #include "jit/instrument/instrument.h"
 
 #include "jit/instrument/accesses.h"
+#include "jit/instrument/exchange.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -36,7 +37,7 @@ private:
       return;
     auto *call = dyn_cast<CallInst>(&instruction);
     if (markerOf(&instruction) == Marker::Service)
-      return replace(instruction, service(*call));
+      return replace(instruction, callService(build, addresses, unset, *call));
     if (call && build.hooks.contains(call->getCalledOperand()))
       return replace(instruction, hook(*call));
     if (instruction.isTerminator())
@@ -77,6 +78,8 @@ private:
       accesses.storeLanes(cast<CallInst>(instruction));
     else if (markerOf(&instruction) == Marker::Declare)
       accesses.declare(cast<CallInst>(instruction));
+    else if (markerOf(&instruction) == Marker::Retire)
+      accesses.retire(cast<CallInst>(instruction));
     else
       return false;
     replace(instruction, result);
@@ -104,7 +107,7 @@ private:
     if (!isa<SwitchInst>(branch) && !(jump && jump->isConditional()))
       return;
     const Shadow shadow = unset.of(branch.getOperand(0));
-    if (shadow.isClean())
+    if (shadow.isClean() || branch.hasMetadata(tag::unchecked))
       return;
     Builder builder(&branch);
     // The branch has the place of its whole statement, and the condition that of the test.
@@ -129,88 +132,6 @@ private:
     }
     return builder.CreateCall(FunctionType::get(call.getType(), types, false),
                               call.getCalledOperand(), arguments);
-  }
-
-  void noteServiceUsage(const Site &site, const CallInst &marker) {
-    const auto operand = [&](unsigned index) { return marker.getArgOperand(2 + index); };
-    if (site.operation == Operation::AsyncCopy) {
-      addresses.noteUsage(operand(0), {.written = true, .granule = site.size});
-      addresses.noteUsage(operand(1), {.read = true, .granule = site.size});
-    } else if (site.operation == Operation::ImageRead) {
-      addresses.noteUsage(operand(0), {.read = true});
-    } else if (site.operation == Operation::ImageWrite) {
-      addresses.noteUsage(operand(0), {.written = true});
-    }
-  }
-
-  /// Stores the operands after the Exchange, and returns how they are laid out.
-  std::vector<Operand> passOperands(Builder &builder, Value *exchange, CallInst &marker,
-                                    const Site &site) {
-    const DataLayout &layout = build.module.getDataLayout();
-    std::vector<Operand> operands;
-    uint64_t offset = sizeof(abi::Exchange);
-    for (Value *argument : drop_begin(marker.args(), 2)) {
-      if (argument->getType()->isAggregateType())
-        build.refuse(marker, "a struct as an argument of " + site.builtin);
-      const Shadow shadow = unset.of(argument);
-      Value *value = plain(builder, argument);
-      Type *type = value->getType();
-      Operand operand{static_cast<uint32_t>(offset), type->getScalarSizeInBits() / 8, lanesOf(type),
-                      type->isFPOrFPVectorTy()};
-      const auto put = [&](Value *part, uint64_t at) {
-        builder.CreateAlignedStore(part, fieldAddress(builder, exchange, at), Align(4));
-      };
-      // A collective only moves or combines its value, so the shadow travels with it.
-      if (isCollective(site.operation) && operands.empty()) {
-        operand.offset = offsetof(abi::Exchange, value);
-        put(shadow.bits, offsetof(abi::Exchange, unset));
-        put(shadow.origin, offsetof(abi::Exchange, origin));
-      } else {
-        unset.require(builder, shadow,
-                      {.operation = Operation::UseInArgument, .builtin = site.builtin});
-        offset += alignTo(layout.getTypeStoreSize(type), 8);
-      }
-      put(value, operand.offset);
-      operands.push_back(operand);
-    }
-    build.info.exchangeSize = std::max(build.info.exchangeSize, offset);
-    return operands;
-  }
-
-  Value *service(CallInst &marker) {
-    const uint64_t index = constantArgument(marker, 0);
-    const Site site = build.info.sites[index];
-    Builder builder(&marker);
-    noteServiceUsage(site, marker);
-    Value *stride = loadFixed(builder, builder.getInt64Ty(), build.context(),
-                              offsetof(abi::Context, exchangeStride));
-    Value *exchange = builder.CreatePtrAdd(
-        loadFixed(builder, builder.getPtrTy(), build.context(), offsetof(abi::Context, exchanges)),
-        builder.CreateMul(builder.CreateZExt(build.itemIndex(), builder.getInt64Ty()), stride));
-    std::vector<Operand> operands = passOperands(builder, exchange, marker, site);
-    build.info.sites[index].operands = std::move(operands);
-
-    if (suspends(site.operation)) {
-      CallInst *suspend = createMarker(builder, Marker::Suspend, builder.getVoidTy(),
-                                       {marker.getArgOperand(0), marker.getArgOperand(1)});
-      suspend->setCannotDuplicate();
-      suspend->setCannotMerge();
-      suspend->setConvergent();
-    } else {
-      callRuntime(build, builder, abi::entry::service, builder.getVoidTy(),
-                  marker.getArgOperand(0));
-    }
-    if (marker.getType()->isVoidTy())
-      return nullptr;
-    const auto get = [&](Type *type, uint64_t at) {
-      return builder.CreateAlignedLoad(type, fieldAddress(builder, exchange, at), Align(4));
-    };
-    Value *result = get(marker.getType(), offsetof(abi::Exchange, value));
-    if (build.variant.uninitialized &&
-        (isCollective(site.operation) || site.operation == Operation::ImageRead))
-      unset.set(result, {get(shadowTypeOf(marker.getType()), offsetof(abi::Exchange, unset)),
-                         get(builder.getInt32Ty(), offsetof(abi::Exchange, origin))});
-    return result;
   }
 
   Build &build;

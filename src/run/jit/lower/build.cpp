@@ -1,8 +1,7 @@
 #include "jit/lower/build.h"
 
-#include "engine/debug_target.h"
-
 #include <llvm/BinaryFormat/Dwarf.h>
+#include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -97,7 +96,9 @@ bool isZero(const Value *value) {
 Function *definedCallee(const Instruction &instruction) {
   const auto *call = dyn_cast<CallInst>(&instruction);
   Function *callee = call ? call->getCalledFunction() : nullptr;
-  return callee && !callee->isDeclaration() ? callee : nullptr;
+  return callee && !callee->isDeclaration() && !callee->getName().starts_with(helperPrefix)
+             ? callee
+             : nullptr;
 }
 
 std::vector<Instruction *> instructionsOf(Function &function) {
@@ -129,6 +130,29 @@ Instruction *ifRarely(Builder &builder, Value *condition, bool neverReturns) {
   return body;
 }
 
+void countChange(Build &build, Builder &builder, Value *condition) {
+  Value *place = fieldAddress(builder, build.context(), offsetof(abi::Context, changes));
+  builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt64Ty(), place),
+                                        builder.CreateZExt(condition, builder.getInt64Ty())),
+                      place);
+}
+
+DILocation *Build::locationOf(uint32_t place) {
+  if (!numbered) {
+    DIBuilder debug(module);
+    DIFile *file = debug.createFile("places", "");
+    debug.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C), file, "", false, "", 0);
+    numbered = debug.createFunction(file, "places", "", file, 0, nullptr, 0, DINode::FlagZero,
+                                    DISubprogram::SPFlagDefinition);
+    debug.finalize();
+  }
+  return DILocation::get(module.getContext(), place, 0, numbered);
+}
+
+void Build::nameAccess(Instruction &access, Site site) {
+  setTag(access, tag::site, addSite(Builder(&access), std::move(site)));
+}
+
 uint32_t Build::addSite(const Builder &builder, Site site) {
   site.place = describe(builder.getCurrentDebugLocation().get());
   info.sites.push_back(std::move(site));
@@ -148,8 +172,10 @@ void Build::refuse(const Instruction &where, std::string_view what) const {
   const DILocation *location = where.getDebugLoc().get();
   if (!location)
     refuse(what);
-  throw Unsupported(fmt::format("{}:{}: the engine does not support {}",
-                                location->getFilename().str(), location->getLine(), what));
+  const Frame at = location->getScope() == numbered
+                       ? info.places[location->getLine()].frame
+                       : Frame{.file = location->getFilename().str(), .line = location->getLine()};
+  throw Unsupported(fmt::format("{}:{}: the engine does not support {}", at.file, at.line, what));
 }
 
 void Build::refuse(std::string_view what) const {
@@ -162,11 +188,23 @@ uint32_t Build::describe(const DILocation *location) {
   if (const uint32_t known = described.lookup(location))
     return known;
   const uint32_t caller = describe(location->getInlinedAt());
+  if (location->getScope() == numbered)
+    return described[location] = calledFrom(location->getLine(), caller);
   info.places.push_back(
       {{functionName(*location->getScope()->getSubprogram()), location->getFilename().str(),
         location->getLine(), location->getColumn()},
        caller});
   return described[location] = info.places.size() - 1;
+}
+
+/// A copy of the place and of those that it is inlined in, the outermost of them called from
+/// `caller`.
+uint32_t Build::calledFrom(uint32_t place, uint32_t caller) {
+  if (caller == 0 || place == 0)
+    return place == 0 ? caller : place;
+  const uint32_t outer = calledFrom(info.places[place].caller, caller);
+  info.places.push_back({info.places[place].frame, outer});
+  return info.places.size() - 1;
 }
 
 uint32_t Build::addType(TypeInfo type) {

@@ -1,8 +1,9 @@
-// The state that the passes share while they turn one kernel into checked host code. Like the other
-// headers of lower/, instrument/ and codegen/, this is private to the engine.
+// The state that the passes share while they turn one kernel into checked host code. It includes
+// LLVM's headers, so only this room and the front ends that make IR include it.
 #pragma once
 
 #include "kernel/abi.h"
+#include "kernel/debug_pass.h"
 #include "kernel/kernel_info.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -21,6 +22,9 @@ enum class Marker : uint8_t {
   StoreLanes, ///< (pointer, vector, lane mask, alignment)
   Service,    ///< (site, iteration, operands...)
   Suspend,    ///< (site, iteration): let the other work-items run.
+  Retire,     ///< (pointer, flag): the function of a variable returns, or is entered again.
+  Context,    ///< (): the abi::Context, in any function.
+  Item,       ///< (): the linear local id, likewise.
   Leave,      ///< Return from the step at once.
 };
 
@@ -34,9 +38,17 @@ namespace tag {
 constexpr const char *object = "kloupe.object";
 constexpr const char *variable = "kloupe.variable";
 constexpr const char *period = "kloupe.period";
-constexpr const char *lanes = "kloupe.lanes"; ///< The lanes of a load that are used.
-constexpr const char *flat = "kloupe.flat";   ///< This subscript does not narrow the bounds.
-constexpr const char *site = "kloupe.site";   ///< Made beforehand, to name a builtin.
+constexpr const char *lanes = "kloupe.lanes";     ///< The lanes of a load that are used.
+constexpr const char *flat = "kloupe.flat";       ///< This subscript does not narrow the bounds.
+constexpr const char *site = "kloupe.site";       ///< Made beforehand, to name a builtin.
+constexpr const char *address = "kloupe.address"; ///< Of a global or alloca: ObjectInfo::address.
+constexpr const char *launchSize =
+    "kloupe.launch_size";                             ///< Of a global: ObjectInfo::hasLaunchSize.
+constexpr const char *mortal = "kloupe.mortal";       ///< Of an alloca: ObjectInfo::isMortal.
+constexpr const char *copies = "kloupe.copies";       ///< This store is no use of its unset bits.
+constexpr const char *unchecked = "kloupe.unchecked"; ///< Nor is this branch.
+constexpr const char *counted = "kloupe.counted";     ///< This write adds to Context::changes.
+constexpr const char *polled = "kloupe.polled";       ///< This read sets Context::polled.
 } // namespace tag
 
 llvm::MDNode *numberNode(llvm::LLVMContext &context, uint64_t number);
@@ -73,14 +85,17 @@ llvm::Instruction *ifRarely(Builder &builder, llvm::Value *condition, bool never
 /// The body of a kernel: what Clang's stub of that name calls.
 constexpr llvm::StringLiteral kernelBodyPrefix = "__clang_ocl_kern_imp_";
 
+/// The functions that a front end defines under this name are not inlined, and not checked.
+constexpr llvm::StringLiteral helperPrefix = "kloupe.helper.";
+
 class Build {
 public:
-  Build(llvm::Module &target, KernelInfo &tables, const Variant &choices)
+  Build(llvm::Module &target, KernelInfo &tables, Variant &choices)
       : module(target), info(tables), variant(choices) {}
 
   llvm::Module &module;
   KernelInfo &info;
-  const Variant &variant;
+  Variant &variant;
   /// The whole kernel as one function of (Context *, local index), once flatten() has made it.
   llvm::Function *item = nullptr;
   llvm::SmallPtrSet<const llvm::Value *, 8> hooks; ///< The debugger's functions.
@@ -88,10 +103,14 @@ public:
   llvm::Value *context() const { return item->getArg(0); }
   llvm::Value *itemIndex() const { return item->getArg(1); }
 
-  /// A site at the builder's source location.
+  /// A source location for a place that the front end has added to `info` itself.
+  llvm::DILocation *locationOf(uint32_t place);
+  /// A site at the builder's source location. Each call of a function gets a copy of its sites.
   uint32_t addSite(const Builder &builder, Site site);
   llvm::CallInst *createService(Builder &builder, Site site, llvm::Type *result,
                                 llvm::ArrayRef<llvm::Value *> operands);
+  /// Gives an atomic its order and scope, or any access the name of a builtin.
+  void nameAccess(llvm::Instruction &access, Site site);
   /// Throws Unsupported, with the source location of `where`.
   [[noreturn]] void refuse(const llvm::Instruction &where, std::string_view what) const;
   [[noreturn]] void refuse(std::string_view what) const;
@@ -102,11 +121,16 @@ public:
   uint32_t describeResult(const llvm::DISubprogram &function);
 
 private:
+  uint32_t calledFrom(uint32_t place, uint32_t caller);
   uint32_t addType(TypeInfo type);
   uint32_t describeArray(const llvm::DICompositeType &array);
   uint32_t describeStruct(const llvm::DICompositeType &record);
 
   llvm::DenseMap<const llvm::MDNode *, uint32_t> described;
+  llvm::DISubprogram *numbered = nullptr; ///< The scope whose lines are the numbers of places.
 };
+
+/// Adds the condition, as 0 or 1, to Context::changes.
+void countChange(Build &build, Builder &builder, llvm::Value *condition);
 
 } // namespace kloupe::engine

@@ -1,6 +1,5 @@
 // Inlines every call, so that each access and barrier exists once for each path of calls to it.
 // LLVM's inliner is of no use here: it simplifies as it copies, and so drops the bugs.
-#include "engine/debug_target.h"
 #include "jit/lower/passes.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -12,6 +11,7 @@ using namespace llvm;
 namespace {
 
 constexpr size_t longBlock = 512;
+constexpr unsigned globalAddressSpace = 1;
 
 DILocation *calledFrom(DILocation *location, DILocation *caller) {
   if (!location || location->getLine() == 0)
@@ -22,8 +22,21 @@ DILocation *calledFrom(DILocation *location, DILocation *caller) {
                          location->getScope(), calledFrom(location->getInlinedAt(), caller));
 }
 
+/// A site stands for one path of calls, so each copy of an instruction needs one of its own.
+void copySite(Build &build, Instruction &instruction) {
+  const auto copy = [&](uint64_t site) {
+    return build.addSite(Builder(&instruction), build.info.sites[site]);
+  };
+  if (const std::optional<uint64_t> site = tagOf(instruction, tag::site))
+    setTag(instruction, tag::site, copy(*site));
+  else if (markerOf(&instruction) == Marker::Service)
+    instruction.setOperand(
+        0, ConstantInt::get(instruction.getOperand(0)->getType(),
+                            copy(constantArgument(cast<CallInst>(instruction), 0))));
+}
+
 /// Appends the calls that this brings in to `calls`.
-void inlineCall(CallInst &call, std::vector<CallInst *> &calls) {
+InlinedCall inlineCall(CallInst &call, std::vector<CallInst *> &calls) {
   Function &target = *call.getFunction();
   const SmallVector<Value *> arguments(call.args());
   const std::vector<BasicBlock *> blocks =
@@ -39,13 +52,16 @@ void inlineCall(CallInst &call, std::vector<CallInst *> &calls) {
   }
   call.eraseFromParent();
 
+  InlinedCall inlined{blocks.front(), after};
   for (BasicBlock *block : blocks) {
     block->moveBefore(after);
     for (Instruction &instruction : make_early_inc_range(*block)) {
-      if (isa<AllocaInst>(instruction))
-        instruction.moveBefore(target.getEntryBlock().begin());
-      else if (definedCallee(instruction))
+      if (auto *slot = dyn_cast<AllocaInst>(&instruction)) {
+        slot->moveBefore(target.getEntryBlock().begin());
+        inlined.variables.push_back(slot);
+      } else if (definedCallee(instruction)) {
         calls.push_back(cast<CallInst>(&instruction));
+      }
     }
     if (auto *exit = dyn_cast<ReturnInst>(block->getTerminator())) {
       if (result)
@@ -58,18 +74,22 @@ void inlineCall(CallInst &call, std::vector<CallInst *> &calls) {
     result->replaceAllUsesWith(result->getIncomingValue(0));
     result->eraseFromParent();
   }
+  return inlined;
 }
 
 /// A pointer argument is a global that stands for its object. Other arguments are loaded.
 Value *createArgument(Build &build, Builder &builder, const Argument &argument,
                       const Parameter &parameter) {
   Type *type = argument.getType();
-  if (type->isPointerTy() && parameter.kind != Parameter::Kind::Sampler) {
-    auto *object = new GlobalVariable(
-        build.module, builder.getInt8Ty(), false, GlobalValue::ExternalLinkage, nullptr,
-        "kloupe.argument", nullptr, GlobalValue::NotThreadLocal, type->getPointerAddressSpace());
+  const bool isAddress = parameter.mayBeAddress && build.variant.isAddress[argument.getArgNo()];
+  if (isAddress || (type->isPointerTy() && parameter.kind != Parameter::Kind::Sampler)) {
+    auto *object =
+        new GlobalVariable(build.module, builder.getInt8Ty(), false, GlobalValue::ExternalLinkage,
+                           nullptr, "kloupe.argument", nullptr, GlobalValue::NotThreadLocal,
+                           isAddress ? globalAddressSpace : type->getPointerAddressSpace());
     setTag(*object, tag::object, build.info.firstArgument + argument.getArgNo());
-    return object;
+    return isAddress ? builder.Insert(new PtrToIntInst(object, type))
+                     : static_cast<Value *>(object);
   }
   Value *values = loadFixed(builder, build.context()->getType(), build.context(),
                             offsetof(abi::Context, values));
@@ -132,10 +152,22 @@ void flatten(Build &build, Function &body, const Signature &signature) {
   std::vector<CallInst *> calls{builder.CreateCall(&body, arguments)};
   builder.CreateRetVoid();
 
+  std::vector<InlinedCall> inlined;
   while (!calls.empty()) {
     CallInst *call = calls.back();
     calls.pop_back();
-    inlineCall(*call, calls);
+    inlined.push_back(inlineCall(*call, calls));
+  }
+  markLifetimes(build, ArrayRef(inlined).drop_front());
+
+  for (Instruction *instruction : instructionsOf(*build.item)) {
+    const std::optional<Marker> marker = markerOf(instruction);
+    if (marker != Marker::Context && marker != Marker::Item) {
+      copySite(build, *instruction);
+      continue;
+    }
+    instruction->replaceAllUsesWith(marker == Marker::Item ? build.itemIndex() : build.context());
+    instruction->eraseFromParent();
   }
 }
 

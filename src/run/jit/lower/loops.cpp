@@ -1,6 +1,5 @@
 // Work-items must meet at the same barrier in the same iteration of every loop around it, and a
 // loop that may not end must be stoppable.
-#include "engine/debug_target.h"
 #include "jit/lower/passes.h"
 
 #include <llvm/Analysis/AssumptionCache.h>
@@ -101,8 +100,14 @@ void instrumentLoops(Build &build) {
   const std::vector<Instruction *> branches = longBackEdges(build, dominators, loops, suspensions);
 
   IterationCounters counters;
-  for (CallInst *call : suspensions)
-    call->setArgOperand(1, counters.of(loops.getLoopFor(call->getParent()), call->getContext()));
+  DenseMap<const Loop *, uint32_t> numbers;
+  for (CallInst *call : suspensions) {
+    Site &site = build.info.sites[constantArgument(*call, 0)];
+    Loop *loop = loops.getLoopFor(call->getParent());
+    site.loop = numbers.try_emplace(loop, numbers.size()).first->second;
+    if (site.operation != Operation::Yield)
+      call->setArgOperand(1, counters.of(loop, call->getContext()));
+  }
   for (Instruction *branch : branches)
     leaveIfStopped(build, *branch, true);
   for (Instruction *instruction : instructionsOf(*build.item))

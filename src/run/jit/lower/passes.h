@@ -1,4 +1,4 @@
-// The passes that turn Clang's unoptimized IR into one function without calls, in which every
+// The passes that turn a front end's IR into one function without calls, in which every
 // access of the source is still there and nothing is undefined. They use none of LLVM's
 // simplifications, which assume that the kernel has no bugs.
 #pragma once
@@ -6,10 +6,6 @@
 #include "jit/lower/build.h"
 
 namespace kloupe::engine {
-
-/// Throws Unsupported if the kernel, as Clang made it, uses what cannot be run or checked, or if it
-/// would be too large once it is flat.
-void screenKernel(const Build &build, llvm::Function &body, uint64_t sourceBytes);
 
 /// The calls of the user's own functions.
 std::vector<llvm::CallInst *> callsIn(llvm::Function &function);
@@ -22,20 +18,8 @@ struct CallGroup {
 };
 std::vector<CallGroup> callGroups(llvm::Function &body);
 
-/// Adds the objects of the program's variables and of the kernel's parameters.
-void describeObjects(Build &build, llvm::Function &body, const Signature &signature);
-
-/// Marks where each variable begins its life, and names those that stay in memory.
-void markVariables(Build &build, llvm::Function &function);
-/// Lets a pointer variable that stays in memory only for the debugger keep its object and bounds.
-void followPointerVariables(Build &build, llvm::Function &function);
 /// Keeps in registers each scalar and vector whose address is not needed.
 void promoteVariables(llvm::Function &function);
-
-/// Narrows Clang's whole-vector accesses to the lanes that the source names.
-void narrowVectorAccesses(llvm::Function &function);
-/// Tags the subscripts whose result may be used beyond their own array.
-void markFlatSubscripts(llvm::Function &function);
 
 /// Rewrites calls of recursive functions as calls of loops with a stack of their own. Adds those to
 /// `functions`.
@@ -51,11 +35,20 @@ void splitLongBlocks(llvm::Function &function);
 /// Makes Build::item, with every call of the user's functions inlined.
 void flatten(Build &build, llvm::Function &body, const Signature &signature);
 
-/// Turns the loads and stores that hand back a function's large struct into copies.
-void copyLargeValuesInMemory(llvm::Function &function);
+/// The blocks of one call lie from `first` up to `after`.
+struct InlinedCall {
+  llvm::BasicBlock *first = nullptr;
+  llvm::BasicBlock *after = nullptr;
+  std::vector<llvm::AllocaInst *> variables;
+};
+/// Marks where each variable ends that a pointer could outlive.
+void markLifetimes(Build &build, llvm::ArrayRef<InlinedCall> calls);
 
-/// Replaces the builtins that touch memory or other work-items. Pure ones stay as calls.
-void lowerBuiltins(Build &build);
+/// Turns integer addresses back into pointers, where it is plain which object they came from.
+void recoverPointers(llvm::Function &function);
+
+/// Lets the other work-items run in each loop that may be waiting for one of them.
+void yieldInSpinLoops(Build &build);
 
 /// Gives a fixed meaning to what LLVM leaves undefined, and reports division by zero.
 void defineBehaviour(Build &build);

@@ -1,6 +1,6 @@
-// Checks and makes image accesses. engine/images has the formats and the filters.
+// Checks and makes image accesses. device/images has the formats and the filters.
 #include "device/images/access.h"
-#include "device/worker.h"
+#include "device/services/services.h"
 
 #include <bit>
 
@@ -44,14 +44,14 @@ std::string spellSize(const launch::Image &image, unsigned coordinates) {
 
 } // namespace
 
-void Worker::accessImage(uint32_t index) {
-  const Site &site = info.sites[index];
-  const Operands arguments = operands(index, context.item);
-  const abi::Object &object = locate(arguments.bits(0)).object;
-  const launch::Image *image = binding.details[idOf(object)].image;
+void accessImage(Group &group, uint32_t index) {
+  const Site &site = group.info.sites[index];
+  const Operands arguments = group.operands(index, group.context.item);
+  const abi::Object &object = group.locate(arguments.bits(0)).object;
+  const launch::Image *image = object.detail->image;
   abi::Exchange &result = arguments.result() = {};
   if (!image)
-    return report(FindingKind::NullAccess, index, [&](Finding &finding) {
+    return group.report(FindingKind::NullAccess, index, [&](Finding &finding) {
       finding.message = fmt::format("`{}` is given no image", site.builtin);
     });
   if (site.operation == Operation::ImageQuery)
@@ -74,10 +74,10 @@ void Worker::accessImage(uint32_t index) {
     std::memcpy(result.value, texel.data(), sizeof texel);
   }
   const auto complain = [&](FindingKind kind, const std::string &problem) {
-    report(kind, index, [&](Finding &finding) {
-      finding.message =
-          fmt::format("`{}` {} pixel ({}), and `{}` {}", site.builtin, writes ? "writes" : "reads",
-                      spell(at, arguments.shape(1).lanes), explainer.nameOf(idOf(object)), problem);
+    group.report(kind, index, [&](Finding &finding) {
+      finding.message = fmt::format(
+          "`{}` {} pixel ({}), and `{}` {}", site.builtin, writes ? "writes" : "reads",
+          spell(at, arguments.shape(1).lanes), group.reporter.explainer.nameOf(object), problem);
     });
   };
   if (footprint.outside)
@@ -92,18 +92,18 @@ void Worker::accessImage(uint32_t index) {
       uint8_t pixel[sizeof(Texel)] = {};
       images::encode(*image, lanesOf(arguments, 2), type, pixel);
       if (object.races)
-        races.write(index, object, offset, size,
-                    std::memcmp(pixel, object.data + offset, size) == 0);
+        group.races.write(index, object, offset, size,
+                          std::memcmp(pixel, object.data + offset, size) == 0);
       std::memcpy(object.data + offset, pixel, size);
-      if (binding.kernel.variant.uninitialized)
+      if (group.binding.kernel.variant.uninitialized)
         std::memset(object.unset + offset, 0, size);
-      noteWrite({object, offset}, size);
+      group.noteWrite(index, {object, offset}, size);
       continue;
     }
-    noteRead(index, {object, offset}, size);
+    group.noteRead(index, {object, offset}, size);
     if (object.races)
-      races.read(index, object, offset, size);
-    if (const std::optional<uint32_t> origin = unsetOrigin({object, offset}, size)) {
+      group.races.read(index, object, offset, size);
+    if (const std::optional<uint32_t> origin = group.unsetOrigin({object, offset}, size)) {
       std::memset(result.unset, 0xff, sizeof result.unset);
       result.origin = *origin;
     }

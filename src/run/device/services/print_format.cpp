@@ -1,4 +1,4 @@
-#include "device/print_format.h"
+#include "device/services/print_format.h"
 
 #include "launch/scalar.h"
 

@@ -1,5 +1,5 @@
 // Broadcasts, reductions and scans, once every work-item has left its value.
-#include "device/worker.h"
+#include "device/services/services.h"
 
 #include <cmath>
 #include <limits>
@@ -51,11 +51,11 @@ template <typename Number> void scan(const Site &site, std::span<abi::Exchange *
 
 } // namespace
 
-void Worker::collective(uint32_t index, const Items &items) {
-  const Site &site = info.sites[index];
+void collective(Group &group, uint32_t index, Items items) {
+  const Site &site = group.info.sites[index];
   std::vector<abi::Exchange *> slots;
   for (const uint32_t item : items)
-    slots.push_back(&operands(index, item).result());
+    slots.push_back(&group.operands(index, item).result());
 
   if (site.operation != Operation::Broadcast) {
     // In the order of launch::Scalar. A half arrives as a float.
@@ -66,23 +66,26 @@ void Worker::collective(uint32_t index, const Items &items) {
     return;
   }
 
-  const Operands ids = operands(index, items.front());
+  const bool inSubGroup = site.party != Party::Group;
+  const Operands ids = group.operands(index, items.front());
   const uint32_t first =
-      site.subGroup ? items.front() / context.subGroupSize * context.subGroupSize : 0;
+      inSubGroup ? items.front() / group.context.subGroupSize * group.context.subGroupSize : 0;
   uint64_t source = 0;
   bool exists = true;
   for (size_t axis = ids.size() - 1; axis-- > 0;) {
-    const uint64_t extent =
-        site.subGroup ? std::min(context.subGroupSize, context.items - first) : shape[axis];
+    const uint64_t extent = inSubGroup
+                                ? std::min(group.context.subGroupSize, group.context.items - first)
+                                : group.context.localSize[axis];
     exists &= ids.bits(axis + 1) < extent;
     source = source * extent + ids.bits(axis + 1);
   }
   if (!exists)
-    report(FindingKind::OutOfBoundsRead, index, [&](Finding &finding) {
+    group.report(FindingKind::OutOfBoundsRead, index, [&](Finding &finding) {
       finding.message = fmt::format("`{}` names a work-item that the {} does not have",
-                                    site.builtin, site.subGroup ? "sub-group" : "group");
+                                    site.builtin, inSubGroup ? "sub-group" : "group");
     });
-  const abi::Exchange value = exists ? operands(index, first + source).result() : abi::Exchange{};
+  const abi::Exchange value =
+      exists ? group.operands(index, first + source).result() : abi::Exchange{};
   for (abi::Exchange *slot : slots)
     *slot = value;
 }

@@ -1,0 +1,25 @@
+// A program and its compiled kernels, as the engine's own files see them.
+#pragma once
+
+#include "device/binding.h"
+#include "engine/engine.h"
+
+namespace kloupe::engine {
+
+/// Up to this many work-items, the optimizer takes longer than it saves, as a rule.
+constexpr uint64_t tinyLaunch = 4096;
+
+struct ProgramState {
+  ProgramState(std::unique_ptr<FrontEnd> reader, const PlaceVariable &place);
+
+  std::unique_ptr<FrontEnd> frontEnd;
+  std::deque<Allocation> ownVariables;
+  LoadedProgram loaded;
+  std::map<std::pair<std::string, Variant>, Kernel> kernels;
+  double unreportedSeconds = 0; ///< The front end's time, until a run has reported it.
+};
+
+Variant variantFor(const launch::Launch &launch, const Signature &signature,
+                   const RunOptions &options);
+
+} // namespace kloupe::engine

@@ -1,0 +1,126 @@
+// The pipeline from Clang's IR to a kernel.
+#include "front/opencl/opencl.h"
+
+#include "front/opencl/passes.h"
+#include "front/opencl/request.h"
+#include "jit/jit.h"
+
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <set>
+
+namespace kloupe::engine {
+
+using namespace llvm;
+
+namespace {
+
+class OpenCl final : public FrontEnd {
+public:
+  OpenCl(const launch::Program &source, bool describeMacros) {
+    std::vector<compile::Request> requests;
+    for (const launch::Unit &unit : source.units) {
+      requests.push_back(requestFor(source, unit));
+      if (describeMacros)
+        requests.back().clangArguments.emplace_back("-debug-info-macro");
+    }
+    denormalsAreZero = std::ranges::all_of(
+        requests, [](const compile::Request &request) { return request.options.denormalsAreZero; });
+    compiled = compile::compileAndLink(requests, context);
+    if (!compiled.module)
+      throw BuildFailure(compile::logText(compiled.diagnostics));
+    if (compiled.module->getNamedGlobal("llvm.global_ctors"))
+      throw Unsupported("the engine does not support constructors of program-scope variables");
+    signatures = readSignatures(*compiled.module);
+    variables = readVariables(*compiled.module);
+  }
+
+  Kernel compile(const Signature &signature, const Variant &variant,
+                 const DebugPass *debugPass) const override {
+    Kernel kernel{{.name = signature.name,
+                   .globalFenceOrdersImages = languageVersion() < 2,
+                   .flushesDenormals = denormalsAreZero},
+                  variant};
+    const std::string bodyName = (kernelBodyPrefix + Twine(signature.name)).str();
+    const std::unique_ptr<Module> module =
+        debugPass ? CloneModule(*compiled.module)
+                  : cloneReachable(*compiled.module, *compiled.module->getFunction(bodyName));
+    Build build(*module, kernel.info, kernel.variant);
+    screenKernel(build, *module->getFunction(bodyName), sourceBytes());
+    Lowering lowering{[](Build &flat) {
+                        copyLargeValuesInMemory(*flat.item);
+                        lowerBuiltins(flat);
+                      },
+                      linkLibrary, libraryPath(), librarySymbols()};
+    if (debugPass)
+      applyDebugPass(build, *debugPass, lowering);
+
+    Function &body = *module->getFunction(bodyName);
+    describeObjects(build, signature);
+    describeParameters(build, body, signature);
+    for (Function *function : reachableFunctions(body)) {
+      narrowVectorAccesses(*function);
+      markFlatSubscripts(*function);
+      markVariables(build, *function);
+      if (variant.debug)
+        followPointerVariables(build, *function);
+    }
+    kernel.code = compileBody(build, body, signature, lowering);
+    nameSources(kernel.info.places);
+    return kernel;
+  }
+
+  std::optional<std::string_view> sourceText(std::string_view name) const override {
+    const compile::SourceFile *file = compiled.findFile(name);
+    return file ? std::optional<std::string_view>(file->text) : std::nullopt;
+  }
+
+  const Module *module() const override { return compiled.module.get(); }
+
+private:
+  uint64_t languageVersion() const {
+    const NamedMDNode *version = compiled.module->getNamedMetadata("opencl.ocl.version");
+    return version ? mdconst::extract<ConstantInt>(version->getOperand(0)->getOperand(0))
+                         ->getZExtValue()
+                   : 1;
+  }
+
+  uint64_t sourceBytes() const {
+    uint64_t bytes = 0;
+    for (const compile::SourceFile &file : compiled.files)
+      bytes += file.text.size();
+    return bytes;
+  }
+
+  /// Gives each place the name by which the user knows its file, and the text of its line.
+  void nameSources(std::vector<Place> &places) const {
+    std::set<std::string> names;
+    for (const Place &place : places)
+      names.insert(place.frame.file);
+    for (const std::string &name : names) {
+      const compile::SourceFile *file = compiled.findFile(name);
+      if (!file)
+        continue;
+      Bytes &text = texts[file];
+      if (text.size() == 0)
+        text = Bytes::own(file->text);
+      attachSource(places, name, text);
+      for (Place &place : places)
+        if (place.frame.file == name)
+          place.frame.file = file->name;
+    }
+  }
+
+  LLVMContext context;
+  compile::Compiled compiled;
+  bool denormalsAreZero = false;
+  mutable std::map<const compile::SourceFile *, Bytes> texts; ///< All kernels' places share them.
+};
+
+} // namespace
+
+std::unique_ptr<FrontEnd> loadOpenCl(const launch::Program &source, bool describeMacros) {
+  return std::make_unique<OpenCl>(source, describeMacros);
+}
+
+} // namespace kloupe::engine

@@ -1,0 +1,41 @@
+// What OpenCL C needs done to Clang's unoptimized IR, before and after it is flattened.
+#pragma once
+
+#include "device/entry_points.h"
+#include "jit/lower/passes.h"
+#include "kernel/front_end.h"
+
+namespace kloupe::engine {
+
+std::vector<Signature> readSignatures(const llvm::Module &module);
+/// Also tags each global with its object.
+std::vector<ProgramVariable> readVariables(llvm::Module &module);
+
+/// Throws Unsupported if the kernel, as Clang made it, uses what cannot be run or checked, or if it
+/// would be too large once it is flat.
+void screenKernel(const Build &build, llvm::Function &body, uint64_t sourceBytes);
+
+/// Names the objects of the kernel's parameters.
+void describeParameters(Build &build, llvm::Function &body, const Signature &signature);
+/// Marks where each variable begins its life, and names those that stay in memory.
+void markVariables(Build &build, llvm::Function &function);
+/// Lets a pointer variable that stays in memory only for the debugger keep its object and bounds.
+void followPointerVariables(Build &build, llvm::Function &function);
+/// Narrows Clang's whole-vector accesses to the lanes that the source names.
+void narrowVectorAccesses(llvm::Function &function);
+/// Tags the subscripts whose result may be used beyond their own array.
+void markFlatSubscripts(llvm::Function &function);
+
+/// Turns the loads and stores that hand back a function's large struct into copies.
+void copyLargeValuesInMemory(llvm::Function &function);
+
+/// Replaces the builtins that touch memory or other work-items. Pure ones stay as calls.
+void lowerBuiltins(Build &build);
+
+/// Defines the pure builtins that the module calls. Throws Unsupported for one that does not exist.
+void linkLibrary(llvm::Module &module);
+std::string libraryPath();
+/// The host's functions that those call.
+Symbols librarySymbols();
+
+} // namespace kloupe::engine

@@ -1,0 +1,123 @@
+#include "jit/jit.h"
+
+#include "jit/codegen/cache.h"
+#include "jit/codegen/codegen.h"
+#include "jit/instrument/instrument.h"
+#include "jit/lower/passes.h"
+#include "support/text.h"
+
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+namespace kloupe::engine {
+
+using namespace llvm;
+
+namespace {
+
+/// Instructions, after instrumenting, that the optimizer gets through in about half a second.
+constexpr unsigned cheapToOptimize = 4000;
+
+void lower(Build &build, Function &body, const Signature &signature, const Lowering &lowering) {
+  std::vector<Function *> functions = reachableFunctions(body);
+  removeRecursion(build, functions);
+  for (Function *function : functions) {
+    promoteVariables(*function);
+    splitLongBlocks(*function);
+  }
+  flatten(build, *functions.front(), signature);
+  if (lowering.afterInlining)
+    lowering.afterInlining(build);
+  promoteVariables(*build.item);
+  recoverPointers(*build.item);
+  defineBehaviour(build);
+  yieldInSpinLoops(build);
+  instrumentLoops(build);
+}
+
+/// Leaves only what the machine code depends on, so that moving a line keeps the cache's entry.
+void dropTheSource(Build &build) {
+  Module &module = build.module;
+  for (Instruction *instruction : instructionsOf(*build.item)) {
+    instruction->setDebugLoc({});
+    instruction->dropUnknownNonDebugMetadata(LLVMContext::MD_invariant_load);
+  }
+  for (Function &function : module)
+    if (&function != build.item && !function.getName().starts_with(helperPrefix))
+      function.deleteBody();
+  for (NamedMDNode &node : make_early_inc_range(module.named_metadata()))
+    module.eraseNamedMetadata(&node);
+  for (GlobalVariable &variable : module.globals())
+    variable.setInitializer(nullptr);
+  for (GlobalValue &global : make_early_inc_range(module.global_values())) {
+    global.removeDeadConstantUsers();
+    if (global.use_empty() && &global != build.item)
+      global.eraseFromParent();
+  }
+  for (Function &function : module)
+    if (function.isDeclaration() && !function.isIntrinsic())
+      function.setAttributes({});
+  module.setSourceFileName("kernel");
+}
+
+std::string objectFor(Build &build, const Lowering &lowering) {
+  const bool optimize = build.variant.optimize;
+  if (build.variant.debug)
+    return generateObject(*build.item, optimize, true, lowering.linkLibrary);
+
+  std::string inputs = optimize ? "optimized" : "quick";
+  raw_string_ostream stream(inputs);
+  WriteBitcodeToFile(build.module, stream);
+  const CodeCache cache(inputs, lowering.libraryFile);
+  std::optional<std::string> object = cache.find();
+  if (!object) {
+    object = generateObject(*build.item, optimize, false, lowering.linkLibrary);
+    cache.store(*object);
+  }
+  return *object;
+}
+
+} // namespace
+
+std::unique_ptr<Module> cloneReachable(const Module &module, Function &body) {
+  const std::vector<Function *> functions = reachableFunctions(body);
+  const SmallPtrSet<const GlobalValue *, 16> wanted(functions.begin(), functions.end());
+  ValueToValueMapTy copies;
+  return CloneModule(module, copies, [&](const GlobalValue *global) {
+    return !isa<Function>(global) || wanted.contains(global);
+  });
+}
+
+void applyDebugPass(Build &build, const DebugPass &pass, Lowering &lowering) {
+  pass.run(build.module);
+  append_range(lowering.symbols, pass.hooks);
+  for (const auto &[name, address] : pass.hooks)
+    if (const Function *hook = build.module.getFunction(name))
+      build.hooks.insert(hook);
+}
+
+std::unique_ptr<Code> compileBody(Build &build, Function &body, const Signature &signature,
+                                  const Lowering &lowering) {
+  lower(build, body, signature, lowering);
+  instrument(build);
+  dropTheSource(build);
+  // Even a few work-items can spend long in a loop.
+  build.variant.optimize |=
+      build.info.mayRunLong && build.item->getInstructionCount() <= cheapToOptimize;
+  Symbols symbols = entryPoints();
+  append_range(symbols, lowering.symbols);
+  return std::make_unique<MachineCode>(objectFor(build, lowering), symbols);
+}
+
+void attachSource(std::vector<Place> &places, std::string_view file, const Bytes &text) {
+  const std::vector<std::string_view> lines = splitLines(plainText(text.text()));
+  for (Place &place : places) {
+    Frame &frame = place.frame;
+    if (frame.file != file || frame.line == 0 || frame.line > lines.size())
+      continue;
+    const std::string_view line = lines[frame.line - 1];
+    frame.sourceLine = text.slice(line.data() - text.text().data(), line.size(), "a line");
+  }
+}
+
+} // namespace kloupe::engine
