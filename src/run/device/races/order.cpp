@@ -202,7 +202,7 @@ void Order::pool(const Members &members, uint32_t fences, const Site *site) {
         merge(all, found->second.released[static_cast<size_t>(level)]);
     if (!isEmpty(all))
       for (const uint32_t item : members)
-        fenced[item].released[static_cast<size_t>(level)] = all;
+        keepReleased(item, level, all);
   }
 }
 
