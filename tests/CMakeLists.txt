@@ -6,7 +6,7 @@ find_package(rapidcheck REQUIRED)
 set(KLOUPE_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that has pytest and pyopencl")
 
 set(test_headers ${standard_headers} gmock/gmock.h rapidcheck.h)
-kloupe_header_set(test OPTIONS -O0)
+kloupe_header_set(test LIBRARIES GTest::gmock kloupe::llvm OPTIONS -O0)
 
 file(GLOB entries CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(area IN LISTS entries)

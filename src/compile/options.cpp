@@ -301,16 +301,7 @@ Diagnostic unknownOption(const std::string &word) {
 } // namespace
 
 std::optional<std::vector<std::string>> splitOptions(std::string_view text) {
-  std::vector<std::string> words;
-  while (!text.empty()) {
-    if (trim(text.substr(0, 1)).empty())
-      text.remove_prefix(1);
-    else if (std::optional<std::string> word = takeOptionWord(text))
-      words.push_back(std::move(*word));
-    else
-      return std::nullopt;
-  }
-  return words;
+  return splitOptionWords(text);
 }
 
 Options parseOptions(std::string_view text) { return parseOptions(text, {}); }

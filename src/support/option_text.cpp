@@ -1,5 +1,7 @@
 #include "support/option_text.h"
 
+#include "support/text.h"
+
 namespace kloupe {
 namespace {
 
@@ -44,6 +46,19 @@ std::optional<std::string> takeOptionWord(std::string_view &text) {
     }
   }
   return quote == 0 ? std::optional(word) : std::nullopt;
+}
+
+std::optional<std::vector<std::string>> splitOptionWords(std::string_view text) {
+  std::vector<std::string> words;
+  while (!text.empty()) {
+    if (trim(text.substr(0, 1)).empty())
+      text.remove_prefix(1);
+    else if (std::optional<std::string> word = takeOptionWord(text))
+      words.push_back(std::move(*word));
+    else
+      return std::nullopt;
+  }
+  return words;
 }
 
 } // namespace kloupe

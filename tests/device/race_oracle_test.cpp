@@ -289,7 +289,7 @@ private:
 
 TEST(RaceCheck, GivesTheVerdictOfAPlainVectorClockChecker) {
   const char *setting = std::getenv("RACE_PROGRAMS");
-  const uint64_t wanted = setting ? std::stoull(setting) : 1500;
+  const uint64_t wanted = setting ? std::stoull(setting) : 2000;
   uint64_t programs = 0;
   uint64_t clean = 0;
   for (uint32_t seed = 1; programs < wanted; ++seed) {

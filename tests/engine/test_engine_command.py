@@ -20,9 +20,9 @@ FAULTY = """
     }"""
 HELPER = "float first(global const float3 *p, int i) {\n\t/* é */ return p[i].x;\n}\n"
 SPINNING = """
-    kernel void k(volatile global int *flag) {
+    kernel void k(global uint *step) {
       if (get_local_id(0) == 5)
-        while (!*flag) {}
+        for (uint n = 0; n != 1; n += *step) {}
       barrier(CLK_LOCAL_MEM_FENCE);
     }"""
 

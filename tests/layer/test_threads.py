@@ -77,5 +77,5 @@ def test_findings_in_every_group(run, body, kinds):
 
 
 def test_a_timeout_stops_every_thread(run):
-    result, _ = run("while (((volatile global int *)p)[i] == 0) {}", "--timeout", 0.3, status=1)
+    result, _ = run("for (int n = 0; n != 1; n += 2) {}", "--timeout", 0.3, status=1)
     assert result["outcome"] == "timeout" and result["positions"]

@@ -54,11 +54,14 @@ void Meetings::reportDeadlock(std::string hint) {
         return item;
     return std::nullopt;
   };
-  const auto spinner = firstThat([&](uint32_t item) { return spins(item); });
-  const uint32_t blamed =
-      spinner ? *spinner : firstThat([&](uint32_t item) {
-                             return waitsFor(item, Party::Ready);
-                           }).value_or(firstThat([](uint32_t) { return true; }).value_or(0));
+  const auto polls = [&](uint32_t item) {
+    return waitOf(item).inSpinLoop && context.polled[item] != 0;
+  };
+  std::optional<uint32_t> found = firstThat(polls);
+  found =
+      found ? found
+            : firstThat([&](uint32_t item) { return spins(item) || waitsFor(item, Party::Ready); });
+  const uint32_t blamed = found.value_or(firstThat([](uint32_t) { return true; }).value_or(0));
   const uint32_t site = group.siteOf(blamed);
   const auto other = firstThat([&](uint32_t item) { return group.siteOf(item) != site; });
   const uint64_t alike = std::ranges::count_if(
@@ -68,18 +71,20 @@ void Meetings::reportDeadlock(std::string hint) {
   context.lane = 0;
   const Explainer &explainer = group.reporter.explainer;
   const auto awaitedBy = [&](uint32_t item) {
-    if (!spins(item))
-      return fmt::format("waits at `{}`", waitOf(item).builtin);
-    const Location polled = group.locate(context.polled[item]);
-    return polled.object.address == 0
-               ? std::string("goes round a loop that waits")
-               : fmt::format("waits for {} to change",
-                             explainer.spellElement(polled.object, polled.offset));
+    if (polls(item)) {
+      const Location polled = group.locate(context.polled[item]);
+      return fmt::format("waits for {} to change",
+                         explainer.spellElement(polled.object, polled.offset));
+    }
+    return spins(item) ? "goes round a loop that waits"
+                       : fmt::format("waits at `{}`", waitOf(item).builtin);
   };
-  group.report(FindingKind::Deadlock, site, [&](Finding &finding) {
+  // It may have been stopped at a barrier inside its loop.
+  const bool isInLoop = waitOf(blamed).inSpinLoop && !spins(blamed) && latestSpinSite != 0;
+  group.report(FindingKind::Deadlock, isInLoop ? latestSpinSite : site, [&](Finding &finding) {
     finding.message =
-        fmt::format("{} {}, and all that could end the wait {}", finding.workItem.name(),
-                    awaitedBy(blamed), "has finished or is waiting too");
+        fmt::format("{} {}, and all that could end the wait has finished or is waiting too",
+                    finding.workItem.name(), awaitedBy(blamed));
     if (alike > 1)
       finding.hints.push_back(
           fmt::format("{} more of its group wait at the same place", alike - 1));

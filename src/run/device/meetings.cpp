@@ -22,7 +22,7 @@ void Meetings::start(uint64_t number) {
   group.start(number);
   isFresh = true;
   diverged = false;
-  spinSite = 0;
+  spinSite = latestSpinSite = 0;
   idleness.clear();
 }
 
@@ -60,7 +60,8 @@ void Meetings::resume(Items items) {
       idle.times = 0;
     } else if (spins(item)) {
       ++idle.times;
-      spinSite = spinSite != 0 ? spinSite : group.siteOf(item);
+      latestSpinSite = group.siteOf(item);
+      spinSite = spinSite != 0 ? spinSite : latestSpinSite;
     }
     round.isIdle &= idle.times >= idleIterations;
   }

@@ -66,6 +66,7 @@ private:
 
   abi::Context &context;
   const KernelInfo &info;
+  uint32_t latestSpinSite = 0;
   bool isFresh = true;
   bool diverged = false;
   Round round;

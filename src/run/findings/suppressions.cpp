@@ -1,8 +1,8 @@
 // One rule a line: a kind of finding, then any of kernel=, function=, file= and line=.
 #include "findings/findings.h"
 
-#include "compile/options.h"
 #include "support/error.h"
+#include "support/option_text.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -46,7 +46,7 @@ bool Suppressions::Rule::matches(const Finding &finding) const {
 
 void Suppressions::parse(std::string_view text, const std::string &name) {
   const auto parseRule = [](std::string_view line, Rule &rule) {
-    const std::optional<std::vector<std::string>> words = compile::splitOptions(line);
+    const std::optional<std::vector<std::string>> words = splitOptionWords(line);
     if (!words || words->empty())
       fail("a quote is not closed");
     checkKind(rule.kind = words->front());

@@ -34,11 +34,11 @@ kernel void faulty(global float *out, float divisor) {
   out[gid + 1] = ratio; // @overrun
 }
 
-kernel void spin(global volatile int *flag) {
+kernel void spin(global int *flag) {
   if (get_global_id(0) == 0)
     printf("spinning\n");
-  while (flag[0] == 0) // @spin
-    ;
+  int turns = 0;
+  while (flag[0] == 0) ++turns; // @spin
 }
 
 kernel void image(global float *pixels) {

@@ -27,7 +27,7 @@ static const char *library =
     "  size_t i = get_global_id(0);\n"
     "  if (in[i] > n) out[i] = 1;\n"
     "}\n"
-    "kernel void spin(volatile global int *out, global const int *in, int n) { while (out[0] != n) {} }\n";
+    "kernel void spin(global int *out, global const int *in, int n) { while (out[0] != n) out[0] += 2; }\n";
 
 static cl_program build(const char *source, const char *options) {
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
