@@ -1,4 +1,4 @@
-// Reading what LLVM's TeraScale back end wrote. kloupe has no decoder for these GPUs.
+// Reading what LLVM's TeraScale back end wrote.
 #pragma once
 
 #include "model/module.h"

@@ -56,7 +56,7 @@ def test_bare_cal_image_and_terascale(kloupe, tmp_path):
     assert files.code_of(kloupe, bare) == {"kernel": files.CODE}
     old = files.write(tmp_path, files.catalyst12(machine=0x3F1, registers=(0x80000080, 7)))
     assert files.functions(kloupe, old)["scale"]["resources"]["registers"] == 7
-    assert "not decoded yet" in kloupe("disasm", old, status=2).stderr
+    assert "lies outside the code" in kloupe("disasm", old, status=1).stderr  # It is GCN's.
 
 
 @pytest.mark.parametrize("arch,version,linked", [("gfx601", 4, True), ("gfx90a", 5, False),

@@ -174,3 +174,9 @@ def test_a_name_that_no_symbol_can_have(code, container, name):
     result = code.try_assemble(f'.kernel "{name}"\ns_endpgm\n', "--arch", "gfx701", "--format",
                                container, status=2)
     assert "it must not be empty or hold a NUL" in result.stderr
+
+
+def test_a_second_literal_is_not_dropped(kloupe, tmp_path):
+    result = kloupe("asm", "-", "--arch", "gfx600", "-o", tmp_path / "k.bin", status=1,
+                    input="s_add_u32 s0, 0x1234, 0x5678 unchecked\n")
+    assert "0x1234 would be dropped" in result.stderr

@@ -141,9 +141,18 @@ def test_code_for_no_named_gpu_is_not_guessed(kloupe, code):
     assert "--arch" in result.stderr and result.stdout == ""
 
 
-def test_terascale_says_that_it_is_not_decoded(kloupe, shared):
-    path = shared / "corpus/amd/terascale/m2s_vector_add_evergreen.bin"
-    assert "not decoded yet" in kloupe("disasm", path, status=2).stderr
+@pytest.mark.parametrize("arch, words", [
+    ("gfx1250", [0xD0310000, 0, 0x7C7C1810]), ("gfx600", [0xD3FE0000, 0x7E000280]),
+    ("gfx803", [0x7E01FEFF, 0x7E000280]), ("gfx1030", [0xD7FF0000, 0xFF, 0x7E000280]),
+    ("gfx900", [0xD9E00000, 0x7E000280]), ("gfx1201", [0xEE3FC000, 0x7E000280, 0x7E000280])])
+def test_no_instruction_is_invented_from_the_rest_of_an_unknown_one(code, arch, words):
+    listed = code.instructions(arch, pack([*words, 0xBF800000]))
+    assert [each["mnemonic"] for each in listed] == [".long"] * len(words) + ["s_nop"]
+
+
+@pytest.mark.parametrize("arch", ["gfx600", "gfx803"])
+def test_a_literal_that_no_operand_takes_gets_a_warning(code, arch):
+    assert "v_nop" in code.listing(arch, pack([0x7E0000FF, S_NOP, S_ENDPGM])).stderr
 
 
 def test_a_listing_made_on_threads_is_the_same(code):

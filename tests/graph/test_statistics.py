@@ -89,12 +89,14 @@ def occupancies(kloupe, path):
 def test_occupancy_agrees_with_llvm(kloupe, tool, tmp_path, gpu, features):
     chance = random.Random(gpu + features)
     needs = []
+    # LLVM does not round LDS up to the pieces in which the hardware hands it out.
+    piece = 1280 if gpu == "gfx950" else 2048 if gpu.startswith("gfx125") else 1024
     for number in range(40):
         group = chance.choice([64, 96, 128, 192, 256, 256, 320, 1024])
         most_vgprs = 256 if group <= 256 else 60
         needs.append((chance.randint(1, most_vgprs if number % 3 == 0 else 20),
                       chance.randint(30, 88) if number % 3 == 1 else 20,
-                      chance.randint(1, 32768) if number % 3 == 2 else 0,
+                      chance.randint(1, 32768 // piece) * piece if number % 3 == 2 else 0,
                       group, chance.random() < 0.5))
     path, expected = compile_kernels(tool, tmp_path, gpu, features, needs)
     assert len(expected) == len(needs)

@@ -150,3 +150,37 @@ def test_control_characters_in_a_map_stay_text(kloupe, links, tmp_path, view):
     (tmp_path / "odd").write_text(text)
     output = kloupe("map", tmp_path / "odd", *view).stdout
     assert "]0;" in output and not set(output) & set("\x1b\x07\x9b")
+
+
+def write_sources(folder):
+    (folder / "main.c").write_text("int used(void); int main(void) { return used(); }\n")
+    (folder / "part.c").write_text("int used(void) { return 1; } int spare(void) { return 2; }\n")
+    (folder / "dead.c").write_text("int dead(void) { return 3; }\n")
+
+
+def test_an_object_of_which_nothing_is_kept(kloupe, tool, tmp_path):
+    write_sources(tmp_path)
+    tool("gcc", "-c", "-ffunction-sections", "main.c", "part.c", "dead.c", cwd=tmp_path)
+    tool("gcc", "main.o", "part.o", "dead.o", "-Wl,--gc-sections,-Map=a.map", cwd=tmp_path)
+    objects = kloupe.json("map", tmp_path / "a.map")["discarded_objects"]
+    assert [name for name in objects if "/" not in name] == ["dead.o"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang-22"])
+def test_the_names_of_temporary_objects_make_no_difference(kloupe, tool, tmp_path, compiler):
+    write_sources(tmp_path)
+    for name in ("a", "b"):
+        tool(compiler, "main.c", "part.c", f"-Wl,-Map={name}.map", cwd=tmp_path)
+    assert "no size differs" in kloupe("map", "a.map", "b.map", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("option", ["-g", "-g0"])
+def test_two_sources_of_one_name_stay_apart(kloupe, tool, tmp_path, option):
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "util.c").write_text(
+            f"static int inner(void) {{ return 1; }} int {name}(void) {{ return inner(); }}\n")
+        tool("gcc", option, "-c", "util.c", cwd=tmp_path / name)
+    tool("gcc", "-shared", "one/util.o", "two/util.o", "-o", "both.so", cwd=tmp_path)
+    symbols = kloupe.json("map", tmp_path / "both.so")["symbols"]
+    assert len({each["object"] for each in symbols if each["name"] == "inner"}) == 2

@@ -227,3 +227,9 @@ def test_a_syntax_for_other_code_is_not_silently_ignored(kloupe):
     other = kloupe("disasm", "-", "--syntax", "intel", input=text)
     assert (plain.stderr, other.stdout) == ("", plain.stdout)
     assert "--syntax intel has no effect" in other.stderr
+
+
+def test_calls_of_optix_need_no_declaration(kloupe):
+    text = (".version 8.0\n.target sm_75\n.address_size 64\n"
+            ".entry k() { .reg .b32 %r; call (%r), _optix_get_launch_index_x, (); ret; }")
+    assert kloupe("cfg", "-", input=text).stderr == ""

@@ -12,17 +12,17 @@ using model::Flow;
 std::vector<Block> splitIntoBlocks(Code code) {
   std::vector<bool> starts(code.size() + 1);
   starts.front() = true;
+  std::vector<uint64_t> targets;
   for (size_t index = 0; index < code.size(); ++index) {
     if (endsBlock(code[index]))
       starts[index + 1] = true;
     if (code[index].flow == Flow::Branch)
-      for (uint64_t target : code[index].targets)
-        if (std::optional<uint32_t> found = instructionAt(code, target))
-          starts[*found] = true;
+      targets.insert(targets.end(), code[index].targets.begin(), code[index].targets.end());
   }
+  std::ranges::sort(targets);
   std::vector<Block> blocks;
   for (uint32_t index = 0; index < code.size(); ++index) {
-    if (starts[index])
+    if (starts[index] || std::ranges::binary_search(targets, code[index].address))
       blocks.push_back({.first = index});
     blocks.back().end = index + 1;
   }
@@ -44,8 +44,8 @@ void connect(FlowGraph &graph, Code code, BlockId from) {
   if (last.flow == Flow::Branch) {
     block.leaves = last.targets.empty();
     for (uint64_t target : last.targets) {
-      if (std::optional<uint32_t> found = instructionAt(code, target))
-        addEdge(graph.blockOf(*found));
+      if (std::optional<BlockId> found = graph.blockAt(target))
+        addEdge(*found);
       else
         block.leaves = true;
     }
@@ -62,6 +62,9 @@ void connect(FlowGraph &graph, Code code, BlockId from) {
 
 FlowGraph::FlowGraph(Code code) : blocks(splitIntoBlocks(code)) {
   for (BlockId id = 0; id < size(); ++id)
+    entries.emplace_back(code[blocks[id].first].address, id);
+  std::ranges::sort(entries);
+  for (BlockId id = 0; id < size(); ++id)
     connect(*this, code, id);
   order = searchFromEntry(*this).postorder;
   std::ranges::reverse(order);
@@ -75,6 +78,13 @@ FlowGraph::FlowGraph(Code code) : blocks(splitIntoBlocks(code)) {
 BlockId FlowGraph::blockOf(uint32_t instruction) const {
   return static_cast<BlockId>(std::ranges::upper_bound(blocks, instruction, {}, &Block::end) -
                               blocks.begin());
+}
+
+std::optional<BlockId> FlowGraph::blockAt(uint64_t address) const {
+  auto found = std::ranges::lower_bound(entries, std::pair(address, BlockId{0}));
+  if (found == entries.end() || found->first != address)
+    return std::nullopt;
+  return found->second;
 }
 
 std::optional<uint32_t> instructionAt(Code code, uint64_t address) {

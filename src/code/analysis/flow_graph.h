@@ -11,7 +11,7 @@
 
 namespace kloupe::analysis {
 
-/// A function's instructions, in address order.
+/// A function's instructions, as its decoder gives them: in address order, except on TeraScale.
 using Code = std::span<const model::Instruction>;
 
 using BlockId = uint32_t;
@@ -42,15 +42,20 @@ struct FlowGraph {
   BlockId size() const { return static_cast<BlockId>(blocks.size()); }
   /// The block that holds the instruction with this index.
   BlockId blockOf(uint32_t instruction) const;
+  /// The block that a branch to `address` enters, if it stays in the function.
+  std::optional<BlockId> blockAt(uint64_t address) const;
 
   std::vector<Block> blocks; ///< None for an empty function.
   /// The reachable blocks in reverse postorder: each before its successors, back edges aside.
   std::vector<BlockId> order;
   /// A reachable branch has unknown targets, so blocks that seem unreachable may not be.
   bool hasUnknownTargets = false;
+
+private:
+  std::vector<std::pair<uint64_t, BlockId>> entries; ///< The address of each block, ascending.
 };
 
-/// The index of the instruction that starts at `address`.
+/// The index of the instruction that starts at `address`. Not for TeraScale code.
 std::optional<uint32_t> instructionAt(Code code, uint64_t address);
 
 /// Whether `instruction` is a branch, a return or a trap, guarded or not.

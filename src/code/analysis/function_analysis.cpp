@@ -27,16 +27,16 @@ Code withoutPadding(Code code) {
 }
 
 FunctionAnalysis::FunctionAnalysis(const model::Module &owner, const model::Function &analysed,
-                                   Code instructions)
+                                   Code instructions, const LaunchShape &shape)
     : module(owner), function(analysed), code(withoutPadding(instructions)), graph(code),
-      loops(graph), mix(code), branches(graph.size(), Uniformity::NotABranch) {
+      loops(graph), mix(code), spills(module, function, code),
+      branches(graph.size(), Uniformity::NotABranch) {
   if (module.isa == model::Isa::Ptx)
     branches = findUniformity(code, graph, loops, function.kernel);
-  if (module.isa != model::Isa::Amdgcn)
-    return;
-  liveness.emplace(code, graph);
+  if (module.isa == model::Isa::Amdgcn)
+    liveness.emplace(code, graph);
   if (function.kernel)
-    occupancy = analysis::occupancy(module.arch, function.resources);
+    occupancy = analysis::occupancy(module.arch, function.resources, shape);
 }
 
 bool FunctionAnalysis::isAlignment(BlockId id) const {

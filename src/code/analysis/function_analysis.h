@@ -5,6 +5,7 @@
 #include "analysis/loops.h"
 #include "analysis/mix.h"
 #include "analysis/occupancy.h"
+#include "analysis/spills.h"
 #include "analysis/uniformity.h"
 
 namespace kloupe::analysis {
@@ -13,14 +14,19 @@ namespace kloupe::analysis {
 Code withoutPadding(Code code);
 
 struct FunctionAnalysis {
-  /// The three arguments must outlive this.
-  FunctionAnalysis(const model::Module &owner, const model::Function &analysed, Code instructions);
+  /// The first three arguments must outlive this.
+  FunctionAnalysis(const model::Module &owner, const model::Function &analysed, Code instructions,
+                   const LaunchShape &shape = {});
 
   Code codeOf(BlockId id) const { return graph.blocks[id].of(code); }
   const model::Instruction &lastOf(BlockId id) const { return code[graph.blocks[id].last()]; }
   /// Whether the block is only filler that aligns the next one, and that nothing runs.
   bool isAlignment(BlockId id) const;
   bool isNvidia() const { return module.isa == model::Isa::Ptx || module.isa == model::Isa::Sass; }
+  /// The VGPRs, or NVIDIA's registers, in use at the instruction with this index; 0 if not known.
+  uint32_t liveAt(uint32_t index) const {
+    return liveness ? liveness->pressure[index].vgprs : code[index].liveRegisters;
+  }
 
   const model::Module &module;
   const model::Function &function;
@@ -28,9 +34,10 @@ struct FunctionAnalysis {
   FlowGraph graph;
   LoopNest loops;
   Mix mix;
+  Spills spills;
   std::vector<Uniformity> branches;   ///< By block. NotABranch throughout, except for PTX.
   std::optional<Liveness> liveness;   ///< For GCN and RDNA.
-  std::optional<Occupancy> occupancy; ///< For their kernels.
+  std::optional<Occupancy> occupancy; ///< For their kernels, and for those of cubins.
 };
 
 } // namespace kloupe::analysis

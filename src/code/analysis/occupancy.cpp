@@ -1,105 +1,37 @@
-// LLVM does not export its occupancy model, so the figures are restated here. The tests compare
-// them with what llc prints, for every GPU that it knows.
 #include "analysis/occupancy.h"
 
-#include <fmt/core.h>
-#include <llvm/TargetParser/TargetParser.h>
+#include "analysis/occupancy_rules.h"
+#include "support/text.h"
 
-#include <algorithm>
-#include <array>
+#include <fmt/core.h>
 
 namespace kloupe::analysis {
 namespace {
 
-constexpr uint32_t kibibyte = 1024;
-
-/// A compute unit, or on RDNA the pair of them that a work-group may spread over.
-struct Hardware {
-  uint32_t generation = 0;
-  uint32_t waveSize = 64;
-  uint32_t simds = 4;
-  uint32_t waveSlots = 10; ///< Per SIMD.
-  uint32_t vgprs = 256;    ///< Per lane of a SIMD.
-  uint32_t vgprGranule = 4;
-  uint32_t ldsBytes = 64 * kibibyte;
-  uint32_t barriers = 16;
-};
-
-uint64_t divideUp(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit; }
-
-Hardware describeGcn(const llvm::AMDGPU::IsaVersion &version) {
-  Hardware hardware{.generation = version.Major};
-  if (version.Major == 6)
-    hardware.ldsBytes = 32 * kibibyte;
-  bool unifiedRegisters = version.Major == 9 && (version.Minor >= 4 || version.Stepping == 10);
-  if (unifiedRegisters) {
-    hardware.waveSlots = 8;
-    hardware.vgprs = 512;
-    hardware.vgprGranule = 8;
-  }
-  if (version.Major == 9 && version.Minor == 5)
-    hardware.ldsBytes = 160 * kibibyte;
-  return hardware;
+std::optional<Occupancy> fit(std::string_view arch, const model::Resources &resources) {
+  return arch.starts_with("sm_") ? nvidiaOccupancy(arch, resources) : amdOccupancy(arch, resources);
 }
 
-Hardware describeRdna(std::string_view arch, const llvm::AMDGPU::IsaVersion &version,
-                      const model::Resources &resources) {
-  constexpr std::array<std::string_view, 5> largeRegisterFile{"gfx1100", "gfx1101", "gfx1151",
-                                                              "gfx1200", "gfx1201"};
-  bool first = version.Major == 10 && version.Minor < 3;
-  bool large = std::ranges::count(largeRegisterFile, arch) > 0;
-  Hardware hardware{.generation = version.Major,
-                    .waveSize = resources.waveSize == 64u ? 64u : 32u,
-                    .waveSlots = first ? 20u : 16u,
-                    .vgprs = large ? 1536u : 1024u,
-                    .vgprGranule = large ? 24u : (first ? 8u : 16u)};
-  if (hardware.waveSize == 64) {
-    hardware.vgprs /= 2;
-    hardware.vgprGranule /= 2;
-  }
-  if (version.Major == 12 && version.Minor >= 5) {
-    hardware.ldsBytes = 320 * kibibyte;
-  } else if (resources.cuMode.value_or(false)) {
-    hardware.simds = 2;
-  } else {
-    hardware.ldsBytes *= 2;
-    hardware.barriers *= 2;
-  }
-  return hardware;
-}
-
-uint64_t wavesByVgprs(const Hardware &hardware, uint32_t vgprs) {
-  return hardware.vgprs / hardware.vgprGranule /
-         divideUp(std::max(vgprs, 1u), hardware.vgprGranule);
-}
-
-uint64_t wavesBySgprs(const Hardware &hardware, uint32_t sgprs) {
-  if (hardware.generation >= 10 || sgprs == 0)
-    return hardware.waveSlots;
-  if (hardware.generation >= 8)
-    return std::max(800 / sgprs, 7u);
-  return std::max<uint64_t>(512 / 8 / divideUp(sgprs, 8), 5);
-}
-
-/// Whole work-groups must fit. One of a single wave needs no barrier.
-uint64_t groupsThatFit(const Hardware &hardware, uint64_t wavesPerGroup, uint64_t ldsBytes) {
-  uint64_t groups = hardware.waveSlots * hardware.simds / wavesPerGroup;
-  if (wavesPerGroup > 1)
-    groups = std::min<uint64_t>(groups, hardware.barriers);
-  return ldsBytes > 0 ? std::min(groups, hardware.ldsBytes / ldsBytes) : groups;
-}
-
-/// Like LLVM, this assumes the largest group that the kernel allows, unless groups of one wave do
-/// better. Then it assumes as many groups as of those, each as large as the free slots permit.
-uint64_t wavesByGroups(const Hardware &hardware, const model::Resources &resources,
-                       uint64_t ldsBytes) {
-  uint32_t items = resources.requiredGroupSize.value_or(resources.maxGroupSize.value_or(256));
-  uint64_t largest = divideUp(std::clamp(items, 1u, 1024u), hardware.waveSize);
-  uint64_t waves = largest * groupsThatFit(hardware, largest, ldsBytes);
-  uint64_t small = groupsThatFit(hardware, 1, ldsBytes);
-  if (!resources.requiredGroupSize && small > waves)
-    waves = small * std::min(largest, hardware.waveSlots * hardware.simds / small);
-  return divideUp(waves, hardware.simds);
+/// Lowers each resource that limits the kernel just enough for one step more.
+std::optional<Occupancy::Gain> findGain(std::string_view arch, model::Resources resources,
+                                        const Occupancy &now) {
+  auto lower = [&](auto &amount, uint32_t Occupancy::*allowed) -> std::optional<uint64_t> {
+    if (now.*allowed > now.waves || !amount)
+      return std::nullopt;
+    uint64_t enough = 0;
+    for (uint64_t tooMuch = *amount; enough + 1 < tooMuch;) {
+      amount = enough + (tooMuch - enough) / 2;
+      (fit(arch, resources).value().*allowed > now.waves ? enough : tooMuch) = *amount;
+    }
+    amount = enough;
+    return enough;
+  };
+  Occupancy::Gain gain{
+      .vgprs = lower(now.isNvidia ? resources.registers : resources.vgprs, &Occupancy::byVgprs),
+      .sgprs = lower(resources.sgprs, &Occupancy::bySgprs),
+      .ldsBytes = lower(resources.ldsBytes, &Occupancy::byLds)};
+  gain.waves = fit(arch, resources).value().waves;
+  return gain.waves > now.waves ? std::optional(gain) : std::nullopt;
 }
 
 } // namespace
@@ -107,41 +39,60 @@ uint64_t wavesByGroups(const Hardware &hardware, const model::Resources &resourc
 std::string_view Occupancy::limit() const {
   if (waves == maxWaves)
     return "none";
+  if (isNvidia && waves == byGroupSize)
+    return "group-size";
   if (waves == byVgprs)
-    return "vgprs";
+    return isNvidia ? "registers" : "vgprs";
   if (waves == bySgprs)
     return "sgprs";
+  if (waves == byBarriers)
+    return "barriers";
   return waves == byGroupSize ? "group-size" : "lds";
 }
 
 std::string Occupancy::describe() const {
-  std::string text = fmt::format("{} of {} waves", waves, maxWaves);
-  if (waves == maxWaves)
+  std::string text = isNvidia
+                         ? fmt::format("{} of {} warps in blocks of {}", waves, maxWaves, groupSize)
+                         : fmt::format("{} of {} waves", waves, maxWaves);
+  std::string_view cause = limit();
+  if (cause == "none")
     return text;
-  const char *cause = waves == byVgprs       ? "VGPRs"
-                      : waves == bySgprs     ? "SGPRs"
-                      : waves == byGroupSize ? "the work-group size"
-                                             : "LDS";
-  return fmt::format("{}, limited by {}", text, cause);
+  if (cause == "vgprs" || cause == "sgprs")
+    cause = cause == "vgprs" ? "VGPRs" : "SGPRs";
+  else if (cause == "lds")
+    cause = isNvidia ? "shared memory" : "LDS";
+  else if (cause == "group-size")
+    cause = isNvidia ? "the block size" : "the work-group size";
+  return fmt::format("{}, limited by {}{}", text, cause,
+                     waves == 0 ? ": it cannot be launched" : "");
 }
 
-std::optional<Occupancy> occupancy(std::string_view arch, const model::Resources &resources) {
+std::string Occupancy::describeGain() const {
+  if (!gain)
+    return {};
+  std::vector<std::string> needs;
+  if (gain->vgprs)
+    needs.push_back(counted(*gain->vgprs, isNvidia ? "register" : "VGPR"));
+  if (gain->sgprs)
+    needs.push_back(counted(*gain->sgprs, "SGPR"));
+  if (gain->ldsBytes)
+    needs.push_back(counted(*gain->ldsBytes, "byte") +
+                    (isNvidia ? " of shared memory" : " of LDS"));
+  return fmt::format("{} with at most {}", counted(gain->waves, isNvidia ? "warp" : "wave"),
+                     join(needs, " and "));
+}
+
+std::optional<Occupancy> occupancy(std::string_view arch, const model::Resources &resources,
+                                   const LaunchShape &shape) {
   arch = arch.substr(0, arch.find(':'));
-  llvm::AMDGPU::IsaVersion version = llvm::AMDGPU::getIsaVersion(arch);
-  if (version.Major < 6 || !resources.vgprs)
-    return std::nullopt;
-  Hardware hardware =
-      version.Major < 10 ? describeGcn(version) : describeRdna(arch, version, resources);
-  auto clamped = [&](uint64_t waves) {
-    return static_cast<uint32_t>(std::clamp<uint64_t>(waves, 1, hardware.waveSlots));
-  };
-  Occupancy result{.maxWaves = hardware.waveSlots,
-                   .byVgprs = clamped(wavesByVgprs(hardware, *resources.vgprs)),
-                   .bySgprs = clamped(wavesBySgprs(hardware, resources.sgprs.value_or(0))),
-                   .byLds =
-                       clamped(wavesByGroups(hardware, resources, resources.ldsBytes.value_or(0))),
-                   .byGroupSize = clamped(wavesByGroups(hardware, resources, 0))};
-  result.waves = std::min({result.byVgprs, result.bySgprs, result.byLds});
+  model::Resources launched = resources;
+  uint64_t stated = std::min<uint64_t>(resources.ldsBytes.value_or(0), UINT32_MAX);
+  launched.ldsBytes = stated - reservedBytesCounted(arch, stated) + shape.dynamicLocalBytes;
+  if (shape.groupSize)
+    launched.requiredGroupSize = shape.groupSize;
+  std::optional<Occupancy> result = fit(arch, launched);
+  if (result && result->waves < result->maxWaves)
+    result->gain = findGain(arch, launched, *result);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "assemble/container/image.h"
 #include "assemble/directive_parser.h"
+#include "assemble/version2.h"
 #include "formats/amd/gpus.h"
 #include "support/text.h"
 
@@ -141,6 +142,8 @@ Assembly assemble(const Source &source, const Options &options) {
 
   Assembly assembly{.program = directives.finish(),
                     .object = {session.object.data(), session.object.size()}};
+  if (source.isVersion2)
+    markAsVersion2(assembly.object);
   assembly.hasBlocks = !assembly.program.functions.empty();
   elf::File object(container::viewOf(assembly.object));
   collectCode(object, source.path, assembly);

@@ -1,6 +1,7 @@
 #include "assemble/directive_parser.h"
 
 #include "assemble/container/directives.h"
+#include "assemble/version2.h"
 #include "formats/amd/gpus.h"
 
 #include <llvm/BinaryFormat/ELF.h>
@@ -65,7 +66,8 @@ llvm::ParseStatus DirectiveParser::parse(const AsmToken &directive) {
     return parseDescription(directive);
   if (name.equals_insensitive(".include") || name.equals_insensitive(".incbin"))
     prepareInclude(directive);
-  return llvm::ParseStatus::NoMatch;
+  return session.isVersion2 ? parseVersion2Directive(session, directive)
+                            : llvm::ParseStatus::NoMatch;
 }
 
 void DirectiveParser::prepareInclude(const AsmToken &directive) {

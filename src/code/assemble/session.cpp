@@ -84,7 +84,7 @@ private:
 Session::Session(const Source &source, const std::string &arch, Diagnostics warnings)
     : target(source.triple, arch, source.features, &sources),
       objectFileInfo(target.llvmTarget.createMCObjectFileInfo(target.context, /*PIC=*/false)),
-      currentArch(arch), diagnostics(std::move(warnings)) {
+      isVersion2(source.isVersion2), currentArch(arch), diagnostics(std::move(warnings)) {
   sources.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<IncludedFiles>(*this));
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(source.text, source.path), {});
   sources.setDiagHandler([](const llvm::SMDiagnostic &diagnostic,

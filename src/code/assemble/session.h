@@ -52,6 +52,7 @@ public:
   std::function<bool(const std::string &, uint64_t)> admitsFile;
   /// Whether the next file to be opened is source text rather than data.
   bool includesText = true;
+  bool isVersion2;
   std::string currentArch;
   std::vector<std::string> errors;
 

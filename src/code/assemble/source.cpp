@@ -3,11 +3,11 @@
 #include "assemble/assembler.h"
 #include "assemble/container/image.h"
 #include "assemble/quoting.h"
+#include "assemble/source_target.h"
 #include "formats/clean_text.h"
 #include "formats/listing/lines.h"
 #include "formats/listing/vendor_listing.h"
 #include "formats/walk.h"
-#include "isa/gcn/llvm_reader.h"
 #include "support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -17,44 +17,6 @@ namespace {
 
 using llvm::StringRef;
 namespace listing = formats::listing;
-
-/// What follows `directive` on the first line that starts with it.
-std::optional<StringRef> argumentOf(StringRef text, StringRef directive) {
-  for (size_t at = text.find(directive); at != StringRef::npos; at = text.find(directive, at + 1)) {
-    StringRef before = text.take_front(at).rtrim(" \t");
-    StringRef after = text.drop_front(at + directive.size());
-    if ((before.empty() || before.ends_with("\n")) && !after.empty() && llvm::isSpace(after[0]))
-      return after.take_front(after.find_first_of(";/\n")).trim(" \t\"");
-  }
-  return std::nullopt;
-}
-
-/// Takes a target such as amdgcn-amd-amdhsa--gfx90a:xnack- apart.
-void readTarget(StringRef target, Source &source) {
-  size_t gpu = target.rfind("-gfx");
-  if (gpu == StringRef::npos || !target.starts_with("amdgcn-"))
-    return;
-  source.triple = target.take_front(gpu).rtrim('-');
-  auto [arch, features] = target.drop_front(gpu + 1).split(':');
-  source.arch = arch;
-  for (StringRef feature : llvm::split(features, ':'))
-    if (!feature.empty())
-      source.features += (llvm::Twine(feature.back()) + feature.drop_back() + ",").str();
-}
-
-void findTarget(Source &source) {
-  source.triple = isa::gcn::amdgpuTriple;
-  if (std::optional<StringRef> target = argumentOf(source.text, ".amdgcn_target"))
-    readTarget(*target, source);
-  else if (std::optional<StringRef> arch = argumentOf(source.text, ".arch"))
-    source.arch = *arch;
-  else if (argumentOf(source.text, ".container") && !argumentOf(source.text, ".kernel") &&
-           !argumentOf(source.text, ".function"))
-    source.arch = "gfx600"; // A container with no code is the same for any GPU.
-  source.hasDescriptors = argumentOf(source.text, ".amdhsa_kernel").has_value();
-  if (source.hasDescriptors && argumentOf(source.text, ".amdhsa_wavefront_size32") == "0")
-    source.features += "+wavefrontsize64,";
-}
 
 /// "userElements[0] = IMM_UAV 12, s[4:7]", in any of its spellings.
 std::optional<std::string> userDataDirective(StringRef line) {
@@ -219,10 +181,11 @@ std::string assemblyText(const Bytes &contents) {
   fail("this is no assembly text: it has a NUL byte at offset {}", at);
 }
 
-Source prepareSource(std::string path, const Bytes &contents) {
+Source prepareSource(std::string path, const Bytes &contents,
+                     std::span<const std::string> includeFolders) {
   Source source{.path = std::move(path)};
   source.text = withContext(source.path, [&] { return assemblyText(contents); });
-  findTarget(source);
+  findTarget(source, includeFolders);
   source.isListing = listing::probe(container::viewOf(source.text)).has_value();
   if (source.isListing)
     convertListing(source);

@@ -17,6 +17,8 @@ struct Source {
   bool isVendors = false;
   /// Whether it describes its kernels with LLVM's directives, as Clang's output does.
   bool hasDescriptors = false;
+  /// Whether those are the directives of code object version 2.
+  bool isVersion2 = false;
   std::string arch; ///< The first GPU that it names, if any.
   /// Whether `arch` only stands for a generation.
   bool archIsVague = false;
@@ -28,7 +30,9 @@ struct Source {
 /// it is no text.
 std::string assemblyText(const Bytes &contents);
 
-/// Cleans the text, and turns what surrounds the code of a listing into directives.
-Source prepareSource(std::string path, const Bytes &contents);
+/// Cleans the text, and turns what surrounds the code of a listing into directives. The files
+/// that it includes may name the GPU too.
+Source prepareSource(std::string path, const Bytes &contents,
+                     std::span<const std::string> includeFolders = {});
 
 } // namespace kloupe::assemble

@@ -74,10 +74,17 @@ std::optional<std::string> probeText(const Bytes &bytes) {
   return fmt::format("no control characters in its first {}", counted(start.size(), "byte"));
 }
 
+/// A format that only its container can announce.
+constexpr Format part(std::string_view name, std::string_view description,
+                      std::string_view extension) {
+  return {.name = name, .description = description, .extension = extension};
+}
+
 constexpr Format formats[] = {
-    {"spirv", "SPIR-V module", probeSpirv, readSpirv},
-    {"llvm-bitcode", "LLVM bitcode", probeBitcode},
-    {"brig", "HSAIL in binary form (BRIG)", startsWith<'H', 'S', 'A', ' ', 'B', 'R', 'I', 'G'>},
+    {"spirv", "SPIR-V module", probeSpirv, readSpirv, nullptr, ".spv"},
+    {"llvm-bitcode", "LLVM bitcode", probeBitcode, nullptr, nullptr, ".bc"},
+    {"brig", "HSAIL in binary form (BRIG)", startsWith<'H', 'S', 'A', ' ', 'B', 'R', 'I', 'G'>,
+     nullptr, nullptr, ".brig"},
     {"dxbc", "Direct3D shader (DXBC or DXIL)", startsWith<'D', 'X', 'B', 'C'>},
     {"metallib", "Metal library", startsWith<'M', 'T', 'L', 'B'>},
     {"intel-gen", "Intel GPU program", startsWith<'C', 'T', 'N', 'I'>},
@@ -89,15 +96,15 @@ constexpr Format formats[] = {
     {"utf-32", "UTF-32 text", probeWideText<4>},
     {"utf-16", "UTF-16 text", probeWideText<2>},
     {"terascale-listing", "Listing of TeraScale code", probeTeraScaleListing},
-    {"opencl-c", "OpenCL C source"},
-    {"amd-il", "AMD IL"},
-    {"amd-il-binary", "AMD IL in binary form"},
-    {"cal-image", "One kernel's CAL image"},
-    {"kernel-image", "One kernel's header and code"},
-    {"code-object", "The ELF file that holds the code"},
-    {"metadata", "One kernel's metadata"},
-    {"msgpack", "MessagePack"},
-    {"yaml", "YAML"},
+    part("opencl-c", "OpenCL C source", ".cl"),
+    part("amd-il", "AMD IL", ".il"),
+    part("amd-il-binary", "AMD IL in binary form", ".il.bin"),
+    part("cal-image", "One kernel's CAL image", ".cal"),
+    part("kernel-image", "One kernel's header and code", ".image"),
+    part("code-object", "The ELF file that holds the code", ".elf"),
+    part("metadata", "One kernel's metadata", ".metadata"),
+    part("msgpack", "MessagePack", ".msgpack"),
+    part("yaml", "YAML", ".yaml"),
 };
 
 } // namespace

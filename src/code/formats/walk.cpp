@@ -155,8 +155,8 @@ const Format &requireKnown(const model::Part &part) {
   if (format && (format->name == "utf-16" || format->name == "utf-32"))
     fail("{}: this is {}; save it as UTF-8", part.name, format->description);
   if (format && format->name == "text")
-    fail("{}: this is text, but neither PTX nor a listing; for OpenCL source name a GPU, as in "
-         "--arch gfx1100, and for assembly use 'kloupe asm'",
+    fail("{}: this is text, but neither PTX, AMD assembly nor a listing; for OpenCL source name a "
+         "GPU, as in --arch gfx1100, and for other assembly use 'kloupe asm'",
          part.name);
   if (format)
     return *format;

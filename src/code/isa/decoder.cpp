@@ -4,6 +4,7 @@
 #include "isa/host/decoder.h"
 #include "isa/ptx/decoder.h"
 #include "isa/sass/decoder.h"
+#include "isa/terascale/decoder.h"
 #include "support/error.h"
 
 namespace kloupe::isa {
@@ -37,8 +38,7 @@ std::unique_ptr<Decoder> makeDecoder(const model::Module &module, const DecodeOp
   case model::Isa::AArch64:
     return host::makeHostDecoder(module, options);
   case model::Isa::TeraScale:
-    fail("{}: TeraScale code ({}) is not decoded yet; info and extract work on it", module.name,
-         module.arch);
+    return terascale::makeDecoder(module, options);
   default:
     fail("{}: there is no decoder for {} code", module.name, module.arch);
   }

@@ -1,14 +1,19 @@
 #include "render/info.h"
 
 #include "analysis/occupancy.h"
+#include "formats/arch.h"
 #include "formats/demangle.h"
+#include "isa/decoder.h"
 #include "render/module_json.h"
 #include "render/resources.h"
+#include "render/spill_lines.h"
+#include "support/error.h"
 #include "support/terminal.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 namespace kloupe::render {
@@ -34,23 +39,65 @@ std::string describeForms(const formats::Forms &forms) {
   return missing.empty() ? text : fmt::format("{} (no {})", text, join(missing, ", no "));
 }
 
+std::optional<analysis::Occupancy> occupancyOf(const model::Module &module,
+                                               const model::Function &function,
+                                               const analysis::LaunchShape &shape) {
+  return function.kernel ? analysis::occupancy(module.arch, function.resources, shape)
+                         : std::nullopt;
+}
+
+bool statesSpills(const model::Function &function) {
+  const model::Resources &resources = function.resources;
+  return !function.spills.empty() || resources.vgprSpills > 0U || resources.sgprSpills > 0U;
+}
+
+/// By function. Line tables and code cost time, so the module is read again only if it spills.
+std::map<std::string, model::Properties> findSpills(const model::Module &module) {
+  std::map<std::string, model::Properties> spills;
+  for (const model::Function &function : module.functions)
+    if (statesSpills(function))
+      spills[function.name];
+  if (spills.empty())
+    return spills;
+  formats::ReadOptions options{.lines = true, .arch = module.arch};
+  formats::walk(model::Part::of(module.name, module.bytes), options, [&](formats::Node &node) {
+    if (!node.contents.module)
+      return;
+    model::Module &again = *node.contents.module;
+    std::erase_if(again.functions, [&](const auto &each) { return !spills.contains(each.name); });
+    try {
+      auto decoder = isa::makeDecoder(again, {.operands = true});
+      for (const model::Function &function : again.functions) {
+        std::vector<model::Instruction> code = decoder->decodeAll(function);
+        spills[function.name] = describeSpills(analysis::FunctionAnalysis(again, function, code));
+      }
+    } catch (const Error &error) {
+      for (auto &entry : spills)
+        entry.second = {{"spills at", fmt::format("not known: {}", error.what())}};
+    }
+  });
+  return spills;
+}
+
 class TextWriter {
 public:
-  TextWriter(Output &target, unsigned depth)
-      : output(target), indent(size_t{2} * depth, ' '), colour(target.colour()) {}
+  TextWriter(std::string &target, unsigned depth, bool inColour)
+      : text(target), indent(size_t{2} * depth, ' '), colour(inColour) {}
 
   void heading(const formats::Node &node, std::string_view arch) {
     std::string_view what = node.format ? node.format->description : node.formatName();
     if (node.part.searchOnly)
       what = "section";
-    output.print("{}{}: {}{}{}, {}\n", indent,
-                 styled(printable(node.part.name), Style::Bold, colour), printable(what),
-                 arch.empty() ? "" : " for ", printable(arch), counted(node.part.size, "byte"));
+    text +=
+        fmt::format("{}{}: {}{}{}, {}\n", indent,
+                    styled(printable(node.part.name), Style::Bold, colour), printable(what),
+                    arch.empty() ? "" : " for ", printable(arch), counted(node.part.size, "byte"));
   }
 
   void fact(std::string_view name, std::string_view value, std::string_view deeper = "") {
-    output.print("{}  {}{} {}\n", indent, deeper, styled(printable(name) + ":", Style::Dim, colour),
-                 value.empty() ? "none" : printable(value));
+    text += fmt::format("{}  {}{} {}\n", indent, deeper,
+                        styled(printable(name) + ":", Style::Dim, colour),
+                        value.empty() ? "none" : printable(value));
   }
 
   void facts(const model::Properties &properties, std::string_view deeper = "") {
@@ -58,17 +105,22 @@ public:
       fact(property.name, property.value, deeper);
   }
 
-  void function(const model::Module &module, const model::Function &function) {
-    output.print("{}  {} {}: {} of code\n", indent, function.kernel ? "kernel" : "function",
-                 styled(printable(function.name), Style::Cyan, colour),
-                 counted(function.code.size(), "byte"));
+  void function(const model::Module &module, const model::Function &function,
+                const analysis::LaunchShape &shape, const model::Properties &spills) {
+    text += fmt::format("{}  {} {}: {} of code\n", indent, function.kernel ? "kernel" : "function",
+                        styled(printable(function.name), Style::Cyan, colour),
+                        counted(function.code.size(), "byte"));
     if (std::string plain = formats::demangle(function.name); plain != function.name)
       fact("demangled", plain, "  ");
-    if (std::string text = describeResources(function.resources, module.isa, Zeros::Shown);
-        !text.empty())
-      fact("resources", text, "  ");
-    if (auto occupancy = analysis::occupancy(module.arch, function.resources))
+    if (std::string needs = describeResources(module, function.resources, Zeros::Shown);
+        !needs.empty())
+      fact("resources", needs, "  ");
+    if (auto occupancy = occupancyOf(module, function, shape)) {
       fact("occupancy", occupancy->describe(), "  ");
+      if (occupancy->gain)
+        fact("next step", occupancy->describeGain(), "  ");
+    }
+    facts(spills, "  ");
     facts(function.properties, "  ");
     arguments(function.arguments);
   }
@@ -94,7 +146,7 @@ private:
       fact("hidden arguments", fmt::format("{}", all.size() - index), "  ");
   }
 
-  Output &output;
+  std::string &text;
   std::string indent;
   bool colour;
 };
@@ -113,14 +165,11 @@ void writeProperties(Json &json, const model::Properties &properties) {
   });
 }
 
-void writeFunction(Json &json, const model::Module &module, const model::Function &function) {
+void writeFunction(Json &json, const model::Module &module, const model::Function &function,
+                   const analysis::LaunchShape &shape) {
   writeFunctionFields(json, function);
-  if (auto occupancy = analysis::occupancy(module.arch, function.resources))
-    json.object("occupancy", [&] {
-      json.field("waves", occupancy->waves);
-      json.field("max_waves", occupancy->maxWaves);
-      json.field("limit", occupancy->limit());
-    });
+  if (auto occupancy = occupancyOf(module, function, shape))
+    writeOccupancyField(json, *occupancy);
   json.array("arguments", [&] {
     for (const model::Argument &argument : function.arguments)
       json.object([&] {
@@ -143,8 +192,8 @@ const std::string &archOf(const formats::Node &node) {
 
 } // namespace
 
-void writeInfoText(Output &output, const formats::Node &node, bool brief) {
-  TextWriter writer(output, node.depth);
+void InfoText::add(const formats::Node &node) {
+  TextWriter writer(pieces.emplace_back().text, node.depth, output.colour());
   writer.heading(node, archOf(node));
   if (node.part.format.empty() && node.format && (node.depth == 0 || node.contents.module))
     writer.fact("recognized by", node.evidence);
@@ -152,9 +201,42 @@ void writeInfoText(Output &output, const formats::Node &node, bool brief) {
   writer.facts(node.contents.properties);
   if (node.contents.forms)
     writer.fact("holds", describeForms(*node.contents.forms));
-  if (node.contents.module && !brief)
-    for (const model::Function &function : node.contents.module->functions)
-      writer.function(*node.contents.module, function);
+  if (options.brief)
+    output.write(std::exchange(pieces, {}).front().text);
+  if (options.brief || !node.contents.module || node.contents.module->functions.empty())
+    return;
+
+  const model::Module &module = *node.contents.module;
+  bool isHost = formats::hostIsa(module.arch) != model::Isa::Unknown;
+  kernels.add(module, options.shape);
+  std::map<std::string, model::Properties> spills;
+  if (options.findsSpills || node.depth == 0)
+    spills = findSpills(module);
+  TextWriter lister(pieces.emplace_back(Piece{.hostPath = isHost ? node.path : ""}).text,
+                    node.depth, output.colour());
+  for (const model::Function &function : module.functions) {
+    auto found = spills.find(function.name);
+    lister.function(module, function, options.shape,
+                    found == spills.end() ? model::Properties() : found->second);
+  }
+}
+
+void InfoText::finish() {
+  constexpr size_t screenful = 50;
+  size_t lines = 0;
+  for (const Piece &piece : pieces)
+    lines += std::ranges::count(piece.text, '\n');
+  bool hasTable = kernels.size() > 0 && (lines > screenful || !options.order.empty());
+  if (hasTable) {
+    kernels.write(output, options.order);
+    output.write("\n");
+  }
+  for (const Piece &piece : pieces)
+    if (!hasTable || piece.hostPath.empty())
+      output.write(piece.text);
+  for (const Piece &piece : pieces)
+    if (hasTable && !piece.hostPath.empty())
+      output.print("\nhost code of {}\n{}", printable(piece.hostPath), piece.text);
 }
 
 void InfoJson::add(const formats::Node &node) {
@@ -173,9 +255,9 @@ void InfoJson::add(const formats::Node &node) {
       writeModuleFields(json, *module);
       writeFacts(entry);
       json.array("functions", [&] {
-        if (!brief)
+        if (!options.brief)
           for (const model::Function &function : module->functions)
-            json.object([&] { writeFunction(json, *module, function); });
+            json.object([&] { writeFunction(json, *module, function, options.shape); });
       });
     });
   entries.push_back(std::move(entry));

@@ -3,16 +3,43 @@
 
 #include "formats/walk.h"
 #include "render/json.h"
+#include "render/kernel_overview.h"
 
 namespace kloupe::render {
 
-/// The node as an indented entry, with its functions unless `brief`.
-void writeInfoText(Output &output, const formats::Node &node, bool brief);
+struct InfoOptions {
+  bool brief = false; ///< No functions are listed.
+  std::string order;  ///< Of the table of kernels. If it is given, even a small file gets one.
+  analysis::LaunchShape shape;
+  /// Whether to decode the kernels that spill, to say on which lines. Always so for a lone module.
+  bool findsSpills = false;
+};
+
+/// A large file starts with a table of its kernels. Then come its parts as an indented tree, with
+/// the functions of each, except that the functions of host code wait until the end.
+class InfoText {
+public:
+  InfoText(Output &target, InfoOptions chosen) : output(target), options(std::move(chosen)) {}
+
+  void add(const formats::Node &node);
+  void finish();
+
+private:
+  struct Piece {
+    std::string text;
+    std::string hostPath; ///< Not empty if the text is the functions of that host module.
+  };
+
+  Output &output;
+  InfoOptions options;
+  KernelOverview kernels;
+  std::vector<Piece> pieces;
+};
 
 /// Writes each module as it comes, and keeps only a short record of each part.
 class InfoJson {
 public:
-  InfoJson(Json &target, bool briefly) : json(target), brief(briefly) {}
+  InfoJson(Json &target, InfoOptions chosen) : json(target), options(std::move(chosen)) {}
 
   /// Call inside the array of modules.
   void add(const formats::Node &node);
@@ -34,7 +61,7 @@ private:
   void writeFacts(const Entry &entry);
 
   Json &json;
-  bool brief;
+  InfoOptions options;
   std::vector<Entry> entries;
 };
 

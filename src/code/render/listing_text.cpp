@@ -4,6 +4,8 @@
 #include "formats/listing/lines.h"
 #include "formats/listing/vendor_listing.h"
 #include "isa/gcn/traits.h"
+#include "render/listing_terascale.h"
+#include "render/resources.h"
 #include "support/terminal.h"
 #include "support/text.h"
 
@@ -51,8 +53,10 @@ std::string headingOf(const model::Module &module, const model::Function &functi
     return text;
   text += ": " + counted(function.code.size(), "byte");
   const model::Resources &resources = function.resources;
-  for (auto [count, noun] : {std::pair(resources.vgprs, "VGPR"), std::pair(resources.sgprs, "SGPR"),
-                             std::pair(resources.registers, "register")})
+  for (auto [count, noun] :
+       {std::pair(plainVgprs(module.arch, resources), "VGPR"),
+        std::pair(resources.agprs > 0U ? resources.agprs : std::nullopt, "AGPR"),
+        std::pair(resources.sgprs, "SGPR"), std::pair(resources.registers, "register")})
     if (count)
       text += ", " + counted(*count, noun);
   return text;
@@ -95,7 +99,9 @@ TextListing::TextListing(Output *output, const model::Module &code, isa::Decoder
                          const ListingOptions &chosen)
     : module(code), options(chosen), layout(layoutFor(code, chosen)), lines(output, layout),
       decoder(reader), source(code, chosen.sourceFolders, chosen.diagnostics),
-      remark(code.isa == Isa::Amdgcn ? "; " : std::string(layout.comment) + " "),
+      remark(code.isa == Isa::Amdgcn || code.isa == Isa::TeraScale
+                 ? "; "
+                 : std::string(layout.comment) + " "),
       isVendors(code.isa == Isa::Amdgcn && chosen.syntax == isa::Syntax::Amd) {}
 
 void TextListing::writeTitle() {
@@ -109,7 +115,9 @@ void TextListing::write(const Piece &piece) {
     return lines.line(remark + headingOf(module, function));
   if (piece.begin == 0)
     writeOpening(function);
-  if (piece.labels) {
+  if (module.isa == Isa::TeraScale) {
+    writeTeraScaleCode(lines, module, function, options.diagnostics);
+  } else if (piece.labels) {
     model::Function part{.name = function.name,
                          .address = function.address + piece.begin,
                          .code = function.code.slice(piece.begin, piece.end - piece.begin, "code")};
@@ -169,10 +177,10 @@ std::string TextListing::describe(const model::LineRow &row) {
 }
 
 void TextListing::writeSource(const model::LineRow *row) {
-  if (!row || row == lastRow)
+  if (std::exchange(lastRow, row) == row || (!row && lastSource.empty()))
     return;
-  lastRow = row;
-  if (std::string description = describe(*row); description != lastSource) {
+  if (std::string description = row ? describe(*row) : "(no source line)";
+      description != lastSource) {
     lines.line(remark + description);
     lastSource = std::move(description);
   }

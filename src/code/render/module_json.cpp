@@ -48,6 +48,8 @@ void forEachResource(const model::Resources &resources,
   give("scratch_bytes", resources.scratchBytes);
   give("vgpr_spills", resources.vgprSpills);
   give("sgpr_spills", resources.sgprSpills);
+  give("spill_store_bytes", resources.spillStoreBytes);
+  give("spill_load_bytes", resources.spillLoadBytes);
   give("argument_bytes", resources.argumentBytes);
   give("wave_size", resources.waveSize);
   give("max_group_size", resources.maxGroupSize);
@@ -63,6 +65,31 @@ void writeFunctionFields(Json &json, const model::Function &function) {
     forEachResource(function.resources,
                     [&](std::string_view name, uint64_t value) { json.field(name, value); });
     json.field("cu_mode", function.resources.cuMode);
+  });
+}
+
+void writeOccupancyField(Json &json, const analysis::Occupancy &occupancy) {
+  json.object("occupancy", [&] {
+    json.field("waves", occupancy.waves);
+    json.field("max_waves", occupancy.maxWaves);
+    json.field("limit", occupancy.limit());
+    if (occupancy.isNvidia) {
+      json.field("group_size", occupancy.groupSize);
+      json.field("by_registers", occupancy.byVgprs);
+      json.field("by_barriers", occupancy.byBarriers);
+    } else {
+      json.field("by_vgprs", occupancy.byVgprs);
+      json.field("by_sgprs", occupancy.bySgprs);
+    }
+    json.field("by_lds", occupancy.byLds);
+    json.field("by_group_size", occupancy.byGroupSize);
+    if (const auto &gain = occupancy.gain)
+      json.object("next_step", [&] {
+        json.field("waves", gain->waves);
+        json.field(occupancy.isNvidia ? "registers" : "vgprs", gain->vgprs);
+        json.field("sgprs", gain->sgprs);
+        json.field("lds_bytes", gain->ldsBytes);
+      });
   });
 }
 

@@ -1,6 +1,7 @@
 // The JSON shape that info, disasm and cfg share. Each adds its own list to a function.
 #pragma once
 
+#include "analysis/occupancy.h"
 #include "model/module.h"
 #include "render/json.h"
 
@@ -17,5 +18,6 @@ void writeFunctionFields(Json &json, const model::Function &function);
 /// Gives each resource that is set to `visit`, with its JSON name, in a fixed order.
 void forEachResource(const model::Resources &resources,
                      const std::function<void(std::string_view, uint64_t)> &visit);
+void writeOccupancyField(Json &json, const analysis::Occupancy &occupancy);
 
 } // namespace kloupe::render

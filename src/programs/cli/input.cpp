@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include "assemble/readable.h"
 #include "cli/compiling/source_input.h"
 #include "cli/messages.h"
 #include "formats/arch.h"
@@ -48,8 +49,10 @@ void Input::declareSelection(Arguments &arguments) {
 }
 
 model::Part Input::open() const {
-  return compileIfSource(model::Part::of(path, readFile(path), raw ? "raw" : ""), arch,
-                         buildOptions, lines);
+  model::Part file = model::Part::of(path, readFile(path), raw ? "raw" : "");
+  if (assemble::isAssembly(file))
+    return model::Part::of(path, assemble::assembleToRead(path, file.load(), arch, messages()));
+  return compileIfSource(std::move(file), arch, buildOptions, lines);
 }
 
 formats::ReadOptions Input::readOptions() const {
@@ -75,14 +78,22 @@ void Input::selectFunctions(model::Module &module) const {
 
 void Input::forEachModule(const model::Part &root,
                           const std::function<void(model::Module &)> &visit) const {
+  forEachWholeModule(root, [&](model::Module &module) {
+    selectFunctions(module);
+    visit(module);
+  });
+}
+
+void Input::forEachWholeModule(const model::Part &root,
+                               const std::function<void(model::Module &)> &visit) const {
   formats::requireKnown(root);
   bool any = false;
   formats::walk(root, readOptions(), [&](formats::Node &node) {
     if (!node.contents.module || !selects(node.contents.module->arch))
       return;
     model::Module &module = *node.contents.module;
-    selectFunctions(module);
-    if (!kernel.empty() && module.functions.empty())
+    auto isSelected = [&](const model::Function &each) { return selectsFunction(each.name); };
+    if (!kernel.empty() && std::ranges::none_of(module.functions, isSelected))
       return;
     any = true;
     visit(module);

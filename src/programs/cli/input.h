@@ -22,7 +22,7 @@ struct Input {
   /// Declares --kernel, --arch, --options and --raw alone.
   void declareSelection(Arguments &arguments);
 
-  /// With --arch, OpenCL source is compiled first.
+  /// AMD assembly is assembled first, and with --arch OpenCL source is compiled.
   model::Part open() const;
   formats::ReadOptions readOptions() const;
   /// Whether --arch admits code for `moduleArch`.
@@ -36,6 +36,9 @@ struct Input {
   /// Fails, saying what the file holds instead, if there is none.
   void forEachModule(const model::Part &root,
                      const std::function<void(model::Module &)> &visit) const;
+  /// The same modules, but with all their functions.
+  void forEachWholeModule(const model::Part &root,
+                          const std::function<void(model::Module &)> &visit) const;
   /// Fails, saying what `root` holds instead of what was selected.
   [[noreturn]] void failOnNoMatch(const model::Part &root) const;
 };

@@ -47,7 +47,7 @@ std::string npyTypeCode(Scalar scalar) {
   return fmt::format("{}{}", isSigned(scalar) ? 'i' : 'u', sizeOf(scalar));
 }
 
-Bytes npyData(const Bytes &file, Scalar expected) {
+Bytes npyData(const Bytes &file, Scalar expected, unsigned lanes) {
   const bool narrow = file.u8(6, "the .npy version") == 1;
   const uint64_t start = narrow ? 10 : 12;
   const uint64_t length =
@@ -61,8 +61,24 @@ Bytes npyData(const Bytes &file, Scalar expected) {
     fail("holds elements of type '{}', but {} is '{}'", type, nameOf(expected), wanted);
   if (after(header, "fortran_order").starts_with("True"))
     fail("is in Fortran order; save numpy.ascontiguousarray() of it");
-  return file.table(start + length, elementCount(field(header, "shape", '(', ')')),
-                    sizeOf(expected), "the array's data");
+  const std::string_view shape = field(header, "shape", '(', ')');
+  Bytes data =
+      file.table(start + length, elementCount(shape), sizeOf(expected), "the array's data");
+  if (lanes != 3)
+    return data;
+  const std::vector<std::string_view> extents =
+      split(shape.substr(0, shape.find_last_not_of(", ") + 1), ',');
+  if (trim(extents.back()) != "3") {
+    if (extents.size() > 1 && trim(extents.back()) != "4")
+      fail("has rows of {} numbers, but {}3 takes rows of 3, or of 4 with the padding",
+           trim(extents.back()), nameOf(expected));
+    return data;
+  }
+  const uint64_t row = 3 * sizeOf(expected);
+  std::string padded;
+  for (uint64_t at = 0; at < data.size(); at += row)
+    padded.append(data.text().substr(at, row)).append(sizeOf(expected), '\0');
+  return Bytes::own(std::move(padded));
 }
 
 } // namespace kloupe::launch

@@ -3,11 +3,14 @@
 #include "analysis/depth_first.h"
 #include "analysis/function_analysis.h"
 #include "analysis/register_set.h"
+#include "analysis/verify/hazards.h"
+#include "analysis/verify/start_checks.h"
 #include "analysis/verify/waits.h"
 #include "isa/gcn/traits.h"
 #include "support/text.h"
 
 #include <algorithm>
+#include <map>
 
 namespace kloupe::analysis {
 namespace {
@@ -38,6 +41,8 @@ public:
     checkWaysOut();
     checkRegisterCounts();
     checkWaits();
+    checkHazards();
+    checkStartState();
     std::ranges::sort(problems, {}, [](const model::Problem &problem) {
       return std::tie(problem.address, problem.kind, problem.reason);
     });
@@ -199,11 +204,44 @@ private:
       checkRoomForVcc(*declared.sgprs);
   }
 
+  /// Compilers also reach global memory with flat instructions, and count on those in order: before
+  /// gfx9 always, and later where the function has no global instruction. So the doubt applies to
+  /// code that has both kinds, and to a kernel of which its code object says nothing.
+  bool flatMayBeLocal() const {
+    bool isUndescribed = module.format == "hsa" && !function.kernel;
+    return std::ranges::any_of(code, [&](const Instruction &instruction) {
+      return instruction.mnemonic.starts_with("global_") ||
+             (isUndescribed && instruction.mnemonic == "s_endpgm");
+    });
+  }
+
+  void checkHazards() {
+    std::map<uint32_t, Hazard> worst;
+    for (const Hazard &hazard : findHazards(code, graph, module.arch))
+      if (Hazard &known = worst[hazard.second];
+          hazard.needed - hazard.present > known.needed - known.present)
+        known = hazard;
+    for (const auto &[index, hazard] : worst)
+      report("missing-nop", code[index].address, hazard.describe(code));
+  }
+
+  /// An unset value may well be harmless, so its use gets only a warning.
+  void checkStartState() {
+    if (!function.kernel)
+      return;
+    std::ranges::move(findArgumentOverreads(module, function, code, graph),
+                      std::back_inserter(problems));
+    for (const model::Problem &use : findUnsetUses(module, function, code, graph))
+      diagnostics.warn("{}: {:#x}: {}: {}", function.name, use.address.value_or(0), use.kind,
+                       use.reason);
+  }
+
   void checkWaits() {
     if (std::ranges::count(code, "s_set_vgpr_msb", &Instruction::mnemonic) > 0)
       return diagnostics.warn("{}: waits are not checked, since s_set_vgpr_msb renames registers",
                               function.name);
-    std::optional<std::vector<EarlyUse>> uses = findEarlyUses(code, graph, generation);
+    std::optional<std::vector<EarlyUse>> uses =
+        findEarlyUses(code, graph, WaitRules(module.arch, flatMayBeLocal()));
     if (!uses)
       return diagnostics.damage(
           "{}: waits are not checked, since too many loads stay in flight for too long",

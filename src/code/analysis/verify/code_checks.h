@@ -9,7 +9,7 @@
 namespace kloupe::analysis {
 
 /// The problems in the reachable code of one function of `module`, by address.
-/// What could not be checked is said through `diagnostics`.
+/// `code` needs its operands. What could not be checked is said through `diagnostics`.
 std::vector<model::Problem> checkCode(const model::Module &module, const model::Function &function,
                                       Code code, const Diagnostics &diagnostics);
 

@@ -1,17 +1,10 @@
-// A forward dataflow analysis over the loads in flight.
-//
-// A wait for a count of N says that at most N operations are unfinished. Operations of one counter
-// finish in order, so a load is done if at least N others were issued after it; where paths meet,
-// the fewest such count. Scalar loads finish in any order: only a wait for 0 settles them, and
-// they are no evidence about the others.
+// A forward dataflow analysis over the loads in flight. Each has the number of operations that have
+// followed it, in the sense of wait_rules.h; where paths meet, the fewest.
 #include "analysis/verify/waits.h"
 
 #include "analysis/register_set.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <bit>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -26,11 +19,11 @@ struct InFlight {
   uint32_t load = 0;
   uint16_t slot = 0;
   Counter counter = Counter::VectorLoad;
-  bool inOrder = true;
+  Order order = Order::Any;
   bool sameLanes = true; ///< Nothing has written exec since the load.
   uint8_t later = 0;     ///< Operations that were issued after it and cannot finish before it.
 
-  auto key() const { return std::tuple(slot, counter, inOrder, sameLanes); }
+  auto key() const { return std::tuple(slot, counter, order, sameLanes); }
 };
 
 /// Sorted by key, each once.
@@ -70,8 +63,8 @@ bool changesLanes(const Instruction &instruction) {
 
 class WaitAnalysis {
 public:
-  WaitAnalysis(Code instructions, const FlowGraph &flow, unsigned gfx)
-      : code(instructions), graph(flow), generation(gfx), atStart(flow.size()),
+  WaitAnalysis(Code instructions, const FlowGraph &flow, const WaitRules &gpu)
+      : code(instructions), graph(flow), rules(gpu), atStart(flow.size()),
         loadReported(instructions.size()) {}
 
   std::optional<std::vector<EarlyUse>> run() {
@@ -119,24 +112,11 @@ private:
     return true;
   }
 
-  /// The hardware holds an operation back rather than let its counter overflow.
-  uint32_t capacityOf(Counter counter) const {
-    if (counter == Counter::Local)
-      return generation >= 10 ? 63 : 15;
-    return generation >= 9 ? 63 : 15;
-  }
-
   void wait(State &state, const Instruction &instruction) const {
     std::erase_if(state, [&](const InFlight &load) {
       return load.later >=
-             std::min<uint32_t>(instruction.waits[load.counter], capacityOf(load.counter));
+             std::min<uint32_t>(instruction.waits[load.counter], rules.capacityOf(load.counter));
     });
-  }
-
-  /// A flat access raises two counters, but compilers wait for the vector one alone when they know
-  /// that the address is not in LDS. The code does not show that, so no more is asked for.
-  static Counter counterOfResult(const Instruction &instruction) {
-    return static_cast<Counter>(std::countr_zero(instruction.counters));
   }
 
   void issue(State &state, uint32_t index) const {
@@ -150,25 +130,19 @@ private:
       }
     if (instruction.counters == 0)
       return;
-    bool inOrder = !instruction.mnemonic.starts_with("s_");
     for (InFlight &load : state)
-      if (inOrder && load.inOrder && (instruction.counters & model::counterBit(load.counter)))
+      if (rules.follows(instruction, load.order, load.counter))
         ++load.later;
     forEachTracked(instruction.writes, [&](uint32_t slot) {
-      include(state, {index, static_cast<uint16_t>(slot), counterOfResult(instruction), inOrder});
+      include(state, {index, static_cast<uint16_t>(slot), WaitRules::counterOfResult(instruction),
+                      rules.orderOf(instruction)});
     });
-  }
-
-  /// Loads of one counter land in order, so the later may go to the same register.
-  static bool landsAfter(const Instruction &instruction, const InFlight &load) {
-    return instruction.counters != 0 && load.inOrder &&
-           counterOfResult(instruction) == load.counter;
   }
 
   /// The two sides of an if may fill different lanes of one register, and AMD's compiler does not
   /// wait between them.
-  static bool mayOverwrite(const Instruction &instruction, const InFlight &load) {
-    return !load.sameLanes || landsAfter(instruction, load);
+  bool mayOverwrite(const Instruction &instruction, const InFlight &load) const {
+    return !load.sameLanes || rules.landsAfter(instruction, code[load.load]);
   }
 
   /// Registers are tracked whole. A load of one half only passes the other half on, and a use of
@@ -176,7 +150,8 @@ private:
   bool concernsOtherHalf(const Instruction &instruction, const InFlight &load) const {
     bool isDestination = false;
     forEachSlot(instruction.writes, [&](uint32_t slot) { isDestination |= slot == load.slot; });
-    if (isDestination && contains(instruction.mnemonic, "d16") && landsAfter(instruction, load))
+    if (isDestination && contains(instruction.mnemonic, "d16") && instruction.counters != 0 &&
+        WaitRules::counterOfResult(instruction) == load.counter)
       return true;
     return contains(code[load.load].mnemonic, "d16") &&
            (contains(instruction.operands, ".l") || contains(instruction.operands, ".h"));
@@ -202,7 +177,7 @@ private:
 
   Code code;
   const FlowGraph &graph;
-  unsigned generation;
+  const WaitRules &rules;
   std::vector<State> atStart; ///< By block.
   std::vector<bool> loadReported;
 };
@@ -210,17 +185,8 @@ private:
 } // namespace
 
 std::optional<std::vector<EarlyUse>> findEarlyUses(Code code, const FlowGraph &graph,
-                                                   unsigned generation) {
-  return WaitAnalysis(code, graph, generation).run();
-}
-
-std::string spellWait(Counter counter, uint32_t count, unsigned generation) {
-  using Names = std::array<std::string_view, model::counterCount>;
-  constexpr Names combined{"vm", "vs", "vm", "vm", "lgkm", "lgkm", "exp"};
-  constexpr Names separate{"load", "store", "sample", "bvh", "ds", "km", "exp"};
-  auto index = static_cast<size_t>(counter);
-  return generation >= 12 ? fmt::format("s_wait_{}cnt {}", separate.at(index), count)
-                          : fmt::format("s_waitcnt {}cnt({})", combined.at(index), count);
+                                                   const WaitRules &rules) {
+  return WaitAnalysis(code, graph, rules).run();
 }
 
 } // namespace kloupe::analysis

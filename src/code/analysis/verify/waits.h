@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/flow_graph.h"
+#include "analysis/verify/wait_rules.h"
 
 namespace kloupe::analysis {
 
@@ -14,12 +15,9 @@ struct EarlyUse {
   uint32_t enough = 0; ///< The highest count that a wait before the instruction could allow.
 };
 
-/// At most one for each instruction and for each load. `generation` is the N of gfxN00.
+/// At most one for each instruction and for each load.
 /// Nothing if hundreds of loads stay in flight through so much code that it would take too long.
 std::optional<std::vector<EarlyUse>> findEarlyUses(Code code, const FlowGraph &graph,
-                                                   unsigned generation);
-
-/// The instruction that waits until at most `count` operations of `counter` are in flight.
-std::string spellWait(model::Counter counter, uint32_t count, unsigned generation);
+                                                   const WaitRules &rules);
 
 } // namespace kloupe::analysis

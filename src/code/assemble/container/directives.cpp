@@ -1,6 +1,7 @@
 #include "assemble/container/directives.h"
 
 #include "support/error.h"
+#include "support/text.h"
 
 #include <algorithm>
 
@@ -90,6 +91,15 @@ void Operands::reject(std::string_view why) const {
 const Directive *findDirective(const std::vector<Directive> &directives, std::string_view name) {
   auto found = std::ranges::find(directives, name, &Directive::name);
   return found == directives.end() ? nullptr : &*found;
+}
+
+std::string describeDirectives(const Program &program) {
+  std::vector<std::string> names;
+  for (const AssembledFunction &function : program.functions)
+    for (const Directive &each : function.directives)
+      if (std::ranges::count(names, each.name) == 0)
+        names.push_back(each.name);
+  return join(names, ", ");
 }
 
 void rejectStrayDirectives(const Program &program) {

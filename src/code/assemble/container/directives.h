@@ -59,6 +59,9 @@ private:
 /// The first directive of that name, or null.
 const Directive *findDirective(const std::vector<Directive> &directives, std::string_view name);
 
+/// ".argument, .lds": the kinds of directive that describe the program's functions. Empty if none.
+std::string describeDirectives(const Program &program);
+
 /// Fails if a directive that describes a function stands outside any.
 void rejectStrayDirectives(const Program &program);
 

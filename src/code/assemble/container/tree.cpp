@@ -108,7 +108,7 @@ Tree::Tree(const model::Part &file, const std::string &arch) {
     if (module && module->isa == model::Isa::Amdgcn && formats::amd::Layout::of(*module))
       node.module = std::move(module);
     else if (module && module->isa == model::Isa::TeraScale)
-      otherCode = "; TeraScale code is not decoded yet";
+      otherCode = "; TeraScale code cannot be assembled";
   };
   formats::walk(file, options, visit);
   if (!nodes.empty() && root().module && root().module->arch.empty() && !arch.empty()) {

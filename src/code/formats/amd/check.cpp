@@ -102,7 +102,7 @@ private:
     unsigned asked = 0;
     for (unsigned bit = 0; bit < std::size(sizes); ++bit)
       asked += properties >> bit & 1 ? sizes[bit] : 0;
-    if (uint64_t given = rsrc2->value() >> 1 & 0x1f; given < asked)
+    if (uint64_t given = gpu ? gpu->userSgprs(rsrc2->value()) : asked; given < asked)
       report(rsrc2->place.origin(),
              "COMPUTE_PGM_RSRC2 gives {} user SGPRs, but the code properties ask for {}", given,
              asked);

@@ -21,6 +21,7 @@ constexpr std::pair<std::string_view, uint32_t> relocationTypes[] = {
 /// The hardware registers that .AMDGPU.config sets, and LLVM's two additions.
 namespace config {
 constexpr uint32_t rsrc1 = 0xb848, rsrc2 = 0xb84c, scratch = 0xb860;
+constexpr uint32_t teraScaleResources = 0x288d4, teraScaleLds = 0x288e8;
 constexpr uint32_t sgprSpills = 4, vgprSpills = 8;
 } // namespace config
 
@@ -51,21 +52,33 @@ std::vector<Bytes> configGroups(const elf::File &object) {
 
 void readConfig(const Bytes &group, const Gpu *gpu, model::Function &function,
                 FunctionLayout &layout) {
+  unsigned generation = gpu ? gpu->generation : 6;
+  if (!function.resources.waveSize && generation >= 10)
+    function.properties.push_back({"wave size", "not recorded; taken to be 32, LLVM's default"});
+  unsigned waveSize = function.resources.waveSize.value_or(generation >= 10 ? 32 : 64);
   for (uint64_t at = 0; at < group.size(); at += 8) {
     Bytes word = group.slice(at + 4, 4, "a register's value");
     uint32_t value = word.u32(0, "a register's value");
     switch (group.u32(at, "a register")) {
     case config::rsrc1:
-      addRsrc1(word, gpu, 64, layout);
-      function.resources.waveSize = 64;
+      addRsrc1(word, gpu, waveSize, layout);
+      addModes(value, gpu, waveSize, function.resources);
       break;
     case config::rsrc2:
       // Without the GPU the unit of LDS is not known, which matters unless there is none.
       addRsrc2(word, gpu ? gpu->ldsGranule() : (value >> 15 & 0x1ff) == 0 ? 256 : 0, layout);
       break;
-    case config::scratch: // In KiB for a wave of 64.
+    case config::scratch: // For a whole wave: in KiB, and from gfx11 in units of 256 bytes.
+      layout.fields.push_back({Setting::Scratch, "COMPUTE_TMPRING_SIZE", word,
+                               Field::Encoding::Bits, 12, uint8_t(generation >= 11 ? 18 : 13),
+                               (generation >= 11 ? 256 : 1024) / waveSize});
+      break;
+    case config::teraScaleResources:
+      function.resources.registers = value & 0xff;
+      break;
+    case config::teraScaleLds:
       layout.fields.push_back(
-          {Setting::Scratch, "COMPUTE_TMPRING_SIZE", word, Field::Encoding::Bits, 12, 13, 16});
+          {Setting::Lds, "SQ_LDS_ALLOC", word, Field::Encoding::Bits, 0, 14, 4});
       break;
     case config::sgprSpills:
       function.resources.sgprSpills = value;
@@ -188,7 +201,7 @@ private:
     function.code = readableSlice(bytes, extent.start, extent.size, "the code", messages);
     FunctionLayout place{.section = section.index};
     if (described.insert(extent.name).second)
-      metadata.apply(function, place);
+      metadata.apply(gpu, function, place);
 
     bool amdgcn = module.isa == model::Isa::Amdgcn;
     bool hasHeader = amdgcn && (extent.type == STT_AMDGPU_HSA_KERNEL ||
@@ -197,13 +210,13 @@ private:
     std::optional<Bytes> config = takeConfig(extent);
     // In version 2 objects, some functions that are no kernels have a header too.
     bool launchable = hasHeader && (extent.type != STT_FUNC || module.format != "hsa");
-    function.kernel = launchable || descriptor != descriptors.end() || config;
+    function.kernel |= launchable || descriptor != descriptors.end() || config;
     if (hasHeader)
       readKernelHeader(Bytes(function.code), gpu, function, place);
     else if (descriptor != descriptors.end())
       attempt(messages,
               [&] { readDescriptor(descriptorOf(descriptor->second), gpu, function, place); });
-    if (config && amdgcn)
+    if (config)
       readConfig(*config, gpu, function, place);
     layout.add(module, std::move(function), std::move(place));
   }

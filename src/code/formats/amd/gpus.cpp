@@ -158,7 +158,15 @@ unsigned Gpu::vgprGranule(unsigned waveSize) const {
   return unifiedRegisters() || (generation >= 10 && waveSize == 32) ? 8 : 4;
 }
 
-unsigned Gpu::ldsGranule() const { return generation == 6 ? 256 : name == "gfx950" ? 1280 : 512; }
+unsigned Gpu::userSgprs(uint32_t rsrc2) const {
+  return rsrc2 >> 1 & (name.starts_with("gfx125") ? 0x3f : 0x1f);
+}
+
+unsigned Gpu::ldsGranule() const {
+  if (name.starts_with("gfx125"))
+    return 2048;
+  return generation == 6 ? 256 : name == "gfx950" ? 1280 : 512;
+}
 
 std::span<const Gpu> allGpus() { return gpus; }
 

@@ -23,6 +23,8 @@ struct Gpu {
   unsigned vgprGranule(unsigned waveSize) const;
   /// How many bytes one unit of COMPUTE_PGM_RSRC2's LDS field stands for.
   unsigned ldsGranule() const;
+  /// The count of user SGPRs in a value of COMPUTE_PGM_RSRC2.
+  unsigned userSgprs(uint32_t rsrc2) const;
 };
 
 std::span<const Gpu> allGpus();

@@ -71,7 +71,7 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
 
 } // namespace
 
-const Format hsaFormat{"hsa", "AMD HSA code object", probeHsa, read};
+const Format hsaFormat{"hsa", "AMD HSA code object", probeHsa, read, nullptr, ".co"};
 const Format amdgpuElfFormat{"amdgpu-elf", "AMD GPU code in ELF", probeOther, read};
 
 } // namespace kloupe::formats::amd

@@ -40,6 +40,37 @@ void readGroupSize(const MetadataNode &sizes, model::Resources &resources) {
     resources.requiredGroupSize = product;
 }
 
+const MetadataNode &computeStageOf(const MetadataNode &pipeline) {
+  return pipeline(".hardware_stages")(".cs");
+}
+
+/// PAL's metadata names some facts of a compute shader, and before its version 3 gives the others
+/// as the values of hardware registers.
+void applyPipeline(const MetadataNode &pipeline, const Gpu *gpu, model::Function &function,
+                   FunctionLayout &layout) {
+  constexpr uint32_t dispatchInitiator = 0x2e00, rsrc1 = 0x2e12, rsrc2 = 0x2e13, wave32 = 1U << 15;
+  const MetadataNode &stage = computeStageOf(pipeline);
+  auto valueOf = [&](uint32_t number) {
+    return pipeline(".registers")(std::to_string(number)).number;
+  };
+  function.kernel = true;
+  for (auto [setting, key] :
+       {std::pair(Setting::Vgprs, ".vgpr_count"), std::pair(Setting::Agprs, ".agpr_count"),
+        std::pair(Setting::Sgprs, ".sgpr_count"), std::pair(Setting::Lds, ".lds_size"),
+        std::pair(Setting::Scratch, ".scratch_memory_size")})
+    if (stage(key).number)
+      layout.fields.push_back(
+          {setting, "the metadata", stage(key).place, Field::Encoding::MessagePack});
+  unsigned waveSize =
+      stage(".wavefront_size")
+          .number.value_or(valueOf(dispatchInitiator).value_or(0) & wave32 ? 32 : 64);
+  function.resources.waveSize = waveSize;
+  if (valueOf(rsrc1))
+    addModes(*valueOf(rsrc1), gpu, waveSize, function.resources);
+  if (gpu && valueOf(rsrc2))
+    function.resources.ldsBytes = (*valueOf(rsrc2) >> 15 & 0x1ff) * gpu->ldsGranule();
+}
+
 } // namespace
 
 const Gpu *gpuOfObject(const elf::File &object, const Diagnostics &diagnostics) {
@@ -91,6 +122,10 @@ void HsaMetadata::add(const MetadataNode &root, Field::Encoding encoding) {
                                                : node(".name", "Name").text;
     kernels.emplace(std::move(name), Kernel{node, encoding});
   }
+  for (const MetadataNode &pipeline : root("amdpal.pipelines").children)
+    for (const char *key : {".entry_point_symbol", ".entry_point"})
+      if (const std::string &name = computeStageOf(pipeline)(key).text; !name.empty())
+        pipelines.emplace(name, pipeline);
 }
 
 std::vector<std::string> HsaMetadata::kernelNames() const {
@@ -100,7 +135,9 @@ std::vector<std::string> HsaMetadata::kernelNames() const {
   return names;
 }
 
-void HsaMetadata::apply(model::Function &function, FunctionLayout &layout) const {
+void HsaMetadata::apply(const Gpu *gpu, model::Function &function, FunctionLayout &layout) const {
+  if (auto pipeline = pipelines.find(function.name); pipeline != pipelines.end())
+    return applyPipeline(pipeline->second, gpu, function, layout);
   auto found = kernels.find(function.name);
   if (found == kernels.end())
     return;

@@ -14,7 +14,7 @@ public:
   HsaMetadata(const elf::File &object, const Diagnostics &diagnostics);
 
   /// Adds the arguments and resources of the kernel with the function's name, if there is one.
-  void apply(model::Function &function, FunctionLayout &layout) const;
+  void apply(const Gpu *gpu, model::Function &function, FunctionLayout &layout) const;
   std::vector<std::string> kernelNames() const;
   /// Such as "amdgcn-amd-amdhsa--gfx90a:xnack-", or empty.
   const std::string &target() const { return targetName; }
@@ -30,6 +30,7 @@ private:
   void add(const MetadataNode &root, Field::Encoding encoding);
 
   std::map<std::string, Kernel> kernels;
+  std::map<std::string, MetadataNode> pipelines; ///< PAL's, by their compute shader.
   std::string targetName;
   std::vector<model::Part> notes;
 };

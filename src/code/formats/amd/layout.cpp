@@ -19,13 +19,6 @@ uint64_t maskOf(const Field &field) {
   return width >= 64 ? ~uint64_t{0} : (uint64_t{1} << width) - 1;
 }
 
-void addModes(uint32_t rsrc1, const Gpu *gpu, unsigned waveSize, model::Resources &resources) {
-  constexpr uint32_t workGroupProcessorMode = 1U << 29;
-  resources.waveSize = waveSize;
-  if (gpu && gpu->generation >= 10)
-    resources.cuMode = !(rsrc1 & workGroupProcessorMode);
-}
-
 } // namespace
 
 uint64_t Field::value() const {
@@ -81,7 +74,8 @@ void Layout::add(model::Module &module, model::Function function, FunctionLayout
   resources.vgprs = layout.value(Setting::Vgprs);
   resources.agprs = layout.value(Setting::Agprs);
   resources.sgprs = layout.value(Setting::Sgprs);
-  resources.ldsBytes = layout.value(Setting::Lds);
+  if (layout.find(Setting::Lds))
+    resources.ldsBytes = layout.value(Setting::Lds);
   resources.scratchBytes = layout.value(Setting::Scratch);
   resources.argumentBytes = layout.value(Setting::ArgumentBytes);
   functions.emplace(function.code.origin(), std::move(layout));
@@ -116,6 +110,13 @@ void addRsrc1(const Bytes &word, const Gpu *gpu, unsigned waveSize, FunctionLayo
   add(Setting::FloatMode, 12, 8);
   if (generation < 12)
     add(Setting::IeeeMode, 23, 1);
+}
+
+void addModes(uint32_t rsrc1, const Gpu *gpu, unsigned waveSize, model::Resources &resources) {
+  constexpr uint32_t workGroupProcessorMode = 1U << 29;
+  resources.waveSize = waveSize;
+  if (gpu && gpu->generation >= 10)
+    resources.cuMode = !(rsrc1 & workGroupProcessorMode);
 }
 
 void addRsrc2(const Bytes &word, unsigned ldsGranule, FunctionLayout &layout) {

@@ -88,6 +88,8 @@ void readKernelHeader(const Bytes &whole, const Gpu *gpu, model::Function &, Fun
 void readDescriptor(const Bytes &descriptor, const Gpu *gpu, model::Function &, FunctionLayout &);
 /// Lists COMPUTE_PGM_RSRC1 and the fields within it.
 void addRsrc1(const Bytes &word, const Gpu *gpu, unsigned waveSize, FunctionLayout &layout);
+/// Sets the wave size, and whether a work-group stays on one compute unit.
+void addModes(uint32_t rsrc1, const Gpu *gpu, unsigned waveSize, model::Resources &resources);
 /// Lists COMPUTE_PGM_RSRC2, and its LDS field if `ldsGranule` is not 0.
 void addRsrc2(const Bytes &word, unsigned ldsGranule, FunctionLayout &layout);
 

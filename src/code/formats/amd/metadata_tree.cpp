@@ -56,6 +56,8 @@ private:
     if (key.Kind == llvm::msgpack::Type::Map || key.Kind == llvm::msgpack::Type::Array)
       bad("a key is no plain value");
     MetadataNode node = parse(depth);
+    if (key.Kind == llvm::msgpack::Type::UInt)
+      node.key = std::to_string(key.UInt);
     if (key.Kind != llvm::msgpack::Type::String)
       return node;
     node.key = key.Raw;

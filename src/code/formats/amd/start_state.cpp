@@ -81,7 +81,7 @@ std::optional<StartState> startStateOf(const model::Module &module, const model:
     state.sgprs.push_back({Arguments, 0, 2});
 
   bool isCdna3 = gpu->unifiedRegisters() && gpu->name != "gfx90a";
-  uint32_t next = *rsrc2 >> 1 & 31;
+  uint32_t next = gpu->userSgprs(*rsrc2);
   for (uint32_t dimension = 0; dimension < 3; ++dimension)
     if (*rsrc2 >> (7 + dimension) & 1)
       state.sgprs.push_back({GroupId, next++, 1, dimension});

@@ -189,13 +189,23 @@ std::vector<UnitRange> readUnitRanges(const Bytes &file) {
   auto context =
       llvm::DWARFContext::create(*object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
                                  nullptr, "", llvm::consumeError, llvm::consumeError);
+  auto nameOf = [](llvm::DWARFUnit &unit) {
+    return llvm::dwarf::toStringRef(unit.getUnitDIE().find(llvm::dwarf::DW_AT_name))
+        .take_front(1024);
+  };
+  std::map<llvm::StringRef, unsigned> unitsByName;
+  for (const auto &unit : context->compile_units())
+    ++unitsByName[nameOf(*unit)];
   std::vector<UnitRange> result;
   for (const auto &[start, range] : rangesOfUnits(*context)) {
-    llvm::StringRef name =
-        llvm::dwarf::toStringRef(range.unit->getUnitDIE().find(llvm::dwarf::DW_AT_name));
+    std::string name = nameOf(*range.unit).str();
+    // Two files of one name were compiled in different folders.
+    if (const char *folder = range.unit->getCompilationDir();
+        folder && unitsByName[name] > 1 && !name.starts_with('/'))
+      name.insert(0, llvm::StringRef(folder).take_front(1024).str() + "/");
     // The linker leaves the ranges of discarded code at 0.
     if (start > 1)
-      result.push_back({start, range.end, name.take_front(1024).str()});
+      result.push_back({start, range.end, std::move(name)});
   }
   return result;
 }

@@ -208,10 +208,14 @@ private:
 
   void addSymbols(const Table &table) {
     std::string_view sourceFile;
+    std::map<std::string_view, uint32_t> filesByName;
+    uint32_t sourceNumber = 0;
     for (const Entry &entry : table.entries) {
       std::string_view name = nameOf(entry, table);
-      if (entry.getType() == elf::STT_FILE)
+      if (entry.getType() == elf::STT_FILE) {
         sourceFile = name;
+        sourceNumber = ++filesByName[name];
+      }
       std::optional<Place> place = placeOf(entry, table);
       bool mappingSymbol = name.starts_with("$x") || name.starts_with("$d");
       if (!place || name.empty() || mappingSymbol || entry.getType() == elf::STT_SECTION)
@@ -221,7 +225,7 @@ private:
       bool global = entry.getBinding() != elf::STB_LOCAL;
       image.symbols.push_back({name, *place, entry.st_size,
                                kindOf(entry, image.sections[place->section]), global,
-                               global ? "" : sourceFile});
+                               global ? "" : sourceFile, sourceNumber});
     }
   }
 

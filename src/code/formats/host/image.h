@@ -64,6 +64,7 @@ struct Symbol {
   Kind kind = Kind::Function;
   bool global = false;
   std::string_view sourceFile; ///< Where the symbol table says.
+  uint32_t sourceNumber = 0;   ///< From 1, among the source files of that name.
 };
 
 /// The code of one function.

@@ -49,7 +49,10 @@ public:
     findFunctions();
     for (const elf::Section &section : file.sections())
       attempt(options.diagnostics, [&] { readSection(section); });
-    if (options.lines)
+    auto isWanted = [&](const model::Function &function) {
+      return !options.wantsFunction || options.wantsFunction(function.name);
+    };
+    if (options.lines && std::ranges::any_of(module.functions, isWanted))
       readLines();
   }
 
@@ -158,6 +161,8 @@ private:
   void readFunctionAttributes(const elf::Section &section, const std::vector<size_t> &members) {
     std::vector<Attribute> attributes = readAttributes(file.contents(section));
     applyFunctionAttributes(attributes, module.functions[members.front()]);
+    for (uint64_t address : spillsIn(attributes))
+      addSpill(address, functionAt(members, address));
     for (auto &[address, targets] : branchTargetsIn(attributes))
       detail->functions[functionAt(members, address).code.origin()].branchTargets[address] =
           std::move(targets);
@@ -222,6 +227,6 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
 
 } // namespace
 
-const Format cubinFormat{"cubin", "NVIDIA cubin", probe, read};
+const Format cubinFormat{"cubin", "NVIDIA cubin", probe, read, nullptr, ".cubin"};
 
 } // namespace kloupe::formats::nvidia

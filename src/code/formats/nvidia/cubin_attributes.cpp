@@ -25,6 +25,7 @@ enum AttributeId : uint8_t {
   ClusterShape = 0x3D,
   LargeParameter = 0x45,
   BarrierCount = 0x4C,
+  Annotations = 0x55,
 };
 
 constexpr uint32_t unknownStack = 0xFFFFFFFF;
@@ -107,6 +108,7 @@ void applyFunctionAttributes(const std::vector<Attribute> &attributes, model::Fu
         function.properties.push_back({"register limit", std::to_string(attribute.value)});
       break;
     case BarrierCount:
+      function.resources.barriers = attribute.value;
       function.properties.push_back({"barriers", std::to_string(attribute.value)});
       break;
     default:
@@ -114,6 +116,36 @@ void applyFunctionAttributes(const std::vector<Attribute> &attributes, model::Fu
     }
   }
   std::ranges::sort(function.arguments, {}, &model::Argument::offset);
+}
+
+std::vector<uint64_t> spillsIn(const std::vector<Attribute> &attributes) {
+  constexpr uint32_t spillOrRefill = 1;
+  std::vector<uint64_t> addresses;
+  for (const Attribute &attribute : attributes)
+    // Pairs of a kind and an address. Other kinds have other lengths, so they end the list.
+    for (uint64_t at = 0; attribute.id == Annotations && attribute.data.holds(4 * at, 8) &&
+                          word(attribute, at) == spillOrRefill;
+         at += 2)
+      addresses.push_back(word(attribute, at + 1));
+  std::ranges::sort(addresses);
+  addresses.erase(std::ranges::unique(addresses).begin(), addresses.end());
+  return addresses;
+}
+
+void addSpill(uint64_t address, model::Function &function) {
+  // From sm_70 on, the opcode is the low 12 bits of an instruction, and bits 73 to 75 are the size.
+  constexpr uint16_t storeLocal = 0x387, loadLocal = 0x983;
+  constexpr uint8_t sizes[] = {1, 1, 2, 2, 4, 8, 16, 16};
+  uint64_t offset = address - function.address;
+  if (!function.code.holds(offset, 16))
+    return;
+  function.spills.push_back(address);
+  uint16_t opcode = function.code.u16(offset, "a spill") & 0xfff;
+  if (opcode != storeLocal && opcode != loadLocal)
+    return;
+  model::Resources &resources = function.resources;
+  auto &total = opcode == storeLocal ? resources.spillStoreBytes : resources.spillLoadBytes;
+  total = total.value_or(0) + sizes[function.code.u8(offset + 9, "a spill") >> 1 & 7];
 }
 
 std::map<uint64_t, std::vector<uint64_t>>

@@ -17,6 +17,10 @@ std::vector<Attribute> readAttributes(const Bytes &section);
 void applyModuleAttribute(const Attribute &attribute, model::Function &function);
 /// Applies the records of .nv.info.NAME.
 void applyFunctionAttributes(const std::vector<Attribute> &attributes, model::Function &function);
+/// The addresses of the spills and reloads that the records of .nv.info.NAME mark, ascending.
+std::vector<uint64_t> spillsIn(const std::vector<Attribute> &attributes);
+/// Lists the instruction at `address` among the function's spills, and counts its bytes.
+void addSpill(uint64_t address, model::Function &function);
 /// The targets of the indirect branches that the records of .nv.info.NAME list, by address.
 std::map<uint64_t, std::vector<uint64_t>> branchTargetsIn(const std::vector<Attribute> &attributes);
 

@@ -162,7 +162,7 @@ std::vector<model::Part> search(const Bytes &bytes, const ReadOptions &) {
 
 } // namespace
 
-const Format fatbinFormat{"fatbin", "NVIDIA fatbin", probe, read, search};
+const Format fatbinFormat{"fatbin", "NVIDIA fatbin", probe, read, search, ".fatbin"};
 const Format ltoFormat{"lto-ir", "NVIDIA link-time IR (not decoded)"};
 
 } // namespace kloupe::formats::nvidia

@@ -293,7 +293,9 @@ private:
     call.callees = names;
     if (context.noReturn.contains(names[0]))
       call.flow = Flow::Stop;
-    if (!context.functions.contains(names[0]) && context.reported.insert(names[0]).second)
+    // OptiX replaces the calls of its own functions before ptxas sees them.
+    if (!context.functions.contains(names[0]) && !names[0].starts_with("_optix_") &&
+        !names[0].starts_with("_rt_") && context.reported.insert(names[0]).second)
       warnings.at(call.line, "function {} is not declared before this call", names[0]);
   }
 

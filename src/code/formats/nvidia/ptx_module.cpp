@@ -362,6 +362,6 @@ std::optional<std::string> probe(const Bytes &bytes) {
 
 } // namespace
 
-const Format ptxFormat{"ptx", "NVIDIA PTX", probe, read};
+const Format ptxFormat{"ptx", "NVIDIA PTX", probe, read, nullptr, ".ptx"};
 
 } // namespace kloupe::formats::nvidia

@@ -69,6 +69,6 @@ Bundle::Bundle(const Bytes &bytes) {
   size = std::max(size, at);
 }
 
-const Format bundleFormat{"offload-bundle", "Clang offload bundle", probe, read, search};
+const Format bundleFormat{"offload-bundle", "Clang offload bundle", probe, read, search, ".bundle"};
 
 } // namespace kloupe::formats::offload

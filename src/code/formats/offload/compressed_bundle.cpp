@@ -138,7 +138,7 @@ std::string CompressedBundle::repack(std::string_view contents) const {
   return result + hashOf(contents) + data;
 }
 
-const Format compressedBundleFormat{"compressed-offload-bundle", "Compressed Clang offload bundle",
-                                    probe, read, search};
+const Format compressedBundleFormat{
+    "compressed-offload-bundle", "Compressed Clang offload bundle", probe, read, search, ".ccob"};
 
 } // namespace kloupe::formats::offload

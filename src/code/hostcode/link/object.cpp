@@ -1,5 +1,6 @@
 #include "hostcode/link/object.h"
 
+#include "hostcode/link/masm.h"
 #include "isa/mc/target.h"
 #include "support/text.h"
 
@@ -64,6 +65,7 @@ private:
 struct Messages {
   static constexpr size_t most = 16 << 10;
   std::string text;
+  bool isMasm = false;
 
   void add(const llvm::SMDiagnostic &diagnostic) {
     if (text.size() >= most)
@@ -76,14 +78,29 @@ struct Messages {
     if (line.starts_with("\xef\xbb\xbf") || line.starts_with("\xff\xfe") ||
         line.starts_with("\xfe\xff"))
       stream << "note: save this file as UTF-8 without a byte-order mark\n";
+    if (isMasm && !masmAdvice(line).empty())
+      stream << "note: " << masmAdvice(line) << "\n";
   }
 };
+
+llvm::MCAsmParser *makeMasmParser(llvm::SourceMgr &sources, llvm::MCContext &context,
+                                  llvm::MCStreamer &streamer) {
+  // @Date and @Time are fixed, so that a source always gives the same program.
+  llvm::MCAsmParser *parser = llvm::createMCMasmParser(
+      sources, context, streamer, *context.getAsmInfo(), std::tm{.tm_mday = 1, .tm_year = 70});
+  llvm::AsmLexer &lexer = parser->getLexer();
+  lexer.setLexMasmIntegers(true);
+  lexer.useMasmDefaultRadix(true);
+  lexer.setLexMasmHexFloats(true);
+  lexer.setLexMasmStrings(true);
+  return parser;
+}
 
 } // namespace
 
 AssembledObject assembleObject(const ProgramSource &source, const std::string &triple,
                                const std::string &outputPath, const IncludeObserver &onInclude) {
-  Messages messages;
+  Messages messages{.isMasm = source.masm};
   llvm::SourceMgr sources;
   sources.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<IncludedFiles>(onInclude));
   sources.setIncludeDirs(source.includeFolders);
@@ -94,7 +111,12 @@ AssembledObject assembleObject(const ProgramSource &source, const std::string &t
   bool isArm = triple.starts_with("aarch64");
   isa::mc::Target target(triple, "", isArm ? "+all" : "", &sources);
   const llvm::Target &llvmTarget = target.llvmTarget;
-  llvm::MCContext &context = target.context;
+  // The lexer takes its rules from this, and MASM has its own.
+  target.options.AssemblyLanguage = source.masm ? "masm" : "";
+  std::unique_ptr<llvm::MCAsmInfo> asmInfo(
+      llvmTarget.createMCAsmInfo(*target.registers, target.triple, target.options));
+  llvm::MCContext context(target.triple, asmInfo.get(), target.registers.get(),
+                          target.subtarget.get(), &sources, &target.options);
   context.setDiagnosticHandler(
       [&](const auto &found, bool, const auto &, auto &) { messages.add(found); });
   std::unique_ptr<llvm::MCObjectFileInfo> sections(
@@ -115,14 +137,17 @@ AssembledObject assembleObject(const ProgramSource &source, const std::string &t
                                         std::move(writer), std::move(emitter), *target.subtarget));
 
   std::unique_ptr<llvm::MCAsmParser> parser(
-      llvm::createMCAsmParser(sources, context, *streamer, *target.asmInfo));
+      source.masm ? makeMasmParser(sources, context, *streamer)
+                  : llvm::createMCAsmParser(sources, context, *streamer, *asmInfo));
   std::unique_ptr<llvm::MCTargetAsmParser> instructions(llvmTarget.createMCAsmParser(
       *target.subtarget, *parser, *target.instructions, target.options));
   parser->setTargetParser(*instructions);
-  if (source.intel && !isArm)
+  if ((source.intel || source.masm) && !isArm)
     parser->setAssemblerDialect(1);
   for (const auto &[name, value] : source.symbols)
     context.setSymbolValue(*streamer, name, value);
+  if (source.masm && !source.entry.empty())
+    streamer->emitSymbolAttribute(context.getOrCreateSymbol(source.entry), llvm::MCSA_Global);
   ImportDirective directive;
   directive.Initialize(*parser);
   bool faulty = parser->Run(false);

@@ -1,6 +1,7 @@
 #include "hostcode/link/program.h"
 
 #include "formats/host/image.h"
+#include "hostcode/link/masm.h"
 #include "hostcode/link/object.h"
 #include "support/child_tasks.h"
 #include "support/files.h"
@@ -63,10 +64,20 @@ Imports parseImports(const std::vector<std::string> &options) {
 class Builder {
 public:
   Builder(ProgramSource chosen, const TemporaryFolder &scratch)
-      : source(std::move(chosen)), machine(machineNamed(source.arch)), folder(scratch),
-        isPe(source.format == "pe"), imports(parseImports(source.imports)),
+      : source(std::move(chosen)), masm(plainText(source.text)),
+        machine(machineNamed(source.arch.empty() && masm.is32Bit ? "i386" : source.arch)),
+        folder(scratch), isPe(source.format == "pe"), imports(parseImports(source.imports)),
         triple(std::string(machine.triple) + (isPe ? "-w64-windows-gnu" : "-unknown-linux-gnu")) {
     source.text = std::string(plainText(source.text)) + "\n";
+    source.masm |= masm.isMasm;
+    if (!source.masm)
+      return;
+    if (!isPe || machine.name == "aarch64")
+      fail("MASM source is for --format pe, on x86-64 or i386");
+    triple = std::string(machine.triple) + "-pc-windows-msvc";
+    source.text = source.text.substr(0, masm.length) + "\n";
+    if (source.entry.empty())
+      source.entry = masm.entry;
   }
 
   /// Leaves the file "program" in the folder, and returns the warnings.
@@ -105,6 +116,8 @@ private:
                                           ? "define _start or main, or give --entry"
                                           : source.entry + " is not defined"));
     std::string name = *entry;
+    if (source.masm)
+      source.entry = name;
     if (name == "main" && !isPe && source.entry.empty()) {
       // Only the C library's exit flushes its streams.
       bool usesLibc = imports.contains("libc.so.6");
@@ -114,7 +127,8 @@ private:
       source.text += fmt::format(".text; .p2align 2; _start: {}; {}\n", machine.callMain,
                                  usesLibc ? machine.exitByLibrary : machine.exitByKernel);
     }
-    source.text += fmt::format(".globl \"{}\"\n", name);
+    if (!source.masm)
+      source.text += fmt::format(".globl \"{}\"\n", name);
     object.reset();
     assembleObject(source, triple, objectPath());
     return name;
@@ -144,6 +158,18 @@ private:
             wanted[library].emplace_back(symbol, name);
           return refersTo(symbol, name);
         });
+    // INCLUDELIB does not say which names are a library's, so only one can have all the others.
+    std::vector<std::string> open = masm.libraries;
+    std::erase_if(open, [&](const std::string &library) {
+      return imports.contains(library) || imports.contains(library + ".dll");
+    });
+    if (open.size() != 1)
+      return;
+    for (const std::string &symbol : undefined) {
+      bool decorated = machine.name == "i386" && symbol.starts_with('_');
+      wanted[open.front()].emplace_back(symbol, decorated ? symbol.substr(1, symbol.find('@') - 1)
+                                                          : symbol);
+    }
   }
 
   void link(const std::vector<std::string> &arguments) const {
@@ -161,7 +187,9 @@ private:
     for (size_t at = 0; (at = text.find(objectPath(), at)) != std::string::npos;
          at += source.path.size())
       text.replace(at, objectPath().size(), source.path);
-    if (text.find("undefined symbol") != std::string::npos)
+    if (text.find("undefined symbol") != std::string::npos && source.masm)
+      text += "name the library of each import, as in: --import user32:MessageBoxA";
+    else if (text.find("undefined symbol") != std::string::npos)
       text += fmt::format("name the library of each import, as in: .import {}",
                           isPe ? "kernel32.dll, ExitProcess" : "libc.so.6, puts");
     throw AssemblyError(std::string(trim(text)));
@@ -169,20 +197,23 @@ private:
 
   void linkPe(const std::string &entry) const {
     // On i386 the linker adds the underscore itself.
-    if (machine.name == "i386" && !entry.starts_with('_'))
+    bool lacksUnderscore = machine.name == "i386" && !entry.starts_with('_');
+    if (lacksUnderscore && !source.masm)
       throw AssemblyError(
           fmt::format("{}: on 32-bit Windows, write the entry point as _{}", source.path, entry));
-    std::vector<std::string> arguments{"lld-link",
-                                       "/nodefaultlib",
-                                       "/threads:1",
-                                       "/timestamp:0",
-                                       objectPath(),
-                                       "/entry:" + entry.substr(machine.name == "i386" ? 1 : 0),
-                                       "/out:" + folder.file("program"),
-                                       source.windowed ? "/subsystem:windows,6.0"
-                                                       : "/subsystem:console,6.0"};
+    std::vector<std::string> arguments{
+        "lld-link",
+        "/nodefaultlib",
+        "/threads:1",
+        "/timestamp:0",
+        objectPath(),
+        "/entry:" + entry.substr(machine.name == "i386" && !lacksUnderscore ? 1 : 0),
+        "/out:" + folder.file("program"),
+        source.windowed ? "/subsystem:windows,6.0" : "/subsystem:console,6.0"};
     if (machine.name == "i386")
       arguments.emplace_back("/safeseh:no");
+    if (lacksUnderscore)
+      arguments.push_back(fmt::format("/alternatename:_{0}={0}", entry));
     for (const auto &[library, pairs] : wanted) {
       std::vector<llvm::object::COFFShortExport> exports;
       for (const auto &[symbol, name] : pairs)
@@ -216,6 +247,7 @@ private:
   }
 
   ProgramSource source;
+  MasmOutline masm;
   const Machine &machine;
   const TemporaryFolder &folder;
   bool isPe;

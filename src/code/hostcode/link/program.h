@@ -17,6 +17,7 @@ struct ProgramSource {
   std::string format;               ///< "elf" or "pe".
   std::string arch;                 ///< "x86-64" (the default), "i386" or "aarch64".
   bool intel = false;               ///< The syntax that the source starts in.
+  bool masm = false;                ///< Also found out from the text.
   std::vector<std::string> imports; ///< Each "LIBRARY:NAME,NAME".
   std::string entry;                ///< By default _start, start or main.
   bool windowed = false;            ///< For Windows: no console.

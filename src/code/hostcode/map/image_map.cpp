@@ -19,6 +19,12 @@ std::string_view unitAt(const std::vector<UnitRange> &units, uint64_t address) {
   return std::prev(after)->name;
 }
 
+/// The symbol table has no folders, so a second file of one name can only be numbered.
+std::string sourceOf(const Symbol &symbol) {
+  std::string name(symbol.sourceFile);
+  return symbol.sourceNumber > 1 ? name + " #" + std::to_string(symbol.sourceNumber) : name;
+}
+
 } // namespace
 
 LinkMap mapOfImage(const Image &image) {
@@ -33,11 +39,11 @@ LinkMap mapOfImage(const Image &image) {
     units = readUnitRanges(image.bytes);
 
   auto add = [&](Place place, uint64_t size, const std::string &name, const Symbol *symbol) {
-    std::string_view object = unitAt(units, place.address);
+    std::string object(unitAt(units, place.address));
     if (object.empty())
-      object = symbol && !symbol->sourceFile.empty() ? symbol->sourceFile : unknownObject;
+      object = symbol && !symbol->sourceFile.empty() ? sourceOf(*symbol) : unknownObject;
     map.sections[place.section].pieces.push_back(
-        {"", std::string(object), place.address, size, {{formats::demangle(name), place.address}}});
+        {"", std::move(object), place.address, size, {{formats::demangle(name), place.address}}});
   };
   for (const Extent &function : image.functions)
     add(function.place, function.size, nameOf(function), function.symbol);

@@ -50,6 +50,14 @@ void printDiscards(Output &output, const LinkMap &map, uint64_t top) {
     output.print("{:>10}  {} of {}\n", piece.size ? std::to_string(piece.size) : "?",
                  printable(piece.section), printable(piece.object));
   });
+  std::vector<Total> objects = whollyDiscarded(map);
+  if (objects.empty())
+    return;
+  output.print("\n{:>10}  objects that were wholly discarded\n", "bytes");
+  printRows(output, objects, top, [&](const Total &object) {
+    output.print("{:>10}  {}\n", object.size ? std::to_string(object.size) : "?",
+                 printable(object.name));
+  });
 }
 
 std::string whyNotListed(const LinkMap &map) {
@@ -108,6 +116,10 @@ void writeReasons(Json &json, const LinkMap &map) {
         if (piece.size)
           json.field("size", piece.size);
       });
+  });
+  json.array("discarded_objects", [&] {
+    for (const Total &object : whollyDiscarded(map))
+      json.value(object.name);
   });
 }
 

@@ -2,6 +2,10 @@
 
 #include "formats/host/image.h"
 
+#include <fmt/core.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/Support/Regex.h>
+
 #include <algorithm>
 #include <map>
 
@@ -35,6 +39,36 @@ struct Branch {
   }
 };
 
+/// Compilers that link in one step give their objects random names. Clang and nvcc keep the
+/// source's name in them; GCC's can only be told apart by their order.
+class SteadyNames {
+public:
+  explicit SteadyNames(const LinkMap &map) {
+    for (const MapSection &section : map.sections)
+      for (const Piece &piece : section.pieces)
+        if (!names.contains(piece.object))
+          names.emplace(piece.object, choose(piece.object));
+  }
+
+  const std::string &operator[](const std::string &object) const { return names.at(object); }
+
+private:
+  std::string choose(const std::string &object) {
+    static const llvm::Regex gcc(R"(/cc[A-Za-z0-9]{6}(\.ltrans[0-9]+\.ltrans)?\.o$)");
+    static const llvm::Regex clang(R"(/([^/]+)-[0-9a-f]{6}\.o$)");
+    static const llvm::Regex nvcc(R"(/tmpxft_[0-9a-f]+_[0-9a-f]+-[0-9]+_([^/]+)\.o$)");
+    llvm::SmallVector<llvm::StringRef, 2> parts;
+    if (object.starts_with('/') && (clang.match(object, &parts) || nvcc.match(object, &parts)))
+      return parts[1].str() + ".o (temporary)";
+    return object.starts_with('/') && gcc.match(object)
+               ? fmt::format("(temporary object {})", ++unnamed)
+               : object;
+  }
+
+  std::map<std::string, std::string> names;
+  unsigned unnamed = 0;
+};
+
 } // namespace
 
 std::vector<Total> totalsBy(const LinkMap &map, Grouping grouping) {
@@ -66,6 +100,28 @@ std::vector<Total> totalsBy(const LinkMap &map, Grouping grouping) {
   return totals;
 }
 
+std::vector<Total> whollyDiscarded(const LinkMap &map) {
+  std::map<std::string_view, uint64_t> discarded;
+  for (const Piece &piece : map.discarded)
+    if (!piece.section.starts_with(".note"))
+      discarded[piece.object] += piece.size;
+  for (const MapSection &section : map.sections) {
+    // Linkers merge these from every object, used or not.
+    bool isMerged = section.name.starts_with(".eh_frame") || section.name.starts_with(".note") ||
+                    section.name == ".sframe";
+    for (const Piece &piece : section.pieces)
+      if (section.loaded && !isMerged)
+        discarded.erase(piece.object);
+  }
+  std::vector<Total> totals;
+  for (const auto &[object, size] : discarded)
+    totals.push_back({std::string(object), size});
+  std::ranges::sort(totals, [](const Total &a, const Total &b) {
+    return std::tie(b.size, a.name) < std::tie(a.size, b.name);
+  });
+  return totals;
+}
+
 Total grandTotal(const LinkMap &map) {
   Total total{"total"};
   for (const MapSection &section : map.sections) {
@@ -78,10 +134,13 @@ Total grandTotal(const LinkMap &map) {
 std::vector<Change> changesBy(const LinkMap &before, const LinkMap &after, Grouping grouping) {
   auto sizeOf = [&](const Total &t) { return grouping == Grouping::Section ? t.size : t.loaded; };
   std::map<std::string, Change> byName;
-  for (const Total &total : totalsBy(before, grouping))
-    byName[total.name].before = sizeOf(total);
-  for (const Total &total : totalsBy(after, grouping))
-    byName[total.name].after = sizeOf(total);
+  auto add = [&](const LinkMap &map, uint64_t Change::*side) {
+    const SteadyNames steady(map);
+    for (const Total &total : totalsBy(map, grouping))
+      byName[grouping == Grouping::Object ? steady[total.name] : total.name].*side += sizeOf(total);
+  };
+  add(before, &Change::before);
+  add(after, &Change::after);
   std::vector<Change> changes;
   for (const auto &[name, change] : byName)
     if (change.before != change.after)

@@ -19,6 +19,8 @@ struct Total {
 
 /// Largest first, by what is loaded.
 std::vector<Total> totalsBy(const LinkMap &map, Grouping grouping);
+/// The objects of which the linker kept no code or data, with what it discarded. Largest first.
+std::vector<Total> whollyDiscarded(const LinkMap &map);
 Total grandTotal(const LinkMap &map);
 
 struct Change {
@@ -30,6 +32,7 @@ struct Change {
 };
 
 /// What differs in size, largest change first. Sections count whole; the rest by what is loaded.
+/// The random names of a compiler's temporary objects make no difference.
 std::vector<Change> changesBy(const LinkMap &before, const LinkMap &after, Grouping grouping);
 
 /// The references that lead from a plain object to `inclusion`, nearest first.

@@ -30,8 +30,16 @@ std::vector<Hit> findHits(const ModuleSearch &search, const std::string &symbol,
   for (const model::Module &module : search.modules) {
     auto text =
         module.isa == model::Isa::Ptx ? isa::makeDecoder(module, {.effects = false}) : nullptr;
+    bool insideNamed = false;
     for (const model::Function &function : module.functions) {
-      if (!symbol.empty() && !namesFunction(symbol, function.name))
+      bool isNamed = symbol.empty() ||
+                     (function.kernel ? namesGpuFunction : namesFunction)(symbol, function.name);
+      insideNamed = function.address == 0 ? isNamed : insideNamed;
+      // An offset into a cubin's kernel may reach the callees that follow its own code.
+      if (!isNamed && insideNamed && module.isa == model::Isa::Sass &&
+          number - function.address < function.code.size())
+        byOffset.push_back({&module, &function, number});
+      if (!isNamed)
         continue;
       if (text) {
         if (auto address = instructionOnLine(text->decodeAll(function), number))

@@ -105,6 +105,14 @@ void printAnswer(Output &output, const Answer &answer, AnswerStyle style) {
       output.print("{}{} nearby: {}\n", indent, title, printable(join(*list, ", ")));
 }
 
+void printTrace(Output &output, std::span<const TraceLine> lines, bool alwaysShowCode) {
+  for (const TraceLine &line : lines) {
+    output.print("{}\n", printable(line.text));
+    if (line.answer)
+      printAnswer(output, *line.answer, {true, line.culprit || alwaysShowCode});
+  }
+}
+
 void printAnswersJson(Output &output, std::span<const Answer> answers) {
   render::Json::document(output, [&](render::Json &json) {
     json.array("addresses", [&] {

@@ -1,7 +1,7 @@
 // What `kloupe where` prints.
 #pragma once
 
-#include "hostcode/where/answer.h"
+#include "hostcode/where/backtrace.h"
 #include "support/files.h"
 
 #include <span>
@@ -16,5 +16,7 @@ struct AnswerStyle {
 
 void printAnswer(Output &output, const Answer &answer, AnswerStyle style);
 void printAnswersJson(Output &output, std::span<const Answer> answers);
+/// The lines as they were, each followed by its answer. The culprit's also shows the code.
+void printTrace(Output &output, std::span<const TraceLine> lines, bool alwaysShowCode);
 
 } // namespace kloupe::hostcode

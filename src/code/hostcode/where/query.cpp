@@ -1,9 +1,11 @@
 #include "hostcode/where/query.h"
 
 #include "formats/demangle.h"
+#include "formats/spellings.h"
 #include "support/error.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <llvm/ADT/StringRef.h>
 
 namespace kloupe::hostcode {
@@ -42,6 +44,10 @@ bool namesFunction(std::string_view wanted, std::string_view name) {
     return true;
   std::string plain = formats::demangle(name);
   return wanted == plain || wanted == std::string_view(plain).substr(0, plain.find('('));
+}
+
+bool namesGpuFunction(std::string_view wanted, std::string_view name) {
+  return namesFunction(wanted, name) || std::ranges::count(formats::spellingsOf(name), wanted) > 0;
 }
 
 } // namespace kloupe::hostcode

@@ -24,5 +24,7 @@ private:
 
 /// Whether `wanted` is the name, mangled or not, with or without its parameters.
 bool namesFunction(std::string_view wanted, std::string_view name);
+/// The same, or as --kernel takes it: without namespace, return type or template arguments.
+bool namesGpuFunction(std::string_view wanted, std::string_view name);
 
 } // namespace kloupe::hostcode

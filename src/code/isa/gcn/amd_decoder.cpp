@@ -1,10 +1,12 @@
 #include "isa/gcn/amd_decoder.h"
 
 #include "isa/gcn/address_tracker.h"
+#include "isa/gcn/encoded_length.h"
 #include "isa/gcn/llvm_reader.h"
 #include "isa/gcn/operands.h"
 #include "isa/gcn/vendor_syntax.h"
 #include "support/error.h"
+#include "support/text.h"
 
 #include <llvm/ADT/BitVector.h>
 
@@ -39,6 +41,12 @@ void setControlFlow(const Traits &traits, Code code, Instruction &instruction) {
   }
 }
 
+/// A quick test that nearly all instructions fail.
+bool mayAskForLiteral(Code code, unsigned size) {
+  constexpr uint8_t literal = 255;
+  return size == 4 && (code[0] == literal || code[1] == literal);
+}
+
 /// Warns of the first few undecodable words of a function, and counts the rest.
 class DataWarnings {
 public:
@@ -46,10 +54,21 @@ public:
                const model::Function &function)
       : output(diagnostics), arch(module.arch), name(function.name) {}
 
-  void add(const Instruction &data) {
+  void add(const Instruction &data, uint64_t end) {
+    uint64_t rest = end > data.address + 4 ? (end - data.address) / 4 - 1 : 0;
     if (++count <= shown)
-      output.warn("{}: {} at address 0x{:x} is no {} instruction; it is shown as data", name,
-                  data.operands, data.address, arch);
+      output.warn(
+          "{}: {} at address 0x{:x} is no {} instruction; it is shown as data{}", name,
+          data.operands, data.address, arch,
+          rest == 0 ? ""
+                    : fmt::format(", with the {} of its encoding", counted(rest, "further word")));
+  }
+  void addDroppedLiteral(const Instruction &instruction) {
+    if (++droppedCount <= shown)
+      output.warn(
+          "{}: {} at address 0x{:x} asks for a literal in a field that it does not use; the "
+          "next word is listed as an instruction, but a GPU may skip it",
+          name, instruction.mnemonic, instruction.address);
   }
   void finish() const {
     if (count > shown)
@@ -63,6 +82,7 @@ private:
   const std::string &arch;
   const std::string &name;
   uint64_t count = 0;
+  uint64_t droppedCount = 0;
 };
 
 class AmdDecoder final : public Decoder {
@@ -83,15 +103,23 @@ public:
     DataWarnings warnings(options.diagnostics, module, function);
     const Traits dataTraits;
     Instruction instruction;
+    uint64_t dataEnd = 0; // Of the last instruction that did not decode.
     for (instruction.address = function.address; !code.empty();) {
-      const Traits *traits = code.size() < 4   ? nullptr
+      bool isRest = instruction.address < dataEnd;
+      const Traits *traits = code.size() < 4 || isRest ? nullptr
                              : options.effects ? readWithRegisters(reader, code, instruction)
                                                : reader.read(code, instruction);
       instruction.valid = traits != nullptr;
       if (!traits) [[unlikely]] {
         traits = &dataTraits;
         makeData(code, instruction);
-        warnings.add(instruction);
+        if (!isRest) {
+          dataEnd = instruction.address + encodedLength(code, generation);
+          warnings.add(instruction, dataEnd);
+        }
+      } else if (mayAskForLiteral(code, instruction.size) &&
+                 encodedLength(code, generation) > instruction.size) [[unlikely]] {
+        warnings.addDroppedLiteral(instruction);
       }
       setControlFlow(*traits, code, instruction);
       if (options.effects) {

@@ -1,5 +1,6 @@
 #include "isa/gcn/llvm_reader.h"
 
+#include "isa/gcn/encoded_length.h"
 #include "isa/gcn/llvm_screen.h"
 #include "isa/gcn/operands.h"
 #include "isa/gcn/register_template.h"
@@ -93,7 +94,8 @@ public:
         lookUpTemplate(code, {leading<uint64_t>(code), generation});
     if (!entry)
       entry = lookUp(code);
-    return entry ? Step{entry->size, opcodes[entry->opcode]->traits.hasTarget} : Step{};
+    return entry ? Step{entry->size, opcodes[entry->opcode]->traits.hasTarget}
+                 : Step{encodedLength(code, generation)};
   }
 
   const Traits *read(Code code, model::Instruction &instruction) override {

@@ -29,13 +29,12 @@ struct OperandLists;
 class Reader {
 public:
   struct Step {
-    unsigned size = 4; ///< Also for a word that is no instruction.
+    unsigned size = 4; ///< For words that are no instruction, the length of their encoding.
     bool hasTarget = false;
   };
 
   virtual ~Reader() = default;
-  /// How far read() would go, found faster. Two words that are no instruction may be one step, if
-  /// the second is neither a branch nor the start of anything longer.
+  /// How far read() would go, found faster.
   virtual Step step(Code code) = 0;
   /// Sets size, mnemonic and operands, in LLVM's syntax. Null if the words are no instruction.
   virtual const Traits *read(Code code, model::Instruction &instruction) = 0;

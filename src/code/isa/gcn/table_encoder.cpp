@@ -102,7 +102,12 @@ private:
     if (operand.literal == Literal::None && operand.kind != Kind::ScalarOffset)
       return false;
     words = operand.field.put(words, code::literal);
-    return setNumber(field::secondWord, token) && printer.measure(opcode, words) != 0;
+    if (!setNumber(field::secondWord, token))
+      return false;
+    if (literal && *literal != field::secondWord.get(words))
+      fail("{} has room for one literal, so 0x{:x} would be dropped", opcode.mnemonic, *literal);
+    literal = field::secondWord.get(words);
+    return printer.measure(opcode, words) != 0;
   }
 
   bool setModifier(const Operand &operand, llvm::StringRef token) {
@@ -146,6 +151,7 @@ private:
   const Opcode &opcode;
   std::vector<std::string> tokens;
   size_t next = 0;
+  std::optional<uint32_t> literal;
   Words words;
 };
 

@@ -1,4 +1,5 @@
 // Decodes gfx6 and gfx7, which LLVM cannot, from the opcode table.
+#include "isa/gcn/encoded_length.h"
 #include "isa/gcn/fields.h"
 #include "isa/gcn/operand_printer.h"
 #include "isa/gcn/operands.h"
@@ -86,8 +87,8 @@ bool hasLiteralSource(const Opcode &opcode, Words words) {
 
 class TableReader final : public Reader {
 public:
-  explicit TableReader(unsigned generation)
-      : table(OpcodeTable::of(generation)), printer(generation) {
+  explicit TableReader(unsigned gfx)
+      : generation(gfx), table(OpcodeTable::of(generation)), printer(generation) {
     for (const Opcode &opcode : table.all()) {
       traits.push_back(traitsOf(opcode.mnemonic, generation));
       if (opcode.size == 8 || traits.back().hasTarget)
@@ -102,12 +103,13 @@ public:
       return {};
     const Opcode *opcode = table.find(words);
     if (!opcode)
-      return {};
+      return {encodedLength(code, generation)};
     bool takesTwo = opcode->size == 8 || hasLiteralSource(*opcode, words);
     if (takesTwo && isSingleWord(words >> 32))
       return {8};
     unsigned size = printer.measure(*opcode, words);
-    return size == 0 || size > code.size() ? Step{} : Step{size, traits[opcode->index].hasTarget};
+    return size == 0 || size > code.size() ? Step{encodedLength(code, generation)}
+                                           : Step{size, traits[opcode->index].hasTarget};
   }
 
   const Traits *read(Code code, model::Instruction &instruction) override {
@@ -163,6 +165,8 @@ private:
     return !needsLook[word >> 23] && (word & 0xff) != code::literal &&
            (word >> 8 & 0xff) != code::literal;
   }
+
+  unsigned generation;
   const OpcodeTable &table;
   OperandPrinter printer;
   std::array<bool, 512> needsLook{}; ///< By the top nine bits.

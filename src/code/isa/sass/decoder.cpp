@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <deque>
 #include <set>
 
 namespace kloupe::isa::sass {
@@ -19,19 +20,21 @@ using formats::nvidia::CubinDetail;
 using formats::nvidia::CubinFunction;
 using model::Flow;
 using model::Instruction;
+using Functions = std::span<const model::Function>;
 
 /// The option that keeps nvdisasm from listing, at length, what the user did not select.
-std::vector<std::string> selection(const model::Module &module, const CubinDetail &detail) {
+std::vector<std::string> selection(Functions functions, const CubinDetail &detail) {
   constexpr size_t mostInOneArgument = 10000;
-  if (module.functions.size() >= std::min(detail.functions.size(), mostInOneArgument))
+  if (functions.size() >= std::min(detail.functions.size(), mostInOneArgument))
     return {};
   std::vector<std::string> symbols;
-  for (const model::Function &function : module.functions)
+  for (const model::Function &function : functions)
     symbols.push_back(std::to_string(detail.functions.at(function.code.origin()).symbol));
   return {"-fun", join(symbols, ",")};
 }
 
-std::string runNvdisasm(const model::Module &module, const CubinDetail &detail) {
+std::string runNvdisasm(const model::Module &module, const CubinDetail &detail, Functions functions,
+                        bool countsLive) {
   std::optional<std::string> nvdisasm = findCudaTool("nvdisasm");
   if (!nvdisasm)
     fail("{}: decoding {} machine code needs NVIDIA's nvdisasm, which is not on PATH or under "
@@ -42,7 +45,9 @@ std::string runNvdisasm(const model::Module &module, const CubinDetail &detail) 
   std::string path = folder.file("input.cubin");
   writeFile(path, module.bytes.text());
   std::vector<std::string> command{*nvdisasm, "-c", "-novliw", path};
-  std::ranges::copy(selection(module, detail), std::back_inserter(command));
+  if (countsLive)
+    command.insert(command.end(), {"-lrm", "count"});
+  std::ranges::copy(selection(functions, detail), std::back_inserter(command));
   ProcessResult result = runProcess(command);
   if (!result.status.ok())
     fail("{}: nvdisasm {}{}: {}", module.name, result.status.describe(),
@@ -131,6 +136,7 @@ private:
     instruction.mnemonic = listed.mnemonic;
     instruction.operands = listed.operands;
     instruction.valid = !listed.mnemonic.starts_with('.');
+    instruction.liveRegisters = listed.liveRegisters;
     instruction.flow = opcode.flow;
     instruction.unit = opcode.unit;
     instruction.access = opcode.access;
@@ -185,13 +191,17 @@ void markPadding(std::vector<Instruction> &code) {
 
 class SassDecoder final : public Decoder {
 public:
-  explicit SassDecoder(const model::Module &decoded)
+  SassDecoder(const model::Module &decoded, const DecodeOptions &options)
       : module(decoded), detail(dynamic_cast<const CubinDetail &>(*module.detail)),
-        text(module.functions.empty() ? "" : runNvdisasm(module, detail)),
-        sections(parseListing(text)) {}
+        countsLive(options.effects && !options.symbolic) {
+    if (!module.functions.empty())
+      list(module.functions);
+  }
 
   void decode(const model::Function &function, const Sink &sink) override {
     const CubinFunction &facts = detail.functions.at(function.code.origin());
+    if (!sections.contains(facts.section)) // A callee of the functions that were selected.
+      list({&function, 1});
     std::vector<Instruction> code =
         FunctionDecoder(function, facts, sections[facts.section]).decode(detail.sm >= 70 ? 16 : 8);
     if (code.empty() && !function.code.empty())
@@ -201,16 +211,22 @@ public:
   }
 
 private:
+  void list(Functions functions) {
+    sections.merge(
+        parseListing(texts.emplace_back(runNvdisasm(module, detail, functions, countsLive))));
+  }
+
   const model::Module &module;
   const CubinDetail &detail;
-  std::string text;
+  bool countsLive;
+  std::deque<std::string> texts;
   std::unordered_map<std::string_view, ListedSection> sections;
 };
 
 } // namespace
 
-std::unique_ptr<Decoder> makeDecoder(const model::Module &module, const DecodeOptions &) {
-  return std::make_unique<SassDecoder>(module);
+std::unique_ptr<Decoder> makeDecoder(const model::Module &module, const DecodeOptions &options) {
+  return std::make_unique<SassDecoder>(module, options);
 }
 
 } // namespace kloupe::isa::sass

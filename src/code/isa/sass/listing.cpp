@@ -43,12 +43,15 @@ std::unordered_map<std::string_view, ListedSection> parseListing(std::string_vie
   ListedSection *section = &sections[""];
   std::vector<std::string_view> waitingLabels;
   for (std::string_view line : splitLines(text)) {
-    line = trim(line);
+    size_t tableAt = std::min(line.find("// |"), line.size());
+    std::string_view table = trim(line.substr(std::min(tableAt + 4, line.size())));
+    line = trim(line.substr(0, tableAt));
     if (line.starts_with("/*")) {
       std::optional<ListedInstruction> instruction = parseInstruction(line);
       if (!instruction || (!section->instructions.empty() &&
                            instruction->address <= section->instructions.back().address))
         continue;
+      std::from_chars(table.data(), table.data() + table.size(), instruction->liveRegisters);
       for (std::string_view label : waitingLabels)
         section->labels[label] = instruction->address;
       waitingLabels.clear();

@@ -13,7 +13,8 @@ struct ListedInstruction {
   std::string_view guard;
   std::string_view mnemonic;
   std::string_view operands;
-  std::string_view remark; ///< What stands in (*"..."*), such as the targets of a branch.
+  std::string_view remark;    ///< What stands in (*"..."*), such as the targets of a branch.
+  uint16_t liveRegisters = 0; ///< From the table that "-lrm count" puts beside the code.
 };
 
 struct ListedSection {

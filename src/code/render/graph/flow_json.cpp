@@ -1,7 +1,10 @@
 #include "render/graph/flow_json.h"
 
 #include "analysis/dominators.h"
+#include "render/module_json.h"
+#include "render/spill_lines.h"
 
+#include <algorithm>
 #include <set>
 
 namespace kloupe::render {
@@ -69,15 +72,14 @@ void writeLiveness(Json &json, const FunctionAnalysis &function) {
     writeKind("live_agprs", &analysis::Pressure::agprs);
 }
 
-void writeOccupancy(Json &json, const analysis::Occupancy &occupancy) {
-  json.object("occupancy", [&] {
-    json.field("waves", occupancy.waves);
-    json.field("max_waves", occupancy.maxWaves);
-    json.field("limit", occupancy.limit());
-    json.field("by_vgprs", occupancy.byVgprs);
-    json.field("by_sgprs", occupancy.bySgprs);
-    json.field("by_lds", occupancy.byLds);
-    json.field("by_group_size", occupancy.byGroupSize);
+void writeLiveRegisters(Json &json, analysis::Code code) {
+  json.object("live_registers", [&] {
+    json.field("peak",
+               std::ranges::max(code, {}, &model::Instruction::liveRegisters).liveRegisters);
+    json.array("by_instruction", [&] {
+      for (const model::Instruction &instruction : code)
+        json.value(instruction.liveRegisters);
+    });
   });
 }
 
@@ -97,8 +99,11 @@ void writeStatistics(Json &json, const FunctionAnalysis &function) {
   });
   if (function.liveness)
     writeLiveness(json, function);
+  if (function.module.isa == model::Isa::Sass && !function.code.empty())
+    writeLiveRegisters(json, function.code);
   if (function.occupancy)
-    writeOccupancy(json, *function.occupancy);
+    writeOccupancyField(json, *function.occupancy);
+  writeSpillsField(json, function);
 }
 
 } // namespace

@@ -41,7 +41,7 @@ public:
                  printable("(" + describeKind(function) + ")"), describeSize(function));
     for (const model::Property &statistic : describeStatistics(function))
       output.print("  {} {}\n", styled(padded(statistic.name, 10), Style::Dim, colour),
-                   statistic.value);
+                   printable(statistic.value));
     output.write("\n");
     collectLines();
     std::array<size_t, 4> widths{};
@@ -179,6 +179,13 @@ std::string remarksOnCall(const analysis::CallNode &node, uint32_t sites, bool l
 void writeOutline(Output &output, const analysis::FunctionAnalysis &function,
                   const SourceTexts &sources) {
   Outliner(output, function, sources).write();
+}
+
+void writeModuleHeading(Output &output, const model::Module &module) {
+  std::string heading =
+      fmt::format("{}: {}{}{}, {}", module.name, module.format, module.arch.empty() ? "" : " for ",
+                  module.arch, counted(module.functions.size(), "function"));
+  output.print("{}\n", styled(printable(heading), Style::Cyan, output.colour()));
 }
 
 void writeCallTree(Output &output, const analysis::CallGraph &calls) {

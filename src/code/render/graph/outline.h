@@ -15,5 +15,7 @@ void writeOutline(Output &output, const analysis::FunctionAnalysis &function,
 
 /// A tree from each function that nothing calls. A function's callees are listed once.
 void writeCallTree(Output &output, const analysis::CallGraph &calls);
+/// "blur.co: hsa for gfx900, 2 functions".
+void writeModuleHeading(Output &output, const model::Module &module);
 
 } // namespace kloupe::render

@@ -2,6 +2,7 @@
 
 #include "model/toolkit.h"
 #include "render/resources.h"
+#include "render/spill_lines.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -27,6 +28,10 @@ std::string describeBranches(const FunctionAnalysis &function) {
 }
 
 std::string describePeaks(const FunctionAnalysis &function) {
+  auto busiest = std::ranges::max_element(function.code, {}, &model::Instruction::liveRegisters);
+  if (!function.code.empty() && busiest->liveRegisters > 0)
+    return fmt::format("{} at {}", counted(busiest->liveRegisters, "register"),
+                       placeOf(function, busiest - function.code.begin()));
   if (!function.liveness || function.code.empty())
     return {};
   const analysis::Liveness &live = *function.liveness;
@@ -167,10 +172,11 @@ model::Properties describeStatistics(const FunctionAnalysis &function) {
       {"mix", function.mix.describeUnits()},
       {"memory", function.mix.describeMemory(function.isNvidia())},
       {"branches", describeBranches(function)},
-      {"resources",
-       describeResources(function.function.resources, function.module.isa, Zeros::Hidden)},
+      {"resources", describeResources(function.module, function.function.resources, Zeros::Hidden)},
       {"peak live", describePeaks(function)},
-      {"occupancy", function.occupancy ? function.occupancy->describe() : ""}};
+      {"occupancy", function.occupancy ? function.occupancy->describe() : ""},
+      {"next step", function.occupancy ? function.occupancy->describeGain() : ""}};
+  std::ranges::move(describeSpills(function), std::back_inserter(statistics));
   std::erase_if(statistics, [](const model::Property &item) { return item.value.empty(); });
   return statistics;
 }

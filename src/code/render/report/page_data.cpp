@@ -151,8 +151,8 @@ void writeJumps(Json &json, const FunctionAnalysis &function,
   if (instruction.flow == model::Flow::Branch)
     json.array("targets", [&] {
       for (uint64_t target : instruction.targets)
-        if (std::optional<uint32_t> found = analysis::instructionAt(function.code, target))
-          json.value(function.graph.blockOf(*found));
+        if (std::optional<BlockId> found = function.graph.blockAt(target))
+          json.value(*found);
     });
   if (!instruction.callees.empty())
     json.list("callees", instruction.callees);

@@ -31,7 +31,7 @@ std::string summaryOf(const analysis::FunctionAnalysis &function) {
   else
     text += " · " + counted(function.graph.size(), "block");
   if (function.occupancy)
-    text += " · " + counted(function.occupancy->waves, "wave");
+    text += " · " + counted(function.occupancy->waves, function.isNvidia() ? "warp" : "wave");
   return text;
 }
 

@@ -16,10 +16,25 @@ std::vector<std::string> SourceFolders::beside(const std::string &inputPath) con
   return folders;
 }
 
+void ShapeOptions::declare(Arguments &arguments) {
+  arguments.option("--group-size", "N", &groupSize,
+                   "For occupancy: the work-items in a group, or threads in a block");
+  arguments.option("--dynamic-local", "BYTES", &dynamicLocalBytes,
+                   "For occupancy: the local (shared) memory that a launch adds");
+}
+
+analysis::LaunchShape ShapeOptions::value() const {
+  if (groupSize && (*groupSize == 0 || *groupSize > 1024))
+    fail("--group-size takes a number from 1 to 1024");
+  if (dynamicLocalBytes > uint64_t{1} << 30)
+    fail("--dynamic-local takes at most 1 GiB");
+  return {groupSize, dynamicLocalBytes.value_or(0)};
+}
+
 analysis::FunctionAnalysis AnalysedModule::analyse(const model::Function &function,
                                                    analysis::Code code) const {
   return withContext(module.name + ": " + function.name,
-                     [&] { return analysis::FunctionAnalysis(module, function, code); });
+                     [&] { return analysis::FunctionAnalysis(module, function, code, shape); });
 }
 
 void AnalysedModule::forEachFunction(
@@ -41,36 +56,36 @@ analysis::CallGraph AnalysedModule::callGraph() const {
 void AnalysedInput::declareAll(Arguments &arguments) {
   declare(arguments);
   sourceFolders.declare(arguments);
+  shape.declare(arguments);
 }
 
 void AnalysedInput::forEachAnalysed(const model::Part &root,
                                     const std::function<void(AnalysedModule &)> &visit) const {
-  Input everything = *this;
-  everything.kernel.clear();
   UndecodedModules undecoded;
   bool any = false;
-  everything.forEachModule(root, [&](model::Module &module) {
+  forEachWholeModule(root, [&](model::Module &module) {
     model::Module chosen;
     if (!kernel.empty()) {
-      chosen.functions = module.functions;
+      chosen = module;
       selectFunctions(chosen);
-      if (chosen.functions.empty())
-        return;
     }
+    // nvdisasm lists all functions of the module that it is given, at once.
+    bool decodesChosen = !kernel.empty() && module.isa == model::Isa::Sass;
     std::unique_ptr<isa::Decoder> decoder;
     try {
-      decoder = isa::makeDecoder(module, {.diagnostics = messages()});
+      decoder = isa::makeDecoder(
+          decodesChosen ? chosen : module,
+          {.diagnostics = messages(), .operands = analysis::Spills::needsOperands(module)});
     } catch (const Error &error) {
       return undecoded.add(module, error);
     }
     any = true;
     AnalysedModule analysed{module, kernel.empty() ? module.functions : chosen.functions, *decoder,
-                            render::SourceTexts(module, sourceFolders.beside(path), messages())};
+                            render::SourceTexts(module, sourceFolders.beside(path), messages()),
+                            shape.value()};
     visit(analysed);
   });
   undecoded.report(any, Severity::Damage);
-  if (!any) // --kernel matches nothing, and this fails with the names that there are.
-    forEachModule(root, [](model::Module &) {});
 }
 
 } // namespace kloupe::cli

@@ -20,12 +20,24 @@ private:
   std::vector<std::string> named;
 };
 
+/// The options --group-size and --dynamic-local.
+class ShapeOptions {
+public:
+  void declare(Arguments &arguments);
+  analysis::LaunchShape value() const;
+
+private:
+  std::optional<uint64_t> groupSize;
+  std::optional<uint64_t> dynamicLocalBytes;
+};
+
 struct AnalysedModule {
   /// With all its functions, so that calls of those that were not selected keep their names.
   const model::Module &module;
   std::span<const model::Function> selected;
   isa::Decoder &decoder;
   render::SourceTexts sources;
+  analysis::LaunchShape shape;
 
   /// `code` is the function's, and must outlive the result.
   analysis::FunctionAnalysis analyse(const model::Function &function, analysis::Code code) const;
@@ -36,8 +48,9 @@ struct AnalysedModule {
 
 struct AnalysedInput : Input {
   SourceFolders sourceFolders;
+  ShapeOptions shape;
 
-  /// Declares FILE, the selection and --source-dir.
+  /// Declares FILE, the selection, --source-dir and the shape of a launch.
   void declareAll(Arguments &arguments);
   /// A module that cannot be decoded is reported and passed over; if that leaves none, this fails.
   void forEachAnalysed(const model::Part &root,

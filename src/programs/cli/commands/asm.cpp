@@ -2,6 +2,7 @@
 #include "assemble/assembler.h"
 #include "assemble/confinement.h"
 #include "assemble/container/container.h"
+#include "assemble/container/directives.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "compile/link.h"
@@ -64,7 +65,7 @@ class Asm final : public Command {
     arguments.option("--into", "ORIGINAL", &originalPath, "Replace kernels in a copy of this file");
     arguments.option("--kernel", "NAME", &kernel, "The name of the source's only kernel");
     arguments.option("--syntax", "SYNTAX", &syntax, "Whose syntax, if the source does not show it")
-        .oneOf({"llvm", "amd", "intel"});
+        .oneOf({"llvm", "amd", "intel", "masm"});
     arguments.option("-I", "DIR", &includeFolders, "Where else .include looks");
     arguments.option("-D", "NAME=VALUE", &definitions, "Define a symbol");
     arguments.flag("--no-limits", &noLimits, "For AMD code: let the source expand to any size");
@@ -94,6 +95,7 @@ class Asm final : public Command {
     host.format = format;
     host.arch = arch;
     host.intel = syntax == "intel";
+    host.masm = syntax == "masm";
     host.includeFolders = includeFolders;
     return hostcode::assembleProgram(host, messages());
   }
@@ -144,7 +146,7 @@ class Asm final : public Command {
 
   Bytes assembleConfined(const Bytes &text, const std::optional<model::Part> &original,
                          assemble::Confinement &confinement, const Diagnostics &diagnostics) const {
-    assemble::Source source = assemble::prepareSource(path, text);
+    assemble::Source source = assemble::prepareSource(path, text, includeFolders);
     if (!syntax.empty())
       source.isVendors = syntax == "amd";
     bool isForLinker = source.hasDescriptors && !original && (format.empty() || format == "hsa");
@@ -164,8 +166,12 @@ class Asm final : public Command {
     if (!kernel.empty())
       nameKernel(assembly.program);
     bool wantsContainer = original || !container::describedFormat(assembly.program).empty();
-    if (format == "raw" || (format.empty() && !wantsContainer))
+    if (format == "raw" || (format.empty() && !wantsContainer)) {
+      if (std::string dropped = container::describeDirectives(assembly.program); !dropped.empty())
+        diagnostics.note("{}: raw code has no place for {}; --format hsa or catalyst keeps them",
+                         path, dropped);
       return Bytes::own(std::move(assembly.code));
+    }
     return Bytes::own(package(assembly.program, original, diagnostics));
   }
 
@@ -175,9 +181,9 @@ class Asm final : public Command {
     if (path == "-" && originalPath == "-")
       fail("only one of the files can be standard input");
     bool isHost = format == "elf" || format == "pe";
-    if (!isHost &&
-        (syntax == "intel" || !host.imports.empty() || !host.entry.empty() || host.windowed))
-      fail("--syntax intel, --import, --entry and --windowed are for --format elf and pe");
+    if (!isHost && (syntax == "intel" || syntax == "masm" || !host.imports.empty() ||
+                    !host.entry.empty() || host.windowed))
+      fail("--syntax intel and masm, --import, --entry and --windowed are for --format elf and pe");
     Bytes text = readFile(path);
     try {
       if (isHost) {

@@ -6,6 +6,7 @@
 #include "render/graph/graphviz.h"
 #include "render/graph/outline.h"
 #include "render/module_json.h"
+#include "render/picture_files.h"
 #include "support/error.h"
 #include "support/terminal.h"
 #include "support/text.h"
@@ -13,7 +14,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
-#include <set>
 
 #include <unistd.h>
 
@@ -21,9 +21,6 @@ namespace kloupe::cli {
 namespace {
 
 const std::vector<std::string> formatNames{"text", "json", "dot", "svg", "png", "pdf"};
-
-/// In one picture of several functions. Layout takes about a millisecond for each.
-constexpr size_t mostNodes = 6000;
 
 class Cfg final : public Command {
   AnalysedInput input;
@@ -36,10 +33,6 @@ class Cfg final : public Command {
   bool calls = false;
   bool split = false;
   bool noFold = false;
-
-  std::vector<render::Picture> pictures;
-  size_t nodeCount = 0;
-  std::set<std::string> filesWritten;
 
   void declare(Arguments &arguments) override {
     input.declareAll(arguments);
@@ -60,7 +53,7 @@ class Cfg final : public Command {
 
   int run() override {
     chooseFormat();
-    input.lines = format != "json" && !calls;
+    input.lines = format == "json" || !calls;
     model::Part root = input.open();
     if (format == "json")
       writeJson(root);
@@ -73,12 +66,6 @@ class Cfg final : public Command {
 
   bool toStandardOutput() const { return outputPath.empty() || outputPath == "-"; }
 
-  /// Where the output's extension starts, with its dot.
-  size_t extensionAt() const {
-    size_t dot = outputPath.find_last_of("./");
-    return dot != std::string::npos && outputPath[dot] == '.' ? dot : outputPath.size();
-  }
-
   void chooseFormat() {
     if (json && !format.empty() && format != "json")
       fail("--json and --format {} contradict each other", format);
@@ -87,7 +74,7 @@ class Cfg final : public Command {
     if (format.empty() && toStandardOutput())
       format = "text";
     if (format.empty()) {
-      format = llvm::StringRef(outputPath).substr(extensionAt() + 1).lower();
+      format = llvm::StringRef(outputPath).substr(render::extensionAt(outputPath) + 1).lower();
       format = format == "txt" ? "text" : (format == "gv" ? "dot" : format);
       if (std::ranges::count(formatNames, format) == 0)
         fail("{}: the name does not tell the format; end it in .svg, .png, .pdf, .dot, .json or "
@@ -136,12 +123,8 @@ class Cfg final : public Command {
     Output output(outputPath);
     std::string_view gap;
     input.forEachAnalysed(root, [&](AnalysedModule &each) {
-      const model::Module &module = each.module;
-      std::string heading = fmt::format("{}: {}{}{}, {}", module.name, module.format,
-                                        module.arch.empty() ? "" : " for ", module.arch,
-                                        counted(module.functions.size(), "function"));
-      output.print("{}{}\n", std::exchange(gap, "\n"),
-                   styled(printable(heading), Style::Cyan, output.colour()));
+      output.write(std::exchange(gap, "\n"));
+      render::writeModuleHeading(output, each.module);
       if (calls)
         return render::writeCallTree(output, each.callGraph());
       each.forEachFunction([&](const analysis::FunctionAnalysis &function) {
@@ -176,66 +159,16 @@ class Cfg final : public Command {
 
   void drawPictures(const model::Part &root) {
     render::PictureOptions options = pictureOptions();
+    render::PictureFiles files({input.path, outputPath, format, split, noFold, messages()});
     input.forEachAnalysed(root, [&](AnalysedModule &each) {
       if (calls)
-        return add(render::callPicture(each.callGraph(), each.module),
-                   each.module.arch.empty() ? each.module.format : each.module.arch);
+        return files.add(render::callPicture(each.callGraph(), each.module),
+                         each.module.arch.empty() ? each.module.format : each.module.arch);
       each.forEachFunction([&](const analysis::FunctionAnalysis &function) {
-        add(render::flowPicture(function, each.sources, options), function.function.name);
+        files.add(render::flowPicture(function, each.sources, options), function.function.name);
       });
     });
-    if (pictures.empty() && filesWritten.empty()) {
-      messages().note("{}: no function has a body, so the picture is empty", input.path);
-      pictures.push_back({.title = input.path, .captions = {"no function has a body"}});
-    }
-    if (pictures.empty())
-      return;
-    writePicture(outputPath, pictures);
-    noteFolding();
-  }
-
-  void add(render::Picture picture, const std::string &name) {
-    if (split) {
-      std::string path = pathFor(name);
-      writePicture(path, {&picture, 1});
-      return messages().note("wrote {}{}{}", path,
-                             picture.folded.empty() ? "" : "; folded: ", picture.folded);
-    }
-    nodeCount += picture.nodes.size();
-    if (!pictures.empty() && !noFold && nodeCount > mostNodes)
-      fail("{}: there are more than {} nodes, too many for one picture; use --split, --kernel or "
-           "--arch",
-           input.path, mostNodes);
-    pictures.push_back(std::move(picture));
-  }
-
-  void noteFolding() const {
-    constexpr size_t mostNotes = 5;
-    size_t folded = 0;
-    for (const render::Picture &picture : pictures)
-      if (!picture.folded.empty() && ++folded <= mostNotes)
-        messages().note("{}: folded: {}", picture.title, picture.folded);
-    if (folded > mostNotes)
-      messages().note("the picture says what was folded in {}",
-                      counted(folded - mostNotes, "more function"));
-  }
-
-  /// OUT.NAME.EXT, with only harmless characters of the name, and never the same twice.
-  std::string pathFor(const std::string &name) {
-    std::string safe = name.substr(0, 100);
-    std::ranges::replace_if(
-        safe, [](char each) { return !llvm::isAlnum(each) && each != '-'; }, '_');
-    std::string stem = outputPath.substr(0, extensionAt()) + "." + safe;
-    std::string unique = stem;
-    for (unsigned number = 2; !filesWritten.insert(llvm::StringRef(unique).lower()).second;
-         ++number)
-      unique = fmt::format("{}.{}", stem, number);
-    return unique + outputPath.substr(extensionAt());
-  }
-
-  void writePicture(const std::string &path, std::span<const render::Picture> content) const {
-    std::string dot = render::styledDot(content);
-    writeFile(path, format == "dot" ? dot : render::draw(dot, format, messages()));
+    files.finish();
   }
 };
 

@@ -1,116 +1,11 @@
 // kloupe diff: two binaries or listings, function by function.
-#include "assemble/container/references.h"
 #include "cli/input.h"
 #include "cli/messages.h"
-#include "render/difference.h"
+#include "inspect/comparison.h"
 #include "support/error.h"
-#include "support/text.h"
-
-#include <algorithm>
-#include <deque>
 
 namespace kloupe::cli {
 namespace {
-
-using render::Comparison;
-
-/// The selected code of one file. Only the module last asked for has a decoder.
-class File {
-public:
-  struct Entry {
-    const model::Module *module;
-    const model::Function *function;
-    bool paired = false;
-  };
-
-  explicit File(const Input &input) {
-    Input everything = input;
-    everything.kernel.clear();
-    everything.forEachModule(input.open(),
-                             [&](model::Module &module) { modules.push_back(std::move(module)); });
-    for (const model::Module &module : modules) {
-      // Calls keep their names only if the module keeps all its functions.
-      model::Module &selection = selections.emplace_back(module);
-      // A vendor's dump does not say what its kernel is called.
-      if (modules.size() > 1 || module.format != "amd-listing" || module.functions.size() > 1)
-        input.selectFunctions(selection);
-      for (const model::Function &function : selection.functions)
-        entries.push_back({&module, &function});
-    }
-  }
-
-  /// False, with a warning, if the module's code cannot be decoded.
-  bool decode(Comparison::Side &side) {
-    if (std::exchange(current, side.module) != side.module)
-      open();
-    if (!decoder)
-      return false;
-    side.code = decoder->decodeAll(*side.function);
-    side.relocations = side.function->relocations;
-    if (finder) {
-      for (model::Relocation &use : finder->pcRelativeUses(*side.function))
-        side.relocations.push_back(std::move(use));
-      std::ranges::sort(side.relocations, {}, &model::Relocation::address);
-    }
-    return true;
-  }
-
-  std::vector<Entry> entries;
-
-private:
-  void open() {
-    decoder.reset();
-    finder.reset();
-    if (current->isa == model::Isa::Amdgcn && current->arch.empty())
-      fail("{}: the file does not name its GPU; give --arch", current->name);
-    try {
-      decoder = isa::makeDecoder(*current, {.diagnostics = messages(), .symbolic = true, .operands = true});
-    } catch (const Error &error) {
-      return messages().warn("{}; only bytes and resources are compared", error.what());
-    }
-    if (const auto *layout = formats::amd::Layout::of(*current); layout && layout->object)
-      finder.emplace(*current);
-  }
-
-  std::deque<model::Module> modules;
-  std::deque<model::Module> selections;
-  const model::Module *current = nullptr;
-  std::unique_ptr<isa::Decoder> decoder;
-  std::optional<assemble::container::ReferenceFinder> finder;
-};
-
-using Partners = std::map<const File::Entry *, const File::Entry *>;
-
-/// Pairs, in order, the entries that are still single and have the same key.
-void pairBy(const std::function<std::string(const File::Entry &)> &key, File &first, File &second,
-            Partners &partners) {
-  std::map<std::string, std::deque<File::Entry *>> waiting;
-  for (File::Entry &entry : second.entries)
-    if (!entry.paired)
-      waiting[key(entry)].push_back(&entry);
-  for (File::Entry &entry : first.entries) {
-    auto found = entry.paired ? waiting.end() : waiting.find(key(entry));
-    if (found == waiting.end() || found->second.empty())
-      continue;
-    entry.paired = found->second.front()->paired = true;
-    partners[&entry] = found->second.front();
-    found->second.pop_front();
-  }
-}
-
-/// By name and GPU, then by name alone. Two files of one function each are always a pair.
-Partners pairFunctions(File &first, File &second) {
-  Partners partners;
-  auto nameAndSet = [](const File::Entry &entry) {
-    return fmt::format("{} {}", int(entry.module->isa), entry.function->name);
-  };
-  pairBy([&](const File::Entry &entry) { return entry.module->arch + " " + nameAndSet(entry); },
-         first, second, partners);
-  pairBy(nameAndSet, first, second, partners);
-  if (first.entries.size() == 1 && second.entries.size() == 1)
-    pairBy([](const File::Entry &) { return ""; }, first, second, partners);
-  return partners;
-}
 
 class Diff final : public Command {
   Input input;
@@ -119,7 +14,6 @@ class Diff final : public Command {
   std::optional<uint64_t> context;
   bool brief = false;
   bool json = false;
-  std::map<std::string_view, unsigned> totals;
 
   void declare(Arguments &arguments) override {
     arguments.positional("OLD", &input.path, "A binary or a listing");
@@ -134,69 +28,28 @@ class Diff final : public Command {
   int run() override {
     if (input.path == "-" && otherPath == "-")
       fail("only one of the files can be standard input");
-    Input other = input;
-    other.path = otherPath;
-    File first(input), second(other);
-    if (first.entries.empty() && second.entries.empty())
-      fail("neither file has {}", input.kernel.empty() ? "code" : "a function " + input.kernel);
+    const std::vector<model::Module> first = modulesOf(input.path), second = modulesOf(otherPath);
     Output output(outputPath);
-    if (json)
-      writeJson(output, first, second);
-    else
-      writeText(output, first, second);
+    const inspect::Verdict verdict =
+        inspect::compareFiles(output, first, second,
+                              {.wantsFunction = input.readOptions().wantsFunction,
+                               .json = json,
+                               .context = brief ? std::nullopt : std::optional(context.value_or(3)),
+                               .diagnostics = messages()});
+    if (verdict == inspect::Verdict::NothingToCompare)
+      fail("neither file has {}", input.kernel.empty() ? "code" : "a function " + input.kernel);
     output.commit();
-    return differs() ? status::found : status::ok;
+    return verdict == inspect::Verdict::Different ? status::found : status::ok;
   }
 
-  bool differs() { return totals["changed"] + totals["removed"] + totals["added"] != 0; }
-
-  void writeJson(Output &output, File &first, File &second) {
-    render::Json::document(output, [&](render::Json &document) {
-      document.array("functions", [&] {
-        compare(first, second, [&](const Comparison &comparison) {
-          document.object([&] { writeComparison(document, comparison); });
-        });
-      });
-      document.field("same", !differs());
-    });
-  }
-
-  void writeText(Output &output, File &first, File &second) {
-    compare(first, second, [&](const Comparison &comparison) {
-      writeComparison(output, comparison,
-                      brief ? std::nullopt : std::optional(context.value_or(3)));
-    });
-    if (differs())
-      output.print("{} changed, {} added, {} removed, {} the same\n", totals["changed"],
-                   totals["added"], totals["removed"], totals["same"]);
-    else
-      output.print("no differences in {}\n", counted(totals["same"], "function"));
-  }
-
-  void compare(File &first, File &second, const std::function<void(const Comparison &)> &write) {
-    auto report = [&](const Comparison &comparison) {
-      ++totals[comparison.status()];
-      write(comparison);
-    };
-    Partners partners = pairFunctions(first, second);
-    for (const File::Entry &entry : first.entries) {
-      Comparison comparison{{entry.module, entry.function}};
-      if (entry.paired) {
-        const File::Entry &partner = *partners[&entry];
-        comparison.second = {partner.module, partner.function};
-        bool sameTarget = entry.module->arch == partner.module->arch;
-        bool sameBytes = entry.function->code.text() == partner.function->code.text() &&
-                         entry.function->relocations.empty();
-        if (!(sameTarget && sameBytes) && first.decode(comparison.first) &&
-            second.decode(comparison.second))
-          comparison.code.emplace(comparison.first.version(), comparison.second.version(),
-                                  sameTarget);
-      }
-      report(comparison);
-    }
-    for (const File::Entry &entry : second.entries)
-      if (!entry.paired)
-        report({.second = {entry.module, entry.function}});
+  std::vector<model::Module> modulesOf(const std::string &path) const {
+    Input whole = input;
+    whole.path = path;
+    whole.kernel.clear();
+    std::vector<model::Module> modules;
+    whole.forEachModule(whole.open(),
+                        [&](model::Module &module) { modules.push_back(std::move(module)); });
+    return modules;
   }
 };
 

@@ -55,7 +55,9 @@ class Disasm final : public Command {
     if (input.lines && std::ranges::none_of(module.functions, hasLines))
       diagnostics.note("there is no line table; compile with -g to get one");
     bool isX86 = module.isa == model::Isa::X86 || module.isa == model::Isa::X86_64;
-    if (module.isa != model::Isa::Amdgcn && (syntax == "amd" || (syntax == "intel" && !isX86)))
+    bool isTeraScale = module.isa == model::Isa::TeraScale;
+    if (module.isa != model::Isa::Amdgcn && !syntax.empty() &&
+        (isTeraScale ? syntax != "amd" : syntax == "amd" || (syntax == "intel" && !isX86)))
       diagnostics.warn("--syntax {} has no effect on this code", syntax);
     return {.syntax = syntaxFor(module),
             .source = input.lines,

@@ -1,7 +1,7 @@
 // kloupe info: what a file is, and what it holds.
 #include "render/info.h"
-#include "cli/capture_info.h"
-#include "cli/input.h"
+#include "captures/listing.h"
+#include "cli/commands/analysed_input.h"
 #include "cli/messages.h"
 #include "support/error.h"
 
@@ -10,7 +10,9 @@ namespace {
 
 class Info final : public Command {
   Input input;
+  ShapeOptions shape;
   std::string outputPath;
+  std::string order;
   bool brief = false;
   bool json = false;
 
@@ -20,6 +22,9 @@ class Info final : public Command {
   void declare(Arguments &arguments) override {
     input.declare(arguments);
     arguments.flag("--brief", &brief, "Stop at the modules: list no functions");
+    arguments.option("--sort", "COLUMN", &order, "Start with a table of kernels, in this order")
+        .oneOf(render::KernelOverview::orders());
+    shape.declare(arguments);
     arguments.json(&json);
     arguments.output(&outputPath);
   }
@@ -27,21 +32,27 @@ class Info final : public Command {
   int run() override {
     if (brief && !input.kernel.empty())
       fail("--brief lists no functions, so --kernel has nothing to select");
-    if (showCaptureInfo(input.path, json, outputPath))
+    if (!order.empty() && (brief || json))
+      fail("--sort orders the table of kernels, which --brief and --json do not have");
+    if (captures::list(input.path, json, outputPath, messages()))
       return status::ok;
     model::Part root = input.open();
     const formats::Format &format = formats::requireKnown(root);
     Output output(outputPath);
-    if (json)
+    const render::InfoOptions options{brief, order, shape.value(), !input.kernel.empty()};
+    if (json) {
       render::Json::document(output, [&](render::Json &document) {
         document.field("format", format.name);
-        render::InfoJson writer(document, brief);
+        render::InfoJson writer(document, options);
         document.array("modules",
                        [&] { walk(root, [&](const formats::Node &node) { writer.add(node); }); });
         writer.finish();
       });
-    else
-      walk(root, [&](const formats::Node &node) { render::writeInfoText(output, node, brief); });
+    } else {
+      render::InfoText writer(output, options);
+      walk(root, [&](const formats::Node &node) { writer.add(node); });
+      writer.finish();
+    }
     if (!selectedSomething && !(input.kernel.empty() && input.arch.empty()))
       input.failOnNoMatch(root);
     output.commit();

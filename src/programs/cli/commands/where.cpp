@@ -5,11 +5,9 @@
 #include "formats/host/formats.h"
 #include "formats/walk.h"
 #include "hostcode/scan.h"
-#include "hostcode/where/backtrace.h"
-#include "hostcode/where/in_modules.h"
+#include "hostcode/where/device_code.h"
 #include "hostcode/where/print.h"
 #include "support/error.h"
-#include "support/terminal.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -31,11 +29,13 @@ class Where final : public Command {
   hostcode::ProgramOptions options;
   std::string outputPath;
   bool json = false;
+  std::string pasted; ///< Standard input, if the address is "-".
 
   void declare(Arguments &arguments) override {
     arguments.positional("FILE", &input.path, "A program, library, object, cubin or PTX file");
-    arguments.positional("ADDRESS", &addresses,
-                         "0x401136, main+0x1d or a line of PTX; - reads a backtrace");
+    arguments.positional(
+        "ADDRESS", &addresses,
+        "0x401136, main+0x1d or a line of PTX; - reads a backtrace or compute-sanitizer's report");
     arguments.option("--kernel", "NAME", &input.kernel, "The function that the address is in");
     arguments.option("--arch", "ARCH", &input.arch, "The GPU, in a file with code for several");
     arguments.option("--base", "ADDRESS", &base, "Where the file was loaded");
@@ -54,9 +54,8 @@ class Where final : public Command {
   std::vector<hostcode::Query> queries() const {
     if (!readsBacktrace())
       return {addresses.begin(), addresses.end()};
-    std::string text = readPasted();
     std::vector<hostcode::Query> listed;
-    for (std::string_view line : splitLines(text))
+    for (std::string_view line : splitLines(pasted))
       if (!trim(line).empty())
         listed.emplace_back(line);
     if (listed.empty())
@@ -89,75 +88,74 @@ class Where final : public Command {
   }
 
   /// Only the frame at fault decides the status: no twin knows of the start-up code around it.
-  int annotate(Output &output, hostcode::Program &program) const {
+  int annotate(Output &output, const std::vector<hostcode::TraceLine> &lines) const {
     std::vector<Answer> answers;
     bool explained = false;
-    for (hostcode::TraceLine &line : hostcode::annotateBacktrace(program, readPasted())) {
-      if (!json)
-        output.print("{}\n", printable(line.text));
-      if (!line.answer)
-        continue;
-      if (!json)
-        hostcode::printAnswer(output, *line.answer, {true, line.culprit || options.alwaysShowCode});
-      explained |= line.culprit && !line.answer->failed;
-      answers.push_back(std::move(*line.answer));
-    }
+    for (const hostcode::TraceLine &line : lines)
+      if (line.answer) {
+        explained |= line.culprit && !line.answer->failed;
+        answers.push_back(*line.answer);
+      }
     if (json)
       hostcode::printAnswersJson(output, answers);
+    else
+      hostcode::printTrace(output, lines, options.alwaysShowCode);
     output.commit();
     if (answers.empty())
       messages().warn("no frame lies in {}; if it was loaded elsewhere, give --base", input.path);
     return explained ? status::ok : status::found;
   }
 
-  int searchProgram(Output &output, const Bytes &bytes) {
+  int searchProgram(Output &output, const model::Part &root) {
     std::optional<TemporaryFolder> folder;
     options.path = input.path;
     if (input.path == "-") {
       options.path = folder.emplace().file("program");
-      writeFile(options.path, bytes.text());
+      writeFile(options.path, root.load().text());
     }
     options.diagnostics = messages();
-    hostcode::Program program(bytes, options);
-    return readsBacktrace() ? annotate(output, program)
-                            : finish(output, program.locate(queries()), {});
-  }
-
-  /// ptxas puts a callee that it does not inline inside the kernel's code, and CUDA's tools give a
-  /// fault there as an offset into the kernel. So selecting a kernel selects those too.
-  static void restoreCallees(model::Module &module) {
-    std::vector<model::Function> selected = std::exchange(module.functions, {});
-    formats::walk(model::Part::of("", module.bytes), {.lines = true}, [&](formats::Node &node) {
-      if (!node.contents.module)
-        return;
-      module.sourceFiles = node.contents.module->sourceFiles;
-      bool insideSelected = false;
-      for (model::Function &function : node.contents.module->functions) {
-        bool isSelected = std::ranges::count(selected, function.name, &model::Function::name) > 0;
-        insideSelected = function.address == 0 ? isSelected : insideSelected;
-        if (isSelected || insideSelected)
-          module.functions.push_back(std::move(function));
+    hostcode::Program program(root.load(), options);
+    if (readsBacktrace())
+      return annotate(output, hostcode::annotateBacktrace(program, pasted));
+    std::optional<hostcode::ModuleSearch> kernels;
+    const bool isForHost = !options.mapPath.empty() || !options.twinPath.empty();
+    std::vector<hostcode::Query> forHost;
+    std::vector<std::pair<size_t, Answer>> inKernels;
+    for (const hostcode::Query &query : queries()) {
+      if (isForHost || query.symbol.empty() || !hostcode::namesKernel(root, query.symbol)) {
+        forHost.push_back(query);
+        continue;
       }
-    });
+      if (!kernels)
+        kernels = readModules(root, /*needsMachineCode=*/true);
+      inKernels.emplace_back(forHost.size() + inKernels.size(),
+                             hostcode::locateInModules(*kernels, query));
+    }
+    std::vector<Answer> answers = program.locate(forHost);
+    for (auto &[place, answer] : inKernels)
+      answers.insert(answers.begin() + static_cast<ptrdiff_t>(place), std::move(answer));
+    return finish(output, answers, {});
   }
 
-  int searchModules(Output &output, const model::Part &root) {
+  hostcode::ModuleSearch readModules(const model::Part &root, bool needsMachineCode) {
     if (!options.mapPath.empty() || !options.twinPath.empty())
       fail("--map and --twin are for a linked host program, without --kernel or --arch");
     hostcode::ModuleSearch search{{}, !input.kernel.empty(), options.base, options.alwaysShowCode};
     input.lines = true;
     input.forEachModule(root, [&](model::Module &module) {
       if (module.format == "cubin" && search.selected)
-        restoreCallees(module);
+        hostcode::restoreCallees(module);
       search.modules.push_back(std::move(module));
     });
-    // Beside machine code, PTX is only what it was made from, and a host function only its
-    // launcher.
-    auto isDevice = [](const model::Module &m) {
-      return m.isa == model::Isa::Sass || m.isa == model::Isa::Amdgcn;
-    };
-    if (std::ranges::any_of(search.modules, isDevice))
-      std::erase_if(search.modules, std::not_fn(isDevice));
+    if (!hostcode::preferMachineCode(search.modules) && needsMachineCode)
+      fail("{}: an offset into a kernel counts bytes of machine code, and the file has none; "
+           "compile for the GPU itself, as with nvcc -arch=sm_90, and select it with --arch",
+           input.path);
+    return search;
+  }
+
+  int searchModules(Output &output, const model::Part &root) {
+    hostcode::ModuleSearch search = readModules(root, /*needsMachineCode=*/false);
     std::vector<Answer> answers;
     for (const hostcode::Query &query : queries())
       answers.push_back(hostcode::locateInModules(search, query));
@@ -175,7 +173,12 @@ class Where final : public Command {
     }
     model::Part root = input.open();
     Output output(outputPath);
-    return isProgram(root) ? searchProgram(output, root.load()) : searchModules(output, root);
+    if (readsBacktrace())
+      pasted = readPasted();
+    if (hostcode::isSanitizerReport(pasted))
+      return annotate(output, hostcode::annotateSanitizerReport(
+                                  readModules(root, /*needsMachineCode=*/true), pasted));
+    return isProgram(root) ? searchProgram(output, root) : searchModules(output, root);
   }
 };
 

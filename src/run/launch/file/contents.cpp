@@ -60,12 +60,12 @@ void applyRange(const Node &range, ElementType type, std::vector<uint8_t> &bytes
   }
 }
 
-Bytes readDataFile(const Node &file, Scalar scalar, Loader &loader) {
+Bytes readDataFile(const Node &file, ElementType type, Loader &loader) {
   Bytes bytes = loader.file(file);
   // Raw data can begin with anything, so a capture's .bin files are never taken for arrays.
   if (isNpy(bytes) && !file.text().ends_with(".bin")) {
     try {
-      bytes = npyData(bytes, scalar);
+      bytes = npyData(bytes, type.scalar, type.lanes);
     } catch (const Error &error) {
       file.reject("{}: {}", file.text(), error.what());
     }
@@ -173,7 +173,7 @@ Contents readContents(const Node &node, ElementType type, std::optional<uint64_t
   Bytes given;
   if (listed)
     given = key == "data" ? Bytes::own(readData(node.require(key), type))
-                          : readDataFile(node.require(key), type.scalar, loader);
+                          : readDataFile(node.require(key), type, loader);
   uint64_t size = given.size();
   if (listed && !packed) {
     checkListedSize(node.require(key), size, type, count);
@@ -187,7 +187,7 @@ Contents readContents(const Node &node, ElementType type, std::optional<uint64_t
 
   Memory memory{.element = type.scalar};
   if (const auto output = node.find("output")) {
-    const Bytes expected = readDataFile(*output, type.scalar, loader);
+    const Bytes expected = readDataFile(*output, type, loader);
     if (expected.size() != size)
       output->reject("has {} bytes, but the buffer has {}", expected.size(), size);
     memory.output.emplace(expected.data(), expected.data() + (loader.keepsContents() ? size : 0));

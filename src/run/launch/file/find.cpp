@@ -1,5 +1,6 @@
 #include "launch/file/find.h"
 
+#include "launch/file/typed_text.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -20,9 +21,9 @@ bool looksLikeLaunchFile(const std::string &path) {
   const Bytes contents = readFile(path);
   const std::string_view text = contents.text();
   const bool wide = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
-  const size_t first =
-      wide ? text.find_first_not_of(" \t\r\n\0"sv, 2)
-           : text.find_first_not_of(" \t\r\n", text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  if (!wide)
+    return skipComments(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0)).starts_with('{');
+  const size_t first = text.find_first_not_of(" \t\r\n\0"sv, 2);
   return first != std::string_view::npos && text[first] == '{';
 }
 

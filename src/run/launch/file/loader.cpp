@@ -44,7 +44,9 @@ Bytes Loader::file(const Node &name) {
   const fs::path real = fs::canonical(path, error);
   if (error)
     name.reject("{}: cannot open: {}{}", path, error.message(),
-                path.find('\\') == std::string::npos ? "" : "; write '/' between folders");
+                path.find_first_of("\\\b\f\n\r\t") == std::string::npos
+                    ? ""
+                    : "; write '/' between folders, not a backslash");
   const uint64_t size = fs::file_size(real, error);
   if (error)
     name.reject("{} is not a regular file", path);

@@ -1,5 +1,6 @@
 #include "launch/file/node.h"
 
+#include "launch/file/typed_text.h"
 #include "support/text.h"
 
 #include <nlohmann/json.hpp>
@@ -104,10 +105,12 @@ Node::Node(std::shared_ptr<const Document> owner, const json &json, std::string 
     : document(std::move(owner)), value(&json), path(std::move(way)), indexInList(position) {}
 
 Node Node::parse(std::string_view text, std::string folder) {
-  text = plainText(text);
-  SyntaxCheck check(text);
-  json::sax_parse(text, &check);
-  auto document = std::make_shared<const Document>(Document{json::parse(text), std::move(folder)});
+  const std::string strict = strictJson(plainText(text));
+  SyntaxCheck check(strict);
+  json::sax_parse(strict, &check);
+  json root = json::parse(strict);
+  mendWindowsPaths(root, folder);
+  auto document = std::make_shared<const Document>(Document{std::move(root), std::move(folder)});
   return {document, document->root, ""};
 }
 

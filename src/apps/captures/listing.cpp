@@ -1,6 +1,5 @@
-#include "cli/capture_info.h"
+#include "captures/listing.h"
 
-#include "cli/messages.h"
 #include "launch/file/find.h"
 #include "launch/launch_file.h"
 #include "launch/names.h"
@@ -12,7 +11,7 @@
 #include <algorithm>
 #include <filesystem>
 
-namespace kloupe::cli {
+namespace kloupe::captures {
 namespace {
 
 using launch::Launch;
@@ -21,11 +20,12 @@ std::vector<std::string> findLaunches(const std::string &path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored))
     return launch::findLaunchFolders(path);
-  const bool named = launch::looksLikeLaunchFile(path) &&
-                     withContext(path, [&] {
-                       return plainText(readFile(path).text()).find("\"global\"");
-                     }) != std::string_view::npos;
-  return named ? std::vector{path} : std::vector<std::string>{};
+  if (!launch::looksLikeLaunchFile(path))
+    return {};
+  const Bytes file = readFile(path);
+  const std::string_view text = withContext(path, [&] { return plainText(file.text()); });
+  const bool hasSize = text.find("\"global\"") != text.npos || text.find("\"grid\"") != text.npos;
+  return hasSize ? std::vector{path} : std::vector<std::string>{};
 }
 
 std::vector<uint64_t> used(const Launch &launch, const launch::Size3 &sizes) {
@@ -131,7 +131,8 @@ void writeJson(render::Json &json, const std::string &path, const Launch &launch
 
 } // namespace
 
-bool showCaptureInfo(const std::string &path, bool json, const std::string &outputPath) {
+bool list(const std::string &path, bool json, const std::string &outputPath,
+          const Diagnostics &diagnostics) {
   const std::vector<std::string> paths = findLaunches(path);
   if (paths.empty())
     return false;
@@ -142,7 +143,7 @@ bool showCaptureInfo(const std::string &path, bool json, const std::string &outp
       } catch (const Error &error) {
         if (paths.size() == 1)
           throw;
-        messages().damage("{}", error.what());
+        diagnostics.damage("{}", error.what());
       }
     }
   };
@@ -165,4 +166,4 @@ bool showCaptureInfo(const std::string &path, bool json, const std::string &outp
   return true;
 }
 
-} // namespace kloupe::cli
+} // namespace kloupe::captures

@@ -1,0 +1,1 @@
+kloupe_room(captures USES launch render)

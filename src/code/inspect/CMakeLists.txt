@@ -1,0 +1,1 @@
+kloupe_room(inspect USES assemble hostcode render LIBRARIES kloupe::llvm)
