@@ -45,6 +45,13 @@ def main() -> None:
     report("Small checked launch", checked / 1000, " ms",
            f"{microseconds([], 1000) / 1000:.3f} ms on PoCL alone", at_most=1)
 
+    def beside(prefix: Command) -> float:
+        return float(measure([*prefix, APP, "beside", "256"], keep_output=True).output) / 1000
+
+    report("Small checked launch beside 256 MiB of buffers",
+           statistics.median(beside(CHECK) for _ in range(3)), " ms",
+           f"{beside([]):.3f} ms on PoCL alone", at_most=2)
+
     for name, few, many in zip(("kloupe", "the application"), peak_megabytes(1000),
                                peak_megabytes(11000)):
         report(f"Peak memory of {name}, 11,000 checked launches over 1,000", many / few, "x",

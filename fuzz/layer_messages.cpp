@@ -19,7 +19,7 @@ public:
   serve::Choice choose(const serve::Request &request) override {
     return filter.choose(request, serve::Action::Run);
   }
-  serve::RunOutcome run(launch::Launch &launch, const protocol::HostStack & /*stack*/) override {
+  serve::RunOutcome run(launch::Launch &launch, const serve::RunDetails & /*details*/) override {
     for (const launch::Argument &argument : launch.arguments)
       if (const auto window = windowOf(argument)) {
         launch::Memory &memory = launch.memory[window->memory];
@@ -60,15 +60,16 @@ void exchange(protocol::Choose &request, serve::Responder &responder, wire::Stri
 }
 
 void exchange(protocol::Run &request, serve::Responder &responder, wire::StringSource &rest) {
-  const std::vector<launch::Memory> before = request.launch.memory;
+  std::vector<uint64_t> sizes;
+  for (const launch::Memory &memory : request.launch.memory)
+    sizes.push_back(memory.bytes.empty() ? UINT64_MAX : memory.bytes.size()); // Or a mirror's.
   const std::string encoded = wire::toBytes(responder.answer(request));
   try {
-    wire::StringSource own{encoded};
-    protocol::validateResult(before, wire::take<protocol::RunReply>(own).memory, true);
+    protocol::validateResults(sizes, wire::fromBytes<protocol::RunReply>(encoded).memory);
   } catch (const Error &) {
     std::abort(); // The layer must accept whatever kloupe really replies.
   }
-  protocol::validateResult(before, wire::take<protocol::RunReply>(rest).memory, true);
+  protocol::validateResults(sizes, wire::take<protocol::RunReply>(rest).memory);
 }
 
 } // namespace

@@ -1,9 +1,10 @@
 #!/usr/bin/python3
-"""Runs other people's OpenCL test suites under `kloupe check`.
+"""Runs other people's OpenCL test suites and applications under `kloupe check`.
 
 A test conforms if it passes wherever it passes on the bare driver, every launch runs in the
 engine, and each finding is a known bug of the test. The bare driver is asked only when a test
-fails under kloupe, and its verdicts are kept in the work folder.
+fails under kloupe, and its verdicts are kept in the work folder. An application must give the
+output that it gives on the bare driver, and launch at least one kernel.
 """
 
 import argparse
@@ -21,6 +22,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import conformance_apps
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("KLOUPE_BUILD", ROOT / "build"))
 PYOPENCL = Path("/usr/share/doc/python-pyopencl-doc/examples")
@@ -32,6 +35,7 @@ TIMEOUT_SECONDS = 3600
 class Case:
     name: str
     command: list[str]
+    is_application: bool = False
 
     def passes(self, output: str) -> set[str]:
         """The names of the subtests that passed, and "" if the whole did."""
@@ -72,6 +76,11 @@ def clblast_cases() -> Iterator[Case]:
             yield Case(f"clblast/{routine}", [program])
 
 
+def application_cases() -> Iterator[Case]:
+    for name in conformance_apps.jobs():
+        yield Case(name, [sys.executable, "-B", conformance_apps.__file__, name], True)
+
+
 def is_known(name: str, what: str) -> bool:
     """Whether the list of examined results has `what`, a finding or a skip, for this test."""
     rows = (line.split("\t") for line in KNOWN.read_text().splitlines() if line[:1] not in "#")
@@ -98,12 +107,21 @@ def driver_passes(case: Case, folder: Path) -> set[str]:
     return set(json.loads(verdict.read_text()))
 
 
+def gives_plain_output(case: Case, folder: Path) -> bool:
+    plain = folder / "driver"
+    plain.mkdir(exist_ok=True)
+    if not (plain / "output.npz").exists():
+        run(case.command, plain / "driver.log")
+    return conformance_apps.agree(folder, plain)
+
+
 def judge(case: Case, work: Path) -> tuple[str, list[str], int]:
     """The verdict, what is wrong, and the number of launches checked."""
     folder = work / case.name
     folder.mkdir(parents=True, exist_ok=True)
     report_path = folder / "report.json"
     report_path.unlink(missing_ok=True)
+    (folder / "output.npz").unlink(missing_ok=True)
     check = [str(BUILD / "bin/kloupe"), "check", "--report", str(report_path), "--"]
     passed = case.passes(run(check + case.command, folder / "kloupe.log"))
     report = json.loads(report_path.read_text()) if report_path.exists() else {}
@@ -112,7 +130,11 @@ def judge(case: Case, work: Path) -> tuple[str, list[str], int]:
 
     results = {f"{each['kind']} in {each['kernel']}" for each in report["findings"]}
     results |= {f"skipped {each['kernel']}: {each['reason']}" for each in report["skips"]}
-    expected = passed if "" in passed else driver_passes(case, folder)
+    if case.is_application:
+        works = report["launches"]["checked"] > 0 and gives_plain_output(case, folder)
+        passed, expected = {""} if works else set(), {""}
+    else:
+        expected = passed if "" in passed else driver_passes(case, folder)
     results |= {f"fails {name or 'as a whole'}" for name in expected - passed}
     faults = sorted(result for result in results if not is_known(case.name, result))
     verdict = "passes" if "" in passed else "does not pass on the driver either"
@@ -130,7 +152,8 @@ def main() -> int:
     parser.add_argument("--work", type=Path, default=BUILD / "conformance", help="for the logs")
     options = parser.parse_args()
 
-    cases = [case for case in (*piglit_cases(), *pyopencl_cases(), *clblast_cases())
+    cases = [case for case in (*piglit_cases(), *pyopencl_cases(), *clblast_cases(),
+                               *application_cases())
              if any(fnmatch.fnmatch(case.name, pattern) for pattern in options.patterns)]
     if not cases:
         parser.error("no test matches; are piglit, python-pyopencl-doc and clblast-tests there?")

@@ -18,6 +18,7 @@ test_packages=(
   python3-selenium spirv-tools time wine wine64 groff-base zsh
 )
 
+conformance_packages=(darktable ffmpeg hashcat python3-opencv python3-pyfai python3-silx)
 bench_packages=(oclgrind python3.11-dbg)
 package_packages=(dpkg-dev file)
 sanitizer_packages=(libclang-rt-22-dev)

@@ -95,15 +95,15 @@ def test_a_cached_binary_keeps_its_source_and_an_unknown_one_runs_on_the_driver(
     assert check(*command, env=cache).counts == (1, 0)
     [entry] = (tmp_path / "cache/kloupe").glob("sources-*/*")
     entry.write_bytes(entry.read_bytes().replace(b"+ n", b"- n"))
-    result = check(*command, env=cache)
-    assert result.counts == (0, 1)
+    result = check(*command, env=cache, status=2)
+    assert result.counts == (0, 1) and f"remove {tmp_path}/program.bin once" in result.stderr
     assert "1 launch of add ran on the driver, unchecked: its program was made from a binary" in (
         result.stderr)
 
 
 def test_what_the_engine_refuses_runs_on_the_driver(check, app, tmp_path):
     (tmp_path / "k.cl").write_text(HEAD + '  __asm__ volatile("nop");\n  out[i] = n;\n}\n')
-    result = check("--", app, "file", "k.cl", "")
+    result = check("--", app, "file", "k.cl", "", status=2)
     assert (result.counts, result.stdout) == ((0, 1), "3\n")
     assert "assembly" in result.report["skips"][0]["reason"]
 
@@ -176,7 +176,8 @@ def test_vendors_debugging_options_work_on_any_driver(check, app, tmp_path):
 
 def test_temporary_files_are_saved_for_a_program_that_is_only_a_binary(check, tool, app, tmp_path):
     tool(app, "cached", tmp_path / "program.bin", "")
-    check("--", app, "cached", "program.bin", "-save-temps", env={"XDG_CACHE_HOME": str(tmp_path)})
+    check("--", app, "cached", "program.bin", "-save-temps", env={"XDG_CACHE_HOME": str(tmp_path)},
+          status=2)
     saved = {path.suffix: path for path in tmp_path.glob("_temp_0_*")}
     assert set(saved) == {".bin", ".isa"}
     assert "_pocl_kernel_add" in saved[".isa"].read_text()

@@ -1,1 +1,1 @@
-kloupe_room(check USES engine serve LIBRARIES kloupe::llvm)
+kloupe_room(check HEADERS ir USES driver engine serve LIBRARIES kloupe::llvm)

@@ -1,83 +1,88 @@
 #include "check/checker.h"
 
+#include "check/host_findings.h"
 #include "findings/findings.h"
-#include "front/opencl/request.h"
-#include "support/text.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace kloupe::check {
 namespace {
 
-/// Each holds a module and machine code. One that is dropped is compiled again when it is next
-/// used.
-constexpr size_t mostPrograms = 128;
+using findings::FindingKind;
+using Keeper = LoadedProgram::Keeper;
 
-/// The first error of a build log.
-std::string explain(const engine::BuildFailure &failure) {
-  const std::vector<std::string_view> lines = splitLines(failure.what());
-  const auto error = std::ranges::find_if(
-      lines, [](std::string_view line) { return line.find("error:") != std::string_view::npos; });
-  return fmt::format("the engine cannot compile it: {}",
-                     error == lines.end() ? failure.what() : *error);
+/// Below it, a pointer is null with an offset.
+constexpr uint64_t firstHeapAddress = uint64_t{1} << 22;
+
+bool hasAny(const engine::Result &result, std::initializer_list<FindingKind> kinds) {
+  return std::ranges::any_of(result.findings, [&](const findings::Finding &finding) {
+    return std::ranges::count(kinds, finding.kind) != 0;
+  });
 }
 
 } // namespace
 
-Checker::Checker(engine::RunOptions settings, serve::Filter &selection, CheckListener &receiver)
+Checker::Checker(CheckOptions settings, serve::Filter &selection, CheckListener &receiver)
     : options(std::move(settings)), filter(selection), listener(receiver) {
-  options.cancel = &cancel;
+  options.run.cancel = &cancel;
 }
 
-Checker::Loaded &Checker::load(const serve::ProgramPointer &source) {
-  if (const auto known = std::ranges::find(loaded, source, &Loaded::source);
-      known != loaded.end()) {
-    loaded.splice(loaded.begin(), loaded, known);
-    return loaded.front();
-  }
-  if (loaded.size() == mostPrograms)
-    loaded.pop_back();
-  Loaded &entry = loaded.emplace_front(Loaded{source});
-  try {
-    if (source->units.empty())
-      fail("its program was made from a binary, and the source is not known");
-    entry.program = std::make_unique<engine::Program>(source);
-  } catch (const engine::BuildFailure &failure) {
-    entry.refusal = explain(failure);
-  } catch (const Error &error) {
-    entry.refusal = error.what();
-  }
-  return entry;
+protocol::Wishes Checker::wishes() const {
+  return {.mirrors = !options.compareUlps,
+          .runsUnasked = true,
+          .rules = options.run.checks.memory,
+          .order = options.run.checks.races,
+          .objects = options.leaks};
 }
 
-void Checker::programReleased(const serve::ProgramPointer &program) {
-  std::erase_if(loaded, [&](const Loaded &entry) { return entry.source == program; });
+bool Checker::isSelected(const serve::Request &request) {
+  return filter.choose(request, serve::Action::Run).action == serve::Action::Run;
 }
 
 serve::Choice Checker::choose(const serve::Request &request) {
   const serve::Choice choice = filter.choose(request, serve::Action::Run);
-  if (choice.action == serve::Action::Pass)
+  const bool selected = choice.action == serve::Action::Run;
+  if (!selected && !mayHaveVariables(*request.program))
     return choice;
-  const Loaded &entry = load(request.program);
-  const auto refused = entry.refusals.find(request.kernel);
-  if (entry.program && refused == entry.refusals.end())
+  const LoadedProgram &entry = programs.load(request.program);
+  const bool hasVariables = entry.usingVariables.contains(request.kernel);
+  // A launch that may be selected later must find the variables as this one leaves them.
+  const auto maySelect = [&](const std::string &kernel) { return filter.maySelect(kernel); };
+  if (!selected && !(hasVariables && std::ranges::any_of(entry.usingVariables, maySelect)))
     return choice;
-  launchSkipped(request, entry.program ? refused->second : entry.refusal);
-  return {serve::Action::Pass, 0};
+  if (const std::optional<std::string> refusal = entry.refusalOf(request.kernel)) {
+    launchSkipped(request, *refusal);
+    return {serve::Action::Pass, 0};
+  }
+  return hasVariables ? serve::Choice{serve::Action::Run, 0} : choice;
 }
 
-serve::RunOutcome Checker::run(launch::Launch &launch, const protocol::HostStack &stack) {
-  Loaded &entry = load(launch.program);
+engine::RunOptions Checker::optionsFor(const serve::RunDetails &details, bool selected) const {
+  engine::RunOptions settings = options.run;
+  if (!selected)
+    settings.checks = engine::Checks::parse("none");
+  if (details.subGroupSize != 0 && !options.keepsSubGroupSize)
+    settings.subGroupSize = details.subGroupSize;
+  settings.trackReads = details.wantsReads && selected;
+  settings.progress = [&details](uint64_t, uint64_t) { details.releaseCaller(); };
+  return settings;
+}
+
+serve::RunOutcome Checker::run(launch::Launch &launch, const serve::RunDetails &details) {
+  const serve::Request request{launch.program, launch.kernel, launch.number};
+  LoadedProgram &entry = programs.load(launch.program);
   const auto handBack = [&](const std::string &reason) {
-    launchSkipped({launch.program, launch.kernel, launch.number}, reason);
+    launchSkipped(request, reason);
     return serve::RunOutcome{};
   };
-  if (!entry.program)
-    return handBack(entry.refusal);
+  if (const std::optional<std::string> refusal = entry.refusalOf(launch.kernel))
+    return handBack(*refusal);
+  const bool selected = isSelected(request);
   engine::Result result;
   try {
     cancel = false;
-    result = entry.program->run(launch, options);
+    result = entry.program->run(launch, optionsFor(details, selected));
   } catch (const engine::BuildFailure &failure) {
     return handBack(entry.refusals[launch.kernel] = explain(failure));
   } catch (const engine::Unsupported &unsupported) {
@@ -85,30 +90,93 @@ serve::RunOutcome Checker::run(launch::Launch &launch, const protocol::HostStack
   } catch (const Error &error) {
     return handBack(error.what());
   }
-  ++counts.checked;
-  collect(result, launch, stack);
+  if (details.mayReachHeap && std::ranges::any_of(result.findings, [](const auto &finding) {
+        return finding.kind == FindingKind::NullAccess && finding.memoryAddress >= firstHeapAddress;
+      }))
+    return handBack("it follows a pointer to memory that clSVMAlloc did not give");
+  if (entry.usingVariables.contains(launch.kernel))
+    entry.keeper = Keeper::Engine;
+
+  // The driver would do the harm that the engine has just kept from the application.
+  const bool compare = options.compareUlps && result.outcome == engine::Outcome::Finished &&
+                       !hasAny(result, {FindingKind::OutOfBoundsRead, FindingKind::OutOfBoundsWrite,
+                                        FindingKind::NullAccess, FindingKind::UseAfterFree,
+                                        FindingKind::BarrierDivergence,
+                                        FindingKind::RunawayRecursion, FindingKind::Deadlock});
+  if (selected) {
+    ++counts.checked;
+    if (compare)
+      comparing[launch.number] = details.stack;
+    collect(result, *entry.program, launch, details.stack);
+  }
   if (result.outcome != engine::Outcome::Finished)
     listener.stopped(launch, result);
-  return {true, std::move(result.printed)};
+  return {true, std::move(result.printed), std::move(result.read), compare};
 }
 
-void Checker::collect(engine::Result &result, const launch::Launch &launch,
-                      const protocol::HostStack &stack) {
-  for (const std::string &warning : result.warnings)
-    if (warnings.insert(warning).second)
-      listener.warned(warning);
-  for (findings::Finding &finding : result.findings) {
-    finding.launch = launch.number;
-    if (listener.suppresses(finding)) {
-      ++counts.suppressed;
-    } else if (findings::merge(counts.findings, std::move(finding))) {
-      counts.findings.back().hostStack = stacks.describe(stack);
-      listener.found(counts.findings.back());
-    }
+void Checker::recordOutputs(const launch::Launch &launch) {
+  const auto waiting = comparing.extract(launch.number);
+  const LoadedProgram &entry = programs.load(launch.program);
+  if (!waiting || !entry.program)
+    return;
+  ++counts.compared;
+  if (auto finding =
+          findMismatch(launch, entry.program->kernel(launch.kernel), *options.compareUlps)) {
+    finding->stack = stacks.frames(waiting.mapped());
+    add(std::move(*finding), waiting.mapped());
   }
 }
 
+void Checker::collect(engine::Result &result, const engine::Program &program,
+                      const launch::Launch &launch, const protocol::HostStack &stack) {
+  for (const std::string &warning : result.warnings)
+    warn(warning);
+  if (!result.findings.empty())
+    for (const launch::Unit &unit : launch.program->units)
+      counts.folders.insert(unit.directory);
+  for (findings::Finding &finding : result.findings) {
+    finding.launch = launch.number;
+    add(std::move(finding), stack, [&](findings::Finding &added) {
+      const findings::Frame &frame = added.stack.front();
+      const auto text = program.sourceText(frame.file);
+      std::error_code ignored;
+      if (!text ||
+          std::filesystem::exists(
+              std::filesystem::path(launch.program->units.front().directory) / frame.file, ignored))
+        return;
+      if (const auto origin = pasted.find(*text, frame.line, *launch.program, stack))
+        added.hints.push_back(fmt::format("line {} came from {}", frame.line, *origin));
+    });
+  }
+}
+
+void Checker::add(findings::Finding finding, const protocol::HostStack &stack,
+                  const std::function<void(findings::Finding &)> &complete) {
+  if (listener.suppresses(finding)) {
+    ++counts.suppressed;
+  } else if (findings::merge(counts.findings, std::move(finding))) {
+    counts.findings.back().hostStack = stacks.describe(stack);
+    if (complete)
+      complete(counts.findings.back());
+    listener.found(counts.findings.back());
+  }
+}
+
+void Checker::warn(const std::string &text) {
+  if (warnings.insert(text).second)
+    listener.warned(text);
+}
+
 void Checker::launchSkipped(const serve::Request &request, const std::string &reason) {
+  if (LoadedProgram *entry = programs.find(request.program);
+      entry && entry->usingVariables.contains(request.kernel) &&
+      std::exchange(entry->keeper, Keeper::Driver) == Keeper::Engine && !options.compareUlps)
+    warn(fmt::format("launch {} ({}) runs on the driver, which lacks what earlier launches have "
+                     "stored in program-scope variables, so its results may be wrong; --compare "
+                     "keeps the driver's variables up to date",
+                     request.number, request.kernel));
+  if (!isSelected(request))
+    return;
   ++counts.skipped;
   auto skip = std::ranges::find_if(counts.skips, [&](const Skip &known) {
     return known.kernel == request.kernel && known.reason == reason;
@@ -118,30 +186,44 @@ void Checker::launchSkipped(const serve::Request &request, const std::string &re
   ++skip->count;
 }
 
+std::vector<protocol::Parameter> Checker::parametersOf(const serve::Request &request) {
+  if (!filter.maySelect(request.kernel))
+    return {};
+  const LoadedProgram &entry = programs.load(request.program);
+  if (entry.program)
+    for (const engine::Signature &signature : entry.program->kernels())
+      if (signature.name == request.kernel)
+        return describeParameters(signature);
+  return {};
+}
+
+void Checker::ruleBroken(const protocol::RuleBroken &breach) {
+  add(findingFor(breach, stacks), breach.stack);
+}
+
+void Checker::objectLeft(const protocol::ObjectMade &object) { leftObjects.push_back(object); }
+
+void Checker::reportLeaks() {
+  for (const protocol::ObjectMade &object : std::exchange(leftObjects, {}))
+    add(findingFor(object, stacks), object.stack);
+}
+
+void Checker::binaryFound(const std::string &path) { counts.cachedBinaries.insert(path); }
+
 void Checker::callFailed(const serve::FailedCall &call) {
-  const auto [entry, isNew] =
-      failureIndex.try_emplace({call.function, call.code, call.stack}, counts.failures.size());
+  const auto [entry, isNew] = failureIndex.try_emplace(
+      {call.function, call.code, call.stack, call.kernel, call.argument, call.log},
+      counts.failures.size());
   if (isNew)
-    counts.failures.push_back({call.function, call.code, stacks.describe(call.stack)});
+    counts.failures.push_back({call, stacks.describe(call.stack), stacks.usersDepth(call.stack)});
   ++counts.failures[entry->second].count;
   if (isNew)
     listener.failed(counts.failures.back());
 }
 
 void Checker::buildFailedSilently(const launch::Program &program) {
-  if (program.units.empty())
-    return;
-  std::string log;
-  try {
-    if (program.units.size() == 1)
-      log = compile::logText(
-          compile::checkSyntax(engine::requestFor(program, program.units.front())).diagnostics);
-    else
-      const engine::Program linked(std::make_shared<const launch::Program>(program));
-  } catch (const Error &error) {
-    log = error.what();
-  }
-  listener.explainedBuild(log);
+  if (!program.units.empty())
+    listener.explainedBuild(diagnose(program));
 }
 
 } // namespace kloupe::check

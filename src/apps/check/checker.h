@@ -3,10 +3,10 @@
 #pragma once
 
 #include "check/host_stack.h"
-#include "engine/engine.h"
+#include "check/pasted_files.h"
+#include "check/programs.h"
 #include "serve/filter.h"
 
-#include <list>
 #include <map>
 
 namespace kloupe::check {
@@ -19,21 +19,32 @@ struct Skip {
   uint64_t count = 0;
 };
 
-/// One function that failed with one error at one place.
+/// One function that failed in one way at one place.
 struct Failure {
-  std::string function;
-  int32_t code = 0;
+  serve::FailedCall call;
   std::vector<std::string> stack;
+  size_t usersDepth = 0; ///< Where the user's own code starts in `stack`.
   uint64_t count = 0;
+};
+
+struct CheckOptions {
+  engine::RunOptions run;
+  bool keepsSubGroupSize = false; ///< It is the user's, and counts for more than the driver's.
+  bool leaks = false;
+  std::optional<uint64_t> compareUlps; ///< If the driver is to run each launch too.
 };
 
 struct Tally {
   uint64_t checked = 0;
   uint64_t skipped = 0;
+  uint64_t compared = 0;
   uint64_t suppressed = 0;
+  bool hasUnseen = false;
   std::vector<findings::Finding> findings;
   std::vector<Skip> skips;
   std::vector<Failure> failures;
+  std::set<std::string> cachedBinaries; ///< Files that programs without source were loaded from.
+  std::set<std::string> folders;        ///< In which the programs with findings were built.
 };
 
 /// Hears of each thing the first time that it happens.
@@ -52,40 +63,54 @@ public:
 
 class Checker final : public serve::Handler {
 public:
-  Checker(engine::RunOptions settings, serve::Filter &selection, CheckListener &receiver);
+  Checker(CheckOptions settings, serve::Filter &selection, CheckListener &receiver);
 
   const Tally &tally() const { return counts; }
   /// Setting it stops the launch that is running.
   std::atomic<bool> &cancelFlag() { return cancel; }
 
-  void programReleased(const serve::ProgramPointer &program) override;
+  /// Counts a finding, and passes it on if it is new. `complete` then adds what is costly to find.
+  void add(findings::Finding finding, const protocol::HostStack &stack,
+           const std::function<void(findings::Finding &)> &complete = {});
+  /// For an application that has come to its end, and so had its chance to release everything.
+  void reportLeaks();
+
+  protocol::Wishes wishes() const override;
+  void programReleased(const serve::ProgramPointer &program) override { programs.release(program); }
   serve::Choice choose(const serve::Request &request) override;
-  serve::RunOutcome run(launch::Launch &launch, const protocol::HostStack &stack) override;
+  serve::RunOutcome run(launch::Launch &launch, const serve::RunDetails &details) override;
+  void recordOutputs(const launch::Launch &launch) override;
   void launchSkipped(const serve::Request &request, const std::string &reason) override;
+  void launchesUnseen() override { counts.hasUnseen = true; }
+  std::vector<protocol::Parameter> parametersOf(const serve::Request &request) override;
+  void ruleBroken(const protocol::RuleBroken &breach) override;
+  void objectLeft(const protocol::ObjectMade &object) override;
+  void binaryFound(const std::string &path) override;
   void callFailed(const serve::FailedCall &call) override;
   void buildFailedSilently(const launch::Program &program) override;
   void abandonRun() override { cancel = true; }
 
 private:
-  struct Loaded {
-    serve::ProgramPointer source;
-    std::unique_ptr<engine::Program> program;
-    std::string refusal;                         ///< Why there is no `program`.
-    std::map<std::string, std::string> refusals; ///< By kernel.
-  };
+  using FailureKey = std::tuple<std::string, int32_t, protocol::HostStack, std::string,
+                                std::optional<uint32_t>, std::string>;
 
-  Loaded &load(const serve::ProgramPointer &source);
-  void collect(engine::Result &result, const launch::Launch &launch,
+  bool isSelected(const serve::Request &request);
+  engine::RunOptions optionsFor(const serve::RunDetails &details, bool selected) const;
+  void collect(engine::Result &result, const engine::Program &program, const launch::Launch &launch,
                const protocol::HostStack &stack);
+  void warn(const std::string &text);
 
-  engine::RunOptions options;
+  CheckOptions options;
   serve::Filter &filter;
   CheckListener &listener;
   std::atomic<bool> cancel = false;
-  std::list<Loaded> loaded; ///< The most recently used first.
+  Programs programs;
+  PastedFiles pasted;
   StackDescriber stacks;
   Tally counts;
-  std::map<std::tuple<std::string, int32_t, protocol::HostStack>, size_t> failureIndex;
+  std::map<FailureKey, size_t> failureIndex;
+  std::map<uint64_t, protocol::HostStack> comparing; ///< Launches that the driver is running too.
+  std::vector<protocol::ObjectMade> leftObjects;
   std::set<std::string> warnings;
 };
 

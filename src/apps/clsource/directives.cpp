@@ -66,11 +66,11 @@ std::string readLine(std::string_view text, size_t &at, size_t &first) {
   return line;
 }
 
+} // namespace
+
 size_t wordLength(std::string_view text) {
   return std::ranges::find_if_not(text, isWordLetter) - text.begin();
 }
-
-} // namespace
 
 std::vector<Directive> findDirectives(std::string_view text) {
   std::vector<Directive> directives;

@@ -20,5 +20,7 @@ std::vector<Directive> findDirectives(std::string_view text);
 /// Identifiers, numbers, quoted literals, "##" and single characters. White space is one " ".
 std::vector<std::string> splitTokens(std::string_view line);
 bool isIdentifier(std::string_view token);
+/// Of the identifier or number that `text` starts with.
+size_t wordLength(std::string_view text);
 
 } // namespace kloupe::clsource

@@ -36,6 +36,8 @@ struct Include {
   }
 };
 
+bool isReadable(const fs::path &path) { return ::access(path.c_str(), R_OK) == 0; }
+
 class Scanner {
 public:
   Scanner(launch::Unit &subject, SourceFolder order) : unit(subject), sourceFolder(order) {
@@ -43,11 +45,13 @@ public:
       given.emplace(resolvePath(unit.directory, header.name), header.text);
   }
 
-  std::vector<std::string> run() {
+  Mentions run() {
     const std::vector<BuildOption> options = splitBuildOptions(unit.options);
     for (const BuildOption &option : options)
       applyOption(option);
-    searchPath.emplace_back(unit.directory);
+    searchPath.insert(sourceFolder == SourceFolder::LastAndWorkingFolderFirst ? searchPath.begin()
+                                                                              : searchPath.end(),
+                      unit.directory);
     for (const BuildOption &option : options)
       if (option.flag == "-include")
         include({'"' + option.value + '"', unit.directory});
@@ -57,16 +61,43 @@ public:
     for (size_t known = SIZE_MAX; std::exchange(known, seen.size()) != seen.size();)
       for (const Include &request : std::set(computed))
         includeComputed(request);
-    std::erase_if(tested, [&](const std::string &name) { return macros.defines(name); });
-    return {tested.begin(), tested.end()};
+    if (workingFolderHides)
+      unit.options.insert(0, "-I . ");
+    return mentions();
   }
 
 private:
+  Mentions mentions() {
+    macros.addNamesBehind(tested);
+    Mentions result;
+    for (const std::string &name : tested)
+      if (!fromOptions.contains(name))
+        result.tested.push_back(name);
+    for (const std::string &name : reserved)
+      if (!tested.contains(name) && !macros.defines(name))
+        result.others.push_back(name);
+    return result;
+  }
+
+  void noteReservedNames(std::string_view text) {
+    for (size_t at = 0; at < text.size(); ++at) {
+      const std::string_view word = text.substr(at, wordLength(text.substr(at)));
+      for (const std::string_view start : {"__", "CL_", "POCL_", "FP_FAST_"})
+        if (word.starts_with(start))
+          reserved.emplace(word);
+      at += word.size();
+    }
+  }
+
   void applyOption(const BuildOption &option) {
     if (option.flag == "-I")
       searchPath.push_back(fs::path(unit.directory) / option.value);
+    if (option.flag.starts_with("-U"))
+      fromOptions.insert(option.flag.substr(2));
     if (option.flag != "-D")
       return;
+    fromOptions.emplace(option.value.substr(0, wordLength(option.value)));
+    noteReservedNames(option.value);
     // Drivers differ on whether the quotes of -DNAME="x.h" reach the macro.
     for (std::string definition : {option.value, option.spelling.substr(2)}) {
       if (const size_t equals = definition.find('='); equals != std::string::npos)
@@ -76,6 +107,7 @@ private:
   }
 
   void scan(std::string_view text, const fs::path &folder, unsigned depth) {
+    noteReservedNames(text);
     for (const Directive &directive : findDirectives(text)) {
       if (directive.name == "define") {
         macros.define(directive.rest);
@@ -113,6 +145,11 @@ private:
         !angled && (request.depth > 0 || sourceFolder == SourceFolder::First);
     std::vector<fs::path> folders = searchPath;
     folders.insert(ownFolderFirst ? folders.begin() : folders.end(), request.folder);
+    if (sourceFolder == SourceFolder::LastAndWorkingFolderFirst &&
+        isReadable(searchPath.front() / name))
+      workingFolderHides |=
+          std::ranges::any_of(std::span(searchPath).subspan(1),
+                              [&](const fs::path &other) { return isReadable(other / name); });
     for (const fs::path &candidate : folders)
       if (includeFromDisk(candidate / name, request.depth) && !request.isNext)
         break;
@@ -129,7 +166,7 @@ private:
   bool includeFromDisk(const fs::path &path, unsigned depth) {
     std::error_code error;
     const uint64_t size = fs::file_size(path, error);
-    if (error || ::access(path.c_str(), R_OK) != 0)
+    if (error || !isReadable(path))
       return false;
     if (!seen.insert(path.lexically_normal()).second)
       return true;
@@ -154,11 +191,14 @@ private:
   std::set<std::string> seen;
   uint64_t headerBytes = 0;
   std::set<std::string> tested;
+  std::set<std::string> reserved;
+  std::set<std::string> fromOptions;
+  bool workingFolderHides = false; ///< A file there has the name of one in an -I folder.
 };
 
 } // namespace
 
-std::vector<std::string> sealUnit(launch::Unit &unit, SourceFolder sourceFolder) {
+Mentions sealUnit(launch::Unit &unit, SourceFolder sourceFolder) {
   unit.sealed = true;
   return Scanner(unit, sourceFolder).run();
 }

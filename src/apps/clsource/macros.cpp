@@ -131,4 +131,20 @@ std::vector<std::string> Macros::expansions(std::string_view text) const {
   }
 }
 
+void Macros::addNamesBehind(std::set<std::string> &names) const {
+  std::vector<std::string> open(names.begin(), names.end());
+  while (!open.empty()) {
+    const auto found = definitions.find(open.back());
+    open.pop_back();
+    if (found == definitions.end())
+      continue;
+    for (const Definition &definition : found->second)
+      for (const std::string &token : definition.body)
+        if (isIdentifier(token) &&
+            !(definition.parameters && std::ranges::count(*definition.parameters, token) != 0) &&
+            names.insert(token).second)
+          open.push_back(token);
+  }
+}
+
 } // namespace kloupe::clsource

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,8 @@ public:
   /// What `text` may expand to: with each macro's first definition, with each one's second, and so
   /// on.
   std::vector<std::string> expansions(std::string_view text) const;
+  /// Adds every name that one of these may expand to.
+  void addNamesBehind(std::set<std::string> &names) const;
 
 private:
   using Tokens = std::vector<std::string>;

@@ -12,4 +12,8 @@ void dropForeignOptions(std::vector<BuildOption> &options, std::string_view plat
   });
 }
 
+bool searchesWorkingFolderFirst(std::string_view platform) {
+  return platform.starts_with("Portable Computing");
+}
+
 } // namespace kloupe::clsource

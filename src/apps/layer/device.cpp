@@ -2,6 +2,7 @@
 // a small kernel, built by that compiler, copies their values into a buffer.
 #include "layer/device.h"
 
+#include "clsource/directives.h"
 #include "layer/link.h"
 #include "layer/table.h"
 #include "support/text.h"
@@ -16,24 +17,47 @@ namespace {
 using MacroValues = std::map<std::string, std::optional<std::string>>;
 using KnownMacros = std::map<std::pair<cl_device_id, std::string>, MacroValues>;
 
-constexpr size_t probeSize = size_t{16} << 10;
+constexpr size_t probeSize = size_t{32} << 10;
 
-bool mayBeTheVendors(const std::string &name) {
-  // These follow from the device's queries and the options, or describe the compiler at hand.
+constexpr const char *languageVersion = "__OPENCL_C_VERSION__";
+
+/// The rest belong to the language, change as a source is read, or are operators.
+bool mayBeTheDrivers(const std::string &name) {
   for (const char *prefix :
-       {"__OPENCL_", "__opencl_c_", "__IMAGE_SUPPORT__", "__FAST_RELAXED_MATH__",
-        "__ENDIAN_LITTLE__", "__EMBEDDED_PROFILE__", "__cplusplus", "__has_", "__is_", "__LINE__",
-        "__FILE__", "__COUNTER__", "__builtin_"})
+       {"__has_", "__is_", "__builtin_", "__attribute", "__asm", "__inline", "__restrict",
+        "__volatile", "__typeof", "__VA_", "__kernel", "__cplusplus"})
     if (name.starts_with(prefix))
       return false;
-  return name.starts_with('_') || name.starts_with("POCL_") || name.starts_with("FP_FAST_");
+  for (const char *word :
+       {"defined",       "_Pragma",           "__global",    "__local",      "__constant",
+        "__private",     "__generic",         "__read_only", "__write_only", "__read_write",
+        "__const",       "__func__",          "__LINE__",    "__FILE__",     "__FILE_NAME__",
+        "__BASE_FILE__", "__INCLUDE_LEVEL__", "__COUNTER__", "__DATE__",     "__TIME__",
+        "__TIMESTAMP__", "__OPENCL_VERSION__"})
+    if (name == word)
+      return false;
+  return true;
+}
+
+/// Any other macro of ours is part of the language, which a driver may provide in another way.
+bool isOptional(const std::string &name) {
+  return name.starts_with('_') || name.starts_with("cl_") || name.starts_with("CL_") ||
+         name.starts_with("FP_FAST_");
+}
+
+/// Drivers also use macros to rename builtins and to spell attributes, which mean nothing
+/// elsewhere.
+bool isConstant(const std::string &value) {
+  return std::ranges::none_of(clsource::splitTokens(value), [](const std::string &token) {
+    return clsource::isIdentifier(token) && token != "f" && token != "F";
+  });
 }
 
 std::string probeSource(const std::vector<std::string> &names) {
-  std::string source =
-      "#define QUOTE(x) #x\n#define VALUE(x) QUOTE(x)\n__constant char text[] = \"\"\n";
+  std::string source = "#define KLOUPE_QUOTE(x) #x\n#define KLOUPE_VALUE(x) KLOUPE_QUOTE(x)\n"
+                       "__constant char text[] = \"\"\n";
   for (const std::string &name : names)
-    source += fmt::format("#ifdef {0}\n\"{0}=\" VALUE({0}) \"\\n\"\n#endif\n", name);
+    source += fmt::format("#ifdef {0}\n\"{0}=\" KLOUPE_VALUE({0}) \"\\n\"\n#endif\n", name);
   return source +
          fmt::format(";\n__kernel void probe(__global char *out) {{\n"
                      "  for (uint i = 0; i < sizeof text && i < {}; ++i) out[i] = text[i];\n}}\n",
@@ -77,15 +101,21 @@ MacroValues probe(cl_context context, cl_device_id device, const std::string &op
     for (const std::string_view line : splitLines(lines))
       values[std::string(line.substr(0, line.find('=')))] = line.substr(line.find('=') + 1);
   } catch (const Error &error) {
-    reportTrouble(fmt::format("cannot learn whether the driver defines {}: {}", join(names, ", "),
+    reportTrouble(fmt::format("cannot learn whether the driver defines {} and {}: {}",
+                              names.front(), counted(names.size() - 1, "other name"),
                               error.what()));
   }
   return values;
 }
 
 void addMacros(launch::Device &described, cl_context context, cl_device_id device,
-               const std::string &dialect, std::vector<std::string> names) {
-  std::erase_if(names, [](const std::string &name) { return !mayBeTheVendors(name); });
+               const std::string &dialect, const clsource::Mentions &mentions) {
+  std::vector<std::string> names;
+  for (const auto *list : {&mentions.tested, &mentions.others})
+    std::ranges::copy_if(*list, std::back_inserter(names), mayBeTheDrivers);
+  // Without -cl-std, drivers differ in it, and it decides what the others mean.
+  if (!names.empty() && std::ranges::count(names, languageVersion) == 0)
+    names.emplace_back(languageVersion);
   std::vector<std::string> unknown = names;
   {
     const StateLock lock;
@@ -100,17 +130,22 @@ void addMacros(launch::Device &described, cl_context context, cl_device_id devic
   values.merge(learnt);
   for (const std::string &name : names) {
     const auto value = values.find(name);
-    if (value != values.end() && value->second)
-      described.macros.push_back(name + "=" + *value->second);
-    else if (value != values.end())
+    if (value == values.end())
+      continue;
+    const bool isTested = std::ranges::binary_search(mentions.tested, name);
+    if (!value->second && isOptional(name))
       described.undefinedMacros.push_back(name);
+    else if (value->second && isConstant(*value->second) && (isTested || !value->second->empty()))
+      described.macros.push_back(name + "=" + *value->second);
+    else if (value->second && isTested)
+      described.macros.push_back(fmt::format("{0}={0}", name));
   }
 }
 
 } // namespace
 
 launch::Device describeDevice(cl_context context, cl_device_id device, const BuildOptions &options,
-                              const std::vector<std::string> &tested) {
+                              const clsource::Mentions &mentions) {
   const auto text = [&](cl_device_info name) {
     return queryText(driver.clGetDeviceInfo, device, name);
   };
@@ -132,7 +167,7 @@ launch::Device describeDevice(cl_context context, cl_device_id device, const Bui
        queryList<cl_name_version>(driver.clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_FEATURES))
     described.extensions.emplace_back(feature.name);
   if (sharedPage())
-    addMacros(described, context, device, options.dialect(), tested);
+    addMacros(described, context, device, options.dialect(), mentions);
   return described;
 }
 

@@ -1,13 +1,13 @@
 // What a kernel's source can tell about the application's device.
 #pragma once
 
+#include "clsource/includes.h"
 #include "layer/build_options.h"
 
 namespace kloupe::layer {
 
-/// `tested` are the names that the source's conditionals test. The driver's compiler is asked about
-/// those that may be its own.
+/// The driver's compiler is asked about the names that the source mentions.
 launch::Device describeDevice(cl_context context, cl_device_id device, const BuildOptions &options,
-                              const std::vector<std::string> &tested);
+                              const clsource::Mentions &mentions);
 
 } // namespace kloupe::layer

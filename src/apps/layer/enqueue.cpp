@@ -1,27 +1,14 @@
 #include "layer/enqueue.h"
 
+#include "layer/argument_rules.h"
+#include "layer/hand_over.h"
 #include "layer/nd_range.h"
-#include "layer/snapshot.h"
 #include "protocol/current_stack.h"
 
-#include <cstdio>
 #include <shared_mutex>
 
 namespace kloupe::layer {
 namespace {
-
-/// Runs on the side queue a launch that kloupe has handed back.
-cl_int runOnDriver(const Snapshot &snapshot, const launch::Launch &launch) {
-  const OwnedKernel kernel = snapshot.kernel().instantiate();
-  OwnedEvent event;
-  const cl_int code = driver.clEnqueueNDRangeKernel(
-      snapshot.sideQueue(), kernel.get(), launch.dimensions, launch.offset.data(),
-      launch.global.data(), launch.local ? launch.local->data() : nullptr, 0, nullptr, event.out());
-  if (code != CL_SUCCESS)
-    return code;
-  snapshot.kernel().markOutputsWritten();
-  return driver.clWaitForEvents(1, event.out());
-}
 
 /// Reads the launch's memory, or tells kloupe why the launch is left to the driver.
 bool readInputs(const Snapshot &snapshot, const protocol::ProgramKey &key, launch::Launch &launch) {
@@ -32,22 +19,6 @@ bool readInputs(const Snapshot &snapshot, const protocol::ProgramKey &key, launc
     ask(protocol::Skipped{{key, launch.kernel, launch.number}, error.what()});
     return false;
   }
-}
-
-cl_int runInKloupe(const Snapshot &snapshot, protocol::Run request) {
-  protocol::Message message = std::move(request);
-  protocol::Run &run = std::get<protocol::Run>(message);
-  if (!readInputs(snapshot, run.key, run.launch))
-    return runOnDriver(snapshot, run.launch);
-  const auto reply = askWith<protocol::Run>(message);
-  if (!reply || !reply->ran)
-    return runOnDriver(snapshot, run.launch);
-  snapshot.write(run.launch.memory, reply->memory);
-  if (!reply->printed.empty()) {
-    std::fwrite(reply->printed.data(), 1, reply->printed.size(), stdout);
-    std::fflush(stdout);
-  }
-  return CL_COMPLETE;
 }
 
 /// Another thread's launch, recorded or not, must not come between a recorded launch and its
@@ -69,53 +40,92 @@ public:
   }
 
   cl_int run() {
+    if (!kernel || !queue)
+      return runUnknown();
+    command->kernel = kernel->name;
+    const bool isBuilt = checkObjects(*kernel, *queue, number);
     const protocol::Action action = choose();
     if (action == protocol::Action::Pass)
-      return pass(call);
-    if (const auto reason = findReasonToSkip(action))
+      return pass();
+    if (const auto reason = isBuilt ? findReasonToSkip(action)
+                                    : "its program was not built for the queue's device")
       return skip(*reason);
+    command->stack = protocol::currentStack();
     return action == protocol::Action::Run ? handOver() : record();
   }
 
 private:
-  protocol::Choose identity() const {
-    return {build ? build->key : "",
-            kernel ? kernel->name
-                   : queryText(driver.clGetKernelInfo, call.kernel, CL_KERNEL_FUNCTION_NAME),
-            number};
+  protocol::Choose identity() const { return {build ? build->key : "", command->kernel, number}; }
+  std::span<const cl_event> waitList() const {
+    return {call.waitList, call.waitList ? call.waitCount : 0};
   }
 
-  protocol::Action choose() {
+  /// The driver goes first, since the handles may be no objects at all.
+  cl_int runUnknown() const {
+    driverMayWaitForHost();
+    const cl_int code = call.toDriver();
+    if (code != CL_SUCCESS)
+      return code;
+    if (kernel) {
+      for (const KernelArgument &argument : kernel->copy().arguments)
+        if (argument.memory)
+          argument.memory->markChangesUnseen();
+    }
+    if (call.event)
+      bindEvent(*call.event, nullptr);
+    command->kernel = queryText(driver.clGetKernelInfo, call.kernel, CL_KERNEL_FUNCTION_NAME);
+    if (choose() != protocol::Action::Pass)
+      ask(protocol::Skipped{identity(), "its kernel or queue was made through an extension"});
+    return code;
+  }
+
+  protocol::Action choose() const {
     if (build) {
       const StateLock lock;
-      const auto last = build->passes.find(kernel->name);
-      if (last != build->passes.end() && last->second.generation == generation &&
-          number < last->second.askAgainAt)
-        return protocol::Action::Pass;
+      const auto last = build->choices.find(command->kernel);
+      if (last != build->choices.end() && last->second.generation == generation &&
+          number < last->second.choice.askAgainAt)
+        return last->second.choice.action;
     }
     const protocol::Choice choice = ask(identity()).value_or(protocol::Choice{});
-    if (build && choice.action == protocol::Action::Pass) {
+    if (build && (choice.action == protocol::Action::Pass || wishes().runsUnasked)) {
       const StateLock lock;
-      build->passes[kernel->name] = {generation, choice.askAgainAt};
+      build->choices[command->kernel] = {generation, choice};
     }
     return choice.action;
   }
 
-  cl_int pass(const NdRange &made) const {
-    if (!kernel || !queue)
-      return made.toDriver();
-    const auto between = lockRecording<std::shared_lock<std::shared_mutex>>(recording);
-    const std::scoped_lock lock(*queue->order);
-    const cl_int code = made.toDriver();
+  /// Gives the launch its place in the queue's order, if `toDriver` succeeds.
+  template <typename Function> cl_int enter(const Function &toDriver) const {
+    const std::scoped_lock lock(*queue->enqueuing);
+    queue->order.begin(*command, waitList());
+    command->isInCall = true;
+    kernel->expectHostWrites(command);
+    const cl_int code = toDriver();
+    const StateLock state;
+    command->isInCall = false;
     if (code == CL_SUCCESS)
-      kernel->markOutputsWritten();
+      queue->order.add(command);
+    return code;
+  }
+
+  cl_int pass() const {
+    const auto between = lockRecording<std::shared_lock<std::shared_mutex>>(recording);
+    kernel->sharesWithHost() ? driverMayWaitForHost() : driverHasWork();
+    std::unique_lock lock(*queue->enqueuing);
+    const cl_int code = enter([&] { return call.toDriver(); });
+    if (code != CL_SUCCESS)
+      return code;
+    kernel->markOutputsWritten(command);
+    lock.unlock();
+    if (call.event)
+      bindEvent(*call.event, command);
     return code;
   }
 
   std::optional<std::string> findReasonToSkip(protocol::Action action) const {
     if (!build)
-      return kernel && queue ? "it is a built-in kernel, or its build could not be recorded"
-                             : "its kernel or queue was made through an extension";
+      return "it is a built-in kernel, or its build could not be recorded";
     if (build->program.device->version < 120)
       return "the layer needs a device of OpenCL 1.2 or later";
     if (const char *malformation = call.findMalformation())
@@ -128,7 +138,7 @@ private:
 
   /// If the driver refuses the launch, that is a failed call and nothing was skipped.
   cl_int skip(const std::string &reason) const {
-    const cl_int code = pass(call);
+    const cl_int code = pass();
     if (code == CL_SUCCESS)
       ask(protocol::Skipped{identity(), reason});
     return code;
@@ -145,20 +155,37 @@ private:
   void returnEvent(Turn &turn, OwnedEvent source, bool sourceIsLaunch) const {
     if (!call.event)
       return;
+    bindEvent(turn.end.get(), command);
     disguise(turn.end.get(), call.command, std::move(source), sourceIsLaunch);
     *call.event = turn.end.release();
   }
 
+  /// Where the device shares all of the host's memory, a kernel need not say that it uses that.
+  bool mayReachHeap() const {
+    return kernel->sharesWithHost() &&
+           (query<cl_device_svm_capabilities>(driver.clGetDeviceInfo, queue->device,
+                                              CL_DEVICE_SVM_CAPABILITIES) &
+            CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
+  }
+
   cl_int handOver() const {
+    checkUses(*kernel, *queue, number);
     auto snapshot = std::make_shared<const Snapshot>(kernel->copy(), queue);
-    protocol::Run request{build->key, describe(*snapshot), protocol::currentStack()};
-    Turn turn;
-    if (const cl_int code = turn.take(call.queue, *queue, {call.waitList, call.waitCount});
+    protocol::Run request{build->key, describe(*snapshot), {command->stack}};
+    request.launch.local = call.localSizeOn(queue->device);
+    request.details.subGroupSize =
+        call.subGroupSizeOn(queue->device, *build->program.device, *request.launch.local);
+    request.details.mayReachHeap = mayReachHeap();
+
+    Turn turn(queue, Turn::Purpose::Run);
+    std::unique_lock lock(*queue->enqueuing);
+    if (const cl_int code = enter([&] { return turn.take(call.queue, waitList()); });
         code != CL_SUCCESS)
       return code;
-    turn.spend([snapshot = std::move(snapshot), request = std::move(request)] {
-      return runInKloupe(*snapshot, request);
-    });
+    auto launch = std::make_shared<HandOver>(std::move(snapshot), build, command,
+                                             std::move(request), call.shape());
+    lock.unlock();
+    turn.spend([launch = std::move(launch)](bool mayPause) { return launch->run(mayPause); });
     returnEvent(turn, std::move(turn.begin), false);
     return CL_SUCCESS;
   }
@@ -170,15 +197,14 @@ private:
       ask(protocol::ProgramBinary{build->key, kernel->program->binaryFor(queue->device)});
     });
     const auto snapshot = std::make_shared<const Snapshot>(kernel->copy(), queue);
-    Turn before;
-    if (const cl_int code = before.take(call.queue, *queue, {call.waitList, call.waitCount});
-        code != CL_SUCCESS)
+    Turn before(queue, Turn::Purpose::Record);
+    if (const cl_int code = before.take(call.queue, waitList()); code != CL_SUCCESS)
       return code;
     before.spend([snapshot, request = protocol::RecordInputs{build->key, describe(*snapshot),
-                                                             protocol::currentStack()}]() mutable {
+                                                             command->stack}](bool) mutable {
       if (readInputs(*snapshot, request.key, request.launch))
         ask(std::move(request));
-      snapshot->kernel().markOutputsWritten();
+      snapshot->kernel().markOutputsWritten(nullptr);
       return CL_COMPLETE;
     });
 
@@ -187,17 +213,19 @@ private:
     gated.waitCount = 1;
     gated.waitList = before.end.out();
     gated.event = launched.out();
-    Turn after;
-    std::unique_lock lock(*queue->order);
-    cl_int code = gated.toDriver();
+    Turn after(queue, Turn::Purpose::Record);
+    if (kernel->sharesWithHost())
+      driverMayWaitForHost();
+    std::unique_lock lock(*queue->enqueuing);
+    cl_int code = enter([&] { return gated.toDriver(); });
     if (code == CL_SUCCESS)
-      code = after.take(call.queue, *queue, {launched.out(), 1});
+      code = after.take(call.queue, {launched.out(), 1});
     lock.unlock();
     if (code != CL_SUCCESS) {
       ask(protocol::RecordOutputs{number});
       return code;
     }
-    after.spend([snapshot, number = number] {
+    after.spend([snapshot, number = number](bool) {
       try {
         ask(protocol::RecordOutputs{number, snapshot->read()});
       } catch (const std::exception &error) { // The application's launch is none the worse.
@@ -216,6 +244,8 @@ private:
   const NdRange &call;
   const uint64_t number;
   const uint64_t generation;
+  const CommandPointer command = std::make_shared<Command>(Command{
+      call.command == CL_COMMAND_TASK ? "clEnqueueTask" : "clEnqueueNDRangeKernel", {}, number});
   std::shared_ptr<KernelObject> kernel;
   std::shared_ptr<QueueObject> queue;
   std::shared_ptr<Build> build;
@@ -226,18 +256,9 @@ cl_int enqueue(const NdRange &call) {
   return page ? Enqueue(call, *page).run() : call.toDriver();
 }
 
-/// An application calls an extension's functions directly, past any layer.
-void extensionFound(void * /*function*/, cl_platform_id /*platform*/, const char *name) {
-  static std::atomic<bool> reported;
-  if (std::string_view(name) == "clEnqueueCommandBufferKHR" && !reported.exchange(true))
-    ask(protocol::Trouble{"launches in command buffers (cl_khr_command_buffer) run on the driver, "
-                          "unseen, and what they write may be taken for uninitialized"});
-}
-
 } // namespace
 
 void hookLaunches(cl_icd_dispatch &hooks) {
-  observe<&cl_icd_dispatch::clGetExtensionFunctionAddressForPlatform, extensionFound>(hooks);
   hooks.clEnqueueNDRangeKernel = [](auto... arguments) {
     return enqueue({CL_COMMAND_NDRANGE_KERNEL, arguments...});
   };

@@ -3,15 +3,17 @@
 // layer.
 #include "layer/entry.h"
 
+#include "layer/calls.h"
+#include "layer/effects.h"
 #include "layer/enqueue.h"
 #include "layer/events.h"
+#include "layer/extensions.h"
 #include "layer/functions.h"
 #include "layer/kernels.h"
 #include "layer/link.h"
 #include "layer/memory.h"
 #include "layer/programs.h"
 #include "layer/queue.h"
-#include "protocol/current_stack.h"
 
 #pragma GCC visibility push(default)
 #include <CL/cl_layer.h>
@@ -22,17 +24,6 @@ namespace {
 
 cl_icd_dispatch hooks;
 cl_icd_dispatch front;
-
-void reportFailure(const char *function, cl_int code) noexcept {
-  // This is how an application learns that a platform has no such device.
-  if (code == CL_SUCCESS || code == CL_DEVICE_NOT_FOUND || !sharedPage())
-    return;
-  try {
-    ask(protocol::CallFailed{function, code, protocol::currentStack()});
-  } catch (const std::exception &error) {
-    reportTrouble(error.what());
-  }
-}
 
 template <typename... Args> constexpr bool endsWithErrorCode = false;
 template <typename First, typename... Rest>
@@ -56,16 +47,22 @@ template <auto slot> struct Front {
   }
 
   template <typename Result, typename... Args> static Result call(Args... args) {
+    Call current(name);
+    (current.note(args), ...);
+    current.begin();
     cl_int code = CL_SUCCESS;
     if constexpr (std::is_same_v<Result, cl_int>) {
       const cl_int result = attempt<Result>(code, args...);
       code = code == CL_SUCCESS ? result : code;
-      reportFailure(name, code);
+      current.end(code);
       return code;
     } else if constexpr (endsWithErrorCode<Args...>) {
       cl_int *wanted = std::exchange(std::get<sizeof...(Args) - 1>(std::tie(args...)), &code);
       const Result result = attempt<Result>(code, args...);
-      reportFailure(name, code);
+      if constexpr (std::is_same_v<Result, cl_program>)
+        current.end(code, result);
+      else
+        current.end(code);
       if (wanted)
         *wanted = code;
       return result;
@@ -89,7 +86,8 @@ const cl_icd_dispatch &startLayer(const cl_icd_dispatch &below) {
     return below;
   front = hooks = driver = below;
   hookMemory(hooks);
-  hookWrites(hooks);
+  hookCommands(hooks);
+  hookExtensions(hooks);
   hookPrograms(hooks);
   hookKernels(hooks);
   hookEvents(hooks);

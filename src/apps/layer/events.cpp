@@ -1,7 +1,8 @@
 #include "layer/events.h"
 
-#include "layer/table.h"
+#include "layer/link.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace kloupe::layer {
@@ -10,38 +11,53 @@ namespace {
 using Slots = cl_icd_dispatch;
 using Callback = void (*)(cl_event, cl_int, void *);
 
-std::atomic<unsigned> waitingCauses;
+std::atomic<unsigned> causes;
+std::atomic<unsigned> unsetUserEvents;
 thread_local bool inCallback;
 
-struct EventRecord {
-  using Handle = cl_event;
-
-  std::unique_ptr<WaitingCause> unset; ///< A user event has this until it is set.
-  cl_command_type command = 0;
-  OwnedEvent source;
-  bool sourceIsLaunch = false;
-};
-
 void trackUserEvent(cl_event event) {
-  Table<EventRecord>::add(event, {std::make_unique<WaitingCause>()});
+  ++unsetUserEvents;
+  Table<EventRecord>::add(
+      event, {.gate = std::make_shared<Gate>(), .unset = std::make_unique<WaitingCause>()});
 }
 
 void userEventSet(cl_event event, cl_int /*status*/) {
   const StateLock lock;
-  if (const auto record = Table<EventRecord>::find(event))
+  if (const auto record = Table<EventRecord>::find(event); record && record->unset) {
+    record->gate->isSet = true;
     record->unset.reset();
+    --unsetUserEvents;
+  }
 }
 
 cl_int getEventInfo(cl_event event, cl_event_info name, size_t room, void *value, size_t *size) {
   if (name == CL_EVENT_COMMAND_TYPE)
     if (const auto record = Table<EventRecord>::find(event); record && record->source)
-      return answerQuery(&record->command, sizeof record->command, room, value, size);
-  return driver.clGetEventInfo(event, name, room, value, size);
+      return answerQuery(&record->disguise, sizeof record->disguise, room, value, size);
+  const cl_int code = driver.clGetEventInfo(event, name, room, value, size);
+  if (code != CL_SUCCESS || !value)
+    return code;
+  if (name == CL_EVENT_COMMAND_QUEUE)
+    objectSeen(ObjectType::Queue, *static_cast<void **>(value));
+  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int *>(value) <= CL_COMPLETE)
+    eventDone(event);
+  return code;
+}
+
+cl_int waitForEvents(cl_uint count, const cl_event *events) {
+  const cl_int code = driver.clWaitForEvents(count, events);
+  if (code == CL_SUCCESS)
+    std::ranges::for_each(std::span(events, count), eventDone);
+  else if (code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+    excuseEarlierCommands();
+  return code;
 }
 
 cl_int getProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void *value,
                         size_t *size) {
   const cl_int code = driver.clGetEventProfilingInfo(event, name, room, value, size);
+  if (code == CL_SUCCESS && name >= CL_PROFILING_COMMAND_END)
+    eventDone(event);
   const auto record = Table<EventRecord>::find(event);
   if (code != CL_SUCCESS || !record || !record->source)
     return code;
@@ -58,14 +74,25 @@ cl_int getProfilingInfo(cl_event event, cl_profiling_info name, size_t room, voi
 cl_int setEventCallback(cl_event event, cl_int status, Callback callback, void *data) {
   if (!callback)
     return driver.clSetEventCallback(event, status, callback, data);
-  using Closure = std::pair<Callback, void *>;
+  struct Closure {
+    Callback callback;
+    void *data;
+    std::shared_ptr<EventRecord> record; ///< The application may release the event meanwhile.
+  };
   const Callback marked = [](cl_event happened, cl_int outcome, void *pointer) {
     const std::unique_ptr<Closure> closure(static_cast<Closure *>(pointer));
     const bool outer = std::exchange(inCallback, true);
-    closure->first(happened, outcome, closure->second);
+    try {
+      objectSeen(ObjectType::Event, happened);
+      if (outcome <= CL_COMPLETE)
+        eventDone(happened);
+    } catch (const std::exception &error) {
+      reportTrouble(error.what());
+    }
+    closure->callback(happened, outcome, closure->data);
     inCallback = outer;
   };
-  auto *closure = new Closure(callback, data);
+  auto *closure = new Closure{callback, data, Table<EventRecord>::find(event)};
   const cl_int code = driver.clSetEventCallback(event, status, marked, closure);
   if (code != CL_SUCCESS)
     delete closure;
@@ -75,19 +102,24 @@ cl_int setEventCallback(cl_event event, cl_int status, Callback callback, void *
 } // namespace
 
 void disguise(cl_event event, cl_command_type command, OwnedEvent source, bool sourceIsLaunch) {
-  Table<EventRecord>::add(event, {nullptr, command, std::move(source), sourceIsLaunch});
+  const auto record = Table<EventRecord>::find(event);
+  record->disguise = command;
+  record->source = std::move(source);
+  record->sourceIsLaunch = sourceIsLaunch;
 }
 
-WaitingCause::WaitingCause() { ++waitingCauses; }
-WaitingCause::~WaitingCause() { --waitingCauses; }
+WaitingCause::WaitingCause() { ++causes; }
+WaitingCause::~WaitingCause() { --causes; }
 
-bool commandsMayWait() { return waitingCauses > 0; }
-bool mayBlock() { return !inCallback && !commandsMayWait(); }
+unsigned waitingCauses() { return causes; }
+bool userEventsAreUnset() { return unsetUserEvents > 0; }
+bool mayBlock() { return !inCallback && causes == 0; }
 
 void hookEvents(cl_icd_dispatch &hooks) {
   observe<&Slots::clCreateUserEvent, trackUserEvent>(hooks);
   observe<&Slots::clSetUserEventStatus, userEventSet>(hooks);
   Table<EventRecord>::countReferences<&Slots::clRetainEvent, &Slots::clReleaseEvent>(hooks);
+  hooks.clWaitForEvents = waitForEvents;
   hooks.clGetEventInfo = getEventInfo;
   hooks.clGetEventProfilingInfo = getProfilingInfo;
   hooks.clSetEventCallback = setEventCallback;

@@ -1,5 +1,9 @@
 #include "layer/kernels.h"
 
+#include "layer/argument_rules.h"
+#include "layer/mirror.h"
+
+#include <algorithm>
 #include <span>
 
 namespace kloupe::layer {
@@ -48,8 +52,7 @@ bool isLocalParameter(cl_kernel kernel, cl_uint index, size_t size) {
 
 /// A value that equals a live handle is taken for that handle.
 void recognizeHandle(KernelArgument &argument) {
-  void *handle = nullptr;
-  std::memcpy(static_cast<void *>(&handle), argument.bytes.data(), sizeof handle);
+  void *handle = argument.handle();
   argument.memory = Table<MemoryObject>::find(static_cast<cl_mem>(handle));
   if (argument.memory) {
     argument.kind = Kind::Memory;
@@ -79,6 +82,18 @@ void argumentSet(cl_kernel handle, cl_uint index, size_t size, const void *value
     recognizeHandle(argument);
 }
 
+cl_int setKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *value) {
+  void *object = nullptr;
+  if (value && size == sizeof object && wishes().rules)
+    std::memcpy(static_cast<void *>(&object), value, size);
+  if (const auto kernel = object ? Table<KernelObject>::find(handle) : nullptr)
+    checkNewArgument(*kernel, index, object);
+  const cl_int code = driver.clSetKernelArg(handle, index, size, value);
+  if (code == CL_SUCCESS)
+    argumentSet(handle, index, size, value);
+  return code;
+}
+
 void svmArgumentSet(cl_kernel handle, cl_uint index, const void *pointer) {
   const StateLock lock;
   if (const auto kernel = Table<KernelObject>::find(handle);
@@ -90,13 +105,22 @@ void svmArgumentSet(cl_kernel handle, cl_uint index, const void *pointer) {
 void executionInfoSet(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void *value) {
   const StateLock lock;
   const auto kernel = Table<KernelObject>::find(handle);
-  if (!kernel || name != CL_KERNEL_EXEC_INFO_SVM_PTRS)
+  if (!kernel)
     return;
-  kernel->indirect.clear();
-  for (const void *pointer :
-       std::span(static_cast<const void *const *>(value), size / sizeof(void *)))
-    if (auto allocation = findSvm(pointer))
-      kernel->indirect.push_back(std::move(allocation));
+  if (name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM) {
+    kernel->reachesHeap = *static_cast<const cl_bool *>(value) != CL_FALSE;
+  } else if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
+    kernel->indirect.clear();
+    for (const void *pointer :
+         std::span(static_cast<const void *const *>(value), size / sizeof(void *)))
+      if (auto allocation = findSvm(pointer))
+        kernel->indirect.push_back(std::move(allocation));
+      else
+        kernel->reachesUnknown |= pointer != nullptr;
+  } else { // An extension's list of pointers, or its leave to follow any.
+    kernel->reachesUnknown |= std::ranges::any_of(
+        std::span(static_cast<const uint8_t *>(value), size), [](uint8_t byte) { return byte != 0; });
+  }
 }
 
 cl_int setArgument(cl_kernel kernel, cl_uint index, const KernelArgument &argument) {
@@ -112,20 +136,60 @@ cl_int setArgument(cl_kernel kernel, cl_uint index, const KernelArgument &argume
   }
 }
 
+template <typename Visit> void forEachObject(const KernelObject &kernel, Visit visit) {
+  for (const KernelArgument &argument : kernel.arguments)
+    if (argument.memory)
+      visit(*argument.memory);
+  for (const auto &allocation : kernel.indirect)
+    visit(*allocation);
+}
+
 } // namespace
+
+void *KernelArgument::handle() const {
+  void *value = nullptr;
+  std::memcpy(static_cast<void *>(&value), bytes.data(), sizeof value);
+  return value;
+}
+
+void argumentSetUnseen(cl_kernel handle, cl_uint index) {
+  const StateLock lock;
+  if (const auto kernel = Table<KernelObject>::find(handle);
+      kernel && index < kernel->arguments.size())
+    kernel->arguments[index] = {};
+}
 
 KernelObject KernelObject::copy() const {
   const StateLock lock;
   return *this;
 }
 
-void KernelObject::markOutputsWritten() const {
+/// Also a buffer that was created read-only: drivers let kernels fill those.
+void KernelObject::markOutputsWritten(const CommandPointer &command) const {
   const StateLock lock;
-  for (const KernelArgument &argument : arguments)
-    if (argument.memory && argument.memory->access() != launch::Access::ReadOnly)
-      argument.memory->markWritten();
-  for (const auto &allocation : indirect)
-    allocation->markWritten();
+  forEachObject(*this, [&](const MemoryObject &object) {
+    object.markWritten();
+    noteWrite(*object.storage, command, setOf(object.range));
+  });
+}
+
+void KernelObject::expectHostWrites(const CommandPointer &command) const {
+  Breaches breaches;
+  {
+    const StateLock lock;
+    forEachObject(*this,
+                  [&](const MemoryObject &object) { object.expectHostWrite(command, breaches); });
+  }
+  report(std::move(breaches));
+}
+
+bool KernelObject::sharesWithHost() const {
+  const StateLock lock;
+  return reachesHeap || reachesUnknown || !indirect.empty() ||
+         std::ranges::any_of(arguments, [](const KernelArgument &argument) {
+           return argument.kind == Kind::Unset || argument.kind == Kind::Svm ||
+                  (argument.memory && argument.memory->storage->changesUnseen);
+         });
 }
 
 OwnedKernel KernelObject::instantiate() const {
@@ -151,7 +215,7 @@ void hookKernels(cl_icd_dispatch &hooks) {
   observe<&Slots::clCloneKernel, trackClone>(hooks);
   hooks.clCreateKernelsInProgram = createKernelsInProgram;
   Table<KernelObject>::countReferences<&Slots::clRetainKernel, &Slots::clReleaseKernel>(hooks);
-  observe<&Slots::clSetKernelArg, argumentSet>(hooks);
+  hooks.clSetKernelArg = setKernelArg;
   observe<&Slots::clSetKernelArgSVMPointer, svmArgumentSet>(hooks);
   observe<&Slots::clSetKernelExecInfo, executionInfoSet>(hooks);
 }

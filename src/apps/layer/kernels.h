@@ -15,24 +15,36 @@ struct KernelArgument {
   std::shared_ptr<MemoryObject> memory; ///< Null for a pointer that clSVMAlloc did not give.
   const void *pointer = nullptr;
   launch::Sampler sampler;
+
+  /// `bytes`, which must have the size of one.
+  void *handle() const;
 };
 
 struct KernelObject {
   using Handle = cl_kernel;
+  static constexpr ObjectType type = ObjectType::Kernel;
 
   std::string name;
   std::shared_ptr<ProgramObject> program;
   std::vector<KernelArgument> arguments;
   /// Shared virtual memory that it reaches through stored pointers.
   std::vector<std::shared_ptr<MemoryObject>> indirect;
+  bool reachesHeap = false;    ///< CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM.
+  bool reachesUnknown = false; ///< It was told of memory that the layer does not know.
 
   /// As it is now, whatever other threads are setting.
   KernelObject copy() const;
-  /// For when the driver runs it.
-  void markOutputsWritten() const;
+  /// The driver runs it as `command`, or if that is null has run it.
+  void markOutputsWritten(const CommandPointer &command) const;
+  void expectHostWrites(const CommandPointer &command) const;
+  /// Whether it and the host can see each other's stores while it runs.
+  bool sharesWithHost() const;
   /// A new kernel with the same arguments.
   OwnedKernel instantiate() const;
 };
+
+/// An extension has set this argument.
+void argumentSetUnseen(cl_kernel handle, cl_uint index);
 
 void hookKernels(cl_icd_dispatch &hooks);
 

@@ -5,8 +5,8 @@
 #include "support/terminal.h"
 
 #include <cstdio>
-#include <list>
 
+#include <poll.h>
 #include <pthread.h>
 
 namespace kloupe::layer {
@@ -68,25 +68,54 @@ void openLink() {
 
 protocol::SharedPage *sharedPage() { return link().open ? link().page.get() : nullptr; }
 
-bool exchange(const protocol::Message &message, void (*receive)(protocol::Connection &, void *),
-              void *reply) {
+protocol::Wishes wishes() {
+  const protocol::SharedPage *page = sharedPage();
+  return page ? page->wishes : protocol::Wishes{};
+}
+
+Question::Question(const protocol::Message &message) {
   if (!link().open)
-    return false;
-  std::optional<std::list<protocol::Connection>::iterator> connection;
+    return;
   try {
     connection = borrow();
     (*connection)->send(message);
-    receive(**connection, reply);
-    const StateLock lock;
-    link().idle.splice(link().idle.begin(), link().busy, *connection);
-    return true;
   } catch (const std::exception &error) {
     closeLink(error);
-    const StateLock lock;
-    if (connection)
-      link().busy.erase(*connection);
+    drop();
+  }
+}
+
+Question::~Question() { drop(); }
+
+void Question::drop() {
+  const StateLock lock;
+  if (connection)
+    link().busy.erase(*std::exchange(connection, std::nullopt));
+}
+
+bool Question::isAnswered() const {
+  constexpr int milliseconds = 20;
+  pollfd reply{connection ? (*connection)->descriptor() : -1, POLLIN};
+  return !connection || ::poll(&reply, 1, milliseconds) > 0;
+}
+
+bool Question::receive(void (*read)(protocol::Connection &, void *), void *reply) {
+  if (!connection)
+    return false;
+  try {
+    read(**connection, reply);
+  } catch (const std::exception &error) {
+    closeLink(error);
     return false;
   }
+  const StateLock lock;
+  link().idle.splice(link().idle.begin(), link().busy, *std::exchange(connection, std::nullopt));
+  return true;
+}
+
+void report(Breaches breaches) {
+  for (protocol::RuleBroken &breach : breaches)
+    ask(std::move(breach));
 }
 
 void reportTrouble(const std::string &text) noexcept {

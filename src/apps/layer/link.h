@@ -5,6 +5,8 @@
 #include "protocol/messages.h"
 #include "protocol/transport.h"
 
+#include <list>
+
 namespace kloupe::layer {
 
 /// Joins the session that the environment names, if any.
@@ -12,24 +14,42 @@ void openLink();
 /// Null if there is no link.
 protocol::SharedPage *sharedPage();
 
-/// Sends the message and waits for `receive` to read the reply. False if there is no link.
-bool exchange(const protocol::Message &message, void (*receive)(protocol::Connection &, void *),
-              void *reply);
+/// None if there is no link.
+protocol::Wishes wishes();
 
-/// `message` must hold a Request, and stays whole.
-template <typename Request>
-std::optional<typename Request::Reply> askWith(const protocol::Message &message) {
-  using Reply = typename Request::Reply;
-  Reply reply;
-  const auto receive = [](protocol::Connection &connection, void *into) {
-    *static_cast<Reply *>(into) = connection.receive<Reply>();
-  };
-  return exchange(message, receive, &reply) ? std::optional(std::move(reply)) : std::nullopt;
-}
+/// A message that has been sent, and whose reply is still to be taken.
+class Question {
+public:
+  explicit Question(const protocol::Message &message);
+  ~Question();
+  Question(const Question &) = delete;
+  Question &operator=(const Question &) = delete;
+
+  /// Waits a moment. True if take() would not have to.
+  bool isAnswered() const;
+  /// Nothing if there is no link.
+  template <typename Reply> std::optional<Reply> take() {
+    Reply reply;
+    const auto read = [](protocol::Connection &from, void *into) {
+      *static_cast<Reply *>(into) = from.receive<Reply>();
+    };
+    return receive(read, &reply) ? std::optional(std::move(reply)) : std::nullopt;
+  }
+
+private:
+  bool receive(void (*read)(protocol::Connection &, void *), void *reply);
+  void drop();
+
+  std::optional<std::list<protocol::Connection>::iterator> connection;
+};
 
 template <typename Request> std::optional<typename Request::Reply> ask(Request request) {
-  return askWith<Request>(std::move(request));
+  return Question(std::move(request)).take<typename Request::Reply>();
 }
+
+/// They are gathered under the StateLock, and reported once that is given up.
+using Breaches = std::vector<protocol::RuleBroken>;
+void report(Breaches breaches);
 
 /// Tells the user, through kloupe if it is there.
 void reportTrouble(const std::string &text) noexcept;

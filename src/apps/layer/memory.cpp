@@ -1,6 +1,7 @@
 #include "layer/memory.h"
 
 #include "launch/names.h"
+#include "layer/transfer_sources.h"
 
 #include <map>
 #include <span>
@@ -32,8 +33,8 @@ void placeInParent(MemoryObject &object) {
       query<size_t>(driver.clGetImageInfo, object.handle, CL_IMAGE_ROW_PITCH) !=
           image->rowPitch()) {
     // The two lay their bytes out differently, so neither's writes can be followed in the other.
-    parent.markWritten();
-    object.markWritten();
+    parent.markChangesUnseen();
+    object.markChangesUnseen();
     return;
   }
   const uint64_t begin =
@@ -41,6 +42,23 @@ void placeInParent(MemoryObject &object) {
       (image ? 0 : query<size_t>(driver.clGetMemObjectInfo, object.handle, CL_MEM_OFFSET));
   object.range = {begin, begin + object.size()};
   object.storage = parent.storage;
+}
+
+/// A buffer over shared virtual memory has that as its storage.
+void placeInHostMemory(MemoryObject &object) {
+  const void *pointer = query<void *>(driver.clGetMemObjectInfo, object.handle, CL_MEM_HOST_PTR);
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  const auto shared = object.image ? nullptr : findSvm(pointer);
+  const uint64_t begin = shared ? address - reinterpret_cast<uintptr_t>(shared->svm) : 0;
+  if (shared && object.size() <= shared->size() - begin) {
+    object.range = {begin, begin + object.size()};
+    object.storage = shared->storage;
+    object.obstacle = shared->obstacle;
+    return;
+  }
+  object.storage->hostMemory = {
+      address, address + query<size_t>(driver.clGetMemObjectInfo, object.handle, CL_MEM_SIZE)};
+  object.markChangesUnseen();
 }
 
 std::shared_ptr<MemoryObject> track(cl_mem handle) {
@@ -61,23 +79,30 @@ std::shared_ptr<MemoryObject> track(cl_mem handle) {
     if (!parent)
       parent = query<cl_mem>(driver.clGetImageInfo, handle, CL_IMAGE_BUFFER);
   }
+  object.storage->size = object.size();
   object.parent = Table<MemoryObject>::find(parent);
-  if (object.parent)
+  if (object.parent) {
+    object.parentsToken = object.parent->viewToken;
     placeInParent(object);
-  else if (parent || (object.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0)
+  } else if (parent) {
+    object.markChangesUnseen();
+  } else if ((object.flags & CL_MEM_USE_HOST_PTR) != 0) {
+    placeInHostMemory(object);
+  } else if ((object.flags & CL_MEM_COPY_HOST_PTR) != 0) {
     object.markWritten();
+  }
   return Table<MemoryObject>::add(handle, std::move(object));
 }
 
 /// Another API writes to it, unseen.
-void trackShared(cl_mem handle) { track(handle)->markWritten(); }
+void trackShared(cl_mem handle) { track(handle)->markChangesUnseen(); }
 
 /// Properties can import memory from another API.
 constexpr auto trackWithProperties = [](cl_mem handle, cl_context,
                                         const cl_mem_properties *properties, auto...) {
   const auto object = track(handle);
   if (properties && properties[0] != 0)
-    object->markWritten();
+    object->markChangesUnseen();
 };
 
 void trackSampler(cl_sampler handle) {
@@ -94,19 +119,16 @@ void trackSvm(void *pointer, cl_context /*context*/, cl_svm_mem_flags flags, siz
               cl_uint /*alignment*/) {
   auto object = std::make_shared<MemoryObject>(MemoryObject{
       .svm = pointer, .storage = std::make_shared<Storage>(), .range = {0, size}, .flags = flags});
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  *object->storage = {.size = size, .changesUnseen = true, .hostMemory = {address, address + size}};
   if ((flags & CL_MEM_SVM_ATOMICS) != 0)
     object->obstacle =
         "shared virtual memory with atomics, which the host may use while the kernel runs";
   if ((flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0) // The host writes to it without a call.
     object->markWritten();
+  objectMade(ObjectType::Svm, pointer);
   const StateLock lock;
-  immortal<SvmAllocations>()[reinterpret_cast<uintptr_t>(pointer)] = std::move(object);
-}
-
-void forgetSvm(std::span<void *const> pointers) {
-  const StateLock lock;
-  for (void *pointer : pointers)
-    immortal<SvmAllocations>().erase(reinterpret_cast<uintptr_t>(pointer));
+  immortal<SvmAllocations>()[address] = std::move(object);
 }
 
 void freeSvm(cl_context context, void *pointer) {
@@ -126,9 +148,34 @@ launch::Access MemoryObject::access() const {
   return (flags & CL_MEM_WRITE_ONLY) != 0 ? launch::Access::WriteOnly : launch::Access::ReadWrite;
 }
 
-void MemoryObject::markWritten(uint64_t offset, uint64_t count) const {
+void MemoryObject::markWritten() const {
   const StateLock lock;
-  storage->written.add({range.begin + offset, range.begin + offset + count});
+  storage->written.add(range);
+}
+
+void MemoryObject::markChangesUnseen() const {
+  const StateLock lock;
+  storage->changesUnseen = true;
+  markWritten();
+}
+
+void MemoryObject::expectHostWrite(const CommandPointer &command, Breaches &breaches) const {
+  if (storage->hostMemory.end != 0)
+    layer::expectHostWrite(command, storage->hostMemory, breaches);
+}
+
+void MemoryObject::released(const Grave &where) {
+  const StateLock lock;
+  grave = where;
+  std::erase_if(storage->mappings, [&](const Mapping &mapping) { return mapping.object == this; });
+}
+
+void forgetSvm(std::span<void *const> pointers) {
+  for (void *pointer : pointers) {
+    objectReleased(ObjectType::Svm, pointer);
+    const StateLock lock;
+    immortal<SvmAllocations>().erase(reinterpret_cast<uintptr_t>(pointer));
+  }
 }
 
 std::shared_ptr<MemoryObject> findSvm(const void *pointer) {
@@ -158,9 +205,6 @@ void hookMemory(cl_icd_dispatch &hooks) {
 
   observe<&Slots::clSVMAlloc, trackSvm>(hooks);
   hooks.clSVMFree = freeSvm;
-  observe<&Slots::clEnqueueSVMFree, [](cl_command_queue, cl_uint count, void **pointers, auto...) {
-    forgetSvm({pointers, count});
-  }>(hooks);
 }
 
 } // namespace kloupe::layer

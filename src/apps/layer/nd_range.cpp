@@ -54,6 +54,8 @@ const char *NdRange::findViolation(const QueueObject &place, const launch::Progr
                       CL_KERNEL_LOCAL_MEM_SIZE) >
       query<cl_ulong>(driver.clGetDeviceInfo, place.device, CL_DEVICE_LOCAL_MEM_SIZE))
     return "it needs more local memory than the device has";
+  if (query<cl_uint>(driver.clGetDeviceInfo, place.device, CL_DEVICE_ADDRESS_BITS) == 32)
+    return "the device has 32-bit addresses, and the engine only 64-bit ones";
   const auto required = query<Sizes>(driver.clGetKernelWorkGroupInfo, kernel, place.device,
                                      CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   const launch::Launch sizes = shape();
@@ -87,6 +89,47 @@ launch::Launch NdRange::shape() const {
   if (offset)
     std::copy_n(offset, dimensions, launch.offset.begin());
   return launch;
+}
+
+launch::Size3 NdRange::localSizeOn(cl_device_id device) const {
+  const launch::Launch sizes = shape();
+  if (sizes.local)
+    return *sizes.local;
+  constexpr size_t preferred = 256;
+  const auto widest =
+      queryList<size_t>(driver.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  size_t room = preferred;
+  for (const size_t limit :
+       {query<size_t>(driver.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        query<size_t>(driver.clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_WORK_GROUP_SIZE)})
+    room = limit == 0 ? room : std::min(room, limit);
+  launch::Size3 group{};
+  for (size_t axis = 0; axis < 3; ++axis) {
+    group[axis] = std::clamp<uint64_t>(axis < widest.size() ? widest[axis] : 1, 1,
+                                       std::min(room, sizes.global[axis]));
+    while (sizes.global[axis] % group[axis] != 0)
+      --group[axis];
+    room /= group[axis];
+  }
+  return group;
+}
+
+uint32_t NdRange::subGroupSizeOn(cl_device_id device, const launch::Device &described,
+                                 const launch::Size3 &group) const {
+  // A driver without sub-groups may have left the function out, and the loader would call null.
+  if (std::ranges::none_of(described.extensions, [](const std::string &name) {
+        return name == "cl_khr_subgroups" || name == "cl_intel_subgroups" ||
+               name == "__opencl_c_subgroups";
+      }))
+    return 0;
+  auto ask = driver.clGetKernelSubGroupInfo;
+  if (described.version < 210)
+    ask = reinterpret_cast<decltype(ask)>(driver.clGetExtensionFunctionAddressForPlatform(
+        query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM),
+        "clGetKernelSubGroupInfoKHR"));
+  return ask ? query<size_t>(ask, kernel, device, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                             dimensions * sizeof(size_t), group.data())
+             : 0;
 }
 
 } // namespace kloupe::layer

@@ -1,13 +1,15 @@
 #include "layer/programs.h"
 
 #include "clsource/includes.h"
-#include "launch/content_store.h"
+#include "clsource/vendor_options.h"
+#include "layer/binary_files.h"
 #include "layer/build_options.h"
 #include "layer/device.h"
 #include "layer/source_names.h"
 #include "layer/source_store.h"
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <span>
 
@@ -43,6 +45,8 @@ void trackBinaries(cl_program handle, cl_context /*context*/, cl_uint count,
   for (cl_uint index = 0; index < count; ++index)
     if (auto origin = recallSource({binaries[index], sizes[index]}))
       program.origins[devices[index]] = std::move(*origin);
+    else
+      reportBinaryFile({binaries[index], sizes[index]});
   Programs::add(handle, std::move(program));
 }
 
@@ -90,11 +94,16 @@ launch::Program describeCompiled(const ProgramObject &program, const Step &step,
       queryText(driver.clGetProgramInfo, program.handle, CL_PROGRAM_KERNEL_NAMES);
   unit.sources.push_back(
       {nameSource(*program.source, unit, kernels.substr(0, kernels.find(';'))), *program.source});
-  const std::vector<std::string> tested = clsource::sealUnit(unit, clsource::SourceFolder::Last);
+  const auto platform = query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  const clsource::Mentions mentions = clsource::sealUnit(
+      unit, clsource::searchesWorkingFolderFirst(
+                queryText(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME))
+                ? clsource::SourceFolder::LastAndWorkingFolderFirst
+                : clsource::SourceFolder::Last);
   const auto context =
       query<cl_context>(driver.clGetProgramInfo, program.handle, CL_PROGRAM_CONTEXT);
   return {.units = {std::move(unit)},
-          .device = describeDevice(context, device, step.options, tested)};
+          .device = describeDevice(context, device, step.options, mentions)};
 }
 
 void appendMissing(std::vector<std::string> &list, const std::vector<std::string> &more) {
@@ -230,7 +239,9 @@ cl_program linkProgram(cl_context context, cl_uint count, const cl_device_id *de
 } // namespace
 
 void Build::announce() {
-  key = launch::contentHash(wire::toBytes(program));
+  static std::atomic<uint64_t> serial;
+  key = fmt::format("{}-{}-{}", ::getpid(), ++serial,
+                    std::chrono::steady_clock::now().time_since_epoch().count());
   if (ask(protocol::ProgramBuilt{key, program}))
     announcer = ::getpid();
 }

@@ -19,15 +19,16 @@ public:
   /// Tells kloupe that the program can now be launched.
   void announce();
 
-  /// kloupe's last Pass for a kernel.
-  struct Pass {
+  /// kloupe's last choice for a kernel.
+  struct Choice {
     uint64_t generation = 0;
-    uint64_t askAgainAt = 0;
+    protocol::Choice choice;
   };
 
   const launch::Program program;
   protocol::ProgramKey key;
-  std::map<std::string, Pass> passes;
+  std::map<std::string, Choice> choices;
+  std::map<std::string, std::vector<protocol::Parameter>> parameters;
   std::once_flag binarySent;
 
 private:
@@ -36,6 +37,7 @@ private:
 
 struct ProgramObject {
   using Handle = cl_program;
+  static constexpr ObjectType type = ObjectType::Program;
 
   cl_program handle = nullptr;
   std::optional<std::string> source;

@@ -1,7 +1,6 @@
 #include "layer/snapshot.h"
 
 #include "launch/names.h"
-#include "protocol/validate.h"
 
 #include <algorithm>
 
@@ -9,113 +8,6 @@ namespace kloupe::layer {
 namespace {
 
 using Kind = KernelArgument::Kind;
-using launch::Range;
-
-/// Copies between the host and objects of any kind, without waiting for each.
-class Transfers {
-public:
-  explicit Transfers(QueueObject &place) : context(place.context), queue(place.sideQueue()) {}
-  ~Transfers() {
-    if (!finished) // The host's memory is about to go.
-      driver.clFinish(queue);
-  }
-  Transfers(const Transfers &) = delete;
-  Transfers &operator=(const Transfers &) = delete;
-
-  void read(const MemoryObject &object, uint8_t *host) {
-    finished = false;
-    cl_mem source = object.handle;
-    if (object.svm)
-      return require(driver.clEnqueueSVMMemcpy(queue, CL_FALSE, host, object.svm, object.size(), 0,
-                                               nullptr, nullptr),
-                     "reading shared virtual memory");
-    if ((object.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) {
-      source = stagingBuffer(object.size(), nullptr);
-      require(object.image ? driver.clEnqueueCopyImageToBuffer(
-                                 queue, object.handle, source, origin.data(),
-                                 object.image->region().data(), 0, 0, nullptr, nullptr)
-                           : driver.clEnqueueCopyBuffer(queue, object.handle, source, 0, 0,
-                                                        object.size(), 0, nullptr, nullptr),
-              "copying a memory object");
-    } else if (object.image) {
-      return require(driver.clEnqueueReadImage(queue, source, CL_FALSE, origin.data(),
-                                               object.image->region().data(), 0, 0, host, 0,
-                                               nullptr, nullptr),
-                     "reading an image");
-    }
-    require(driver.clEnqueueReadBuffer(queue, source, CL_FALSE, 0, object.size(), host, 0, nullptr,
-                                       nullptr),
-            "reading a buffer");
-  }
-
-  /// `host` holds the whole object, of which at least `part` is written.
-  void write(const MemoryObject &object, Range part, const uint8_t *host) {
-    finished = false;
-    part = object.image ? Range{0, object.size()} : part;
-    const size_t size = part.end - part.begin;
-    if (object.svm) {
-      require(driver.clEnqueueSVMMemcpy(queue, CL_FALSE,
-                                        static_cast<uint8_t *>(object.svm) + part.begin,
-                                        host + part.begin, size, 0, nullptr, nullptr),
-              "writing shared virtual memory");
-    } else if ((object.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) != 0) {
-      cl_mem source = stagingBuffer(size, host + part.begin);
-      require(object.image ? driver.clEnqueueCopyBufferToImage(
-                                 queue, source, object.handle, 0, origin.data(),
-                                 object.image->region().data(), 0, nullptr, nullptr)
-                           : driver.clEnqueueCopyBuffer(queue, source, object.handle, 0, part.begin,
-                                                        size, 0, nullptr, nullptr),
-              "copying a memory object");
-    } else if (object.image) {
-      require(driver.clEnqueueWriteImage(queue, object.handle, CL_FALSE, origin.data(),
-                                         object.image->region().data(), 0, 0, host, 0, nullptr,
-                                         nullptr),
-              "writing an image");
-    } else {
-      require(driver.clEnqueueWriteBuffer(queue, object.handle, CL_FALSE, part.begin, size,
-                                          host + part.begin, 0, nullptr, nullptr),
-              "writing a buffer");
-    }
-  }
-
-  void finish() {
-    if (!std::exchange(finished, true))
-      require(driver.clFinish(queue), "clFinish");
-  }
-
-private:
-  /// For an object that the host may not touch.
-  cl_mem stagingBuffer(size_t size, const uint8_t *contents) {
-    cl_int code = CL_SUCCESS;
-    staging.emplace_back(driver.clCreateBuffer(context, contents ? CL_MEM_COPY_HOST_PTR : 0, size,
-                                               const_cast<uint8_t *>(contents), &code));
-    require(code, "clCreateBuffer");
-    return staging.back().get();
-  }
-
-  static constexpr std::array<size_t, 3> origin{};
-  cl_context context;
-  cl_command_queue queue;
-  std::vector<OwnedMemory> staging;
-  bool finished = true;
-};
-
-/// From the first byte that differs to the last, in whole blocks; empty if none does.
-Range changedPart(const uint8_t *before, const uint8_t *after, uint64_t size) {
-  constexpr uint64_t block = 4096;
-  Range part{0, size};
-  while (part.end - part.begin >= block &&
-         std::memcmp(before + part.begin, after + part.begin, block) == 0)
-    part.begin += block;
-  while (part.end - part.begin >= block &&
-         std::memcmp(before + part.end - block, after + part.end - block, block) == 0)
-    part.end -= block;
-  while (part.begin < part.end && before[part.begin] == after[part.begin])
-    ++part.begin;
-  while (part.begin < part.end && before[part.end - 1] == after[part.end - 1])
-    --part.end;
-  return part;
-}
 
 std::optional<std::string> obstacleIn(const KernelArgument &argument) {
   if (argument.kind == Kind::Unset)
@@ -143,22 +35,23 @@ std::optional<std::string> findObstacle(const KernelObject &kernel) {
   for (const auto &allocation : kernel.indirect)
     if (allocation->obstacle)
       return fmt::format("it can reach {}", allocation->obstacle);
+  if (kernel.reachesHeap || kernel.reachesUnknown)
+    return "it can reach memory that clSVMAlloc did not give";
   return std::nullopt;
 }
 
-Snapshot::Snapshot(KernelObject copy, std::shared_ptr<QueueObject> place)
-    : original(std::move(copy)), queue(std::move(place)) {
+Snapshot::Snapshot(KernelObject copy, std::shared_ptr<QueueObject> where)
+    : original(std::move(copy)), queue(std::move(where)) {
   driver.clRetainProgram(original.program->handle);
   program = OwnedProgram(original.program->handle);
   findRegions();
   for (const KernelArgument &argument : original.arguments) {
-    described.push_back(describe(argument));
+    described.push_back(describe(described.size()));
     if (argument.kind == Kind::Memory &&
         driver.clRetainMemObject(argument.memory->handle) == CL_SUCCESS)
       heldMemory.emplace_back(argument.memory->handle);
     if (argument.kind == Kind::Sampler) {
-      cl_sampler sampler = nullptr;
-      std::memcpy(static_cast<void *>(&sampler), argument.bytes.data(), sizeof(cl_sampler));
+      auto sampler = static_cast<cl_sampler>(argument.handle());
       if (Table<SamplerObject>::find(sampler) && driver.clRetainSampler(sampler) == CL_SUCCESS)
         heldSamplers.emplace_back(sampler);
     }
@@ -177,12 +70,12 @@ void Snapshot::findRegions() {
   std::ranges::sort(objects, {}, [](const auto &object) { return object->range.begin; });
 
   for (const auto &object : objects) {
-    const auto overlapping = std::ranges::find_if(regions, [&](const Region &region) {
+    const auto overlapping = std::ranges::find_if(parts, [&](const Region &region) {
       return region.objects.front()->storage == object->storage &&
              object->range.begin < region.range.end;
     });
-    if (overlapping == regions.end()) {
-      regions.push_back({object->range, {object}});
+    if (overlapping == parts.end()) {
+      parts.push_back({object->range, {object}, "shared virtual memory"});
     } else {
       overlapping->range.end = std::max(overlapping->range.end, object->range.end);
       overlapping->objects.push_back(object);
@@ -190,7 +83,8 @@ void Snapshot::findRegions() {
   }
 }
 
-launch::Argument Snapshot::describe(const KernelArgument &argument) const {
+launch::Argument Snapshot::describe(size_t position) {
+  const KernelArgument &argument = original.arguments[position];
   if (argument.kind == Kind::Value)
     return launch::ValueArgument{argument.bytes};
   if (argument.kind == Kind::Local)
@@ -201,10 +95,12 @@ launch::Argument Snapshot::describe(const KernelArgument &argument) const {
     return launch::NullArgument{};
 
   const MemoryObject &object = *argument.memory;
-  const auto region = std::ranges::find_if(regions, [&](const Region &candidate) {
+  const auto region = std::ranges::find_if(parts, [&](const Region &candidate) {
     return std::ranges::find(candidate.objects, argument.memory) != candidate.objects.end();
   });
-  const size_t index = region - regions.begin();
+  if (!region->role.starts_with("argument"))
+    region->role = fmt::format("argument {}", position);
+  const size_t index = region - parts.begin();
   const uint64_t offset = object.range.begin - region->range.begin;
   if (object.image)
     return launch::ImageArgument{index, offset, *object.image, object.access()};
@@ -214,42 +110,47 @@ launch::Argument Snapshot::describe(const KernelArgument &argument) const {
   return launch::BufferArgument{index, offset, object.size(), pointer, object.access()};
 }
 
-std::vector<launch::Memory> Snapshot::read() const {
-  std::vector<launch::Memory> memory(regions.size());
-  Transfers transfers(*queue);
-  for (size_t index = 0; index < regions.size(); ++index) {
-    const Region &region = regions[index];
-    memory[index].bytes.resize(region.range.end - region.range.begin);
-    memory[index].svmAddress = reinterpret_cast<uintptr_t>(region.objects.front()->svm);
-    for (const auto &object : region.objects)
-      transfers.read(*object, &memory[index].bytes[object->range.begin - region.range.begin]);
-    const StateLock lock;
-    memory[index].written = region.objects.front()->storage->written.slice(region.range);
+void Snapshot::Region::read(Transfers &transfers, std::vector<uint8_t> &bytes) const {
+  bytes.resize(range.end - range.begin);
+  for (const auto &object : objects)
+    transfers.read(*object, {0, object->size()}, &bytes[object->range.begin - range.begin]);
+}
+
+void Snapshot::Region::write(Transfers &transfers, const protocol::Patch &changes) const {
+  for (const auto &object : objects) {
+    const uint64_t start = object->range.begin - range.begin;
+    std::vector<Piece> pieces;
+    const uint8_t *next = changes.bytes.data();
+    for (const launch::Range &changed : changes.ranges.ranges()) {
+      const uint64_t begin = std::max(changed.begin, start);
+      const uint64_t end = std::min(changed.end, start + object->size());
+      if (begin < end)
+        pieces.push_back({{begin - start, end - start}, next + (begin - changed.begin)});
+      next += changed.end - changed.begin;
+    }
+    transfers.write(*object, pieces);
   }
-  transfers.finish();
+}
+
+std::vector<launch::Memory> Snapshot::outline() const {
+  const StateLock lock;
+  std::vector<launch::Memory> memory;
+  for (const Region &region : parts) {
+    memory.push_back({.written = region.storage().written.slice(region.range)});
+    for (const auto &object : region.objects)
+      if (object->svm) // It spans its whole storage.
+        memory.back().svmAddress = reinterpret_cast<uintptr_t>(object->svm);
+  }
   return memory;
 }
 
-void Snapshot::write(const std::vector<launch::Memory> &before,
-                     const std::vector<launch::Memory> &after) const {
-  protocol::validateResult(before, after, true);
+std::vector<launch::Memory> Snapshot::read() const {
+  std::vector<launch::Memory> memory = outline();
   Transfers transfers(*queue);
-  for (size_t index = 0; index < regions.size(); ++index) {
-    const Region &region = regions[index];
-    const bool unchanged = after[index].bytes.empty();
-    for (const auto &object :
-         std::span(region.objects).first(unchanged ? 0 : region.objects.size())) {
-      const uint64_t offset = object->range.begin - region.range.begin;
-      const Range part =
-          changedPart(&before[index].bytes[offset], &after[index].bytes[offset], object->size());
-      if (part.begin < part.end)
-        transfers.write(*object, part, &after[index].bytes[offset]);
-    }
-    const StateLock lock;
-    if (after[index].written != before[index].written)
-      region.objects.front()->storage->written.add(after[index].written, region.range.begin);
-  }
+  for (size_t index = 0; index < parts.size(); ++index)
+    parts[index].read(transfers, memory[index].bytes);
   transfers.finish();
+  return memory;
 }
 
 } // namespace kloupe::layer

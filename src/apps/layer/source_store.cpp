@@ -14,8 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The number changes with the encoding of launch::Program.
-constexpr std::string_view folderName = "sources-1";
+/// The number changes with the encoding of launch::Program, and with what the layer puts there.
+constexpr std::string_view folderName = "sources-2";
 constexpr uintmax_t mostBytes = uintmax_t{256} << 20;
 constexpr size_t mostEntries = 4096;
 

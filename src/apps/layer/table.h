@@ -2,6 +2,7 @@
 #pragma once
 
 #include "layer/driver.h"
+#include "layer/lifetimes.h"
 
 #include <memory>
 #include <mutex>
@@ -35,6 +36,7 @@ public:
       forget(handle);
       delete dead;
     });
+    objectMade(Record::type, handle);
     const StateLock lock;
     entries()[handle] = {shared, shared, 1};
     return shared;
@@ -71,18 +73,29 @@ private:
   static auto &entries() { return immortal<std::unordered_map<Handle, Entry>>(); }
 
   static void retain(Handle handle) {
-    const StateLock lock;
-    if (const auto entry = entries().find(handle);
-        entry != entries().end() && entry->second.references++ == 0)
+    {
+      const StateLock lock;
+      const auto entry = entries().find(handle);
+      if (entry == entries().end() || entry->second.references++ != 0)
+        return;
       entry->second.strong = entry->second.weak.lock();
+    }
+    objectMade(Record::type, handle);
   }
 
   static void release(Handle handle) {
     std::shared_ptr<Record> last; // Dies after the lock is given up.
-    const StateLock lock;
-    const auto entry = entries().find(handle);
-    if (entry != entries().end() && entry->second.references > 0 && --entry->second.references == 0)
+    {
+      const StateLock lock;
+      const auto entry = entries().find(handle);
+      if (entry == entries().end() || entry->second.references == 0 ||
+          --entry->second.references != 0)
+        return;
       last = std::move(entry->second.strong);
+    }
+    const Grave grave = objectReleased(Record::type, handle);
+    if constexpr (requires { last->released(grave); })
+      last->released(grave);
   }
 
   static void forget(Handle handle) {

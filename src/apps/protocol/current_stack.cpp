@@ -15,7 +15,7 @@ namespace kloupe::protocol {
 namespace {
 
 constexpr size_t deepest = 32;
-constexpr size_t deepestInPython = 12;
+constexpr size_t deepestInPython = 24;
 
 /// The few functions of CPython's C API, 3.9 or later, that walk its stack.
 struct Python {
@@ -42,10 +42,25 @@ struct Python {
   const char *(*utf8)(void *) = find<const char *(void *)>("PyUnicode_AsUTF8");
   void (*retain)(void *) = find<void(void *)>("Py_IncRef");
   void (*release)(void *) = find<void(void *)>("Py_DecRef");
+  void *(*mainInterpreter)() = find<void *()>("PyInterpreterState_Main");
+  void *(*firstThread)(void *) = find<void *(void *)>("PyInterpreterState_ThreadHead");
+  void *(*nextThread)(void *) = find<void *(void *)>("PyThreadState_Next");
 
-  /// Waiting for the interpreter's lock could deadlock, so only a thread that has it looks.
-  bool isCalling() const {
-    return present && isInitialized() && threadState() && holdsLock() && !pendingError();
+  /// Bindings give up the interpreter's lock around calls that take long. Waiting for it could
+  /// deadlock, so it is taken back only where no other thread of Python's could have it.
+  bool mayLook() const {
+    void *thread = present && isInitialized() ? threadState() : nullptr;
+    return thread &&
+           (holdsLock() || (firstThread(mainInterpreter()) == thread && !nextThread(thread)));
+  }
+
+  HostStack stackIfCalling() const {
+    if (!mayLook())
+      return {};
+    const int before = takeLock();
+    HostStack frames = pendingError() ? HostStack{} : stack();
+    returnLock(before);
+    return frames;
   }
 
   std::string text(void *object, const char *name) const {
@@ -124,7 +139,7 @@ const Python &python() {
 } // namespace
 
 HostStack currentStack() {
-  HostStack frames = python().isCalling() ? python().stack() : HostStack{};
+  HostStack frames = python().stackIfCalling();
   return frames.empty() ? nativeStack() : frames;
 }
 
@@ -134,7 +149,7 @@ HostStack stackBehindCtypes(const void *caller) {
       ::dladdr(caller, &module) == 0 || !std::strstr(module.dli_fname, "libffi"))
     return {};
   const int before = python().takeLock();
-  HostStack frames = python().isCalling() ? python().stack() : HostStack{};
+  HostStack frames = python().stackIfCalling();
   python().returnLock(before);
   return frames;
 }

@@ -3,6 +3,7 @@
 
 #include "launch/launch.h"
 #include "protocol/call_stack.h"
+#include "protocol/patch.h"
 #include "support/wire.h"
 
 namespace kloupe::launch {
@@ -56,7 +57,9 @@ inline auto fields(HostFrame &it) {
   return std::tie(it.module, it.address, it.function, it.file, it.line);
 }
 
-/// The hash of a program's encoding.
+inline auto fields(Patch &it) { return std::tie(it.ranges, it.bytes); }
+
+/// Names one build of one program object, which has program-scope variables of its own.
 using ProgramKey = std::string;
 
 /// A reply needs at least one byte, or nobody would wait for it.
@@ -97,7 +100,8 @@ struct Choice {
 
   Action action = Action::Pass;
   /// After Pass, this kernel's launches with lower numbers pass without a question, and so at the
-  /// driver's speed, until Session::reconsider() is called. Zero asks every time.
+  /// driver's speed, until Session::reconsider() is called. Zero asks every time. With
+  /// Wishes::runsUnasked, the same holds after Run.
   uint64_t askAgainAt = never;
 };
 inline auto fields(Choice &it) { return std::tie(it.action, it.askAgainAt); }
@@ -117,20 +121,58 @@ struct Skipped {
 };
 inline auto fields(Skipped &it) { return std::tie(it.launch, it.reason); }
 
-struct RunReply {
-  bool ran = false;
-  std::string printed;
-  std::vector<Memory> memory;
+struct MemoryResult {
+  Patch changes;
+  launch::RangeSet written;             ///< As Memory::written, but empty if that has not changed.
+  std::optional<launch::RangeSet> read; ///< If RunDetails::wantsReads.
 };
-inline auto fields(RunReply &it) { return std::tie(it.ran, it.printed, it.memory); }
+inline auto fields(MemoryResult &it) { return std::tie(it.changes, it.written, it.read); }
+
+enum class Verdict : uint8_t {
+  HandedBack, ///< The driver runs the launch after all.
+  Ran,
+  Compare, ///< The driver runs it too. Its results count, and go to kloupe as RecordOutputs.
+};
+
+struct RunReply {
+  Verdict verdict = Verdict::HandedBack;
+  std::string printed;
+  std::vector<MemoryResult> memory;
+};
+inline auto fields(RunReply &it) { return std::tie(it.verdict, it.printed, it.memory); }
+
+/// What the layer knows of a launch beyond what a Launch holds.
+struct RunDetails {
+  HostStack stack;
+  uint32_t subGroupSize = 0;   ///< As the driver tells the host. Zero if it does not.
+  bool wantsReads = false;     ///< Another command's use of the memory may clash with them.
+  bool mayReachHeap = false;   ///< Pointers in its memory may lead to any of the host's.
+};
+inline auto fields(RunDetails &it) {
+  return std::tie(it.stack, it.subGroupSize, it.wantsReads, it.mayReachHeap);
+}
+
+/// How one memory of a Run travels.
+struct MemoryNote {
+  /// Not zero if kloupe is to keep the bytes, as a mirror of this number. Later launches then come
+  /// without them, and with a `refresh` of what others may have written since.
+  uint64_t mirror = 0;
+  Patch refresh;
+  bool exact = false; ///< Somebody else may be writing to the bytes that the kernel leaves alone.
+};
+inline auto fields(MemoryNote &it) { return std::tie(it.mirror, it.refresh, it.exact); }
 
 struct Run {
   using Reply = RunReply;
   ProgramKey key;
   Launch launch;
-  HostStack stack;
+  RunDetails details;
+  std::vector<MemoryNote> notes;
+  std::vector<uint64_t> droppedMirrors;
 };
-inline auto fields(Run &it) { return std::tie(it.key, it.launch, it.stack); }
+inline auto fields(Run &it) {
+  return std::tie(it.key, it.launch, it.details, it.notes, it.droppedMirrors);
+}
 
 struct RecordInputs {
   using Reply = Done;
@@ -152,8 +194,13 @@ struct CallFailed {
   std::string function; ///< "clSetKernelArg".
   int32_t code = 0;
   HostStack stack;
+  std::string kernel;               ///< That the call is about, or asks for.
+  std::optional<uint32_t> argument; ///< That it sets.
+  std::string log;                  ///< Of a build.
 };
-inline auto fields(CallFailed &it) { return std::tie(it.function, it.code, it.stack); }
+inline auto fields(CallFailed &it) {
+  return std::tie(it.function, it.code, it.stack, it.kernel, it.argument, it.log);
+}
 
 struct BuildFailedSilently {
   using Reply = Done;
@@ -175,8 +222,90 @@ struct Trouble {
 };
 inline auto fields(Trouble &it) { return std::tie(it.text); }
 
+struct Parameter {
+  enum class Kind : uint8_t {
+    Value,
+    Global,
+    Constant,
+    Local,
+    ReadImage,
+    WriteImage,
+    ReadWriteImage,
+    Sampler,
+    Other
+  };
+  Kind kind = Kind::Other;
+  std::string declaration; ///< "global float *out".
+};
+inline auto fields(Parameter &it) { return std::tie(it.kind, it.declaration); }
+
+/// Drivers describe a kernel's parameters only on request at build time, so kloupe is asked.
+struct DescribeKernel {
+  using Reply = std::vector<Parameter>; ///< Empty if kloupe cannot, or need not, tell.
+  ProgramKey key;
+  std::string kernel;
+};
+inline auto fields(DescribeKernel &it) { return std::tie(it.key, it.kernel); }
+
+enum class Rule : uint8_t {
+  ReleasedObject,
+  WrongObject,
+  MappedBuffer,
+  ConstantLimit,
+  ImageReadAndWritten,
+  UnorderedCommands,
+  TransferSourceChanged,
+  ProgramNotBuilt,
+};
+
+/// The host's code has broken a rule of OpenCL.
+struct RuleBroken {
+  using Reply = Done;
+  Rule rule = Rule::ReleasedObject;
+  std::string message;
+  HostStack stack;
+  std::string kernel;
+  std::string note; ///< About another call, if there is one.
+  HostStack noteStack;
+  uint64_t launch = 0;
+};
+inline auto fields(RuleBroken &it) {
+  return std::tie(it.rule, it.message, it.stack, it.kernel, it.note, it.noteStack, it.launch);
+}
+
+/// Only with Wishes::objects.
+struct ObjectMade {
+  using Reply = Done;
+  uint64_t handle = 0;
+  std::string type; ///< "memory object".
+  HostStack stack;
+};
+inline auto fields(ObjectMade &it) { return std::tie(it.handle, it.type, it.stack); }
+
+/// The application has given up its last reference.
+struct ObjectReleased {
+  using Reply = Done;
+  uint64_t handle = 0;
+};
+inline auto fields(ObjectReleased &it) { return std::tie(it.handle); }
+
+/// A program binary whose source is not known is the contents of this file.
+struct CachedBinary {
+  using Reply = Done;
+  std::string path;
+};
+inline auto fields(CachedBinary &it) { return std::tie(it.path); }
+
+/// The application has, or may have, made launches that the layer cannot hand over or count.
+struct Unseen {
+  using Reply = Done;
+  std::string text;
+};
+inline auto fields(Unseen &it) { return std::tie(it.text); }
+
 using Message =
     std::variant<ProgramBuilt, ProgramReleased, ProgramBinary, Choose, Skipped, Run, RecordInputs,
-                 RecordOutputs, CallFailed, BuildFailedSilently, SaveTemps, Trouble>;
+                 RecordOutputs, CallFailed, BuildFailedSilently, SaveTemps, Trouble, DescribeKernel,
+                 RuleBroken, ObjectMade, ObjectReleased, CachedBinary, Unseen>;
 
 } // namespace kloupe::protocol

@@ -2,8 +2,10 @@
 // for messages and a page of shared memory for what must cost no system call.
 #pragma once
 
+#include "protocol/wishes.h"
 #include "support/wire.h"
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <utility>
@@ -29,10 +31,21 @@ private:
   int number;
 };
 
+/// An OpenCL call that has not returned. It is still here if its process dies.
+struct OpenCall {
+  std::atomic<bool> isTaken;
+  std::array<char, 44> function;
+  std::array<char, 80> kernel;
+};
+
 struct SharedPage {
   std::atomic<uint64_t> launches;
   /// Raised when earlier choices no longer hold.
   std::atomic<uint64_t> generation;
+  /// The number of a launch that takes so long that its enqueue should not wait for it.
+  std::atomic<uint64_t> longLaunch;
+  Wishes wishes; ///< Set before the application starts.
+  std::array<OpenCall, 64> calls;
 };
 
 /// Makes the page if there is none yet.

@@ -3,18 +3,21 @@
 // size.
 #pragma once
 
-#include "launch/launch.h"
+#include "protocol/messages.h"
 
 #include <span>
 
 namespace kloupe::protocol {
 
+/// Fails, naming the damaged `part` of a message, unless `holds`.
+void requireSound(bool holds, const char *part);
+
 /// Fails unless every index, range and size is in bounds, and every enumerator has a name.
 void validate(const launch::Launch &launch);
 
-/// Fails unless `after` can be what a launch has made of `before`. With `mayOmitBytes`, a memory
-/// without bytes stands for one whose bytes are unchanged.
-void validateResult(std::span<const launch::Memory> before, std::span<const launch::Memory> after,
-                    bool mayOmitBytes);
+/// Fails unless `after` can be what a launch has made of `before`.
+void validateOutputs(std::span<const launch::Memory> before, std::span<const launch::Memory> after);
+/// Likewise, for memories of these sizes.
+void validateResults(std::span<const uint64_t> sizes, std::span<const MemoryResult> results);
 
 } // namespace kloupe::protocol

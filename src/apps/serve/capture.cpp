@@ -35,9 +35,14 @@ std::string Capture::folderOf(const launch::Launch &launch) const {
 }
 
 void Capture::giveUp(const launch::Launch &launch, const Error &cause) const {
+  // A launch without outputs would look like one that the driver did not finish.
+  std::error_code ignored;
+  for (const std::string &unfinished : withoutOutputs)
+    fs::remove_all(unfinished, ignored);
+  const uint64_t whole = count - withoutOutputs.size();
   fail("cannot capture launch {} ({}): {}\nthe application was stopped; {} in {} whole",
-       launch.number, launch.kernel, cause.what(), counted(count, "launch"),
-       folder + (count == 1 ? " is" : " are"));
+       launch.number, launch.kernel, cause.what(), counted(whole, "launch"),
+       folder + (whole == 1 ? " is" : " are"));
 }
 
 void Capture::recordInputs(launch::Launch &launch, const protocol::HostStack &stack) {
@@ -63,8 +68,7 @@ void Capture::recordOutputs(const launch::Launch &launch) {
   try {
     launch::writeLaunchFile(launch, folderOf(launch), store);
   } catch (const Error &error) {
-    giveUp(launch,
-           Error(fmt::format("its inputs are saved, but not its outputs: {}", error.what())));
+    giveUp(launch, error);
   }
   withoutOutputs.erase(folderOf(launch));
 }

@@ -39,16 +39,22 @@ Choice Filter::choose(const Request &request, Action action) {
   constexpr size_t mostNames = 20;
   if (kernelsSeen.size() < mostNames)
     kernelsSeen.insert(request.kernel);
-  const auto matches = [&](const std::string &pattern) {
-    return matchesGlob(pattern, request.kernel);
-  };
-  if (!patterns.empty() && std::ranges::none_of(patterns, matches))
+  if (!maySelect(request.kernel))
     return {};
-  if (numbers.empty() || numbers.covers({request.number, request.number + 1}))
+  if (numbers.empty())
     return {action};
   const auto next =
-      std::ranges::upper_bound(numbers.ranges(), request.number, {}, &launch::Range::begin);
-  return {Action::Pass, next == numbers.ranges().end() ? Choice::never : next->begin};
+      std::ranges::upper_bound(numbers.ranges(), request.number, {}, &launch::Range::end);
+  if (next == numbers.ranges().end())
+    return {};
+  return next->begin <= request.number ? Choice{action, next->end}
+                                       : Choice{Action::Pass, next->begin};
+}
+
+bool Filter::maySelect(const std::string &kernel) const {
+  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string &pattern) {
+           return matchesGlob(pattern, kernel);
+         });
 }
 
 std::string Filter::explainMiss(uint64_t launchCount) const {

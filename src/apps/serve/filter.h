@@ -15,6 +15,8 @@ public:
 
   /// `action` if the launch is selected. Otherwise Pass, up to the next that may be.
   Choice choose(const Request &request, Action action);
+  /// Whether a launch of this kernel is selected if its number is.
+  bool maySelect(const std::string &kernel) const;
   bool selectsAll() const { return patterns.empty() && numbers.empty(); }
   /// Why nothing was selected among so many launches.
   std::string explainMiss(uint64_t launchCount) const;

@@ -1,6 +1,5 @@
 #include "serve/responder.h"
 
-#include "launch/content_store.h"
 #include "protocol/validate.h"
 #include "support/paths.h"
 #include "support/text.h"
@@ -10,13 +9,6 @@
 #include <unistd.h>
 
 namespace kloupe::serve {
-namespace {
-
-std::string hashOf(const launch::Memory &memory) {
-  return launch::contentHash(launch::asText(memory.bytes));
-}
-
-} // namespace
 
 Responder::Known Responder::find(const protocol::ProgramKey &key) const {
   if (const auto found = programs.find(key); found != programs.end())
@@ -26,20 +18,15 @@ Responder::Known Responder::find(const protocol::ProgramKey &key) const {
 }
 
 protocol::Done Responder::answer(protocol::ProgramBuilt &message) {
-  Known &known = programs[message.key];
-  if (known.users++ == 0)
-    known.program = known.withBinary =
-        std::make_shared<const launch::Program>(std::move(message.program));
-  handler.programBuilt(known.program);
+  const auto program = std::make_shared<const launch::Program>(std::move(message.program));
+  programs[message.key] = {program, program};
+  handler.programBuilt(program);
   return {};
 }
 
 protocol::Done Responder::answer(protocol::ProgramReleased &message) {
-  if (const auto found = programs.find(message.key);
-      found != programs.end() && --found->second.users == 0) {
-    handler.programReleased(found->second.program);
-    programs.erase(found);
-  }
+  if (const auto released = programs.extract(message.key))
+    handler.programReleased(released.mapped().program);
   return {};
 }
 
@@ -64,19 +51,21 @@ protocol::Done Responder::answer(protocol::Skipped &message) {
 }
 
 protocol::RunReply Responder::answer(protocol::Run &message) {
+  Mirrors::Loan loan(caller->mirrors, message);
   protocol::validate(message.launch);
   message.launch.program = find(message.key).program;
-  std::vector<launch::Memory> &memory = message.launch.memory;
-  std::vector<std::string> before(memory.size());
-  std::ranges::transform(memory, before.begin(), hashOf);
-  RunOutcome outcome = handler.run(message.launch, message.stack);
+  const uint64_t number = message.launch.number;
+  RunOutcome outcome =
+      handler.run(message.launch, {std::move(message.details), [&] { releaseCaller(number); }});
+  std::vector<protocol::MemoryResult> results = loan.results();
   if (!outcome.ran)
     return {};
-  // Unchanged memory goes back without its bytes: hashing is much cheaper than sending.
-  for (size_t index = 0; index < before.size(); ++index)
-    if (hashOf(memory.at(index)) == before[index])
-      memory[index].bytes.clear();
-  return {true, std::move(outcome.printed), std::move(memory)};
+  for (size_t index = 0; index < std::min(results.size(), outcome.read.size()); ++index)
+    results[index].read = std::move(outcome.read[index]);
+  if (!outcome.compare)
+    return {protocol::Verdict::Ran, std::move(outcome.printed), std::move(results)};
+  awaitingOutputs.emplace(number, message.launch);
+  return {protocol::Verdict::Compare, {}, std::move(results)};
 }
 
 protocol::Done Responder::answer(protocol::RecordInputs &message) {
@@ -92,7 +81,7 @@ protocol::Done Responder::answer(protocol::RecordOutputs &message) {
   if (!waiting || !message.memory)
     return {};
   launch::Launch &launch = waiting.mapped();
-  protocol::validateResult(launch.memory, *message.memory, false);
+  protocol::validateOutputs(launch.memory, *message.memory);
   for (size_t index = 0; index < launch.memory.size(); ++index)
     launch.memory[index].output = std::move((*message.memory)[index].bytes);
   handler.recordOutputs(launch);
@@ -125,6 +114,49 @@ protocol::Done Responder::answer(protocol::SaveTemps &message) {
 protocol::Done Responder::answer(protocol::Trouble &message) {
   diagnostics.warn("{}", message.text);
   return {};
+}
+
+std::vector<protocol::Parameter> Responder::answer(protocol::DescribeKernel &message) {
+  return handler.parametersOf({find(message.key).program, message.kernel});
+}
+
+protocol::Done Responder::answer(protocol::RuleBroken &message) {
+  protocol::requireSound(message.rule <= protocol::Rule::ProgramNotBuilt, "rule");
+  handler.ruleBroken(message);
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::ObjectMade &message) {
+  caller->objects[message.handle] = {++objectsMade, message};
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::ObjectReleased &message) {
+  caller->objects.erase(message.handle);
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::CachedBinary &message) {
+  handler.binaryFound(message.path);
+  return {};
+}
+
+protocol::Done Responder::answer(protocol::Unseen &message) {
+  diagnostics.warn("{}", message.text);
+  handler.launchesUnseen();
+  return {};
+}
+
+void Responder::processEnded(int process) {
+  const auto ended = processes.extract(process);
+  listenTo(0);
+  if (!ended)
+    return;
+  std::map<uint64_t, const protocol::ObjectMade *> inOrder;
+  for (const auto &[handle, object] : ended.mapped().objects)
+    inOrder[object.first] = &object.second;
+  for (const auto &[order, object] : inOrder)
+    handler.objectLeft(*object);
 }
 
 } // namespace kloupe::serve

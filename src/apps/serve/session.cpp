@@ -31,7 +31,15 @@ struct Session::State {
   State(const Application &application, Handler &receiver, Diagnostics diagnostics)
       : handler(receiver), responder(receiver, std::move(diagnostics)),
         secondApi(application.secondApi),
-        child(spawn(application, std::filesystem::absolute(folder.path()))) {}
+        child(spawn(application, std::filesystem::absolute(folder.path()))) {
+    responder.releaseCaller = [this](uint64_t launch) { page->longLaunch = launch; };
+  }
+
+  std::shared_ptr<protocol::SharedPage> makePage() const {
+    std::shared_ptr<protocol::SharedPage> made = protocol::mapSharedPage(folder.path());
+    made->wishes = handler.wishes();
+    return made;
+  }
 
   protocol::Descriptor listenForSecondApi() const {
     if (!secondApi)
@@ -113,6 +121,16 @@ struct Session::State {
     sawLayer = true;
   }
 
+  void drop(std::list<Peer>::iterator peer) {
+    const int process = peer->process;
+    {
+      const std::scoped_lock lock(mutex);
+      peers.erase(peer);
+    }
+    if (std::ranges::find(peers, process, &Peer::process) == peers.end())
+      responder.processEnded(process);
+  }
+
   void serveUntilEnd() {
     for (bool childRuns = true; childRuns || !peers.empty();) {
       std::vector<pollfd> waits{{childRuns ? childEnded.get() : -1, POLLIN},
@@ -125,12 +143,12 @@ struct Session::State {
       auto wait = waits.begin() + 3;
       for (auto peer = peers.begin(); peer != peers.end(); ++wait) {
         const auto served = peer++;
-        if (wait->revents != 0 &&
-            !(served->conversation ? converse(served->connection, *served->conversation)
-                                   : serve(served->connection))) {
-          const std::scoped_lock lock(mutex);
-          peers.erase(served);
-        }
+        if (wait->revents == 0)
+          continue;
+        responder.listenTo(served->process);
+        if (!(served->conversation ? converse(served->connection, *served->conversation)
+                                   : serve(served->connection)))
+          drop(served);
       }
       if (waits[1].revents != 0)
         accept(listener);
@@ -154,7 +172,7 @@ struct Session::State {
   Responder responder;
   std::shared_ptr<SecondApi> secondApi;
   TemporaryFolder folder;
-  std::shared_ptr<protocol::SharedPage> page = protocol::mapSharedPage(folder.path());
+  std::shared_ptr<protocol::SharedPage> page = makePage();
   protocol::Descriptor listener = protocol::listenIn(folder.path());
   protocol::Descriptor secondListener = listenForSecondApi();
   protocol::Descriptor childEnded{::eventfd(0, EFD_CLOEXEC)};
@@ -216,5 +234,16 @@ void Session::reconsider() { ++state->page->generation; }
 int Session::processId() const { return state->child; }
 uint64_t Session::launchCount() const { return state->page->launches; }
 bool Session::sawLayer() const { return state->sawLayer; }
+
+std::vector<std::string> Session::openCalls() const {
+  const auto text = [](const auto &letters) {
+    return std::string(letters.data(), ::strnlen(letters.data(), letters.size()));
+  };
+  std::vector<std::string> calls;
+  for (const protocol::OpenCall &call : state->page->calls)
+    if (const std::string kernel = text(call.kernel); call.isTaken)
+      calls.push_back(text(call.function) + (kernel.empty() ? "" : " for kernel " + kernel));
+  return calls;
+}
 
 } // namespace kloupe::serve

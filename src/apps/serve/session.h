@@ -57,6 +57,8 @@ public:
   uint64_t launchCount() const;
   /// Whether the application has called OpenCL through the layer.
   bool sawLayer() const;
+  /// After run(), the OpenCL calls that never returned: "clSetKernelArg for kernel blur".
+  std::vector<std::string> openCalls() const;
 
 private:
   struct State;

@@ -49,8 +49,9 @@ Environment environmentFor(const Application &application, const std::string &fo
   for (char **entry = environ; *entry; ++entry)
     if (const char *equals = std::strchr(*entry, '='))
       environment.emplace(std::string(*entry, equals - *entry), equals + 1);
-  // A binary that pyopencl cached on a run without the layer would hide the source.
+  // A binary that was cached on a run without the layer would hide the source.
   environment.emplace("PYOPENCL_NO_CACHE", "1");
+  environment.emplace("OPENCV_OPENCL_CACHE_ENABLE", "0");
   for (const auto &[name, value] : application.environment) {
     if (value)
       environment[name] = *value;

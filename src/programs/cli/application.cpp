@@ -1,6 +1,7 @@
 #include "cli/application.h"
 
 #include "cli/messages.h"
+#include "support/text.h"
 
 namespace kloupe::cli {
 
@@ -31,8 +32,11 @@ serve::Application ApplicationOptions::application() const {
 
 void ApplicationOptions::reportEnd(const serve::Session &session, ExitStatus status,
                                    const serve::Filter &selection, uint64_t selected) const {
-  if (!status.ok())
-    messages().note("{} {}", command.front(), status.describe());
+  if (!status.ok()) {
+    const std::string calls = join(session.openCalls(), " and ");
+    messages().note("{} {}{}", command.front(), status.describe(),
+                    calls.empty() ? "" : " inside " + calls);
+  }
   if (!session.sawLayer())
     messages().warn(
         "saw no OpenCL call from {}{}", command.front(),

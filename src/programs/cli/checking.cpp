@@ -36,6 +36,8 @@ void Checking::declareRuns(Arguments &arguments) {
 void Checking::declare(Arguments &arguments) {
   declareRuns(arguments);
   arguments.option("--sarif", "FILE", &sarif, "Also write the findings as SARIF");
+  arguments.option("--write-suppressions", "FILE", &baseline,
+                   "Write a rule for each finding, as a baseline for --suppressions");
 }
 
 engine::RunOptions Checking::runOptions() const {
@@ -64,12 +66,32 @@ findings::Suppressions Checking::suppressions() const {
   return rules;
 }
 
-void Checking::writeSarif(std::span<const findings::Finding> found) const {
+void Checking::writeSarif(std::span<const findings::Finding> found,
+                          const findings::SarifRun &run) const {
   if (sarif.empty())
     return;
   Output output(sarif);
-  findings::writeSarif(output, found);
+  findings::writeSarif(output, found, run);
   output.commit();
+}
+
+void Checking::writeBaseline(const findings::Suppressions &rules) const {
+  if (!baseline.empty())
+    writeFile(baseline, rules.baseline());
+}
+
+void Checking::writeFiles(const std::string &path, const launch::Launch &launch,
+                          const engine::Result &result, const findings::Suppressions &rules) const {
+  findings::SarifRun run{.positions = result.positions};
+  for (const launch::Unit &unit : launch.program->units)
+    run.folders.push_back(unit.directory);
+  run.folders.insert(run.folders.end(), {path, path.substr(0, path.rfind('/') + 1)});
+  if (result.outcome != engine::Outcome::Finished)
+    run.failure =
+        fmt::format("the launch of {} {}", launch.kernel,
+                    result.outcome == engine::Outcome::TimedOut ? "timed out" : "was interrupted");
+  writeSarif(result.findings, run);
+  writeBaseline(rules);
 }
 
 } // namespace kloupe::cli

@@ -14,12 +14,13 @@ struct Checking {
   std::optional<double> timeout;
   std::vector<std::string> suppressionFiles;
   std::string sarif;
+  std::string baseline;
 
   /// --checks and --sub-group-size.
   void declareChecks(Arguments &arguments);
   /// Those, and --threads, --timeout and --suppressions.
   void declareRuns(Arguments &arguments);
-  /// Those, and --sarif.
+  /// Those, and --sarif and --write-suppressions.
   void declare(Arguments &arguments);
 
   engine::RunOptions runOptions() const;
@@ -28,7 +29,12 @@ struct Checking {
   engine::RunOptions runOptionsForFile(const std::string &path) const;
   findings::Suppressions suppressions() const;
   /// Does nothing without --sarif.
-  void writeSarif(std::span<const findings::Finding> found) const;
+  void writeSarif(std::span<const findings::Finding> found, const findings::SarifRun &run) const;
+  /// Does nothing without --write-suppressions.
+  void writeBaseline(const findings::Suppressions &rules) const;
+  /// Both, for one launch from the file at `path`.
+  void writeFiles(const std::string &path, const launch::Launch &launch,
+                  const engine::Result &result, const findings::Suppressions &rules) const;
 };
 
 } // namespace kloupe::cli

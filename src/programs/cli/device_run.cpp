@@ -36,7 +36,7 @@ size_t takeOutputsFromEngine(launch::Launch &launch, const std::string &path,
                 [&](const findings::Finding &finding) { return suppressions.suppresses(finding); });
   for (const findings::Finding &finding : result.findings)
     std::fputs((findings::asText(finding, wantsColour(STDERR_FILENO)) + "\n").c_str(), stderr);
-  checking.writeSarif(result.findings);
+  checking.writeFiles("", launch, result, suppressions);
   return result.findings.size();
 }
 

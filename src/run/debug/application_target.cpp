@@ -125,7 +125,7 @@ private:
     ask([&](Client &client) { client.launchSkipped(request, reason); });
   }
 
-  serve::RunOutcome run(launch::Launch &launch, const protocol::HostStack &) override {
+  serve::RunOutcome run(launch::Launch &launch, const serve::RunDetails &) override {
     std::unique_lock lock(mutex);
     offered = &launch;
     launchRan = false;

@@ -1,2 +1,2 @@
 kloupe_room(findings USES render)
-set_source_files_properties(json.cpp PROPERTIES COMPILE_DEFINITIONS KLOUPE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(sarif.cpp PROPERTIES COMPILE_DEFINITIONS KLOUPE_VERSION="${PROJECT_VERSION}")

@@ -4,6 +4,7 @@
 #include "findings/finding.h"
 #include "render/json.h"
 
+#include <set>
 #include <span>
 
 namespace kloupe::findings {
@@ -17,8 +18,16 @@ std::string asText(std::span<const Position> positions, bool colour);
 void writeJson(render::Json &json, std::span<const Finding> findings);
 /// Writes the field "positions".
 void writeJson(render::Json &json, std::span<const Position> positions);
+
+struct SarifRun {
+  std::vector<std::string> folders; ///< Where the findings' relative file names start.
+  std::string failure;              ///< Why not everything was checked, if that is so.
+  std::vector<Position> positions;  ///< Of a launch that was stopped.
+};
 /// Writes a whole SARIF 2.1.0 log.
-void writeSarif(Output &output, std::span<const Finding> findings);
+void writeSarif(Output &output, std::span<const Finding> findings, const SarifRun &run);
+/// The kind's summary, and what to do about it.
+std::string helpFor(FindingKind kind);
 
 /// Adds `finding` to the list, or its count to the one there with the same site. True if it is new.
 bool merge(std::vector<Finding> &list, Finding finding);
@@ -32,6 +41,8 @@ public:
   bool suppresses(const Finding &finding);
   /// "FILE:LINE" of each rule that has matched nothing.
   std::vector<std::string> unused() const;
+  /// A file of rules for every finding that suppresses() has been given.
+  std::string baseline() const;
 
 private:
   struct Rule {
@@ -46,6 +57,7 @@ private:
     bool matches(const Finding &finding) const;
   };
   std::vector<Rule> rules;
+  std::set<std::string> seen; ///< As rules.
 };
 
 } // namespace kloupe::findings

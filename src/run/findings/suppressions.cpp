@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 namespace kloupe::findings {
 namespace {
@@ -28,6 +29,26 @@ unsigned parseLine(std::string_view text) {
   if (std::from_chars(text.begin(), text.end(), line).ptr != text.end() || line == 0)
     fail("line= takes a line number, not '{}'", text);
   return line;
+}
+
+/// A glob that matches `name`, as one word of a rule.
+std::string setting(std::string_view key, std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return letter < ' ' || std::strchr("\"'\\#[]", letter); },
+      '?');
+  if (name.find(' ') != std::string::npos)
+    name = '"' + name + '"';
+  return name.empty() ? "" : fmt::format(" {}={}", key, name);
+}
+
+/// Folders are left out of an absolute path, so that the rule holds on other machines.
+std::string ruleFor(const Finding &finding) {
+  const Frame &frame = finding.stack.front();
+  return std::string(nameOf(finding.kind)) + setting("kernel", finding.kernel) +
+         setting("function", frame.function) +
+         setting("file",
+                 frame.file.substr(frame.file.starts_with('/') ? frame.file.rfind('/') + 1 : 0)) +
+         (frame.line == 0 ? "" : fmt::format(" line={}", frame.line));
 }
 
 } // namespace
@@ -81,6 +102,7 @@ void Suppressions::parse(std::string_view text, const std::string &name) {
 }
 
 bool Suppressions::suppresses(const Finding &finding) {
+  seen.insert(ruleFor(finding));
   bool any = false;
   for (Rule &rule : rules)
     if (rule.matches(finding))
@@ -94,6 +116,14 @@ std::vector<std::string> Suppressions::unused() const {
     if (!rule.used)
       places.push_back(rule.place);
   return places;
+}
+
+std::string Suppressions::baseline() const {
+  std::string text =
+      "# Known findings. Give this file to --suppressions, and only new ones are shown.\n";
+  for (const std::string &rule : seen)
+    text += rule + "\n";
+  return text;
 }
 
 } // namespace kloupe::findings

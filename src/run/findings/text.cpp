@@ -54,8 +54,11 @@ std::string passage(const CallStack &stack, std::string_view label, Style style,
                   styled(fmt::format("{}:", label), style, colour), printable(message));
   text += excerpt(stack.front(), colour);
   for (size_t index = 1; index < stack.size(); ++index)
-    text += fmt::format("  in {}, called from {} at {}\n", printable(stack[index - 1].function),
-                        printable(stack[index].function), placeOf(stack[index]));
+    text +=
+        stack[index - 1].function.empty() || stack[index].function.empty()
+            ? fmt::format("  called from {}\n", placeOf(stack[index]))
+            : fmt::format("  in {}, called from {} at {}\n", printable(stack[index - 1].function),
+                          printable(stack[index].function), placeOf(stack[index]));
   return text;
 }
 
@@ -69,12 +72,10 @@ std::string describe(const WorkItem &item) {
                      spell(item.local));
 }
 
-} // namespace
-
-std::string asText(const Finding &finding, bool colour) {
-  std::string text = passage(finding.stack, "error", Style::Red,
-                             fmt::format("{} [{}]", finding.message, nameOf(finding.kind)), colour);
-  text += fmt::format("  kernel {}, {}", printable(finding.kernel), describe(finding.workItem));
+/// The line that says who went wrong, and how often.
+std::string describeActor(const Finding &finding) {
+  std::string text =
+      fmt::format("  kernel {}, {}", printable(finding.kernel), describe(finding.workItem));
   if (const Frame &at = finding.stack.front(); at.codeLine != 0)
     text += fmt::format(", line {} of its {}", at.codeLine,
                         finding.workItem.terms == Terms::Cuda ? "PTX" : "assembly");
@@ -82,11 +83,32 @@ std::string asText(const Finding &finding, bool colour) {
     text += fmt::format(", address {:#x}", *at.address);
   if (finding.count > 1)
     text += fmt::format("; {} times in all", finding.count);
-  text += "\n";
+  return text + "\n";
+}
+
+std::string describeCall(const Finding &finding) {
+  std::vector<std::string> facts;
+  if (!finding.kernel.empty())
+    facts.push_back("kernel " + printable(finding.kernel));
+  if (finding.launch != 0)
+    facts.push_back(fmt::format("launch {}", finding.launch));
+  if (finding.count > 1)
+    facts.push_back(fmt::format("{} times in all", finding.count));
+  return facts.empty() ? "" : fmt::format("  {}\n", join(facts, ", "));
+}
+
+} // namespace
+
+std::string asText(const Finding &finding, bool colour) {
+  std::string text = passage(finding.stack, "error", Style::Red,
+                             fmt::format("{} [{}]", finding.message, nameOf(finding.kind)), colour);
+  text += finding.onHost ? describeCall(finding) : describeActor(finding);
   if (finding.related)
     text += passage(finding.related->stack, "note", Style::Cyan, finding.related->message, colour);
   for (const std::string &hint : finding.hints)
     text += fmt::format("  {} {}\n", styled("hint:", Style::Cyan, colour), printable(hint));
+  if (finding.onHost)
+    return text;
   if (finding.launch != 0)
     text += fmt::format("  launch {}{}\n", finding.launch,
                         finding.hostStack.empty() ? "" : ", enqueued from");

@@ -151,7 +151,9 @@ private:
     launch::Program program{.device = original->device};
     program.units.push_back({{{sourceName, text}}, remainingOptions(original->units[0].options)});
     if (program.device) {
-      program.device->macros.clear();
+      std::erase_if(program.device->macros, [](const std::string &macro) {
+        return !macro.starts_with("__OPENCL_C_VERSION__="); // That one chooses the language.
+      });
       program.device->undefinedMacros.clear();
     }
     return std::make_shared<const launch::Program>(std::move(program));

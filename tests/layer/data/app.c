@@ -390,6 +390,26 @@ static void repeat(void) {
   printf("%.3f\n", ((end.tv_sec - start.tv_sec) * 1e6 + (end.tv_nsec - start.tv_nsec) / 1e3) / count);
 }
 
+// beside MEBIBYTES: as repeat, but each launch reads and writes the start of two buffers, each of half that size.
+static void beside(void) {
+  cl_kernel add = kernelOf(build(library, ""), "add");
+  size_t size = (size_t)atoi(arguments[0]) << 19;
+  cl_mem out = clCreateBuffer(context, 0, size, NULL, NULL), in = clCreateBuffer(context, 0, size, NULL, NULL);
+  int zero = 0, count = 200;
+  OK(clEnqueueFillBuffer(queue, out, &zero, sizeof zero, 0, size, 0, NULL, NULL));
+  OK(clEnqueueFillBuffer(queue, in, &zero, sizeof zero, 0, size, 0, NULL, NULL));
+  struct timespec start, end;
+  for (int i = 0; i <= count; ++i) {
+    if (i == 1)
+      clock_gettime(CLOCK_MONOTONIC, &start);
+    run(add, out, in, i, N);
+    OK(clFinish(queue));
+  }
+  clock_gettime(CLOCK_MONOTONIC, &end);
+  EXPECT(at(out, 0) == count);
+  printf("%.3f\n", ((end.tv_sec - start.tv_sec) * 1e6 + (end.tv_nsec - start.tv_nsec) / 1e3) / count);
+}
+
 // Makes a finding, prints its process id, and then aborts, sleeps or spins in a kernel.
 static void ending(void) {
   cl_program program = build(library, "");
@@ -408,7 +428,7 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } scenarios[] = {{"buffers", buffers}, {"written", written}, {"images", images}, {"svm", svm}, {"nulls", nulls}, {"events", events},
-                   {"threads", threads}, {"storm", storm}, {"commands", commands},
+                   {"threads", threads}, {"storm", storm}, {"commands", commands}, {"beside", beside},
                    {"linked", linked}, {"cached", cached}, {"file", file}, {"invalid", invalid}, {"repeat", repeat}, {"ending", ending}};
   cl_platform_id platform;
   OK(clGetPlatformIDs(1, &platform, NULL));

@@ -2,13 +2,15 @@
 // Standard output is the application's, so everything here goes to standard error or to files.
 #include "check/checker.h"
 #include "cli/application.h"
+#include "cli/check_summary.h"
 #include "cli/checking.h"
 #include "cli/messages.h"
-#include "launch/opencl.h"
+#include "driver/compare.h"
 #include "serve/signals.h"
 #include "support/terminal.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include <sys/stat.h>
@@ -30,17 +32,27 @@ class Check final : public Command, check::CheckListener {
   ApplicationOptions options;
   Checking checking;
   std::string reportPath;
+  bool strict = false;
+  bool compare = false;
+  bool leaks = false;
+  std::optional<uint64_t> ulps;
 
   findings::Suppressions suppressions;
   std::optional<check::Checker> checker;
   std::optional<serve::Session> session;
   std::optional<ExitStatus> ended;
   bool timedOut = false;
+  findings::SarifRun stop; ///< Of a launch that did not finish.
 
   void declare(Arguments &arguments) override {
     options.declare(arguments);
     checking.declare(arguments);
     arguments.option("--report", "FILE", &reportPath, "Also write the results as JSON");
+    arguments.flag("--strict", &strict, "Fail if any selected launch goes unchecked");
+    arguments.flag("--compare", &compare,
+                   "Also run each launch on the driver, and compare outputs");
+    arguments.option("--ulps", "N", &ulps, "With --compare: how far floats may differ (64)");
+    arguments.flag("--leaks", &leaks, "Also report objects that are never released");
   }
 
   bool suppresses(const findings::Finding &finding) override {
@@ -54,21 +66,27 @@ class Check final : public Command, check::CheckListener {
   }
 
   void failed(const check::Failure &failure) override {
-    constexpr size_t mostFrames = 6;
-    std::string text =
-        fmt::format("{} failed with {}", failure.function, launch::errorName(failure.code));
-    for (size_t depth = 0; depth < std::min(failure.stack.size(), mostFrames); ++depth)
-      text += "\n    from " + failure.stack[depth];
-    warned(text);
+    // One place can fail for hundreds of kernels.
+    constexpr long mostOfOnePlace = 3;
+    const auto sofar = std::ranges::count_if(checker->tally().failures, [&](const auto &other) {
+      return other.call.code == failure.call.code && other.stack == failure.stack;
+    });
+    if (sofar <= mostOfOnePlace)
+      warned(describeFailure(failure));
+    else if (sofar == mostOfOnePlace + 1)
+      messages().note("further failures of this {} are only counted; --report lists them",
+                      failure.call.function);
   }
 
   void stopped(const launch::Launch &launch, const engine::Result &result) override {
     timedOut = result.outcome == engine::Outcome::TimedOut;
     show(findings::asText(result.positions, wantsColour(STDERR_FILENO)));
-    printError(fmt::format("launch {} ({}) {} after {:.1f} s, with {} of {} done", launch.number,
-                           launch.kernel, timedOut ? "timed out" : "was interrupted",
-                           result.kernelSeconds, result.groupsDone,
-                           counted(result.groups, "work-group")));
+    stop.positions = result.positions;
+    stop.failure =
+        fmt::format("launch {} ({}) {} after {:.1f} s, with {} of {} done", launch.number,
+                    launch.kernel, timedOut ? "timed out" : "was interrupted", result.kernelSeconds,
+                    result.groupsDone, counted(result.groups, "work-group"));
+    printError(stop.failure);
     // Otherwise its process has died, and the application's other processes may go on.
     if (timedOut || serve::SignalRelay::received() != 0)
       session->kill();
@@ -90,32 +108,7 @@ class Check final : public Command, check::CheckListener {
   }
 
   void writeJson(render::Json &json) const {
-    const check::Tally &tally = checker->tally();
-    findings::writeJson(json, tally.findings);
-    json.field("suppressed", tally.suppressed);
-    json.object("launches", [&] {
-      json.field("checked", tally.checked);
-      json.field("skipped", tally.skipped);
-      json.field("unselected", unselected());
-    });
-    json.array("skips", [&] {
-      for (const check::Skip &skip : tally.skips)
-        json.object([&] {
-          json.field("kernel", skip.kernel);
-          json.field("reason", skip.reason);
-          json.field("launch", skip.firstLaunch);
-          json.field("count", skip.count);
-        });
-    });
-    json.array("failed_calls", [&] {
-      for (const check::Failure &failure : tally.failures)
-        json.object([&] {
-          json.field("function", failure.function);
-          json.field("error", launch::errorName(failure.code));
-          json.field("count", failure.count);
-          json.list("host_stack", failure.stack);
-        });
-    });
+    writeTally(json, checker->tally(), unselected(), compare);
     json.field("complete", ended.has_value());
     if (ended)
       json.field("application_status", ended->code);
@@ -128,52 +121,68 @@ class Check final : public Command, check::CheckListener {
       render::Json::document(output, [&](render::Json &json) { writeJson(json); });
       output.commit();
     }
-    if (ended || canRewrite(checking.sarif))
-      checking.writeSarif(checker->tally().findings);
+    if (!ended && !canRewrite(checking.sarif))
+      return;
+    findings::SarifRun run = stop;
+    run.folders.assign(checker->tally().folders.begin(), checker->tally().folders.end());
+    if (run.failure.empty())
+      run.failure = ended ? whyNoPass() : "the application has not ended";
+    checking.writeSarif(checker->tally().findings, run);
+  }
+
+  /// Why the run shows nothing, even if it has no findings. Empty if it does.
+  std::string whyNoPass() const {
+    const check::Tally &tally = checker->tally();
+    if (tally.checked == 0 && (tally.skipped != 0 || strict))
+      return "no launch was checked";
+    if (strict && (tally.skipped != 0 || tally.hasUnseen))
+      return "not every launch was checked, as --strict demands";
+    return {};
   }
 
   void summarize() const {
-    const check::Tally &tally = checker->tally();
-    for (const check::Skip &skip : tally.skips)
-      messages().warn("{} of {} ran on the driver, unchecked: {}", counted(skip.count, "launch"),
-                      skip.kernel, skip.reason);
+    for (const std::string &text : describeSkips(checker->tally()))
+      messages().warn("{}", text);
     for (const std::string &place : suppressions.unused())
       messages().note("{}: this rule matched nothing", place);
-    uint64_t failedCalls = 0;
-    for (const check::Failure &failure : tally.failures)
-      failedCalls += failure.count;
-    std::string text =
-        tally.findings.empty() ? "no findings" : counted(tally.findings.size(), "finding");
-    if (tally.suppressed != 0)
-      text += fmt::format(" ({} suppressed)", tally.suppressed);
-    text +=
-        fmt::format("; {} checked, {} skipped", counted(tally.checked, "launch"), tally.skipped);
-    if (unselected() != 0)
-      text += fmt::format(", {} not selected", unselected());
-    if (failedCalls != 0)
-      text += "; " + counted(failedCalls, "failed OpenCL call");
-    messages().note("{}", text);
+    if (const std::string cause = whyNoPass(); !cause.empty())
+      printError(cause);
+    messages().note("{}", describeCounts(checker->tally(), unselected(), compare));
+  }
+
+  check::CheckOptions checkOptions() const {
+    if (ulps && !compare)
+      fail("--ulps needs --compare");
+    return {checking.runOptions(), checking.subGroupSize.has_value(), leaks,
+            compare ? std::optional(ulps.value_or(driver::defaultUlps)) : std::nullopt};
   }
 
   int run() override {
     const serve::Application application = options.application();
     serve::Filter filter = options.filter();
     suppressions = checking.suppressions();
-    checker.emplace(checking.runOptions(), filter, static_cast<check::CheckListener &>(*this));
+    checker.emplace(checkOptions(), filter, static_cast<check::CheckListener &>(*this));
     writeReports(); // A path that cannot be written is better known now.
     session.emplace(application, *checker, messages());
     const serve::SignalRelay relay(session->processId(), &checker->cancelFlag());
-    ended = session->run();
+    const ExitStatus outcome = session->run();
+    if (outcome.signal == 0)
+      checker->reportLeaks();
+    ended = outcome;
 
     const check::Tally &tally = checker->tally();
     const int signal = serve::SignalRelay::received();
     writeReports();
+    checking.writeBaseline(suppressions);
     options.reportEnd(*session, timedOut || signal != 0 ? ExitStatus{} : *ended, filter,
-                      tally.checked + tally.skipped + tally.failures.size());
+                      tally.checked + tally.skipped + tally.failures.size() +
+                          tally.findings.size());
     summarize();
     if (!tally.findings.empty() || timedOut)
       return status::found;
-    return signal != 0 && ended->signal != 0 ? 128 + signal : ended->code;
+    if (signal != 0 && ended->signal != 0)
+      return 128 + signal;
+    return whyNoPass().empty() ? ended->code : status::unusable;
   }
 };
 

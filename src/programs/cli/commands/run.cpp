@@ -189,7 +189,7 @@ class Run final : public Command {
     else if (checking.sarif != "-")
       writeText(output, result);
     output.commit();
-    checking.writeSarif(result.findings);
+    checking.writeFiles(path, launch, result, suppressions);
     if (!outFolder.empty() && result.outcome == Outcome::Finished)
       launch::writeArgumentFiles(launch, outFolder);
 

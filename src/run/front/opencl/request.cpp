@@ -1,6 +1,9 @@
 #include "front/opencl/request.h"
 
+#include "compile/session.h"
 #include "kernel/signature.h"
+
+#include <algorithm>
 
 namespace kloupe::engine {
 namespace {
@@ -22,6 +25,41 @@ const std::vector<std::string> ownExtensions = {
     // Kernels that use these two compile, so that they can be refused by name.
     "__opencl_c_pipes", "__opencl_c_device_enqueue", "__opencl_c_work_group_collective_functions"};
 
+bool optionsSet(const compile::Options &options, const std::string &name) {
+  return std::ranges::any_of(options.clangArguments, [&](std::string_view word) {
+    if (word.starts_with("-D") || word.starts_with("-U"))
+      word.remove_prefix(2);
+    return word.substr(0, word.find_first_of("=(")) == name;
+  });
+}
+
+/// The driver's macros go into a header that follows Clang's own, which has some of the same names.
+void addMacros(compile::Request &request, const launch::Device &device, const launch::Unit &unit) {
+  std::string text;
+  bool knowsVersion = unit.options.find("-cl-std=") != std::string::npos;
+  for (const std::string &name : device.undefinedMacros)
+    if (!optionsSet(request.options, name))
+      text += fmt::format("#undef {}\n", name);
+  for (const std::string &macro : device.macros) {
+    const std::string name = macro.substr(0, macro.find_first_of("=("));
+    const size_t equals = macro.find('=');
+    const std::string value = equals == std::string::npos ? "1" : macro.substr(equals + 1);
+    if (name == "__OPENCL_C_VERSION__") {
+      if (!std::exchange(knowsVersion, true) && (value == "200" || value == "300"))
+        request.options.languageVersion = std::stoi(value);
+    } else if (value == name) { // It is defined as something that only the driver understands.
+      text += fmt::format("#ifndef {0}\n#define {0} {0}\n#endif\n", name);
+    } else if (!optionsSet(request.options, name)) {
+      text += fmt::format("#undef {}\n#define {} {}\n", name, macro.substr(0, equals), value);
+    }
+  }
+  if (text.empty())
+    return;
+  const std::string path = fmt::format("{}/device.h", compile::builtinDirectory);
+  request.headers.push_back({path, std::move(text)});
+  request.clangArguments.insert(request.clangArguments.end(), {"-include", path});
+}
+
 } // namespace
 
 compile::Request requestFor(const launch::Program &program, const launch::Unit &unit) {
@@ -42,13 +80,15 @@ compile::Request requestFor(const launch::Program &program, const launch::Unit &
     request.device.version = device->version;
     request.device.imageSupport = device->imageSupport;
     request.device.extensions = device->extensions;
-    request.device.macros = device->macros;
-    request.device.undefinedMacros = device->undefinedMacros;
   }
+  // The target is only the engine's way to get IR.
+  request.device.undefinedMacros = {"__NVPTX__", "__PTX__", "__CUDA_ARCH__"};
   request.debugInfo = true;
   request.lifetimeMarkers = false;
   request.strictAliasing = false;
   request.clangArguments = {"-cl-kernel-arg-info"};
+  if (device)
+    addMacros(request, *device, unit);
   return request;
 }
 

@@ -1,0 +1,62 @@
+#include "serve/mirrors.h"
+
+#include "protocol/validate.h"
+
+#include <algorithm>
+
+namespace kloupe::serve {
+
+Mirrors::Loan::Loan(Mirrors &owner, protocol::Run &message) : run(message) {
+  std::vector<launch::Memory> &memory = run.launch.memory;
+  for (const uint64_t id : run.droppedMirrors)
+    owner.mirrors.erase(id);
+  protocol::requireSound(run.notes.size() == memory.size(), "memory");
+  for (size_t index = 0; index < memory.size(); ++index) {
+    const protocol::MemoryNote &note = run.notes[index];
+    before.push_back({.written = memory[index].written});
+    if (note.mirror == 0) {
+      before.back().bytes = memory[index].bytes;
+      lenders.push_back(nullptr);
+      continue;
+    }
+    Mirror &mirror = owner.mirrors[note.mirror];
+    if (!memory[index].bytes.empty()) {
+      mirror.watch.reset();
+      mirror.bytes = std::exchange(memory[index].bytes, {});
+      mirror.watch = std::make_unique<WriteWatch>(mirror.bytes);
+    }
+    protocol::requireSound(mirror.watch && note.refresh.fits(mirror.bytes.size()) &&
+                               std::ranges::find(lenders, &mirror) == lenders.end(),
+                           "memory");
+    mirror.watch->apply(note.refresh);
+    lenders.push_back(&mirror);
+  }
+  for (size_t index = 0; index < memory.size(); ++index)
+    if (lenders[index])
+      memory[index].bytes.swap(lenders[index]->bytes);
+}
+
+Mirrors::Loan::~Loan() {
+  for (size_t index = 0; index < lenders.size(); ++index)
+    if (lenders[index])
+      run.launch.memory[index].bytes.swap(lenders[index]->bytes);
+}
+
+std::vector<protocol::MemoryResult> Mirrors::Loan::results() {
+  std::vector<protocol::MemoryResult> results(lenders.size());
+  for (size_t index = 0; index < lenders.size(); ++index) {
+    const launch::Memory &memory = run.launch.memory.at(index);
+    const bool exact = run.notes[index].exact;
+    launch::RangeSet changes;
+    if (lenders[index])
+      changes = lenders[index]->watch->takeChanges(exact);
+    else
+      protocol::addDifferences(changes, before[index].bytes, memory.bytes, 0, exact);
+    results[index].changes = protocol::Patch::of(std::move(changes), memory.bytes);
+    if (memory.written != before[index].written)
+      results[index].written = memory.written;
+  }
+  return results;
+}
+
+} // namespace kloupe::serve

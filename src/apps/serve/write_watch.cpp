@@ -1,0 +1,141 @@
+#include "serve/write_watch.h"
+
+#include "support/error.h"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace kloupe::serve {
+namespace {
+
+/// Each open chunk may take one of the 65,530 mappings that a process has.
+constexpr uint64_t mostChunks = 1024;
+constexpr uint64_t smallestChunk = uint64_t{64} << 10;
+/// Up to this many saved chunks keep their memory for the next launch.
+constexpr size_t chunksWorthKeeping = 8;
+
+std::vector<WriteWatch *> watches;
+struct sigaction earlierAction;
+
+uint64_t roundUp(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
+
+} // namespace
+
+WriteWatch::WriteWatch(std::span<uint8_t> watched) : memory(watched) {
+  static std::once_flag installed;
+  std::call_once(installed, [] {
+    struct sigaction action{};
+    action.sa_sigaction = onFault;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    ::sigaction(SIGSEGV, &action, &earlierAction);
+  });
+  const uint64_t page = ::getpagesize();
+  const auto address = reinterpret_cast<uintptr_t>(memory.data());
+  pages.begin = std::min<uint64_t>(roundUp(address, page) - address, memory.size());
+  pages.end = pages.begin + ((memory.size() - pages.begin) / page * page);
+  chunkSize = roundUp(std::max(smallestChunk, memory.size() / mostChunks), page);
+  states = std::vector<std::atomic<State>>(roundUp(pages.end - pages.begin, chunkSize) / chunkSize);
+  watches.reserve(watches.size() + 1);
+
+  void *room = ::mmap(nullptr, memory.size(), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room == MAP_FAILED)
+    failWithErrno("cannot keep a copy of a buffer");
+  saved = static_cast<uint8_t *>(room);
+  watches.push_back(this);
+  std::ranges::fill(states, State::Open);
+  closeAll();
+}
+
+WriteWatch::~WriteWatch() {
+  protect(pages, true);
+  std::erase(watches, this);
+  ::munmap(saved, memory.size());
+}
+
+void WriteWatch::onFault(int signal, siginfo_t *fault, void * /*context*/) {
+  const auto address = reinterpret_cast<uintptr_t>(fault->si_addr);
+  for (WriteWatch *watch : watches) {
+    const uint64_t offset = address - reinterpret_cast<uintptr_t>(watch->memory.data());
+    if (offset >= watch->pages.begin && offset < watch->pages.end &&
+        watch->open((offset - watch->pages.begin) / watch->chunkSize))
+      return;
+  }
+  ::sigaction(signal, &earlierAction, nullptr);
+  ::raise(signal);
+}
+
+launch::Range WriteWatch::chunkRange(size_t chunk) const {
+  const uint64_t begin = pages.begin + (chunk * chunkSize);
+  return {begin, std::min(begin + chunkSize, pages.end)};
+}
+
+bool WriteWatch::protect(launch::Range range, bool writable) const {
+  return range.begin == range.end ||
+         ::mprotect(memory.data() + range.begin, range.end - range.begin,
+                    writable ? PROT_READ | PROT_WRITE : PROT_READ) == 0;
+}
+
+void WriteWatch::save(launch::Range range) const {
+  std::memcpy(saved + range.begin, memory.data() + range.begin, range.end - range.begin);
+}
+
+/// A thread that finds another at work here returns, and faults again until that one is done.
+bool WriteWatch::open(size_t chunk) {
+  State expected = State::Closed;
+  if (!states[chunk].compare_exchange_strong(expected, State::Opening))
+    return true;
+  save(chunkRange(chunk));
+  const bool opened = protect(chunkRange(chunk), true);
+  states[chunk] = State::Open;
+  return opened;
+}
+
+void WriteWatch::closeAll() {
+  save({0, pages.begin});
+  save({pages.end, memory.size()});
+  launch::RangeSet opened;
+  for (size_t chunk = 0; chunk < states.size(); ++chunk)
+    if (states[chunk].load(std::memory_order_relaxed) == State::Open) {
+      opened.add(chunkRange(chunk));
+      states[chunk] = State::Closed;
+    }
+  if (protocol::sizeOf(opened) > chunksWorthKeeping * chunkSize) {
+    const uint64_t page = ::getpagesize();
+    ::madvise(saved + page, (pages.end - page) / page * page, MADV_DONTNEED);
+  }
+  // A chunk that cannot be closed stays open, and so is always compared.
+  for (const launch::Range &range : opened.ranges())
+    if (!protect(range, false))
+      for (uint64_t at = range.begin; at < range.end; at += chunkSize)
+        open((at - pages.begin) / chunkSize);
+}
+
+void WriteWatch::apply(const protocol::Patch &patch) {
+  if (patch.ranges.empty())
+    return;
+  patch.applyTo(memory);
+  closeAll();
+}
+
+launch::RangeSet WriteWatch::takeChanges(bool exact) {
+  launch::RangeSet changes;
+  const auto compare = [&](launch::Range range) {
+    const uint64_t size = range.end - range.begin;
+    protocol::addDifferences(changes, {saved + range.begin, size},
+                             memory.subspan(range.begin, size), range.begin, exact);
+  };
+  compare({0, pages.begin});
+  for (size_t chunk = 0; chunk < states.size(); ++chunk)
+    if (states[chunk].load(std::memory_order_relaxed) == State::Open)
+      compare(chunkRange(chunk));
+  compare({pages.end, memory.size()});
+  closeAll();
+  return changes;
+}
+
+} // namespace kloupe::serve
