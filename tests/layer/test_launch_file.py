@@ -84,7 +84,7 @@ def test_contents_equal_numpys(kloupe, tmp_path, argument, expected):
 
 
 @pytest.mark.parametrize("change, message", [
-    ({"version": 2, "new": 1}, "version: this is version 2"),
+    ({"version": 3, "new": 1}, "version: this is version 3"),
     ({"globl": [1]}, 'unknown key "globl"; did you mean "global"?'),
     ({"kernel": None}, '"kernel" is missing'),
     ({"global": [4, 0]}, "global[1]: expected a whole number, at least 1, found 0"),

@@ -23,6 +23,8 @@ void Checking::declareChecks(Arguments &arguments) {
       "--checks", "LIST", &checks,
       "all (the default), none, or some of memory,races,uninitialized,same-value-races");
   arguments.option("--sub-group-size", "N", &subGroupSize, "Work-items in a sub-group (32)");
+  arguments.flag("--lock-step", &lockStep,
+                 "Run each warp of PTX in lock-step, as GPUs before sm_70 did");
 }
 
 void Checking::declareRuns(Arguments &arguments) {
@@ -49,6 +51,7 @@ engine::RunOptions Checking::runOptions() const {
     options.subGroupSize = inRange("--sub-group-size", *subGroupSize, maxSubGroupSize);
   if (timeout && !(*timeout > 0))
     fail("--timeout must be more than zero seconds");
+  options.lockStep = lockStep;
   options.timeoutSeconds = timeout.value_or(0);
   return options;
 }

@@ -12,11 +12,12 @@ struct Checking {
   std::optional<uint64_t> threads;
   std::optional<uint64_t> subGroupSize;
   std::optional<double> timeout;
+  bool lockStep = false;
   std::vector<std::string> suppressionFiles;
   std::string sarif;
   std::string baseline;
 
-  /// --checks and --sub-group-size.
+  /// --checks, --sub-group-size and --lock-step.
   void declareChecks(Arguments &arguments);
   /// Those, and --threads, --timeout and --suppressions.
   void declareRuns(Arguments &arguments);

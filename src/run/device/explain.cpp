@@ -41,12 +41,16 @@ CallStack Explainer::stackOf(uint32_t place) const {
 
 void Explainer::unsetUse(Finding &finding, const Site &site, uint32_t origin) const {
   finding.message = describeUse(site);
+  origin &= ~computedOrigin;
   if (origin == 0 || origin >= info.variables.size())
     return;
   const Variable &variable = info.variables[origin];
   std::string note = fmt::format("`{}` is declared here, and was not set", variable.name);
   if (variable.kind == Variable::Kind::Result)
     note = fmt::format("`{}` can end without returning a value", variable.name);
+  else if (variable.kind == Variable::Kind::Absent)
+    note = fmt::format("this `{}` reads a lane that is outside its mask, or has exited",
+                       variable.name);
   else if (variable.space == Space::Local)
     note = fmt::format("no {} had written this part of `{}`",
                        binding.geometry.terms == findings::Terms::Cuda ? "thread of the block"

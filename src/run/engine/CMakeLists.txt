@@ -1,1 +1,1 @@
-kloupe_room(engine USES device front_opencl)
+kloupe_room(engine USES device front_opencl front_ptx)

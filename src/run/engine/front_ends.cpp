@@ -1,12 +1,15 @@
 #include "engine/front_ends.h"
 
 #include "front/opencl/opencl.h"
+#include "front/ptx/front_end.h"
 
 namespace kloupe::engine {
 
 std::unique_ptr<FrontEnd> loadFrontEnd(const launch::Program &program, bool describeMacros) {
   if (!program.units.empty())
     return loadOpenCl(program, describeMacros);
+  if (ptx::holdsPtx(program))
+    return ptx::loadPtx(program);
   throw Unsupported("the program has no source, only a driver's binary");
 }
 

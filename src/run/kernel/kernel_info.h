@@ -58,6 +58,7 @@ struct Variable {
     Declared,
     Pointee, ///< What a kernel argument points to: any number of `type`.
     Result,  ///< The return value of the function `name`.
+    Absent,  ///< What the instruction `name` gives for a lane that takes no part in it.
   };
 
   Kind kind = Kind::Declared;
@@ -66,6 +67,10 @@ struct Variable {
   uint32_t type = 0;
   uint32_t place = 0;
 };
+
+/// Added to the number of the variable that unset bits came from, once something was computed of
+/// them.
+constexpr uint32_t computedOrigin = 1U << 31;
 
 /// What the kernel may do with an object. It decides which shadows the object needs.
 struct Usage {

@@ -11,7 +11,9 @@ namespace kloupe::launch {
 
 class ContentStore;
 
-constexpr unsigned launchFileVersion = 1;
+constexpr unsigned launchFileVersion = 2;
+/// The file that a program's binary is written to if it has no name.
+constexpr const char *unnamedBinary = "program.bin";
 
 /// The bytes that a launch file may ask for without a file to back them: 1024 MiB, or as
 /// KLOUPE_MAX_MEMORY_MIB says.

@@ -41,6 +41,7 @@ struct PtxVariable {
   uint32_t line = 0;
   PtxLinkage linkage = PtxLinkage::Internal;
   bool isPointer = false; ///< It has `.ptr`.
+  bool isManaged = false;
   PtxType element;
   uint8_t lanes = 1; ///< 4 for `.v4`.
   /// An empty first one is counted from the initializer, or else is 0.

@@ -48,6 +48,7 @@ PtxVariable parseAttributes(PtxLexer &lexer) {
       if (!pointer)
         alignment = value;
     } else if (word == ".attribute") {
+      variable.isManaged = lexer.accept('(') && lexer.accept(".managed");
       skipPast(lexer, ')');
     } else if (word == ".ptr") {
       pointer = true;

@@ -44,10 +44,11 @@ Synchrony::Synchrony(const KernelInfo &info) {
     acquires |= site.acquires;
     releases |= site.releases;
     releasesBeyondGroup |= site.releases && site.scope > Scope::Group;
-    if (isAtomic(site.operation) || site.acquires || site.releases)
+    const bool updates = isAtomic(site.operation) || (site.service && site.service->usage().atomic);
+    if (updates || site.acquires || site.releases)
       used.insert(site.scope);
-    if (isAtomic(site.operation)) {
-      atomics.emplace(site.operation, site.scope);
+    if (updates) {
+      atomics.emplace(site.service ? Operation::AtomicWrite : site.operation, site.scope);
       narrowestAtomic = std::min(narrowestAtomic, site.scope);
     }
     isFine |= (site.operation == Operation::Barrier && site.party != Party::Group) ||

@@ -47,6 +47,8 @@ public:
   std::string_view takeOneOf(std::initializer_list<std::string_view> choices);
   /// Takes the first modifier that names a type. Fails if none does.
   PtxType takeType();
+  /// The same for a scalar integer type, which must have a size in the range.
+  PtxType takeInteger(unsigned fewestBits = 16, unsigned mostBits = 64);
   /// Takes .v2, .v4 or .v8. One if there is none.
   unsigned takeLanes();
   /// Takes the state space. Nothing means a generic address.
@@ -61,8 +63,14 @@ public:
   /// Fails unless the operand is an integer literal.
   uint64_t literal(size_t index) const;
 
+  /// Fails if a modifier is left, or an operand after the last that was asked for.
+  void finish() const;
+  [[noreturn]] void rejectType() const;
   /// Throws Unsupported: "the engine does not support `what`", or the mnemonic.
   [[noreturn]] void refuse(std::string_view what = {}) const;
+
+private:
+  mutable size_t used = 0;
 };
 
 } // namespace kloupe::engine::ptx

@@ -29,6 +29,8 @@ public:
   /// The value may be of any scalar type. If the register is wider, it is extended. `_` takes
   /// anything.
   void write(const PtxOperand &operand, llvm::Value *value, bool isSigned = false);
+  /// Writes `d|p`, or only `first` if the operand is no pair.
+  void writePair(const PtxOperand &operand, llvm::Value *first, llvm::Value *second);
   /// The members of `{a, b}` or of a vector register; or the operand itself, if `count` is 1.
   /// Fails unless there are `count`.
   std::vector<PtxOperand> elements(const PtxOperand &operand, size_t count);
@@ -41,6 +43,20 @@ public:
   /// The same as a pointer, through which loads, stores and atomics are checked.
   llvm::Value *pointer(const PtxOperand &operand, std::optional<PtxSpace> space);
 
+  /// An address in `space`, of any width, as a generic one of 64 bits.
+  llvm::Value *toGeneric(llvm::Value *address, std::optional<PtxSpace> space);
+
+  llvm::Value *carry();
+  void setCarry(llvm::Value *flag);
+  /// Loads the field of abi::Context at `offset`.
+  llvm::Value *contextField(llvm::Type *type, uint64_t offset);
+  /// The thread's linear id in its block, as an i32.
+  llvm::Value *threadIndex();
+  llvm::Value *service(Site site, llvm::Type *result, llvm::ArrayRef<llvm::Value *> operands);
+  /// For Site::key: the same number for the same text.
+  uint32_t keyOf(std::string_view text);
+
+  unsigned addressBits() const;
   /// The module's target: 90 for sm_90a.
   unsigned architecture() const;
 };
@@ -70,6 +86,9 @@ std::span<const Opcode> atomicOpcodes();
 std::span<const Opcode> controlOpcodes();
 std::span<const Opcode> barrierOpcodes();
 std::span<const Opcode> warpOpcodes();
+
+/// A bit for each barrier that this `bar` or `barrier` may give a thread count.
+uint32_t barriersCountedBy(const PtxStatement &statement);
 
 /// Takes the modifier that is part of the row's name. Null if the instruction has no row.
 const Opcode *findOpcode(Instruction &instruction);

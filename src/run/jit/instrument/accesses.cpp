@@ -241,6 +241,16 @@ void Accesses::store(StoreInst &original) {
     addresses.noteUsage(access.pointer, {.copiedInto = true});
   else
     shadow = requireIfGlobal(builder, access, shadow, Operation::UseInStore);
+  // What it copies may have been computed earlier, on its way through local memory.
+  if (original.hasMetadata(tag::copies) && !shadow.isClean() && access.space != Space::Private &&
+      access.space != Space::Local) {
+    Value *computed = builder.CreateIsNotNull(builder.CreateAnd(shadow.origin, computedOrigin));
+    Value *clean = Constant::getNullValue(shadow.bits->getType());
+    const Shadow rest = requireIfGlobal(
+        builder, access, {builder.CreateSelect(computed, shadow.bits, clean), shadow.origin},
+        Operation::UseInStore);
+    shadow.bits = builder.CreateSelect(computed, rest.bits, shadow.bits);
+  }
   if (isKernelPointer(value->getType()))
     value = addresses.encode(builder, addresses.of(value));
   write(builder, access, 0, value, shadow, &original);

@@ -87,7 +87,19 @@ Value *anyBit(Builder &builder, Value *bits) {
   return any;
 }
 
+bool onlyMovesBits(const Instruction &instruction) {
+  return isa<PHINode, SelectInst, FreezeInst, BitCastInst, TruncInst, ZExtInst, SExtInst,
+             ExtractElementInst, InsertElementInst, ShuffleVectorInst, ExtractValueInst,
+             InsertValueInst>(instruction) ||
+         instruction.getOpcode() == Instruction::Or ||
+         ((instruction.isShift() || instruction.getOpcode() == Instruction::And) &&
+          isa<Constant>(instruction.getOperand(1)));
+}
+
 UnsetBits::UnsetBits(Build &state) : build(state) {
+  tellsCopiesApart = any_of(instructionsOf(*build.item), [](const Instruction *instruction) {
+    return instruction->hasMetadata(tag::copies);
+  });
   if (build.variant.uninitialized)
     suspects =
         reachedFrom(*build.item, mayBringUnsetBits, [](const Instruction &) { return true; });
@@ -252,6 +264,8 @@ void UnsetBits::propagate(Instruction &instruction) {
   } else if (markerOf(&instruction) == Marker::Unset) {
     set(&instruction, {allUnset(shadowTypeOf(instruction.getType())), instruction.getOperand(0)});
   } else if (Value *origin = originOf(builder, instruction)) {
+    if (tellsCopiesApart && !onlyMovesBits(instruction))
+      origin = builder.CreateOr(origin, computedOrigin);
     set(&instruction, {bitsOf(builder, instruction), origin});
   }
 }

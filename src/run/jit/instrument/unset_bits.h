@@ -22,6 +22,9 @@ llvm::Type *shadowTypeOf(llvm::Type *type);
 /// Whether any bit of a shadow is 1.
 llvm::Value *anyBit(Builder &builder, llvm::Value *bits);
 
+/// Whether it only picks, packs or shifts bits, as a compiler does to copy a struct.
+bool onlyMovesBits(const llvm::Instruction &instruction);
+
 /// With the check turned off, every shadow is clean.
 class UnsetBits {
 public:
@@ -48,6 +51,7 @@ private:
   llvm::Value *originOf(Builder &builder, llvm::Instruction &instruction);
 
   Build &build;
+  bool tellsCopiesApart = false; ///< Some store has tag::copies.
   llvm::DenseSet<const llvm::Value *> suspects;
   llvm::DenseMap<llvm::Value *, Shadow> shadows;
   std::vector<llvm::PHINode *> phis;

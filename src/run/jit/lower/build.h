@@ -43,9 +43,10 @@ constexpr const char *flat = "kloupe.flat";       ///< This subscript does not n
 constexpr const char *site = "kloupe.site";       ///< Made beforehand, to name a builtin.
 constexpr const char *address = "kloupe.address"; ///< Of a global or alloca: ObjectInfo::address.
 constexpr const char *launchSize =
-    "kloupe.launch_size";                             ///< Of a global: ObjectInfo::hasLaunchSize.
-constexpr const char *mortal = "kloupe.mortal";       ///< Of an alloca: ObjectInfo::isMortal.
-constexpr const char *copies = "kloupe.copies";       ///< This store is no use of its unset bits.
+    "kloupe.launch_size";                       ///< Of a global: ObjectInfo::hasLaunchSize.
+constexpr const char *mortal = "kloupe.mortal"; ///< Of an alloca: ObjectInfo::isMortal.
+constexpr const char *copies =
+    "kloupe.copies"; ///< Only unset bits with computedOrigin are a use here.
 constexpr const char *unchecked = "kloupe.unchecked"; ///< Nor is this branch.
 constexpr const char *counted = "kloupe.counted";     ///< This write adds to Context::changes.
 constexpr const char *polled = "kloupe.polled";       ///< This read sets Context::polled.

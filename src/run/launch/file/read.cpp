@@ -103,8 +103,21 @@ Program readProgram(const Node &root, Loader &loader) {
   if (const auto device = root.find("device"))
     program.device = readDevice(*device);
   if (const auto binary = root.find("binary")) {
-    const Bytes bytes = loader.file(*binary);
+    if (!binary->isString())
+      binary->allowKeys({"file", "name"});
+    const Node path = binary->isString() ? *binary : binary->require("file");
+    const Bytes bytes = loader.file(path);
     program.binary.assign(bytes.span().begin(), bytes.span().end());
+    if (!binary->isString() && binary->has("name"))
+      program.binaryName = textOr(*binary, "name");
+    else if (path.text() != unnamedBinary)
+      program.binaryName = path.text();
+  }
+  program.arch = textOr(root, "arch");
+  if (const auto linked = root.find("link")) {
+    if (!program.units.empty())
+      linked->reject(R"(this is for PTX; list the parts of a source under "units")");
+    program.linked = readSourceFiles(*linked, loader);
   }
   if (program.units.empty() && program.binary.empty())
     root.reject("there is neither a source nor a binary");
@@ -125,14 +138,50 @@ Size3 readSizes(const Node &node, size_t dimensions, uint64_t least) {
   return sizes;
 }
 
+unsigned countSizes(const Node &node) {
+  if (node.length() < 1 || node.length() > 3)
+    node.reject("expected 1 to 3 sizes, found {}", node.length());
+  return static_cast<unsigned>(node.length());
+}
+
+/// As CUDA's dim3: one to three sizes, or a bare number.
+Size3 readDim3(const Node &node, unsigned &dimensions) {
+  if (!node.isList())
+    return {node.count(1), 1, 1};
+  dimensions = std::max(dimensions, countSizes(node));
+  return readSizes(node, node.length(), 1);
+}
+
+void readGrid(const Node &root, Launch &launch) {
+  const Node grid = root.require("grid");
+  launch.global = readDim3(grid, launch.dimensions);
+  launch.local = readDim3(root.require(root.has("local") ? "local" : "block"), launch.dimensions);
+  uint64_t threads = 1;
+  for (size_t axis = 0; axis < launch.global.size(); ++axis)
+    if (__builtin_mul_overflow(launch.global[axis], (*launch.local)[axis], &launch.global[axis]) ||
+        __builtin_mul_overflow(threads, launch.global[axis], &threads))
+      grid.reject("the number of threads does not fit in 64 bits");
+}
+
 void readRange(const Node &root, Launch &launch) {
-  const Node global = root.require("global");
-  if (global.length() < 1 || global.length() > 3)
-    global.reject("expected 1 to 3 sizes, found {}", global.length());
-  launch.dimensions = static_cast<unsigned>(global.length());
-  launch.global = readSizes(global, launch.dimensions, 1);
-  if (const auto local = root.find("local"))
-    launch.local = readSizes(*local, launch.dimensions, 1);
+  for (const auto &[one, other] : {std::pair("global", "grid"), std::pair("local", "block")})
+    if (root.has(one) && root.has(other))
+      root.reject(R"(has both "{}" and "{}"; give one)", one, other);
+  if (root.has("grid") || (root.has("block") && !root.has("global"))) {
+    readGrid(root, launch);
+  } else {
+    const Node global = root.require("global");
+    launch.dimensions = countSizes(global);
+    launch.global = readSizes(global, launch.dimensions, 1);
+    if (const auto local = root.find("local"))
+      launch.local = readSizes(*local, launch.dimensions, 1);
+    if (const auto block = root.find("block"))
+      launch.local = readDim3(*block, launch.dimensions);
+  }
+  if (const auto cluster = root.find("cluster"))
+    launch.cluster = readDim3(*cluster, launch.dimensions);
+  launch.sharedBytes = countOr(root, "shared", 0);
+  launch.cooperative = root.has("cooperative") && root.require("cooperative").boolean();
   if (const auto offset = root.find("offset")) {
     launch.offset = readSizes(*offset, launch.dimensions, 0);
     for (unsigned axis = 0; axis < launch.dimensions; ++axis)
@@ -294,9 +343,11 @@ Launch readLaunch(const Node &root, Loader &loader) {
   if (const auto version = root.find("version"); version && version->count(1) > launchFileVersion)
     version->reject("this is version {}, and this kloupe reads up to version {}", version->count(),
                     launchFileVersion);
-  root.allowKeys({"version", "source", "options", "headers", "directory", "units", "link_options",
-                  "binary", "device", "kernel", "global", "local", "offset", "memory", "args",
-                  "launch", "host_stack", "expect"});
+  root.allowKeys({"version", "source",       "options", "headers", "directory",
+                  "units",   "link_options", "binary",  "device",  "kernel",
+                  "global",  "local",        "offset",  "memory",  "args",
+                  "launch",  "host_stack",   "expect",  "arch",    "link",
+                  "grid",    "block",        "shared",  "cluster", "cooperative"});
 
   Launch launch;
   launch.program = std::make_shared<const Program>(readProgram(root, loader));

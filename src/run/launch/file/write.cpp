@@ -92,6 +92,43 @@ bool unwrittenBytesAreZero(const Memory &memory) {
   return zero(gap, memory.bytes.size());
 }
 
+bool isCompiled(const Program &program) {
+  return program.units.empty() &&
+         (!program.binaryName.empty() || !program.arch.empty() || !program.linked.empty());
+}
+
+bool needsVersion2(const Launch &launch) {
+  return isCompiled(*launch.program) || launch.sharedBytes != 0 || launch.cooperative ||
+         launch.cluster != Size3{1, 1, 1};
+}
+
+/// Nothing unless the groups are all whole.
+std::optional<Size3> gridOf(const Launch &launch) {
+  Size3 grid{};
+  for (size_t axis = 0; axis < grid.size(); ++axis) {
+    const uint64_t block = launch.local ? (*launch.local)[axis] : 0;
+    if (block == 0 || launch.global[axis] % block != 0)
+      return std::nullopt;
+    grid[axis] = launch.global[axis] / block;
+  }
+  return grid;
+}
+
+void addRange(Json &root, const Launch &launch) {
+  const std::optional<Size3> grid = needsVersion2(launch) ? gridOf(launch) : std::nullopt;
+  root[grid ? "grid" : "global"] = firstOf(grid.value_or(launch.global), launch.dimensions);
+  if (launch.local)
+    root[grid ? "block" : "local"] = firstOf(*launch.local, launch.dimensions);
+  if (launch.offset != Size3{})
+    root["offset"] = firstOf(launch.offset, launch.dimensions);
+  if (launch.cluster != Size3{1, 1, 1})
+    root["cluster"] = firstOf(launch.cluster, launch.dimensions);
+  if (launch.sharedBytes != 0)
+    root["shared"] = launch.sharedBytes;
+  if (launch.cooperative)
+    root["cooperative"] = true;
+}
+
 class Writer {
 public:
   Writer(const Launch &subject, std::string destination, ContentStore &files)
@@ -99,14 +136,10 @@ public:
 
   void write() {
     makeFolder(folder);
-    Json root{{"version", launchFileVersion}, {"kernel", launch.kernel}};
+    Json root{{"version", needsVersion2(launch) ? 2 : 1}, {"kernel", launch.kernel}};
     if (launch.number != 0)
       root["launch"] = launch.number;
-    root["global"] = firstOf(launch.global, launch.dimensions);
-    if (launch.local)
-      root["local"] = firstOf(*launch.local, launch.dimensions);
-    if (launch.offset != Size3{})
-      root["offset"] = firstOf(launch.offset, launch.dimensions);
+    addRange(root, launch);
     addSharedMemory(root);
     root["args"] = Json::array();
     for (size_t index = 0; index < launch.arguments.size(); ++index)
@@ -167,8 +200,14 @@ private:
       addUnit(program.units.size() == 1 ? root : root["units"].emplace_back(Json::object()), unit);
     if (!program.linkOptions.empty())
       root["link_options"] = program.linkOptions;
-    if (!program.binary.empty())
-      root["binary"] = saveData("program.bin", program.binary);
+    if (isCompiled(program) && !program.binaryName.empty())
+      root["binary"] = saveSource({program.binaryName, std::string(asText(program.binary))});
+    else if (!program.binary.empty())
+      root["binary"] = saveData(unnamedBinary, program.binary);
+    for (const SourceFile &file : program.linked)
+      root["link"].push_back(saveSource(file));
+    if (isCompiled(program) && !program.arch.empty())
+      root["arch"] = program.arch;
     if (program.device)
       root["device"] = describeDevice(*program.device);
   }
