@@ -5,6 +5,7 @@
 #include "device/races/races.h"
 #include "device/reporter.h"
 #include "device/service.h"
+#include "device/tags.h"
 
 #include <any>
 #include <typeindex>
@@ -91,10 +92,12 @@ public:
   void noteRead(uint32_t site, const Location &at, uint64_t size);
   void noteWrite(uint32_t site, const Location &at, uint64_t size);
 
+  std::optional<Tags> tags;
   std::vector<abi::ItemState> states;
   std::optional<uint32_t> stoppedItem; ///< It was in a loop, and its position has been noted.
 
 private:
+  friend class SavedGroup;
   void allocateLocalMemory();
   void allocateFrames();
   void setShape(const launch::Size3 &own);

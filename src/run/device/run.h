@@ -21,8 +21,9 @@ struct Checks {
   bool races = true;
   bool uninitialized = true;
   bool sameValueRaces = false; ///< Also report work-items that store one value in one place.
+  bool nan = false;            ///< Also report where NaNs arise.
 
-  /// "all", "none", or a list of "memory", "races", "uninitialized" and "same-value-races".
+  /// "all", "none", or a list of "memory", "races", "uninitialized", "same-value-races" and "nan".
   static Checks parse(std::string_view list);
 };
 
@@ -73,6 +74,7 @@ struct Result {
   launch::Size3 localSize{}; ///< The launch's own, or the one that the engine chose.
   uint64_t groups = 0;
   uint64_t groupsDone = 0;
+  unsigned rowLanes = 1; ///< How many work-items ran at once.
   double compileSeconds = 0;
   double kernelSeconds = 0;
 };

@@ -9,6 +9,8 @@
 
 namespace kloupe::engine {
 
+void adviseLargePages(std::span<uint8_t> bytes);
+
 template <typename Element> class Zeroed {
 public:
   Zeroed() = default;
@@ -17,6 +19,9 @@ public:
     if (!elements)
       fail("out of memory: the engine needs another {} MiB", size * sizeof(Element) >> 20);
   }
+
+  /// Most of it is going to be touched, which is quicker in large pages.
+  void expectDense() const { adviseLargePages(bytes()); }
 
   Element *data() const { return elements.get(); }
   explicit operator bool() const { return elements != nullptr; }

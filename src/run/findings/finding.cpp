@@ -43,6 +43,9 @@ constexpr KindText kinds[] = {
     {"hazard", "Two instructions that need more wait states between them."},
     {"undeclared-register", "A register past the count that the kernel declares."},
     {"illegal-instruction", "Code that the GPU cannot run."},
+    {"invalid-argument", "A builtin is given what its result is not defined for."},
+    {"fast-math", "A NaN or an infinity, where the build options promise none."},
+    {"nan", "An operation that makes a NaN of numbers."},
 };
 
 } // namespace

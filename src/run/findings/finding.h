@@ -44,6 +44,9 @@ enum class FindingKind : uint8_t {
   Hazard,
   UndeclaredRegister,
   IllegalInstruction,
+  InvalidArgument,
+  FastMath,
+  Nan,
 };
 
 /// "out-of-bounds-read".

@@ -37,6 +37,9 @@ struct Object {
   /// of the first work-item for a private variable.
   const uint8_t *retired = nullptr;
   const ObjectDetail *detail = nullptr;
+  uint32_t *writeTags = nullptr; ///< These three are for the quick form's race check.
+  uint32_t *readTags = nullptr;
+  uint32_t *taggedPages = nullptr;
   uint32_t variable = 0;
   uint32_t fence = 0; ///< The flag of a barrier that orders it.
   Space space = Space::Private;
@@ -58,6 +61,10 @@ struct Exchange {
   uint32_t origin;
   uint32_t padding[3];
 };
+
+constexpr unsigned tagPageShift = 10;    ///< Cells to a page of tags, as a power of two.
+constexpr uint64_t mostTaggedCells = 32; ///< Of one access.
+constexpr uint32_t lastTag = 1U << 31;
 
 constexpr size_t recentLookUps = 256;
 
@@ -93,6 +100,8 @@ struct Context {
   uint64_t sharedBytes;
   uint32_t clusterSize[3];
   uint32_t clusterRank;
+  uint32_t firstTag;  ///< Of this group.
+  uint32_t lastEpoch; ///< The first tag after its latest barrier.
   /// What each place in the code found when it last looked up an address.
   const Object *recent[recentLookUps];
 };
@@ -114,6 +123,7 @@ constexpr const char *raceAtomic = "kloupe.race_atomic";
 constexpr const char *noteRead = "kloupe.note_read";
 constexpr const char *noteWrite = "kloupe.note_write";
 constexpr const char *service = "kloupe.service";
+constexpr const char *giveUp = "kloupe.give_up";
 constexpr const char *resumed = "kloupe.resumed";
 } // namespace entry
 

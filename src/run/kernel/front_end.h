@@ -26,6 +26,8 @@ public:
   /// The bytes of Context::spills that each item needs. Without KernelInfo::suspends, items share
   /// them.
   uint64_t spillSize = 0;
+  /// About how long Variant::isHot would take to compile. None if it would gain nothing.
+  std::optional<double> secondsToOptimize;
 };
 
 struct Kernel {
@@ -34,6 +36,7 @@ struct Kernel {
   std::unique_ptr<Code> code;
   /// In its last launch. It tells whether threads are worth starting for the next.
   mutable std::optional<double> secondsPerItem;
+  mutable double secondsSpent = 0; ///< In all of its launches.
 };
 
 /// A variable that lives as long as its program. The one at index N is object N + 1 of each kernel.
@@ -62,6 +65,7 @@ public:
   std::vector<Signature> signatures;
   std::vector<ProgramVariable> variables;
   unsigned addressBits = 48; ///< Or 32.
+  bool hasRows = false;      ///< Variant::rowLanes means something to it.
 
   /// Throws Unsupported or BuildFailure.
   virtual Kernel compile(const Signature &signature, const Variant &variant,

@@ -19,15 +19,26 @@ class Service;
 struct Variant {
   bool races = false;
   bool uninitialized = false;
+  bool domains = false; ///< Check what builtins are given, and what fast math promises.
+  bool nans = false;
   bool noteReads = false;       ///< Tell the runtime of each read of a buffer.
   bool noteWrites = false;      ///< And of each write to any memory.
   bool argumentOffsets = false; ///< Pointer arguments may point into the middle of their buffers.
   bool lockStep = false;
   bool profile = false;
   bool debug = false;
-  bool optimize = true;
+  bool optimize = true; ///< If that is cheap. Afterwards, whether it was done.
+  bool isHot = false;   ///< Optimize, whatever it costs.
   /// For each parameter that may be an address, whether this launch makes it one.
   std::vector<bool> isAddress;
+
+  /// For the quick form, the work-items in a row. It is made for the following, and checks races by
+  /// tags of its own.
+  uint32_t rowLanes = 0;
+  launch::Size3 localSize{};
+  uint32_t subGroupSize = 0;
+  bool tagsRaces = false;
+  std::vector<bool> isSet; ///< For each argument, whether all of its bytes are.
 
   auto operator<=>(const Variant &) const = default;
 };
@@ -108,6 +119,8 @@ struct ObjectInfo {
   uint64_t address = 0; ///< Chosen by the front end. Zero leaves it to the device.
   bool hasLaunchSize = false; ///< Local memory whose size is Launch::sharedBytes.
   bool isMortal = false;      ///< A pointer to this private variable may outlive its function.
+  bool hasWriteTags = false;
+  bool hasReadTags = false;
   Usage usage;
 
   bool isInLocalMemory() const { return space == Space::Local && home != Home::Nowhere; }
@@ -253,6 +266,7 @@ struct KernelInfo {
   bool promisesProgress = false;        ///< A work-item may spin for another of its group.
   bool globalFenceOrdersImages = false;
   bool flushesDenormals = false;
+  bool promisesFiniteMath = false;
   /// A local object's address, plus this times one more than a rank, reaches it in that group of
   /// the cluster. Zero if there are no such addresses.
   uint64_t peerStride = 0;
