@@ -67,9 +67,10 @@ struct TypeInfo {
 struct Variable {
   enum class Kind : uint8_t {
     Declared,
-    Pointee, ///< What a kernel argument points to: any number of `type`.
-    Result,  ///< The return value of the function `name`.
-    Absent,  ///< What the instruction `name` gives for a lane that takes no part in it.
+    Pointee,   ///< What a kernel argument points to: any number of `type`.
+    Result,    ///< The return value of the function `name`.
+    Absent,    ///< What the instruction `name` gives for a lane that takes no part in it.
+    Undefined, ///< What a builtin gives when it has nothing to give. `name` says when.
   };
 
   Kind kind = Kind::Declared;
