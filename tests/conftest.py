@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -36,6 +37,28 @@ class Kloupe:
         document = json.loads(self(command, "--json", *arguments, **options).stdout)
         assert document["schema"] == 1
         return document
+
+
+# What ./dev does not install: the public test files, and NVIDIA's toolkit.
+OPTIONAL = re.compile(r"\.\./shared|CUDA|nvcc|ptxas|nvrtc|libdevice")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    fail_if_wrongly_skipped((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    fail_if_wrongly_skipped((yield).get_result())
+
+
+def fail_if_wrongly_skipped(report):
+    """In CI, a test may not skip for want of something that ./dev installs."""
+    if os.environ.get("CI") and report.skipped and isinstance(report.longrepr, tuple):
+        if not OPTIONAL.search(report.longrepr[2]):
+            report.outcome = "failed"
+            report.longrepr = f"./dev installs what this test needs, but: {report.longrepr[2]}"
 
 
 @pytest.fixture(scope="session", autouse=True)

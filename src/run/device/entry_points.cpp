@@ -54,6 +54,14 @@ void noteWrite(Context *context, uint32_t site, const Object *object, uint64_t o
 
 void service(Context *context, uint32_t site) noexcept { serve(*context->group, site); }
 
+void giveUp(Context *context, uint32_t site, uint32_t lane) noexcept {
+  context->lane = lane;
+  if (site == 0)
+    context->group->reporter.runAlone();
+  else
+    serve(*context->group, site);
+}
+
 void resumed(Context *context) noexcept {
   const Group &group = *context->group;
   if (group.reporter.events->itemResumed && !group.isFinished(context->item) && !group.isStopped())
@@ -73,7 +81,8 @@ Symbols entryPoints() {
           entry(names::unsetUse, unsetUse),   entry(names::raceRead, raceRead),
           entry(names::raceWrite, raceWrite), entry(names::raceAtomic, raceAtomic),
           entry(names::noteRead, noteRead),   entry(names::noteWrite, noteWrite),
-          entry(names::service, service),     entry(names::resumed, resumed)};
+          entry(names::service, service),     entry(names::giveUp, giveUp),
+          entry(names::resumed, resumed)};
 }
 
 } // namespace kloupe::engine

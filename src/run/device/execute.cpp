@@ -39,7 +39,8 @@ public:
   Attempt(Binding &binding, uint64_t clusterCount, unsigned threads, Clock::time_point began)
       : options(binding.options), clusters(clusterCount), clusterSize(binding.geometry.clusterSize),
         start(began) {
-    const bool findingsNeedOrder = threads > 1 && groupsMayInteract(binding);
+    const bool findingsNeedOrder =
+        binding.kernel.variant.rowLanes != 0 || (threads > 1 && groupsMayInteract(binding));
     for (unsigned thread = 0; thread < threads; ++thread) {
       workers.push_back(std::make_unique<Scheduler>(binding, threads == 1));
       workers.back()->reporter.findingsNeedOrder = findingsNeedOrder;
@@ -50,10 +51,14 @@ public:
                                    clusters / threads / 8 + 1);
   }
 
-  /// False if it must be done again on one thread.
+  /// Once the rest of the launch is set to take longer than this, it is given up.
+  std::optional<double> patience;
+  bool lostPatience = false;
+
+  /// False if it must be done again, on one thread or in another form.
   bool run(bool isSmall, Result &result) {
-    if (workers.size() == 1 &&
-        (isSmall || (!options.cancel && !options.progress && options.timeoutSeconds == 0))) {
+    if (workers.size() == 1 && (isSmall || (!patience && !options.cancel && !options.progress &&
+                                            options.timeoutSeconds == 0))) {
       work(*workers.front());
     } else {
       std::vector<std::jthread> threads;
@@ -64,9 +69,7 @@ public:
     if (failure)
       std::rethrow_exception(failure);
     result.groupsDone = done * clusterSize;
-    if (result.outcome == Outcome::Finished && std::ranges::any_of(workers, [](const auto &worker) {
-          return worker->reporter.mustRunAlone;
-        }))
+    if (result.outcome == Outcome::Finished && (lostPatience || hasDoubts()))
       return false;
     std::vector<Reporter *> reporters;
     for (const std::unique_ptr<Scheduler> &worker : workers)
@@ -76,6 +79,18 @@ public:
   }
 
 private:
+  bool hasDoubts() const {
+    for (size_t index = 0; index < workers.size(); ++index) {
+      if (workers[index]->reporter.mustRunAlone)
+        return true;
+      const std::optional<Tags> &tags = workers[index]->current().tags;
+      for (size_t other = 0; tags && other < index; ++other)
+        if (tags->collidesWith(*workers[other]->current().tags))
+          return true;
+    }
+    return false;
+  }
+
   void stopAll() {
     for (const std::unique_ptr<Scheduler> &worker : workers)
       worker->stop();
@@ -116,7 +131,8 @@ private:
   }
 
   Outcome watch() {
-    Clock::time_point lastProgress = Clock::now();
+    const Clock::time_point begun = Clock::now();
+    Clock::time_point lastProgress = begun;
     std::unique_lock lock(mutex);
     while (!allFinished.wait_for(lock, watchInterval, [&] { return finished == workers.size(); })) {
       const Clock::time_point now = Clock::now();
@@ -125,6 +141,12 @@ private:
           (options.timeoutSeconds > 0 && now - start > Seconds(options.timeoutSeconds))) {
         stopAll();
         return cancelled ? Outcome::Cancelled : Outcome::TimedOut;
+      }
+      const double share = static_cast<double>(done + workers.size() * batch) / clusters;
+      if (patience && Seconds(now - begun).count() * std::max(1 / share - 1, 0.5) > *patience) {
+        stopAll();
+        lostPatience = true;
+        return Outcome::Finished;
       }
       if (options.progress && now - lastProgress >= progressInterval) {
         lastProgress = now;
@@ -168,8 +190,9 @@ void listAccesses(const Binding &binding, Result &result) {
 
 } // namespace
 
-Result execute(const LoadedProgram &program, const Kernel &kernel, launch::Launch &launch,
-               const Geometry &geometry, const RunOptions &options) {
+std::optional<Result> execute(const LoadedProgram &program, const Kernel &kernel,
+                              launch::Launch &launch, const Geometry &geometry,
+                              const RunOptions &options) {
   const Clock::time_point start = Clock::now();
   if (!std::ranges::is_sorted(options.groups) ||
       (!options.groups.empty() && options.groups.back() >= geometry.groups))
@@ -194,13 +217,23 @@ Result execute(const LoadedProgram &program, const Kernel &kernel, launch::Launc
     threads = std::clamp<uint64_t>(binding.footprint.mostGroups / geometry.clusterSize, 1, threads);
     if (kernel.variant.races && binding.synchrony.releasesBeyondGroup)
       threads = 1;
-    if (threads > 1 && (kernel.variant.races || groupsMayInteract(binding)))
+    // What has been printed or freed cannot be taken back.
+    const bool mayBeTooSlow = kernel.code->secondsToOptimize && !isSmall && !kernel.info.prints &&
+                              !kernel.info.freesMemory && !kernel.variant.profile;
+    if (mayBeTooSlow || kernel.variant.rowLanes != 0 ||
+        (threads > 1 && (kernel.variant.races || groupsMayInteract(binding))))
       binding.backUp();
     const Clock::time_point bound = Clock::now();
-    if (!Attempt(binding, clusters, threads, start).run(isSmall, result)) {
+    Attempt attempt(binding, clusters, threads, start);
+    if (mayBeTooSlow)
+      attempt.patience = kernel.code->secondsToOptimize;
+    if (!attempt.run(isSmall, result)) {
       binding.restore();
+      if (attempt.lostPatience || kernel.variant.rowLanes != 0)
+        return std::nullopt;
       continue;
     }
+    kernel.secondsSpent += Seconds(Clock::now() - bound).count();
     kernel.secondsPerItem = Seconds(Clock::now() - bound).count() / std::max(items, 1.0);
     binding.updateWrittenRanges();
     listAccesses(binding, result);

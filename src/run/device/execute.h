@@ -10,7 +10,9 @@
 
 namespace kloupe::engine {
 
-Result execute(const LoadedProgram &program, const Kernel &kernel, launch::Launch &launch,
-               const Geometry &geometry, const RunOptions &options);
+/// None if the kernel has given up, or is too slow in this form. Memory is then as it was.
+std::optional<Result> execute(const LoadedProgram &program, const Kernel &kernel,
+                              launch::Launch &launch, const Geometry &geometry,
+                              const RunOptions &options);
 
 } // namespace kloupe::engine

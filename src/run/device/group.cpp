@@ -30,6 +30,8 @@ Group::Group(Binding &launch, Reporter &findings, Releases &releases, bool other
   std::ranges::fill(context.recent, objects.data());
   allocateLocalMemory();
   allocateFrames();
+  if (binding.kernel.variant.tagsRaces)
+    tags.emplace(info, objects);
 }
 
 void Group::allocateLocalMemory() {
@@ -123,6 +125,9 @@ void Group::start(uint64_t number) {
       if (shadow)
         shadow->clear();
   races.order.startGroup(index);
+  context.firstTag = context.lastEpoch += geometry.groupSize + 1;
+  if (tags && context.firstTag > abi::lastTag)
+    reporter.runAlone();
   serviceStates.clear();
   finishers.clear();
 }

@@ -62,15 +62,17 @@ void Reporter::warn(uint32_t site, std::string_view text) {
 
 void Reporter::notePosition(uint32_t site, uint32_t item, bool waiting) {
   CallStack stack = explainer.stackOf(binding.kernel.info.sites[site].place);
+  const uint64_t count = waiting ? binding.kernel.info.lanes : 1;
   for (Position &position : positions) {
     const Frame &frame = position.stack.front();
     if (position.waiting == waiting && frame.line == stack.front().line &&
         frame.file == stack.front().file) {
-      ++position.count;
+      position.count += count;
       return;
     }
   }
-  positions.push_back({std::move(stack), group->workItem(item), 1, waiting});
+  positions.push_back(
+      {std::move(stack), group->workItem(item, waiting ? 0 : group->context.lane), count, waiting});
 }
 
 uint64_t Reporter::roomToPrint() const { return limits::printedBytes - printed.size(); }

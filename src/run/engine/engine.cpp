@@ -1,9 +1,8 @@
 #include "engine/engine.h"
 
 #include "device/arguments.h"
-#include "device/execute.h"
 #include "engine/front_ends.h"
-#include "engine/program_state.h"
+#include "engine/tiers.h"
 #include "support/text.h"
 
 #include <chrono>
@@ -13,42 +12,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr double slowSeconds = 0.1;
-
 double secondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-/// Takes optimized code if there is any, and makes it once unoptimized code has proved slow.
-const Kernel &kernelFor(ProgramState &program, const Signature &signature, Variant variant,
-                        uint64_t items) {
-  const auto find = [&](bool optimize) {
-    variant.optimize = optimize;
-    const auto found = program.kernels.find({signature.name, variant});
-    return found == program.kernels.end() ? nullptr : &found->second;
-  };
-  if (const Kernel *optimized = find(true))
-    return *optimized;
-  const Kernel *first = find(false);
-  variant.optimize =
-      items > tinyLaunch || (first && first->secondsPerItem.value_or(0) * items > slowSeconds);
-  if (first && (first->variant.optimize || !variant.optimize))
-    return *first;
-  return program.kernels[{signature.name, variant}] =
-             program.frontEnd->compile(signature, variant, nullptr);
-}
-
-/// Whether the kernel may use a buffer in a way that the host ruled out, by creating it with
-/// `access`.
-bool mayGoAgainst(launch::Access access, const KernelInfo &info, const launch::Launch &launch) {
-  for (size_t index = 0; index < launch.arguments.size(); ++index) {
-    const auto *buffer = std::get_if<launch::BufferArgument>(&launch.arguments[index]);
-    const Usage usage = info.usageOf(info.objects[info.firstArgument + index]);
-    if (buffer && buffer->access == access &&
-        (access == launch::Access::WriteOnly ? usage.read : usage.changed()))
-      return true;
-  }
-  return false;
 }
 
 void initialize(const ProgramState &program, size_t index) {
@@ -153,18 +118,9 @@ Result Program::run(launch::Launch &launch, const RunOptions &options) {
   const std::vector<std::string> warnings = checkArguments(launch, signature);
   const Geometry geometry(launch, signature);
 
-  Variant variant = variantFor(launch, signature, options);
-  const uint64_t items = geometry.groups * geometry.groupSize;
-  const Kernel *code = &kernelFor(*state, signature, variant, items);
-  if (options.checks.memory) {
-    variant.noteReads |= mayGoAgainst(launch::Access::WriteOnly, code->info, launch);
-    variant.noteWrites |= mayGoAgainst(launch::Access::ReadOnly, code->info, launch);
-    code = &kernelFor(*state, signature, variant, items);
-  }
-  const double compileSeconds = secondsSince(start) + std::exchange(state->unreportedSeconds, 0);
-
-  Result result = execute(state->loaded, *code, launch, geometry, options);
-  result.compileSeconds = compileSeconds;
+  Result result = runInBestForm(*state, signature, launch, geometry, options);
+  result.compileSeconds =
+      secondsSince(start) - result.kernelSeconds + std::exchange(state->unreportedSeconds, 0);
   result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
   return result;
 }

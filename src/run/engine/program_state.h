@@ -4,6 +4,8 @@
 #include "device/binding.h"
 #include "engine/engine.h"
 
+#include <set>
+
 namespace kloupe::engine {
 
 /// Up to this many work-items, the optimizer takes longer than it saves, as a rule.
@@ -15,7 +17,9 @@ struct ProgramState {
   std::unique_ptr<FrontEnd> frontEnd;
   std::deque<Allocation> ownVariables;
   LoadedProgram loaded;
+  /// A quick form that does not exist, or that gave up, has no code.
   std::map<std::pair<std::string, Variant>, Kernel> kernels;
+  std::set<std::string> hotKernels;
   double unreportedSeconds = 0; ///< The front end's time, until a run has reported it.
 };
 

@@ -4,6 +4,7 @@
 #include "jit/codegen/codegen.h"
 #include "jit/instrument/instrument.h"
 #include "jit/lower/passes.h"
+#include "jit/rows/rows.h"
 #include "support/text.h"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
@@ -17,6 +18,13 @@ namespace {
 
 /// Instructions, after instrumenting, that the optimizer gets through in about half a second.
 constexpr unsigned cheapToOptimize = 4000;
+/// Beyond this the optimizer and the register allocator take longer than they save.
+constexpr unsigned largestOptimized = 60'000;
+
+/// Roughly, and more than in proportion.
+double secondsToOptimize(unsigned instructions) {
+  return 0.05 + instructions * 1e-4 * (1 + instructions / 10'000.0);
+}
 
 void lower(Build &build, Function &body, const Signature &signature, const Lowering &lowering) {
   std::vector<Function *> functions = reachableFunctions(body);
@@ -61,17 +69,18 @@ void dropTheSource(Build &build) {
 }
 
 std::string objectFor(Build &build, const Lowering &lowering) {
-  const bool optimize = build.variant.optimize;
-  if (build.variant.debug)
-    return generateObject(*build.item, optimize, true, lowering.linkLibrary);
+  const Variant &variant = build.variant;
+  const Generation how{variant.optimize, variant.debug, variant.rowLanes, lowering.linkLibrary};
+  if (variant.debug)
+    return generateObject(*build.item, how);
 
-  std::string inputs = optimize ? "optimized" : "quick";
+  std::string inputs = fmt::format("{} {}", how.optimize, how.rowLanes);
   raw_string_ostream stream(inputs);
   WriteBitcodeToFile(build.module, stream);
   const CodeCache cache(inputs, lowering.libraryFile);
   std::optional<std::string> object = cache.find();
   if (!object) {
-    object = generateObject(*build.item, optimize, false, lowering.linkLibrary);
+    object = generateObject(*build.item, how);
     cache.store(*object);
   }
   return *object;
@@ -99,14 +108,36 @@ void applyDebugPass(Build &build, const DebugPass &pass, Lowering &lowering) {
 std::unique_ptr<Code> compileBody(Build &build, Function &body, const Signature &signature,
                                   const Lowering &lowering) {
   lower(build, body, signature, lowering);
-  instrument(build);
-  dropTheSource(build);
+  Variant &variant = build.variant;
+  const bool wasAsked = variant.optimize;
   // Even a few work-items can spend long in a loop.
-  build.variant.optimize |=
-      build.info.mayRunLong && build.item->getInstructionCount() <= cheapToOptimize;
+  variant.optimize |= build.info.mayRunLong;
+  const auto chooseToOptimize = [&] {
+    const unsigned size = build.item->getInstructionCount();
+    const bool insists = variant.isHot || (variant.debug && wasAsked);
+    variant.optimize =
+        insists ? size <= largestOptimized : variant.optimize && size <= cheapToOptimize;
+    if (variant.rowLanes != 0 && !variant.optimize)
+      rows::refuse();
+  };
+  if (variant.rowLanes != 0) {
+    chooseToOptimize();
+    rows::lowerServices(build);
+  }
+  instrument(build);
+  if (variant.tagsRaces)
+    rows::checkRacesByTags(build);
+  if (variant.rowLanes != 0)
+    rows::specialize(build);
+  dropTheSource(build);
+  chooseToOptimize();
+  const unsigned size = build.item->getInstructionCount();
   Symbols symbols = entryPoints();
   append_range(symbols, lowering.symbols);
-  return std::make_unique<MachineCode>(objectFor(build, lowering), symbols);
+  auto code = std::make_unique<MachineCode>(objectFor(build, lowering), symbols);
+  if (!variant.optimize && size <= largestOptimized)
+    code->secondsToOptimize = secondsToOptimize(size);
+  return code;
 }
 
 void attachSource(std::vector<Place> &places, std::string_view file, const Bytes &text) {

@@ -140,6 +140,7 @@ class Run final : public Command {
       document.field("printed", result.printed);
       document.list("local_size", result.localSize);
       document.field("compile_seconds", result.compileSeconds);
+      document.field("row_lanes", result.rowLanes);
       document.field("kernel_seconds", result.kernelSeconds);
     });
   }

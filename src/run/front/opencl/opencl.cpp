@@ -33,6 +33,7 @@ public:
       throw Unsupported("the engine does not support constructors of program-scope variables");
     signatures = readSignatures(*compiled.module);
     variables = readVariables(*compiled.module);
+    hasRows = true;
   }
 
   Kernel compile(const Signature &signature, const Variant &variant,

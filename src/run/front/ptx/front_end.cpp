@@ -90,6 +90,7 @@ class PtxFrontEnd final : public FrontEnd {
 public:
   explicit PtxFrontEnd(const launch::Program &source) : program(source), lasting(program) {
     addressBits = program.addressBits == 32 ? 32 : addressBits;
+    hasRows = true;
     variables = lasting.all;
     for (const Routine &routine : program.routines)
       if (routine.function.kernel && program.findKernel(routine.function.name) == &routine)

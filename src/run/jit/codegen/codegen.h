@@ -21,9 +21,15 @@ void createStep(llvm::Function &item, bool debug);
 /// Gives each look-up of an address a fast path.
 void inlineLookUps(llvm::Function &step);
 
+struct Generation {
+  bool optimize = false;
+  bool debug = false;
+  unsigned rowLanes = 0;
+  std::function<void(llvm::Module &)> linkLibrary;
+};
+
 /// Optimizes the function for one work-item, makes it a step, and returns an object file.
-std::string generateObject(llvm::Function &item, bool optimize, bool debug,
-                           const std::function<void(llvm::Module &)> &linkLibrary);
+std::string generateObject(llvm::Function &item, const Generation &how);
 
 /// An object file, loaded into this process.
 class MachineCode final : public Code {

@@ -1,6 +1,7 @@
 // A short list of passes rather than -O2: compile time is most of a cold run.
 #include "jit/codegen/codegen.h"
 #include "jit/codegen/host.h"
+#include "jit/rows/rows.h"
 
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
@@ -14,15 +15,17 @@ using namespace llvm;
 
 namespace {
 
-/// Beyond this the optimizer and the register allocator take longer than they save.
-constexpr unsigned largestOptimized = 60'000;
-
 // LCSSA comes last, so that a value made in an inner loop is spilled after that loop, not in it.
 constexpr const char *quickPasses = "sroa,early-cse,simplifycfg,adce,lcssa";
 constexpr const char *fullPasses =
     "sroa,early-cse,sccp,adce,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),sroa,early-cse<memssa>,"
     "instcombine<no-verify-fixpoint>,simplifycfg,adce,lcssa";
+constexpr const char *rowPasses =
+    "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,"
+    "instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse,simplifycfg,adce,lcssa";
+/// Instructions for one work-item, with every builtin inlined.
+constexpr unsigned largestInRows = 40'000;
 constexpr const char *finalPasses = "instsimplify,simplifycfg,adce";
 
 class Optimizer {
@@ -77,23 +80,41 @@ std::string emit(Module &module, TargetMachine &machine) {
   return {object.begin(), object.end()};
 }
 
+Function &widen(Function &item, unsigned lanes, Optimizer &optimizer) {
+  optimizer.run(item, "expand-reductions,scalarizer<load-store>");
+  rows::splitVectorCasts(item);
+  optimizer.run(item, "scalarizer<load-store>,instsimplify,early-cse,dce,lower-switch");
+  rows::straighten(item);
+  optimizer.run(item, "loop-simplify,loop-mssa(licm),lcssa");
+  Function &row = rows::widen(item, lanes);
+  verify(row);
+  optimizer.run(row, rowPasses);
+  return row;
+}
+
 } // namespace
 
-std::string generateObject(Function &item, bool optimize, bool debug,
-                           const std::function<void(Module &)> &linkLibrary) {
+std::string generateObject(Function &item, const Generation &how) {
   Module &module = *item.getParent();
   verify(item);
-  if (linkLibrary)
-    linkLibrary(module);
-  optimize &= item.getInstructionCount() <= largestOptimized;
-  const std::unique_ptr<TargetMachine> machine = createHostMachine(optimize);
+  if (how.linkLibrary)
+    how.linkLibrary(module);
+  const std::unique_ptr<TargetMachine> machine = createHostMachine(how.optimize);
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
+  for (Function &function : module) {
+    if (how.rowLanes != 0 && &function != &item && !function.isDeclaration()) {
+      function.removeFnAttr(Attribute::NoInline);
+      function.addFnAttr(Attribute::AlwaysInline);
+    }
+  }
 
   Optimizer optimizer(*machine);
   optimizer.run(module, "always-inline,globaldce");
-  optimizer.run(item, optimize ? fullPasses : quickPasses);
-  createStep(item, debug);
+  if (how.rowLanes != 0 && item.getInstructionCount() > largestInRows)
+    rows::refuse();
+  optimizer.run(item, how.optimize ? fullPasses : quickPasses);
+  createStep(how.rowLanes != 0 ? widen(item, how.rowLanes, optimizer) : item, how.debug);
   Function &step = *module.getFunction(abi::stepSymbol);
   optimizer.run(step, finalPasses);
   inlineLookUps(step);

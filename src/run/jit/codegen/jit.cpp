@@ -49,6 +49,10 @@ std::string describeHost() {
   return host().getCPU() + llvm::join(features, ",");
 }
 
+unsigned hostRowLanes() {
+  return is_contained(host().getFeatures().getFeatures(), "+avx512f") ? 16 : 8;
+}
+
 struct MachineCode::Jit {
   std::unique_ptr<orc::LLJIT> session;
 };

@@ -1,5 +1,7 @@
 #include "jit/instrument/accesses.h"
 
+#include "jit/rows/rows.h"
+
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -75,6 +77,8 @@ void Accesses::observe(Builder &builder, const Access &access, Value *offset, Va
   if (access.space == Space::Private)
     return;
   Value *position = builder.CreateAdd(access.address.offset, offset);
+  if (build.variant.rowLanes != 0)
+    return touch(builder, access, position, size);
   SmallVector<Value *> arguments{access.siteTaken ? access.siteTaken
                                                   : builder.getInt32(access.site),
                                  access.address.object, position, size};
@@ -120,7 +124,10 @@ Value *Accesses::isGlobal(Builder &builder, const Access &access) {
 
 Shadow Accesses::readShadow(Builder &builder, const Access &access, Type *type) {
   const ObjectInfo &object = build.info.objects[access.address.id];
-  if (!build.variant.uninitialized || object.home == ObjectInfo::Home::Program)
+  if (keepsOnlySetBits(access))
+    requireSet(builder, access, shadowTypeOf(type));
+  if (!build.variant.uninitialized || object.home == ObjectInfo::Home::Program ||
+      keepsOnlySetBits(access))
     return unset.of(Constant::getNullValue(type));
   Value *bits =
       builder.CreateAlignedLoad(shadowTypeOf(type), at(builder, access, Plane::Unset), anyAddress);
@@ -137,6 +144,13 @@ void Accesses::writeShadow(Builder &builder, const Access &access, uint64_t offs
                            const Shadow &shadow) {
   if (!build.variant.uninitialized)
     return;
+  if (keepsOnlySetBits(access)) {
+    unset.require(builder, shadow, {});
+    if (!isKnownToBeSet(access))
+      builder.CreateAlignedStore(Constant::getNullValue(shadow.bits->getType()),
+                                 at(builder, access, Plane::Unset, offset), anyAddress);
+    return;
+  }
   builder.CreateAlignedStore(shadow.bits, at(builder, access, Plane::Unset, offset), anyAddress);
   if (shadow.isClean())
     return;
@@ -197,7 +211,7 @@ Value *Accesses::load(LoadInst &original) {
     value->setAlignment(original.getAlign());
     value->setAtomic(original.getOrdering());
   }
-  build.info.dependsOnOrder |= original.isAtomic() && isShared;
+  build.info.dependsOnOrder |= original.isAtomic() && (isShared || build.variant.rowLanes != 0);
   return resultWithShadow(access, original, value, readShadow(builder, access, type));
 }
 
@@ -233,6 +247,7 @@ void Accesses::store(StoreInst &original) {
       guard(original, original.getPointerOperand(), value->getType(), original.getAlign(),
             original.isAtomic() ? Operation::AtomicWrite : Operation::Write);
   access.replaces = true;
+  build.info.dependsOnOrder |= original.isAtomic() && build.variant.rowLanes != 0;
   Builder builder(access.valid);
   Shadow shadow = unset.of(value);
   // A struct that a function returns is stored member by member, but that is still a copy.
@@ -310,12 +325,14 @@ Value *Accesses::update(Instruction &atomic) {
         builder.CreateSelect(builder.CreateExtractValue(outcome, 1), builder.getInt32(access.site),
                              builder.getInt32(access.failureSite));
   observe(builder, access, builder.getInt64(0), access.size);
-  // A work-group has its thread to itself.
-  if (access.space != Space::Local)
+  if (access.space != Space::Local || build.variant.rowLanes != 0)
     build.info.dependsOnOrder |= !atomic.use_empty() || !commutes(modify);
-  else if (modify)
+  // A work-group has its thread to itself.
+  if (access.space == Space::Local && build.variant.rowLanes != 0)
+    setAtomicSyncScopeID(copy, SyncScope::SingleThread);
+  else if (access.space == Space::Local && modify)
     lowerAtomicRMWInst(cast<AtomicRMWInst>(copy));
-  else
+  else if (access.space == Space::Local)
     lowerAtomicCmpXchgInst(cast<AtomicCmpXchgInst>(copy));
   noteWrite(builder, access, 0, access.size);
   return resultWithShadow(access, atomic, outcome, old);
@@ -345,7 +362,7 @@ void Accesses::fill(Builder &builder, const Access &access, Value *byte) {
   observe(builder, access, builder.getInt64(0), access.size,
           [](Builder &check) { return check.getFalse(); });
   builder.CreateMemSet(at(builder, access, Plane::Data), byte, access.size, anyAddress);
-  if (build.variant.uninitialized)
+  if (build.variant.uninitialized && !isKnownToBeSet(access))
     builder.CreateMemSet(at(builder, access, Plane::Unset), builder.getInt8(0), access.size,
                          anyAddress);
 }
@@ -379,7 +396,9 @@ void Accesses::copy(MemIntrinsic &original) {
                             anyAddress, size);
     };
     move(Plane::Data);
-    if (build.variant.uninitialized) {
+    if (keepsOnlySetBits(from) || keepsOnlySetBits(to)) {
+      copySetBytes(builder, to, from);
+    } else if (build.variant.uninitialized) {
       move(Plane::Unset);
       copyOrigins(builder, to, from);
       addresses.noteUsage(to.pointer, {.copiedInto = true});

@@ -70,6 +70,13 @@ private:
   void copyOrigins(Builder &builder, const Access &to, const Access &from);
   void fill(Builder &builder, const Access &access, llvm::Value *byte);
 
+  // For the quick form, in row_accesses.cpp.
+  void touch(Builder &builder, const Access &access, llvm::Value *offset, llvm::Value *size);
+  bool keepsOnlySetBits(const Access &access) const;
+  bool isKnownToBeSet(const Access &access) const;
+  void requireSet(Builder &builder, const Access &access, llvm::Type *bits);
+  void copySetBytes(Builder &builder, const Access &to, const Access &from);
+
   Build &build;
   Addresses &addresses;
   UnsetBits &unset;

@@ -1,6 +1,8 @@
 // The test in front of each access: alignment, the object's size, and each array around the place.
 #include "jit/instrument/accesses.h"
 
+#include "jit/rows/rows.h"
+
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -108,7 +110,9 @@ Accesses::Access Accesses::guard(Instruction &original, Instruction *before, Val
                                         {.operation = Operation::UseInAddress, .builtin = builtin});
   SmallVector<Value *, 2> inWindow;
   Value *valid = isValid(builder, access, inWindow);
-  if (isTrue(valid)) {
+  if (!isTrue(valid) && build.variant.rowLanes != 0)
+    rows::giveUpIf(build, builder, builder.CreateNot(valid));
+  if (isTrue(valid) || build.variant.rowLanes != 0) {
     access.valid = before;
     return access;
   }

@@ -1,5 +1,7 @@
 #include "jit/instrument/unset_bits.h"
 
+#include "jit/rows/rows.h"
+
 namespace kloupe::engine {
 
 using namespace llvm;
@@ -281,6 +283,8 @@ void UnsetBits::completePhis() {
 }
 
 void UnsetBits::reportIf(Builder &builder, Value *condition, Value *origin, uint32_t site) {
+  if (build.variant.rowLanes != 0)
+    return rows::giveUpIf(build, builder, condition);
   Builder report(ifRarely(builder, condition));
   callRuntime(build, report, abi::entry::unsetUse, report.getVoidTy(),
               {report.getInt32(site), origin})

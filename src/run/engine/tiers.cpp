@@ -1,0 +1,175 @@
+#include "engine/tiers.h"
+
+#include "device/execute.h"
+#include "jit/codegen/host.h"
+
+namespace kloupe::engine {
+namespace {
+
+/// With fewer work-items, no loop is worth compiling twice for.
+constexpr uint64_t smallestInRows = 1024;
+
+/// Whether the kernel may use a buffer in a way that the host ruled out, by creating it with
+/// `access`.
+bool mayGoAgainst(launch::Access access, const KernelInfo &info, const launch::Launch &launch) {
+  for (size_t index = 0; index < launch.arguments.size(); ++index) {
+    const auto *buffer = std::get_if<launch::BufferArgument>(&launch.arguments[index]);
+    const Usage usage = info.usageOf(info.objects[info.firstArgument + index]);
+    if (buffer && buffer->access == access &&
+        (access == launch::Access::WriteOnly ? usage.read : usage.changed()))
+      return true;
+  }
+  return false;
+}
+
+/// KLOUPE_ROWS, which forces the quick form on any launch that can have it, or with 0 on none.
+std::optional<unsigned> forcedRowLanes() {
+  const char *setting = std::getenv("KLOUPE_ROWS");
+  if (!setting)
+    return std::nullopt;
+  for (const unsigned lanes : {0, 4, 8, 16})
+    if (setting == std::to_string(lanes))
+      return lanes;
+  fail("KLOUPE_ROWS must be 0, 4, 8 or 16, not '{}'", setting);
+}
+
+class Tiers {
+public:
+  Tiers(ProgramState &state, const Signature &kernel, launch::Launch &request,
+        const Geometry &shape, const RunOptions &settings)
+      : program(state), signature(kernel), launch(request), geometry(shape), options(settings),
+        items(shape.groups * shape.groupSize) {}
+
+  Result run() {
+    for (;;) {
+      Variant variant = variantFor(launch, signature, options);
+      variant.isHot = program.hotKernels.contains(signature.name);
+      variant.optimize = variant.isHot || items > tinyLaunch;
+      if (std::optional<Result> result = runInRows(variant))
+        return std::move(*result);
+
+      const Kernel *kernel = &exact(variant);
+      if (options.checks.memory) {
+        variant.noteReads |= mayGoAgainst(launch::Access::WriteOnly, kernel->info, launch);
+        variant.noteWrites |= mayGoAgainst(launch::Access::ReadOnly, kernel->info, launch);
+        kernel = &exact(variant);
+      }
+      std::optional<Result> result = execute(program.loaded, *kernel, launch, geometry, options);
+      if (const std::optional<double> cost = kernel->code->secondsToOptimize;
+          !result || (cost && kernel->secondsSpent > *cost))
+        program.hotKernels.insert(signature.name);
+      if (result)
+        return std::move(*result);
+    }
+  }
+
+private:
+  /// Takes optimized code if there is any.
+  const Kernel &exact(const Variant &variant) {
+    Variant optimized = variant;
+    optimized.optimize = true;
+    for (const Variant &wanted : {optimized, variant})
+      if (const auto found = program.kernels.find({signature.name, wanted});
+          found != program.kernels.end())
+        return found->second;
+    Kernel made = program.frontEnd->compile(signature, variant, nullptr);
+    return program.kernels[{signature.name, variant}] = std::move(made);
+  }
+
+  /// Something that is the same for all arguments that share memory, or null.
+  const void *memoryOf(const launch::Argument &argument) const {
+    if (const std::optional<launch::Window> window = launch::windowOf(argument))
+      return &launch.memory[window->memory];
+    const std::optional<uint64_t> address = addressIn(options.memory, argument);
+    return address ? options.memory->find(*address) : nullptr;
+  }
+
+  bool isSet(const launch::Argument &argument) const {
+    if (const std::optional<launch::Window> window = launch::windowOf(argument)) {
+      const launch::Memory &memory = launch.memory[window->memory];
+      return memory.written.covers({0, memory.bytes.size()});
+    }
+    if (const std::optional<uint64_t> address = addressIn(options.memory, argument))
+      return options.memory->find(*address)->isKnownToBeSet();
+    return !std::holds_alternative<launch::LocalArgument>(argument);
+  }
+
+  /// The quick form tells objects apart by their numbers, and notes no reads or writes.
+  bool suits(const KernelInfo &info) const {
+    std::map<const void *, Usage> seen;
+    for (const Allocation *variable : program.loaded.variables)
+      if (variable)
+        seen.emplace(variable, Usage{.written = true});
+    for (size_t index = 0; index < launch.arguments.size(); ++index) {
+      const void *memory = memoryOf(launch.arguments[index]);
+      const Usage usage = info.usageOf(info.objects[info.firstArgument + index]);
+      const auto [other, isNew] = seen.emplace(memory, usage);
+      if (memory && !isNew && (usage.changed() || other->second.changed()))
+        return false;
+    }
+    return !mayGoAgainst(launch::Access::WriteOnly, info, launch) &&
+           !mayGoAgainst(launch::Access::ReadOnly, info, launch);
+  }
+
+  unsigned rowLanes() const {
+    unsigned lanes = forced.value_or(items < smallestInRows ? 0 : hostRowLanes());
+    if (lanes == 16 && geometry.local[0] % 16 == 8)
+      lanes = 8;
+    for (size_t axis = 0; axis < 3; ++axis)
+      if (geometry.global[axis] % geometry.local[axis] != 0)
+        return 0;
+    return lanes != 0 && geometry.groupSize % lanes == 0 && geometry.offset[0] % lanes == 0 &&
+                   geometry.clusterSize == 1
+               ? lanes
+               : 0;
+  }
+
+  std::optional<Result> runInRows(Variant variant) {
+    if (!program.frontEnd->hasRows || variant.noteReads || variant.lockStep || variant.profile ||
+        (variant.rowLanes = rowLanes()) == 0 ||
+        std::ranges::any_of(program.loaded.variables, [](const Allocation *variable) {
+          return variable && !variable->isKnownToBeSet();
+        }))
+      return std::nullopt;
+    variant.isHot |= forced.has_value();
+    variant.localSize = geometry.local;
+    variant.subGroupSize = std::clamp(options.subGroupSize, 1U, geometry.groupSize);
+    variant.tagsRaces = std::exchange(variant.races, false);
+    for (const launch::Argument &argument : launch.arguments)
+      variant.isSet.push_back(variant.uninitialized && isSet(argument));
+
+    const auto [entry, isNew] = program.kernels.try_emplace({signature.name, variant});
+    Kernel &kernel = entry->second;
+    try {
+      if (isNew)
+        kernel = program.frontEnd->compile(signature, variant, nullptr);
+    } catch (const Unsupported &) {
+      return std::nullopt;
+    }
+    if (!kernel.code || !suits(kernel.info))
+      return std::nullopt;
+    std::optional<Result> result = execute(program.loaded, kernel, launch, geometry, options);
+    if (result)
+      result->rowLanes = variant.rowLanes;
+    else
+      kernel.code.reset();
+    return result;
+  }
+
+  ProgramState &program;
+  const Signature &signature;
+  launch::Launch &launch;
+  const Geometry &geometry;
+  const RunOptions &options;
+  const uint64_t items;
+  const std::optional<unsigned> forced = forcedRowLanes();
+};
+
+} // namespace
+
+Result runInBestForm(ProgramState &program, const Signature &signature, launch::Launch &launch,
+                     const Geometry &geometry, const RunOptions &options) {
+  return Tiers(program, signature, launch, geometry, options).run();
+}
+
+} // namespace kloupe::engine

@@ -1,0 +1,61 @@
+// What the quick form checks of an access. It gives up on any unset bit that enters or leaves
+// memory other than its private variables, so that most values need no shadow.
+#include "jit/instrument/accesses.h"
+#include "jit/rows/rows.h"
+
+namespace kloupe::engine {
+
+using namespace llvm;
+
+namespace {
+
+constexpr uint64_t largestCopy = 256;
+
+} // namespace
+
+void Accesses::touch(Builder &builder, const Access &access, Value *offset, Value *size) {
+  if (!build.variant.tagsRaces)
+    return;
+  const Scope everyone = access.space == Space::Local ? Scope::Group : Scope::Device;
+  if (access.address.id == 0 ||
+      (isAtomic(access.operation) && build.info.sites[access.site].scope < everyone))
+    rows::refuse();
+  rows::createCall(builder, rows::name::touch, builder.getVoidTy(),
+                   {builder.getInt32(access.address.id),
+                    builder.getInt8(static_cast<uint8_t>(access.operation)), offset, size});
+}
+
+bool Accesses::keepsOnlySetBits(const Access &access) const {
+  return build.variant.rowLanes != 0 && build.variant.uninitialized &&
+         build.info.objects[access.address.id].home != ObjectInfo::Home::Stack;
+}
+
+bool Accesses::isKnownToBeSet(const Access &access) const {
+  const ObjectInfo::Home home = build.info.objects[access.address.id].home;
+  return keepsOnlySetBits(access) &&
+         (home == ObjectInfo::Home::Program ||
+          (home == ObjectInfo::Home::Argument &&
+           build.variant.isSet[access.address.id - build.info.firstArgument]));
+}
+
+void Accesses::requireSet(Builder &builder, const Access &access, Type *bits) {
+  if (!isKnownToBeSet(access))
+    rows::giveUpIf(build, builder,
+                   anyBit(builder, builder.CreateAlignedLoad(
+                                       bits, at(builder, access, Plane::Unset), Align(1))));
+}
+
+void Accesses::copySetBytes(Builder &builder, const Access &to, const Access &from) {
+  const auto *size = dyn_cast<ConstantInt>(to.size);
+  if (!isKnownToBeSet(from) && (!size || size->isZero() || size->getZExtValue() > largestCopy))
+    rows::refuse();
+  if (!isKnownToBeSet(from)) {
+    const uint64_t unit = commonAlignment(Align(4), size->getZExtValue()).value();
+    requireSet(builder, from,
+               FixedVectorType::get(builder.getIntNTy(8 * unit), size->getZExtValue() / unit));
+  }
+  if (!isKnownToBeSet(to))
+    builder.CreateMemSet(at(builder, to, Plane::Unset), builder.getInt8(0), to.size, Align(1));
+}
+
+} // namespace kloupe::engine
