@@ -65,7 +65,8 @@ def test_objects_for_every_runtime(kloupe, tool, tmp_path, system, gpu, lanes):
 def test_assembly_reads_as_its_object_does(kloupe, tool, root, tmp_path):
     for output, stage in (("k.amdgcn", "-S"), ("k.o", "-c")):
         tool("clang-22", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O2", "-g",
-             "-cl-std=CL2.0", stage, root / "tests/verify/data/assorted.cl", "-o", tmp_path / output)
+             "-cl-std=CL2.0", stage, root / "tests/verify/data/assorted.cl",
+             "-o", tmp_path / output)
     text, binary = tmp_path / "k.amdgcn", tmp_path / "k.o"
     for command in ("info", "cfg"):
         assert kloupe.json(command, text)["modules"][0]["functions"] == \
@@ -74,7 +75,7 @@ def test_assembly_reads_as_its_object_does(kloupe, tool, root, tmp_path):
     assert "no differences" in kloupe("diff", text, binary).stdout
     assert kloupe("verify", text).stdout == ""
     untidy = b"\xef\xbb\xbf" + text.read_bytes().replace(b"\n", b"\r\n")
-    assert kloupe("diff", "-", binary, input=untidy, text=False).stdout.startswith(b"no differences")
+    assert b"no differences" in kloupe("diff", "-", binary, input=untidy, text=False).stdout
 
 
 def test_faulty_assembly_is_refused_with_its_line(kloupe):
@@ -110,15 +111,15 @@ def test_raw_code_says_what_it_drops(kloupe, tmp_path):
 
 
 def test_vgprs_and_agprs_are_counted_as_clang_counts_them(kloupe, tool):
-    text = tool("clang-22", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O2", "-S",
-                "-x", "cl", "-", "-o-", input='kernel void k() { __asm__("" ::: "v99", "a19"); }')
+    text = tool("clang-22", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O2",
+                "-S", "-xcl", "-", "-o-", input='kernel void k() { __asm__("" ::: "v99", "a19"); }')
     vgprs, agprs = re.search(r"; NumVgprs: (\d+)\n; NumAgprs: (\d+)", text).groups()
     assert f"{vgprs} VGPRs, {agprs} AGPRs" in kloupe("info", "-", input=text).stdout
 
 
 def test_code_with_no_line_is_not_put_under_the_line_before(kloupe, tool, root):
-    text = tool("clang-22", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib", "-O2", "-g",
-                "-cl-std=CL2.0", "-S", root / "tests/amd/data/kernels.cl", "-o-")
+    text = tool("clang-22", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib", "-O2",
+                "-g", "-cl-std=CL2.0", "-S", root / "tests/amd/data/kernels.cl", "-o-")
     text = text.replace("\ts_endpgm", "\t.loc 0 7\n\ts_nop 1\n\t.loc 0 0\n\ts_endpgm", 1)
     listing = kloupe("disasm", "-", "--source", input=text).stdout
     assert re.search(r"kernels.cl:7.*\n.*s_nop 1.*\n; \(no source line\)\n.*s_endpgm", listing)

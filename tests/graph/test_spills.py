@@ -1,5 +1,4 @@
-"""Spills, live registers and occupancy, against what the compilers say; and a CUDA program's kernels
-in `info` and `where`."""
+"""Spills and occupancy against what the compilers say, and the kernels of a CUDA program."""
 
 import re
 import subprocess
@@ -22,12 +21,13 @@ def function_of(kloupe, command, *arguments, **options):
 
 @pytest.mark.parametrize("gpu", ["gfx803", "gfx906", "gfx1100"])
 def test_amd_spills_are_those_that_clang_marks(kloupe, tool, gpu):
-    text = tool("clang-22", "-target", "amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-nogpulib", "-O2", "-g",
-                "-S", DATA / "spilling.cl", "-o-")
+    text = tool("clang-22", "-target", "amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-nogpulib", "-O2",
+                "-g", "-S", DATA / "spilling.cl", "-o-")
     body = text[text.index("\nhorner:"):text.index(".Lfunc_end0")]
     marked = ["Folded" in line for line in re.findall(r"^\t[a-z].*", body, re.M)]
     code = function_of(kloupe, "disasm", "-", "--kernel", "horner", input=text)["instructions"]
-    spills = function_of(kloupe, "cfg", "-", "--kernel", "horner", input=text)["statistics"]["spills"]
+    graph = function_of(kloupe, "cfg", "-", "--kernel", "horner", input=text)
+    spills = graph["statistics"]["spills"]
     assert spills["addresses"] == [each["address"] for each, mark in zip(code, marked) if mark]
     assert len(spills["addresses"]) > 20 and spills["array_accesses"] >= 3
     worst = f"spilling.cl:{line_of('spilling.cl', '// reloads')}: 0 stores"
@@ -62,7 +62,8 @@ def app(tool, tmp_path_factory):
 def test_cubin_spills_are_those_that_ptxas_counts(kloupe, tool, app):
     path, said = app
     stores, loads = max(re.findall(r"(\d+) bytes spill stores, (\d+) bytes spill loads", said))
-    assert f"{stores} bytes of spill stores, {loads} bytes of spill loads" in kloupe("info", path).stdout
+    wanted = f"{stores} bytes of spill stores, {loads} bytes of spill loads"
+    assert wanted in kloupe("info", path).stdout
     tool("nvdisasm", "--version")
     document = kloupe.json("cfg", path, "--kernel", "horner<48, true>")
     [statistics] = [module["functions"][0]["statistics"] for module in document["modules"]

@@ -1,4 +1,4 @@
-"""TeraScale code, against the text that LLVM prints beside the bytes and a listing in AMD's syntax."""
+"""TeraScale code, against LLVM's text for the same bytes and a listing in AMD's syntax."""
 
 import random
 import re
@@ -45,9 +45,17 @@ def llvm_listing(text):
     return functions
 
 
+def literals_of(lines):
+    """None stands for the address of a symbol, which LLVM's listing leaves open."""
+    words = [word.strip() for _, text, _ in lines for word in text.split(",")]
+    return [int(word.split("(")[0]) % 2**32 if re.match(r"-?\d+\(", word) else None
+            for word in words]
+
+
 def check_alu(theirs, ours, literals):
     name, rest = re.match(r"(\w+)\s*\*?\s*(.*)", theirs).groups()
-    name = name.replace("CMPST", "CMP_XCHG_RET") if "OQAP" in rest else name
+    if name == "LDS_CMPST":  # LLVM prints it so whether or not it returns the old value.
+        name, rest = "LDS_CMP_XCHG_RET", "OQAP," + rest
     assert ours["mnemonic"] == amd_name(name.removesuffix("_SAT"))
     operands, _, modifiers = ours["operands"].partition("      ")
     assert ("CLAMP" in modifiers) == name.endswith("_SAT")
@@ -55,7 +63,7 @@ def check_alu(theirs, ours, literals):
     assert ("PRED_SEL_ZERO" in modifiers) == ("Pred_sel_zero" in rest)
     if order := re.search(r"BS:(\S+)", rest):
         assert any(spelling in modifiers for spelling in order[1].split("/"))
-    rest = re.sub(r"BS:\S+|Pred_sel_\w+|ExecMask,|Pred,", "", rest)
+    rest = re.sub(r"BS:\S+|Pred_sel_[a-z]+|ExecMask,|Pred,", "", rest)
     wanted = [plain_operand(each) for each in rest.split(",") if each.strip()]
     found = [plain_operand(each) for each in operands.split(",  ")]
     if name.startswith(("LDS_", "GROUP_")):
@@ -65,7 +73,7 @@ def check_alu(theirs, ours, literals):
         assert found.pop(0) in ("____", "a0.x") and wanted.pop(0)
     assert found == wanted
     for value, channel in re.findall(r"\(0x(\w{8}), [^)]*\)\.(.)", operands):
-        assert int(value, 16) == literals["xyzw".index(channel)]
+        assert literals["xyzw".index(channel)] in (int(value, 16), None)
 
 
 def check_other(theirs, ours):
@@ -89,9 +97,9 @@ def check_other(theirs, ours):
 
 def compare_with_llvm(kloupe, tool, folder, source, gpu):
     """Returns how many instructions agree."""
-    tool("clang-22", "-target", "r600--", f"-mcpu={gpu}", "-O2", "-w", "-emit-llvm", "-c", "-Xclang",
-         "-mlink-builtin-bitcode", "-Xclang", f"/usr/lib/clc/{gpu}-r600--.bc", source, "-o", "k.bc",
-         cwd=folder)
+    tool("clang-22", "-target", "r600--", f"-mcpu={gpu}", "-O2", "-w", "-emit-llvm", "-c", source,
+         "-Xclang", "-mlink-builtin-bitcode", "-Xclang", f"/usr/lib/clc/{gpu}-r600--.bc",
+         "-o", "k.bc", cwd=folder)
     tool("llc-22", f"-mcpu={gpu}", "-filetype=obj", "k.bc", "-o", "k.o", cwd=folder)
     listing = llvm_listing(tool("llc-22", f"-mcpu={gpu}", "-show-mc-encoding", "k.bc", "-o", "-",
                                 cwd=folder))
@@ -99,15 +107,16 @@ def compare_with_llvm(kloupe, tool, folder, source, gpu):
     for function in kloupe.json("disasm", folder / "k.o")["modules"][0]["functions"]:
         ours = {each["address"] - function["address"]: each for each in function["instructions"]}
         lines = listing[function["name"]]
-        code = b"".join(data for _, _, data in lines) + bytes(16)
+        listed_end = 0
         for index, (offset, text, data) in enumerate(lines):
-            if re.match(r"-?\d+\(|PAD", text) and offset not in ours:
+            if offset not in ours and (offset < listed_end or text == "PAD"):
                 continue
             instruction = ours.pop(offset)
+            listed_end = offset + len(instruction["bytes"]) // 2
             assert bytes.fromhex(instruction["bytes"]).startswith(data), text
             if "slot" in instruction.get("comment", ""):
-                last = next(at for at, _, words in lines[index:] if words[3] & 0x80)
-                check_alu(text, instruction, struct.unpack_from("<4I", code, last + 8))
+                last = next(at for at in range(index, len(lines)) if lines[at][2][3] & 0x80)
+                check_alu(text, instruction, literals_of(lines[last + 1:last + 3]))
             else:
                 check_other(text, instruction)
             count += 1
@@ -141,7 +150,8 @@ def test_the_loops_of_a_public_binary(kloupe, shared):
 
 def test_graph_report_and_resources(kloupe, tool, tmp_path):
     compare_with_llvm(kloupe, tool, tmp_path, ASSORTED, "redwood")
-    [function] = kloupe.json("cfg", tmp_path / "k.o", "--kernel", "loops")["modules"][0]["functions"]
+    [module] = kloupe.json("cfg", tmp_path / "k.o", "--kernel", "loops")["modules"]
+    [function] = module["functions"]
     assert len(function["loops"]) == 1 and function["resources"]["registers"] > 0
     assert [block["leaves"] for block in function["blocks"]].count(True) == 1
     assert function["statistics"]["mix"]["barrier"] == 1
@@ -167,3 +177,9 @@ def test_random_words_do_no_harm(kloupe, tmp_path):
 def test_code_before_evergreen_is_refused_by_name(kloupe):
     result = kloupe("disasm", "-", "--raw", "--arch", "rv770", input="12345678", status=2)
     assert "from Evergreen" in result.stderr
+
+
+def test_one_clause_cannot_be_started_without_end(kloupe):
+    code = struct.pack("<2I", 1000, 0xA1FC0000) * 1000 + struct.pack("<2I", 0x80000000, 0xC90) * 128
+    result = kloupe("disasm", "-", "--raw", "--arch", "redwood", input=code, text=False, status=2)
+    assert b"more than four times its code" in result.stderr

@@ -51,8 +51,9 @@ def test_each_fault_is_found_with_the_least_cure(kloupe, gpu):
     text = source(gpu, [before + after for before, _, after in cases])
     found = kloupe.json("verify", "-", input=text, status=1)["problems"]
     assert [(each["function"], each["kind"], re.search("put (.*) before", each["reason"])[1])
-            for each in found] == [(f"k{number}", "missing-nop" if "nop" in cure else "missing-wait",
-                                    cure) for number, (_, cure, _) in enumerate(cases)]
+            for each in found] == [
+        (f"k{number}", "missing-nop" if "nop" in cure else "missing-wait", cure)
+        for number, (_, cure, _) in enumerate(cases)]
     cured = source(gpu, [f"{before}{cure};{after}" for before, cure, after in cases])
     assert kloupe.json("verify", "-", input=cured)["problems"] == []
 
@@ -82,8 +83,8 @@ def test_reads_past_the_arguments(kloupe):
 
 @pytest.mark.parametrize("gpu", ["gfx908", "gfx90a", "gfx942", "gfx950"])
 def test_llvm_leaves_no_hazard_and_needs_its_nops(kloupe, tool, gpu):
-    text = tool("clang-22", "-O2", "-target", "amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-nogpulib", "-S",
-                DATA / "hazards.cl", "-o-")
+    text = tool("clang-22", "-O2", "-target", "amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-nogpulib",
+                "-S", DATA / "hazards.cl", "-o-")
     result = kloupe("verify", "-", input=text)
     assert (result.stdout, result.stderr) == ("", "")
     found = kloupe.json("verify", "-", "--kernel", "[a-z]*", input=re.sub(r"\ts_nop.*", "", text),

@@ -208,7 +208,7 @@ private:
   /// gfx9 always, and later where the function has no global instruction. So the doubt applies to
   /// code that has both kinds, and to a kernel of which its code object says nothing.
   bool flatMayBeLocal() const {
-    bool isUndescribed = module.format == "hsa" && !function.kernel;
+    bool isUndescribed = module.format == "hsa" && !function.resources.vgprs;
     return std::ranges::any_of(code, [&](const Instruction &instruction) {
       return instruction.mnemonic.starts_with("global_") ||
              (isUndescribed && instruction.mnemonic == "s_endpgm");
