@@ -3,6 +3,7 @@
 #include "launch/range_set.h"
 #include "protocol/messages.h"
 #include "protocol/validate.h"
+#include "serve/write_watch.h"
 #include "support/files.h"
 
 #include <gtest/gtest.h>
@@ -66,6 +67,24 @@ TEST(Wire, LongSequencesArriveWholeAndAClaimAloneTakesNoMemory) {
   wire::StringSource nested{claim};
   EXPECT_THROW(wire::take<std::string>(flat), Error);
   EXPECT_THROW(wire::take<std::vector<launch::Unit>>(nested), Error);
+}
+
+TEST(WriteWatch, FindsExactlyTheBytesThatChanged) {
+  std::mt19937 random(1);
+  std::vector<uint8_t> room(600'000);
+  const std::span<uint8_t> memory = std::span(room).subspan(77);
+  serve::WriteWatch watch(memory);
+  for (int round = 0; round < 40; ++round) {
+    launch::RangeSet changed;
+    for (const uint64_t near : {uint64_t{0}, uint64_t{random() % 590'000}, memory.size() - 600}) {
+      const uint64_t begin = near + (random() % 300);
+      changed.add({begin, begin + (random() % 300)});
+    }
+    for (const launch::Range &range : changed.ranges())
+      for (uint64_t at = range.begin; at < range.end; ++at)
+        ++memory[at];
+    ASSERT_TRUE(watch.takeChanges(true) == changed) << round;
+  }
 }
 
 /// It comes from a seed of the fuzzer, so this also notices when the seeds no longer decode.

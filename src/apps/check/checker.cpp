@@ -3,6 +3,8 @@
 #include "check/host_findings.h"
 #include "findings/findings.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -82,7 +84,11 @@ serve::RunOutcome Checker::run(launch::Launch &launch, const serve::RunDetails &
   engine::Result result;
   try {
     cancel = false;
-    result = entry.program->run(launch, optionsFor(details, selected));
+    engine::RunOptions settings = optionsFor(details, selected);
+    if (settings.checks.uninitialized)
+      settings.memory = planes.prepare(launch);
+    const llvm::scope_exit collectPlanes([&] { planes.collect(launch); });
+    result = entry.program->run(launch, settings);
   } catch (const engine::BuildFailure &failure) {
     return handBack(entry.refusals[launch.kernel] = explain(failure));
   } catch (const engine::Unsupported &unsupported) {

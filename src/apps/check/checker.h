@@ -5,6 +5,7 @@
 #include "check/host_stack.h"
 #include "check/pasted_files.h"
 #include "check/programs.h"
+#include "check/unset_planes.h"
 #include "serve/filter.h"
 
 #include <map>
@@ -106,6 +107,7 @@ private:
   std::atomic<bool> cancel = false;
   Programs programs;
   PastedFiles pasted;
+  UnsetPlanes planes;
   StackDescriber stacks;
   Tally counts;
   std::map<FailureKey, size_t> failureIndex;

@@ -28,7 +28,8 @@ Mirrors::Loan::Loan(Mirrors &owner, protocol::Run &message) : run(message) {
     protocol::requireSound(mirror.watch && note.refresh.fits(mirror.bytes.size()) &&
                                std::ranges::find(lenders, &mirror) == lenders.end(),
                            "memory");
-    mirror.watch->apply(note.refresh);
+    note.refresh.applyTo(mirror.bytes);
+    mirror.watch->forgetChanges();
     lenders.push_back(&mirror);
   }
   for (size_t index = 0; index < memory.size(); ++index)

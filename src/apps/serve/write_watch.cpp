@@ -48,7 +48,7 @@ WriteWatch::WriteWatch(std::span<uint8_t> watched) : memory(watched) {
   saved = static_cast<uint8_t *>(room);
   watches.push_back(this);
   std::ranges::fill(states, State::Open);
-  closeAll();
+  forgetChanges();
 }
 
 WriteWatch::~WriteWatch() {
@@ -95,7 +95,7 @@ bool WriteWatch::open(size_t chunk) {
   return opened;
 }
 
-void WriteWatch::closeAll() {
+void WriteWatch::forgetChanges() {
   save({0, pages.begin});
   save({pages.end, memory.size()});
   launch::RangeSet opened;
@@ -115,13 +115,6 @@ void WriteWatch::closeAll() {
         open((at - pages.begin) / chunkSize);
 }
 
-void WriteWatch::apply(const protocol::Patch &patch) {
-  if (patch.ranges.empty())
-    return;
-  patch.applyTo(memory);
-  closeAll();
-}
-
 launch::RangeSet WriteWatch::takeChanges(bool exact) {
   launch::RangeSet changes;
   const auto compare = [&](launch::Range range) {
@@ -134,7 +127,7 @@ launch::RangeSet WriteWatch::takeChanges(bool exact) {
     if (states[chunk].load(std::memory_order_relaxed) == State::Open)
       compare(chunkRange(chunk));
   compare({pages.end, memory.size()});
-  closeAll();
+  forgetChanges();
   return changes;
 }
 

@@ -21,8 +21,7 @@ public:
   WriteWatch(const WriteWatch &) = delete;
   WriteWatch &operator=(const WriteWatch &) = delete;
 
-  /// Changes the memory without that counting as a change.
-  void apply(const protocol::Patch &patch);
+  void forgetChanges();
   /// What has changed since the last call. See addDifferences for `exact`.
   launch::RangeSet takeChanges(bool exact);
 
@@ -34,7 +33,6 @@ private:
   bool protect(launch::Range range, bool writable) const;
   void save(launch::Range range) const;
   bool open(size_t chunk);
-  void closeAll();
 
   std::span<uint8_t> memory;
   launch::Range pages; ///< The whole pages of the memory. Its two ends are always saved.

@@ -27,6 +27,19 @@ abi::Object objectIn(Space space, const ObjectDetail &detail) {
           .space = space};
 }
 
+/// The caller may keep a memory's shadow between launches, in an allocation over the same bytes.
+/// That then says which of them are set, in place of Memory::written.
+Allocation *allocationOver(DeviceMemory *device, const launch::Memory &memory) {
+  if (device)
+    for (const auto &[address, allocation] : device->all())
+      if (!allocation->freed && allocation->bytes.data() == memory.bytes.data())
+        return allocation.get();
+  return nullptr;
+}
+
+/// Otherwise it ends with the launch.
+bool lasts(const Storage &storage) { return !storage.memory || storage.allocation->address != 0; }
+
 } // namespace
 
 std::optional<uint64_t> addressIn(DeviceMemory *memory, const launch::Argument &argument) {
@@ -57,8 +70,10 @@ Binding::Binding(const LoadedProgram &program, const Kernel &code, launch::Launc
   if (kernel.variant.races && !stamps.hasRoom())
     throw Unsupported("the race check does not support a launch of this many work-items; "
                       "leave races out of --checks");
-  for (launch::Memory &memory : launch.memory)
-    addStorage(memory.bytes, memory.written).memory = &memory;
+  for (launch::Memory &memory : launch.memory) {
+    Allocation *lasting = allocationOver(options.memory, memory);
+    (lasting ? storageOf(*lasting) : addStorage(memory.bytes, memory.written)).memory = &memory;
+  }
 
   for (const ObjectInfo &object : info.objects) {
     const uint32_t id = objects.size();
@@ -312,7 +327,7 @@ void Binding::backUp(Storage &storage) const {
     return;
   const std::span<uint8_t> bytes = storage.bytes();
   storage.backup.assign(bytes.begin(), bytes.end());
-  if (storage.unset && !storage.memory && !storage.startsSet)
+  if (storage.unset && lasts(storage) && !storage.startsSet)
     storage.backup.insert(storage.backup.end(), storage.unset, storage.unset + bytes.size());
 }
 
@@ -343,7 +358,7 @@ void Binding::updateWrittenRanges() {
       continue;
     const bool isAllSet = !kernel.variant.uninitialized ||
                           (storage.startsSet && !storage.usage.copiedInto && !kernel.variant.debug);
-    if (storage.memory)
+    if (!lasts(storage))
       storage.memory->written =
           isAllSet ? launch::RangeSet::whole(all.end) : allocation.setRanges(all);
     else if (isAllSet && !kernel.variant.debug)

@@ -396,7 +396,6 @@ static void beside(void) {
   size_t size = (size_t)atoi(arguments[0]) << 19;
   cl_mem out = clCreateBuffer(context, 0, size, NULL, NULL), in = clCreateBuffer(context, 0, size, NULL, NULL);
   int zero = 0, count = 200;
-  OK(clEnqueueFillBuffer(queue, out, &zero, sizeof zero, 0, size, 0, NULL, NULL));
   OK(clEnqueueFillBuffer(queue, in, &zero, sizeof zero, 0, size, 0, NULL, NULL));
   struct timespec start, end;
   for (int i = 0; i <= count; ++i) {

@@ -1,8 +1,11 @@
-// An OpenCL layer that makes the driver misbehave: its build logs are empty, and with CRASH_AT=N its
-// Nth launch aborts.
+// An OpenCL layer that makes the driver misbehave: its build logs are empty, with CRASH_AT=N its Nth
+// launch aborts, and with LOSE_AT=N that launch loses its last work-item. With SUB_GROUP=N it claims
+// program-scope variables, sub-groups of N work-items and groups of at most 2N, and builds a stand-in for
+// any program that uses them.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const cl_icd_dispatch *below;
 static cl_icd_dispatch table;
@@ -22,7 +25,36 @@ static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
   static int launches;
   if (getenv("CRASH_AT") && ++launches == atoi(getenv("CRASH_AT")))
     abort();
+  if (getenv("LOSE_AT") && ++launches == atoi(getenv("LOSE_AT")))
+    return below->clEnqueueNDRangeKernel(queue, kernel, 1, offset, &(size_t){*global - 1}, NULL, count, waits, event);
   return below->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, waits, event);
+}
+
+static cl_int answer(const void *bytes, size_t count, void *value, size_t *size) {
+  if (value)
+    memcpy(value, bytes, count);
+  if (size)
+    *size = count;
+  return CL_SUCCESS;
+}
+
+static cl_int deviceInfo(cl_device_id device, cl_device_info name, size_t room, void *value, size_t *size) {
+  static const char extensions[] = "cl_khr_subgroups __opencl_c_subgroups __opencl_c_program_scope_global_variables";
+  if (name == CL_DEVICE_EXTENSIONS)
+    return answer(extensions, sizeof extensions, value, size);
+  if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
+    return answer(&(size_t){2 * atoi(getenv("SUB_GROUP"))}, sizeof(size_t), value, size);
+  return below->clGetDeviceInfo(device, name, room, value, size);
+}
+
+static cl_int subGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name, size_t inputSize, const void *input,
+                           size_t room, void *value, size_t *size) {
+  return answer(&(size_t){atoi(getenv("SUB_GROUP"))}, sizeof(size_t), value, size);
+}
+
+static cl_program createProgram(cl_context context, cl_uint count, const char **strings, const size_t *lengths, cl_int *code) {
+  const char *standIn = "kernel void k(global int *out) {}";
+  return below->clCreateProgramWithSource(context, 1, &standIn, NULL, code);
 }
 
 cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size) {
@@ -39,6 +71,11 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *countR
   below = target;
   table.clGetProgramBuildInfo = buildInfo;
   table.clEnqueueNDRangeKernel = enqueue;
+  if (getenv("SUB_GROUP")) {
+    table.clGetDeviceInfo = deviceInfo;
+    table.clGetKernelSubGroupInfo = subGroupInfo;
+    table.clCreateProgramWithSource = createProgram;
+  }
   *countReturned = sizeof table / sizeof(void *);
   *layer = &table;
   return CL_SUCCESS;

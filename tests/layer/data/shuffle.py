@@ -12,7 +12,7 @@ import pyopencl as cl
 COUNT = 1 << 17
 SIDE = 256
 SOURCE = """
-kernel void mix(global uint *to, global const uint *from, uint at, uint step, uint source) {
+kernel void merge(global uint *to, global const uint *from, uint at, uint step, uint source) {
   uint i = get_global_id(0);
   to[at + i * step] += from[source + i] * 3 + 1;
 }
@@ -57,7 +57,7 @@ def step(kind):
     data = np.full(16, choose.randrange(1 << 32), "u4")
     spot = np.int32(choose.randrange(4))
     if kind < 4:
-        launch("mix" if kind else "bump")
+        launch("merge" if kind else "bump")
     elif kind == 4:
         cl.enqueue_copy(queue, target, data, device_offset=4 * place())
     elif kind == 5:
@@ -73,10 +73,10 @@ def step(kind):
         gate = cl.UserEvent(context)
         queue.finish()
         late = cl.enqueue_fill_buffer(other, table, data[:1], 0, 4 * COUNT, wait_for=[gate])
-        launch("mix")
+        launch("merge")
         queue.finish()
         gate.set_status(cl.command_execution_status.COMPLETE)
-        launch("mix", wait_for=[late])
+        launch("merge", wait_for=[late])
     elif kind == 9:
         kernels["paint"](queue, (3,), None, picture, target, spot, np.int32(choose.randrange(200)))
     elif kind == 10:
