@@ -42,7 +42,9 @@ bool isAssembly(const model::Part &file) {
   Bytes text = file.load();
   return std::ranges::any_of(splitLines(plainText(text.text())), [&](std::string_view line) {
     line = trim(line);
-    return std::ranges::count(signs, line.substr(0, line.find_first_of(" \t"))) > 0;
+    // In C, ".kernel = k" sets a member.
+    return std::ranges::count(signs, line.substr(0, line.find_first_of(" \t"))) > 0 &&
+           line.substr(0, line.find(';')).find('=') == std::string_view::npos;
   });
 }
 

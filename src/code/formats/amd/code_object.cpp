@@ -122,6 +122,8 @@ private:
     bool named = !symbolsBySection[section.index].empty();
     // Nameless code counts where compilers put code, but not in any section marked executable.
     bool holdsCode = section.name.starts_with(".text") || section.name == ".hsatext" || named;
+    // LLVM keeps TeraScale's constant data between its kernels.
+    holdsCode &= !(named && module.isa == model::Isa::TeraScale);
     uint64_t covered = 0;
     auto readGap = [&](uint64_t end) {
       if (holdsCode)

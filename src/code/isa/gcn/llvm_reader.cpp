@@ -90,6 +90,10 @@ public:
         opcodes(target.instructions->getNumOpcodes()) {}
 
   Step step(Code code) override {
+    // Only scalar instructions branch, and only a field that asks for a literal may be unused.
+    bool isScalar = leading<uint32_t>(code) >> 30 == 2;
+    if (generation <= 11 && !isScalar && code[0] != 0xff)
+      return {encodedLength(code, generation)};
     std::optional<TextCache::Entry> entry =
         lookUpTemplate(code, {leading<uint64_t>(code), generation});
     if (!entry)
