@@ -3,6 +3,7 @@
 // other, so linking goes round until nothing new is asked for.
 #include "compile/backend/library.h"
 
+#include "compile/halves.h"
 #include "compile/in_process.h"
 #include "compile/libclc.h"
 #include "compile/session.h"
@@ -11,7 +12,7 @@
 #include "support/text.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 
@@ -34,6 +35,13 @@ struct Supplement {
       functions; ///< Globs for the names or signatures it may define, separated by spaces.
 };
 
+Supplement corrections() {
+  return {{embedded::correctedBuiltins},
+          "exp exp2 erfc rootn tgamma lgamma* cospi tanpi ldexp isinf normalize fract modf fmod "
+          "remainder remquo mad_sat(long* asin*(double* atan*(double* erf(double* expm1(double* "
+          "sin(double* tan(double* sincos(double* pow*(double*"};
+}
+
 std::vector<Supplement> supplementsOf(const Target &target, const Device &device) {
   using namespace embedded;
   if (target.kind == TargetKind::Spirv)
@@ -54,11 +62,9 @@ std::vector<Supplement> supplementsOf(const Target &target, const Device &device
       {{mediaBuiltins}, "amd_*"},
       {{dotProductBuiltins}, "dot_* dot(*char*"},
       {{nvidiaMathBuiltins}, "__nv_*"},
-      {{halfBuiltins}, "*(half*"},
-      {{correctedBuiltins},
-       "exp exp2 erfc rootn tgamma lgamma* cospi tanpi ldexp isinf normalize fract modf fmod "
-       "remainder remquo mad_sat(long* asin*(double* atan*(double* erf(double* expm1(double* "
-       "sin(double* tan(double* sincos(double* pow*(double*"},
+      {{halfBuiltins},
+       "fract(half* modf(half* sincos(half* frexp(half* lgamma_r(half* remquo(half*"},
+      corrections(),
       {{workItemBuiltins},
        "get_*_id get_*_size get_global_offset get_num_groups get_work_dim *barrier *_fence "
        "wait_group_events __printf_alloc"}};
@@ -121,6 +127,19 @@ std::string libclcName(const Target &target) {
     return "nvptx64--nvidiacl";
   // The first generation has no library of its own; Cedar is the nearest.
   return (target.isIn("terascale1") ? "cedar" : target.name) + "-r600--";
+}
+
+/// Defines the builtins of half that `wanted` picks, in terms of those of float.
+void widenHalves(llvm::Module &module, llvm::function_ref<bool(const std::string &)> wanted) {
+  for (const std::string &symbol : undefinedFunctions(module)) {
+    llvm::Function &function = *module.getFunction(symbol);
+    if (!isHalfFunction(function) || !wanted(symbol))
+      continue;
+    llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", &function));
+    builder.CreateRet(computeHalf(
+        builder, function, llvm::SmallVector<llvm::Value *>(make_pointer_range(function.args()))));
+    function.addFnAttr(llvm::Attribute::AlwaysInline);
+  }
 }
 
 /// The local memory through which sub-groups exchange values; see builtins/collectives.cl.
@@ -191,6 +210,7 @@ void linkBuiltins(llvm::Module &module, const Target &target, const Request &set
     if (!function.isDeclaration())
       own.push_back(&function);
 
+  const bool hasOwnLibrary = target.kind == TargetKind::Amdgcn || target.kind == TargetKind::Nvptx;
   std::set<std::string> lacking;
   const auto isNew = [&](const std::string &symbol) { return !lacking.contains(symbol); };
   const std::vector<Supplement> supplements = supplementsOf(target, settings.device);
@@ -204,6 +224,10 @@ void linkBuiltins(llvm::Module &module, const Target &target, const Request &set
     return wanted;
   };
   while (std::ranges::any_of(undefinedFunctions(module), isNew)) {
+    // libclc builds its halves on its own floats, without our corrections.
+    if (hasOwnLibrary)
+      widenHalves(module,
+                  [](const std::string &symbol) { return mayDefine(corrections(), symbol); });
     while (std::ranges::any_of(supplements, linkIfWanted)) {
     }
     defineCollectiveSlots(module);
@@ -211,6 +235,8 @@ void linkBuiltins(llvm::Module &module, const Target &target, const Request &set
     // A SPIR-V consumer brings its own library.
     if (target.kind != TargetKind::Spirv && std::ranges::any_of(remaining, isNew))
       linkLibclc(module, libclcName(target));
+    if (hasOwnLibrary)
+      widenHalves(module, [&](const std::string &symbol) { return remaining.contains(symbol); });
     lacking.merge(remaining);
   }
   for (llvm::Function &function : module)

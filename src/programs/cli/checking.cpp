@@ -21,7 +21,7 @@ unsigned inRange(std::string_view option, uint64_t value, uint64_t limit) {
 void Checking::declareChecks(Arguments &arguments) {
   arguments.option(
       "--checks", "LIST", &checks,
-      "all (the default), none, or some of memory,races,uninitialized,same-value-races");
+      "all (the default), none, or some of memory,races,uninitialized,same-value-races,nan");
   arguments.option("--sub-group-size", "N", &subGroupSize, "Work-items in a sub-group (32)");
   arguments.flag("--lock-step", &lockStep,
                  "Run each warp of PTX in lock-step, as GPUs before sm_70 did");

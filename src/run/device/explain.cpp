@@ -51,6 +51,8 @@ void Explainer::unsetUse(Finding &finding, const Site &site, uint32_t origin) co
   else if (variable.kind == Variable::Kind::Absent)
     note = fmt::format("this `{}` reads a lane that is outside its mask, or has exited",
                        variable.name);
+  else if (variable.kind == Variable::Kind::Undefined)
+    note = variable.name;
   else if (variable.space == Space::Local)
     note = fmt::format("no {} had written this part of `{}`",
                        binding.geometry.terms == findings::Terms::Cuda ? "thread of the block"

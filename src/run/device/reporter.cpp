@@ -8,7 +8,7 @@ namespace kloupe::engine {
 bool Reporter::wants(FindingKind kind) const {
   return kind == FindingKind::DataRace || kind == FindingKind::Uninitialized ||
          kind == FindingKind::Deadlock || kind == FindingKind::Assertion ||
-         binding.options.checks.memory;
+         kind == FindingKind::Nan || binding.options.checks.memory;
 }
 
 void Reporter::record(FindingKind kind, uint32_t site, bool isNew,

@@ -18,9 +18,11 @@ Checks Checks::parse(std::string_view list) {
       checks.uninitialized = true;
     else if (name == "same-value-races")
       checks.races = checks.sameValueRaces = true;
+    else if (name == "nan")
+      checks.nan = true;
     else if (name != "none")
-      fail("there is no check '{}'; give all, none, or a list of memory, races, uninitialized and "
-           "same-value-races",
+      fail("there is no check '{}'; give all, none, or a list of memory, races, uninitialized, "
+           "same-value-races and nan",
            name);
   }
   return checks;

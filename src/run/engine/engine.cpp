@@ -58,6 +58,8 @@ Variant variantFor(const launch::Launch &launch, const Signature &signature,
   const bool tracks = options.trackReads || options.trackAccesses;
   Variant variant{.races = options.checks.races,
                   .uninitialized = options.checks.uninitialized,
+                  .domains = options.checks.memory,
+                  .nans = options.checks.nan,
                   .noteReads = tracks,
                   .noteWrites = tracks,
                   .argumentOffsets = options.memory != nullptr,

@@ -58,8 +58,11 @@ public:
       if (const std::optional<double> cost = kernel->code->secondsToOptimize;
           !result || (cost && kernel->secondsSpent > *cost))
         program.hotKernels.insert(signature.name);
-      if (result)
-        return std::move(*result);
+      if (!result)
+        continue;
+      if (variant.nans && kernel->info.lanes > 1)
+        result->warnings.emplace_back("the check for NaNs does not cover machine code");
+      return std::move(*result);
     }
   }
 

@@ -3,6 +3,7 @@
 #include "jit/codegen/cache.h"
 #include "jit/codegen/codegen.h"
 #include "jit/instrument/instrument.h"
+#include "jit/lower/non_finite.h"
 #include "jit/lower/passes.h"
 #include "jit/rows/rows.h"
 #include "support/text.h"
@@ -34,6 +35,7 @@ void lower(Build &build, Function &body, const Signature &signature, const Lower
     splitLongBlocks(*function);
   }
   flatten(build, *functions.front(), signature);
+  checkNonFinite(build);
   if (lowering.afterInlining)
     lowering.afterInlining(build);
   promoteVariables(*build.item);

@@ -42,6 +42,55 @@ std::string spellSize(const launch::Image &image, unsigned coordinates) {
   return text;
 }
 
+/// The one of the three that OpenCL defines for an image.
+TexelType texelTypeOf(const launch::Image &image) {
+  using launch::ChannelType;
+  const ChannelType type = image.channelType;
+  if (type >= ChannelType::SignedInt8 && type <= ChannelType::SignedInt32)
+    return TexelType::Int;
+  return type >= ChannelType::UnsignedInt8 && type <= ChannelType::UnsignedInt32 ? TexelType::UInt
+                                                                                 : TexelType::Float;
+}
+
+/// Why the result of a read with this sampler is undefined, or null.
+const char *faultOf(const launch::Sampler &sampler, const ImageCoordinates &at, TexelType type) {
+  const bool repeats = sampler.addressing >= launch::Addressing::Repeat;
+  if (sampler.filter == launch::Filter::Linear && type != TexelType::Float)
+    return "a linear filter, which is undefined for integer pixels";
+  if (sampler.filter == launch::Filter::Linear && !at.isFloat)
+    return "a linear filter, which is undefined for integer coordinates";
+  if (sampler.normalized && !at.isFloat)
+    return "normalized coordinates, which cannot be integers";
+  return repeats && !sampler.normalized
+             ? "a repeating addressing mode, which is undefined without normalized coordinates"
+             : nullptr;
+}
+
+void checkDomain(Group &group, uint32_t index, const abi::Object &object,
+                 const ImageCoordinates &at, TexelType type) {
+  const Site &site = group.info.sites[index];
+  const Operands arguments = group.operands(index, group.context.item);
+  if (const TexelType held = texelTypeOf(*object.detail->image); held != type)
+    return group.report(FindingKind::InvalidArgument, index, [&](Finding &finding) {
+      // In the order of TexelType.
+      constexpr std::array contents{"floats or normalized integers", "signed integers",
+                                    "unsigned integers"};
+      constexpr std::array suffixes{"f", "i", "ui"};
+      finding.message =
+          fmt::format("`{}` is undefined for `{}`, which holds {}", site.builtin,
+                      group.reporter.explainer.nameOf(object), contents[static_cast<size_t>(held)]);
+      finding.hints = {fmt::format("use `{}_image{}`",
+                                   site.operation == Operation::ImageRead ? "read" : "write",
+                                   suffixes[static_cast<size_t>(held)])};
+    });
+  if (site.operation != Operation::ImageRead || arguments.size() != 3)
+    return;
+  if (const char *fault = faultOf(images::decodeSampler(arguments.bits(2)), at, type))
+    group.report(FindingKind::InvalidArgument, index, [&](Finding &finding) {
+      finding.message = fmt::format("`{}` is given a sampler with {}", site.builtin, fault);
+    });
+}
+
 } // namespace
 
 void accessImage(Group &group, uint32_t index) {
@@ -62,6 +111,7 @@ void accessImage(Group &group, uint32_t index) {
   const TexelType type = site.scalar == launch::Scalar::Float ? TexelType::Float
                          : site.scalar == launch::Scalar::Int ? TexelType::Int
                                                               : TexelType::UInt;
+  checkDomain(group, index, object, at, type);
   ImageFootprint footprint;
   if (writes) {
     footprint = images::locate(*image, at);

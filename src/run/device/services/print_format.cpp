@@ -19,6 +19,7 @@ struct Conversion {
   int precision = -1;
   unsigned lanes = 1;
   unsigned size = sizeof(int32_t); ///< Of an integer.
+  bool hasSize = false;
   char letter = 0;
 };
 
@@ -44,6 +45,7 @@ Conversion takeConversion(std::string_view &text) {
     conversion.precision = takeNumber(text);
   if (take(text, "v"))
     conversion.lanes = takeNumber(text);
+  conversion.hasSize = text.starts_with('h') || text.starts_with('l');
   if (take(text, "hh"))
     conversion.size = 1;
   else if (take(text, "ll") || take(text, "l") || take(text, "z"))
@@ -96,6 +98,37 @@ bool appendNumber(std::string &out, const Conversion &conversion, unsigned laneS
   return true;
 }
 
+std::string describe(const PrintArgument &argument) {
+  const std::string scalar = fmt::format("{}-bit {}", 8 * argument.laneSize,
+                                         argument.isFloat ? "floating-point number" : "integer");
+  if (argument.lanes.size() > 1)
+    return fmt::format("a vector of {} {}s", argument.lanes.size(), scalar);
+  // A scalar float arrives as a double.
+  return argument.isFloat ? "a floating-point number" : "a " + scalar;
+}
+
+bool takes(const Conversion &conversion, const PrintArgument &argument) {
+  const bool wantsFloat = std::string_view("fFeEgGaA").find(conversion.letter) != std::string::npos;
+  if (argument.lanes.size() != conversion.lanes || argument.isFloat != wantsFloat)
+    return false;
+  if (conversion.lanes > 1)
+    return !conversion.hasSize || argument.laneSize == conversion.size;
+  if (conversion.letter == 's' || conversion.letter == 'p')
+    return argument.laneSize == sizeof(uint64_t);
+  return wantsFloat || (argument.laneSize == sizeof(uint64_t)) == (conversion.size == 8);
+}
+
+std::string faultOf(std::string_view text, const Conversion &conversion,
+                    const PrintArgument *argument) {
+  if (std::string_view("diouxXfFeEgGaAcsp").find(conversion.letter) == std::string::npos)
+    return fmt::format("`{}` is no conversion of OpenCL C's printf", text);
+  if (!argument)
+    return fmt::format("printf has no argument for `{}`", text);
+  return takes(conversion, *argument)
+             ? ""
+             : fmt::format("printf's `{}` is given {}", text, describe(*argument));
+}
+
 } // namespace
 
 Printed formatPrint(std::string_view format, std::span<const PrintArgument> arguments,
@@ -112,6 +145,8 @@ Printed formatPrint(std::string_view format, std::span<const PrintArgument> argu
     }
     const Conversion conversion = takeConversion(rest);
     const PrintArgument *argument = next < arguments.size() ? &arguments[next++] : nullptr;
+    if (printed.fault.empty())
+      printed.fault = faultOf(start.substr(0, start.size() - rest.size()), conversion, argument);
     bool fits = argument && argument->lanes.size() == conversion.lanes;
     if (fits && conversion.letter == 's') {
       append(out, conversion, "", stringAt(argument->lanes.front()).c_str());

@@ -13,12 +13,14 @@ namespace kloupe::engine {
 struct PrintArgument {
   unsigned laneSize = 0;       ///< In bytes.
   std::vector<uint64_t> lanes; ///< The bits of each, zero-extended.
+  bool isFloat = false;
 };
 
 struct Printed {
   std::string text;
   /// Each conversion had an argument to match. One that has none is printed as it stands.
   bool valid = true;
+  std::string fault; ///< The first thing in the call that OpenCL leaves undefined, if any.
 };
 
 /// Stops once the text is longer than `room`. `stringAt` reads what a pointer for %s leads to.

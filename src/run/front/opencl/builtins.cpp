@@ -74,9 +74,9 @@ void lowerIntrinsic(Build &build, IntrinsicInst &call) {
 }
 
 void lowerCall(BuiltinCall &builtin) {
-  if (lowerWorkItemFunction(builtin) || lowerGroupFunction(builtin) || lowerAtomic(builtin) ||
-      lowerVectorAccess(builtin) || lowerImageFunction(builtin) || lowerPrint(builtin) ||
-      lowerAddressSpaceFunction(builtin))
+  if (lowerWorkItemFunction(builtin) || lowerGroupFunction(builtin) ||
+      lowerSubGroupFunction(builtin) || lowerAtomic(builtin) || lowerVectorAccess(builtin) ||
+      lowerImageFunction(builtin) || lowerPrint(builtin) || lowerAddressSpaceFunction(builtin))
     return;
   refuseByName(builtin);
   if (builtin.parameters.empty())

@@ -41,12 +41,13 @@ public:
 // Each returns whether the call is one of its family, and has then dealt with it.
 bool lowerWorkItemFunction(BuiltinCall &builtin);
 bool lowerGroupFunction(BuiltinCall &builtin);
+bool lowerSubGroupFunction(BuiltinCall &builtin);
 bool lowerAtomic(BuiltinCall &builtin);
 bool lowerVectorAccess(BuiltinCall &builtin);
 bool lowerImageFunction(BuiltinCall &builtin);
 bool lowerMath(BuiltinCall &builtin);
 
-/// Rounds floats or doubles to half, as the "_rtz", "_rtp" or "_rtn" in `name` says.
-llvm::Value *roundToHalf(Builder &builder, llvm::Value *value, llvm::StringRef name);
+/// What a function such as get_sub_group_size gives, or null if there is none of this name.
+llvm::Value *subGroupQuery(BuiltinCall &builtin, llvm::StringRef name);
 
 } // namespace kloupe::engine

@@ -208,6 +208,10 @@ bool lowerAsyncCopy(BuiltinCall &builtin) {
 
 } // namespace
 
+Value *subGroupQuery(BuiltinCall &builtin, StringRef name) {
+  return Queries(builtin).subGroupQuery(name);
+}
+
 bool lowerWorkItemFunction(BuiltinCall &builtin) {
   if (!builtin.name.starts_with("get_") || builtin.parameters.empty())
     return false;
@@ -229,7 +233,8 @@ bool lowerGroupFunction(BuiltinCall &builtin) {
   if (name == "prefetch")
     return builtin.finish();
 
-  const bool inSubGroup = name.consume_front("sub_group_");
+  const bool inSubGroup =
+      name.consume_front("sub_group_") || name.consume_front("intel_sub_group_");
   Site site{.operation = Operation::Barrier, .party = inSubGroup ? Party::SubGroup : Party::Group};
   const bool prefixed = inSubGroup || name.consume_front("work_group_");
   if (name == "barrier") {

@@ -1,15 +1,15 @@
 // Most pure builtins stay calls into the library. Here are the exceptions: those with a second
 // result, those that only move bits (so that unset bits move exactly too), half, which libclc
 // lacks, and those that the host does better.
+#include "compile/halves.h"
 #include "front/opencl/builtins.h"
+#include "jit/lower/complaints.h"
 
 namespace kloupe::engine {
 
 using namespace llvm;
 
 namespace {
-
-constexpr StringLiteral mangledHalf = "Dh";
 
 Type *bitsOf(Type *type) {
   return type->getWithNewType(IntegerType::get(type->getContext(), type->getScalarSizeInBits()));
@@ -19,10 +19,6 @@ std::string replaced(std::string text, StringRef part, StringRef with) {
   for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + with.size()))
     text.replace(at, part.size(), with);
   return text;
-}
-
-std::string mangle(StringRef name, StringRef parameters) {
-  return ("_Z" + Twine(name.size()) + name + parameters).str();
 }
 
 /// Computes in float what was asked in half. Other types pass unchanged.
@@ -40,7 +36,6 @@ public:
       values.push_back(widen(builtin.argument(index)));
     return values;
   }
-  std::string parameters() const { return replaced(builtin.parameters.str(), mangledHalf, "f"); }
 
 private:
   BuiltinCall &builtin;
@@ -117,8 +112,9 @@ bool lowerTwoResults(BuiltinCall &builtin) {
   Type *type = builtin.resultType();
   Type *first = widening.wide(type);
   Type *second = secondIsInt ? type->getWithNewType(builder.getInt32Ty()) : first;
-  const std::string symbol =
-      mangle(builtin.name, replaced(replaced(widening.parameters(), "U3AS1", ""), "U3AS3", ""));
+  const std::string symbol = replaced(
+      replaced(compile::withFloats(builtin.call.getCalledOperand()->getName()), "U3AS1", ""),
+      "U3AS3", "");
   FunctionType *pure = FunctionType::get(first, SmallVector<Type *>(last, first), false);
   const auto part = [&](bool wantsSecond) {
     return builtin.callPure(
@@ -172,87 +168,40 @@ Value *moveBits(BuiltinCall &builtin) {
   return builder.CreateBitCast(builder.CreateOr(kept, builder.CreateAnd(bits(1), bits(2))), type);
 }
 
-/// The neighbour of each half: away from zero where `outwards` holds, and otherwise towards it.
-Value *neighbour(Builder &builder, Value *half, Value *outwards) {
-  Type *bits = bitsOf(half->getType());
-  Value *step =
-      builder.CreateSelect(outwards, ConstantInt::get(bits, 1), Constant::getAllOnesValue(bits));
-  return builder.CreateBitCast(builder.CreateAdd(builder.CreateBitCast(half, bits), step),
-                               half->getType());
-}
-
-Value *hasSign(Builder &builder, Value *value) {
-  return builder.CreateIsNeg(builder.CreateBitCast(value, bitsOf(value->getType())));
-}
-
-Value *nextHalf(Builder &builder, Value *from, Value *to) {
-  Value *isZero = builder.CreateFCmpOEQ(from, Constant::getNullValue(from->getType()));
-  Value *start = builder.CreateSelect(
-      isZero, builder.CreateBinaryIntrinsic(Intrinsic::copysign, from, to), from);
-  Value *next = neighbour(
-      builder, start, builder.CreateXor(builder.CreateFCmpOLT(from, to), hasSign(builder, start)));
-  return builder.CreateSelect(builder.CreateFCmpUNO(from, to), builder.CreateFAdd(from, to),
-                              builder.CreateSelect(builder.CreateFCmpOEQ(from, to), to, next));
-}
-
-Value *computeHalf(BuiltinCall &builtin) {
+/// The result is the hardware's business if a factor has more than 24 bits.
+void checkFactors(BuiltinCall &builtin) {
   Builder &builder = builtin.builder;
+  const bool isUnsigned = builtin.isUnsigned();
   Type *type = builtin.resultType();
-  Value *first = builtin.argument(0);
-  if (builtin.name.starts_with("convert_half")) {
-    // Every integer that a float cannot hold exactly is far beyond the range of half.
-    Type *floats = type->getWithNewType(builder.getFloatTy());
-    if (first->getType()->isIntOrIntVectorTy())
-      first = builtin.isUnsigned() ? builder.CreateUIToFP(first, floats)
-                                   : builder.CreateSIToFP(first, floats);
-    return first->getType() == type ? first : roundToHalf(builder, first, builtin.name);
-  }
-  if (builtin.name == "nan")
-    return ConstantFP::getQNaN(type);
-  if (builtin.name == "nextafter")
-    return nextHalf(builder, first, builtin.argument(1));
-  if (builtin.name == "fma") { // In float, the sum would be rounded twice.
-    const auto wide = [&](unsigned index) {
-      return builder.CreateFPExt(builtin.argument(index),
-                                 type->getWithNewType(builder.getDoubleTy()));
-    };
-    return builder.CreateFPTrunc(builder.CreateFAdd(builder.CreateFMul(wide(0), wide(1)), wide(2)),
-                                 type);
-  }
-  if (builtin.name == "isnormal")
-    return builder.CreateIntCast(builder.createIsFPClass(first, fcNormal), type,
-                                 type->isVectorTy());
-
-  Widening widening(builtin);
-  // Comparisons of half vectors give shorts, and those of float vectors ints.
-  const bool compares = !builtin.name.starts_with("convert_") && type->isIntOrIntVectorTy(16);
-  Type *wide = compares ? type->getWithNewBitWidth(32) : widening.wide(type);
-  Value *result = builtin.callPure(mangle(builtin.name, widening.parameters()), wide,
-                                   widening.arguments(builtin.argumentCount()));
-  return compares ? builder.CreateTrunc(result, type) : builder.CreateFPCast(result, type);
+  const auto isTooWide = [&](Value *factor) {
+    if (!isUnsigned)
+      factor = builder.CreateAdd(factor, ConstantInt::get(type, 1 << 23));
+    return builder.CreateICmpUGE(factor, ConstantInt::get(type, 1 << 24));
+  };
+  Value *left = builtin.argument(0);
+  Value *right = builtin.argument(1);
+  complainIf(builtin.build, builder, builder.CreateOr(isTooWide(left), isTooWide(right)),
+             findings::FindingKind::InvalidArgument, {left, right},
+             [isUnsigned, name = builtin.name.str()](findings::Finding &finding,
+                                                     const Operands &values, unsigned lane) {
+               const auto factor = [&](size_t index) {
+                 const uint64_t bits = values.bits(index, lane);
+                 return isUnsigned ? static_cast<int64_t>(bits) : SignExtend64<32>(bits);
+               };
+               finding.message = fmt::format("`{}` multiplies {} by {}, but takes only 24 bits",
+                                             name, factor(0), factor(1));
+               finding.hints = {"some devices drop the higher bits and others do not; use `*`"};
+             });
 }
 
 } // namespace
 
-Value *roundToHalf(Builder &builder, Value *value, StringRef name) {
-  Value *nearest =
-      builder.CreateFPTrunc(value, value->getType()->getWithNewType(builder.getHalfTy()));
-  if (!name.ends_with("_rtz") && !name.ends_with("_rtp") && !name.ends_with("_rtn"))
-    return nearest;
-  Value *back = builder.CreateFPExt(nearest, value->getType());
-  Value *tooLow = builder.CreateFCmpOLT(back, value);
-  Value *tooHigh = builder.CreateFCmpOGT(back, value);
-  Value *negative = hasSign(builder, nearest);
-  Value *wrong = name.ends_with("_rtp")   ? tooLow
-                 : name.ends_with("_rtn") ? tooHigh
-                                          : builder.CreateSelect(negative, tooLow, tooHigh);
-  return builder.CreateSelect(
-      wrong, neighbour(builder, nearest, builder.CreateXor(tooLow, negative)), nearest);
-}
-
 bool lowerMath(BuiltinCall &builtin) {
   if (builtin.argumentCount() == 0)
     return false;
+  if (builtin.build.variant.domains && (builtin.name == "mul24" || builtin.name == "mad24") &&
+      builtin.resultType()->isIntOrIntVectorTy(32))
+    checkFactors(builtin);
   if (lowerTwoResults(builtin))
     return true;
   if (isBetterOnHost(builtin.name))
@@ -263,8 +212,9 @@ bool lowerMath(BuiltinCall &builtin) {
     return builtin.finish(isInfinite(builtin));
   if (Value *moved = moveBits(builtin))
     return builtin.finish(moved);
-  if (builtin.parameters.contains(mangledHalf) || builtin.resultType()->getScalarType()->isHalfTy())
-    return builtin.finish(computeHalf(builtin));
+  if (Function &callee = *builtin.call.getCalledFunction(); compile::isHalfFunction(callee))
+    return builtin.finish(
+        compile::computeHalf(builtin.builder, callee, SmallVector<Value *>(builtin.call.args())));
   return false;
 }
 

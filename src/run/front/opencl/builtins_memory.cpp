@@ -1,4 +1,5 @@
 // Atomics, vload and vstore become plain instructions, which are then checked like the user's own.
+#include "compile/halves.h"
 #include "front/opencl/builtins.h"
 
 #include <llvm/ADT/StringSwitch.h>
@@ -162,7 +163,8 @@ bool lowerVectorAccess(BuiltinCall &builtin) {
     Value *value = builtin.named(builder.CreateAlignedLoad(stored, address, alignment));
     return builtin.finish(isHalf ? builder.CreateFPExt(value, type) : value);
   }
-  Value *value = isHalf ? roundToHalf(builder, builtin.argument(0), name) : builtin.argument(0);
+  Value *value =
+      isHalf ? compile::roundToHalf(builder, builtin.argument(0), name) : builtin.argument(0);
   return builtin.finish(builtin.named(builder.CreateAlignedStore(value, address, alignment)));
 }
 

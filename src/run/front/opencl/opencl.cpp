@@ -15,6 +15,13 @@ using namespace llvm;
 
 namespace {
 
+std::optional<uint32_t> requiredSubGroupSize(const Function &kernel) {
+  const MDNode *size = kernel.getMetadata("intel_reqd_sub_group_size");
+  if (!size)
+    return std::nullopt;
+  return mdconst::extract<ConstantInt>(size->getOperand(0))->getZExtValue();
+}
+
 class OpenCl final : public FrontEnd {
 public:
   OpenCl(const launch::Program &source, bool describeMacros) {
@@ -26,6 +33,12 @@ public:
     }
     denormalsAreZero = std::ranges::all_of(
         requests, [](const compile::Request &request) { return request.options.denormalsAreZero; });
+    mathIsFinite = std::ranges::all_of(requests, [](const compile::Request &request) {
+      return any_of(request.options.clangArguments, [](StringRef argument) {
+        return argument == "-cl-fast-relaxed-math" || argument == "-cl-finite-math-only" ||
+               argument == "-ffinite-math-only";
+      });
+    });
     compiled = compile::compileAndLink(requests, context);
     if (!compiled.module)
       throw BuildFailure(compile::logText(compiled.diagnostics));
@@ -38,9 +51,12 @@ public:
 
   Kernel compile(const Signature &signature, const Variant &variant,
                  const DebugPass *debugPass) const override {
+    const Function &stub = *compiled.module->getFunction(signature.name);
     Kernel kernel{{.name = signature.name,
+                   .subGroupSize = requiredSubGroupSize(stub),
                    .globalFenceOrdersImages = languageVersion() < 2,
-                   .flushesDenormals = denormalsAreZero},
+                   .flushesDenormals = denormalsAreZero,
+                   .promisesFiniteMath = mathIsFinite},
                   variant};
     const std::string bodyName = (kernelBodyPrefix + Twine(signature.name)).str();
     const std::unique_ptr<Module> module =
@@ -48,9 +64,11 @@ public:
                   : cloneReachable(*compiled.module, *compiled.module->getFunction(bodyName));
     Build build(*module, kernel.info, kernel.variant);
     screenKernel(build, *module->getFunction(bodyName), sourceBytes());
-    Lowering lowering{[](Build &flat) {
+    Lowering lowering{[&](Build &flat) {
                         copyLargeValuesInMemory(*flat.item);
                         lowerBuiltins(flat);
+                        if (variant.domains)
+                          watchDoubtfulAccesses(flat, stub);
                       },
                       linkLibrary, libraryPath(), librarySymbols()};
     if (debugPass)
@@ -115,6 +133,7 @@ private:
   LLVMContext context;
   compile::Compiled compiled;
   bool denormalsAreZero = false;
+  bool mathIsFinite = false;
   mutable std::map<const compile::SourceFile *, Bytes> texts; ///< All kernels' places share them.
 };
 

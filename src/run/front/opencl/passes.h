@@ -32,6 +32,10 @@ void copyLargeValuesInMemory(llvm::Function &function);
 /// Replaces the builtins that touch memory or other work-items. Pure ones stay as calls.
 void lowerBuiltins(Build &build);
 
+/// Adds the warnings for incompatible types and for bases with too little alignment. `kernel` is
+/// Clang's stub, whose parameters say what the host promises.
+void watchDoubtfulAccesses(Build &build, const llvm::Function &kernel);
+
 /// Defines the pure builtins that the module calls. Throws Unsupported for one that does not exist.
 void linkLibrary(llvm::Module &module);
 std::string libraryPath();

@@ -21,7 +21,18 @@ const std::vector<std::string> ownExtensions = {
     "__opencl_c_atomic_scope_device", "__opencl_c_atomic_scope_all_devices", "__opencl_c_subgroups",
     "cl_amd_media_ops", "cl_amd_media_ops2", "cl_khr_integer_dot_product",
     "__opencl_c_integer_dot_product_input_4x8bit",
-    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed", "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce", "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic", "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate", "cl_khr_subgroup_shuffle", "cl_khr_subgroup_shuffle_relative",
+    "cl_ext_float_atomics", "__opencl_c_ext_fp16_global_atomic_add",
+    "__opencl_c_ext_fp16_global_atomic_min_max", "__opencl_c_ext_fp16_global_atomic_load_store",
+    "__opencl_c_ext_fp16_local_atomic_add", "__opencl_c_ext_fp16_local_atomic_min_max",
+    "__opencl_c_ext_fp16_local_atomic_load_store", "__opencl_c_ext_fp32_global_atomic_add",
+    "__opencl_c_ext_fp32_global_atomic_min_max", "__opencl_c_ext_fp32_local_atomic_add",
+    "__opencl_c_ext_fp32_local_atomic_min_max", "__opencl_c_ext_fp64_global_atomic_add",
+    "__opencl_c_ext_fp64_global_atomic_min_max", "__opencl_c_ext_fp64_local_atomic_add",
+    "__opencl_c_ext_fp64_local_atomic_min_max",
     // Kernels that use these two compile, so that they can be refused by name.
     "__opencl_c_pipes", "__opencl_c_device_enqueue", "__opencl_c_work_group_collective_functions"};
 
@@ -85,7 +96,7 @@ compile::Request requestFor(const launch::Program &program, const launch::Unit &
   request.device.undefinedMacros = {"__NVPTX__", "__PTX__", "__CUDA_ARCH__"};
   request.debugInfo = true;
   request.lifetimeMarkers = false;
-  request.strictAliasing = false;
+  request.strictAliasing = request.options.optimization != 0; // Only for the warning.
   request.clangArguments = {"-cl-kernel-arg-info"};
   if (device)
     addMacros(request, *device, unit);
