@@ -163,7 +163,8 @@ def agrees(gpu, module, path):
     got = got.view(element)
     wanted = np.fromfile(path.with_suffix("") / f"arg{result}.bin", element)
     tolerance = {"f4": 1e-5, "f2": 2**-10}.get(element, 0)
-    wrong = ~np.isclose(got, wanted, rtol=tolerance, atol=tolerance)
+    # A normalized channel may be 0.6 of a step off, so one near the middle can go either way.
+    wrong = ~np.isclose(got, wanted, rtol=tolerance, atol=1 if element == "u1" else tolerance)
     if wrong.any():
         print(launch["kernel"], launch["args"][:2], wrong.sum(), got[wrong][:6], wanted[wrong][:6])
     return not wrong.any()

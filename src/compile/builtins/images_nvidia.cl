@@ -45,6 +45,11 @@ HELPER float4 with_alpha(Image image, float4 texel, bool integers) {
 
 HELPER float4 fetch(Image image, Shape shape, int4 at, bool integers) {
   uint red, green, blue, alpha;
+  // tex.1d with an integer reads only plain memory. A CUDA array of one axis is a plane of one row.
+  if (shape == LINE) {
+    shape = PLANE;
+    at.y = 0;
+  }
   if (integers) {
     BY_SHAPE(FETCH_INTEGERS);
   } else {

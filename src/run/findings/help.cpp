@@ -18,6 +18,9 @@ constexpr Help helps[] = {
      "size that the host allocated with the size of the element type."},
     {"null-access", "Check that the argument was set to a buffer, and that a pointer which was "
                     "loaded from memory was stored there for this device."},
+    {"invalid-argument", "The message names the rule. Devices differ in what they give for such a call, so change the argument or use the builtin that is meant for it."},
+    {"fast-math", "Guard the operation so that its result stays finite, or build without -cl-fast-relaxed-math and -cl-finite-math-only."},
+    {"nan", "The message shows the operands. Guard the operation, or clamp them to its domain."},
     {"misaligned", "Use vload and vstore for data that is aligned only to its elements, or give the "
                    "object the alignment of the type that it is accessed as."},
     {"read-only-write", "Create the buffer with CL_MEM_READ_WRITE, or write somewhere else. A device "
