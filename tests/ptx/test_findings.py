@@ -76,7 +76,7 @@ def test_a_finding_names_the_users_line_and_the_calls(kloupe, tool, tmp_path, de
     assert text.startswith(f"{source}:2:")
     assert "atomicAdd(bins + bin, 1);" in text and f"in count, called from k at {source}:4" in text
     assert "thread 29 of block 0" in text and "param_0" in text
-    assert f"line {line_of(ptx, 'atom.')} of the " in text
+    assert f"line {line_of(ptx, 'atom.')} of its PTX" in text
 
 
 REFUSALS = {

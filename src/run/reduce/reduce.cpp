@@ -1,11 +1,13 @@
 #include "reduce/reduce.h"
 
 #include "front/opencl/request.h"
+#include "front/ptx/front_end.h"
 #include "kernel/geometry.h"
 #include "launch/launch_file.h"
 #include "reduce/flatten.h"
-#include "reduce/groups.h"
+#include "reduce/goal.h"
 #include "reduce/host_program.h"
+#include "reduce/ptx.h"
 #include "reduce/rename.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -28,57 +30,25 @@ std::string remainingOptions(const std::string &options) {
   return join(kept, " ");
 }
 
-/// Forgets the bytes that the kernel does not read.
-void keepReadBytes(launch::Memory &memory, const launch::RangeSet &read) {
-  launch::RangeSet kept;
-  for (const launch::Range &range : read.ranges())
-    kept.add(memory.written.slice(range), range.begin);
-  std::vector<uint8_t> bytes(memory.bytes.size());
-  for (const launch::Range &range : kept.ranges())
-    std::copy(memory.bytes.data() + range.begin, memory.bytes.data() + range.end,
-              bytes.data() + range.begin);
-  memory.bytes = std::move(bytes);
-  memory.written = std::move(kept);
-}
-
-bool agreesWhereWritten(const launch::Memory &memory, const launch::Memory &expected) {
-  return std::ranges::all_of(memory.written.ranges(), [&](const launch::Range &range) {
-    return std::equal(memory.bytes.data() + range.begin, memory.bytes.data() + range.end,
-                      expected.bytes.data() + range.begin);
-  });
-}
-
-Size sizeOf(const Launch &launch, std::span<const compile::SourceFile> files) {
-  Size size{files.size(), 0, engine::Geometry(launch).groups, 0};
-  for (const compile::SourceFile &file : files)
-    size.sourceLines += splitLines(file.text).size();
-  for (const launch::Memory &memory : launch.memory)
-    size.inputBytes += countBytes(memory.written);
-  return size;
-}
-
 /// A launch whose program is yet to be made from its source.
 struct Candidate {
   Launch launch;
   Source source;
 };
 
-/// What a run of a candidate gave, if that is what is to be kept.
-struct Success {
-  std::optional<findings::Finding> finding;
-  std::vector<launch::RangeSet> read;
-};
-
 class Reducer {
 public:
   Reducer(Launch launch, const Options &asked)
-      : options(asked), original(launch.program), best{std::move(launch), {}} {}
+      : options(asked), original(launch.program), best{std::move(launch), {}},
+        goal(best.launch, options) {}
 
   Reproducer reduce() {
-    runOriginal();
     reduceSource();
-    Size before = sizeOf(best.launch, files);
-    if (goal)
+    std::vector<std::string_view> texts;
+    for (const compile::SourceFile &file : files)
+      texts.push_back(file.text);
+    Size before = sizeOf(best.launch, texts);
+    if (goal.finding)
       reduceGroups();
     reduceInputs();
     uint64_t strings = options.rename ? rename() : countStrings(best.source);
@@ -86,66 +56,12 @@ public:
     std::optional<Success> last = attempt(best);
     if (!last)
       fail("the {} does not come on every run, so it cannot be kept", kept());
-    compile::SourceFile file{sourceName, render(best.source).text};
-    Size after = sizeOf(best.launch, {&file, 1});
+    Size after = sizeOf(best.launch, std::array{std::string_view(render(best.source).text)});
     return {std::move(best.launch), last->finding, before, after, strings};
   }
 
 private:
-  std::string_view kept() const { return goal ? "finding" : "result"; }
-
-  engine::RunOptions runOptions() const {
-    engine::RunOptions run = options.run;
-    run.print = [](std::string_view) {};
-    return run;
-  }
-
-  void runOriginal() {
-    if (original->units.empty())
-      fail("the launch has only a program binary, and no source to reduce");
-    engine::checkSize(best.launch);
-    Launch after = best.launch;
-    engine::Result result = engine::Program(original).run(after, runOptions());
-    if (options.suppresses)
-      std::erase_if(result.findings, options.suppresses);
-    if (result.outcome != engine::Outcome::Finished &&
-        (options.keepResults || result.findings.empty()))
-      fail("the launch timed out{}",
-           options.keepResults ? ", so it has no results to keep" : " before it had a finding");
-    if (options.keepResults)
-      results = std::move(after.memory);
-    else if (result.findings.empty())
-      fail("the launch has no finding; --keep-results makes a reproducer of its results instead");
-    else if (options.finding - 1 >= result.findings.size())
-      fail("--finding {}: the launch has {}", options.finding,
-           counted(result.findings.size(), "finding"));
-    else
-      goal = result.findings[options.finding - 1];
-    if (goal && result.findings.size() > 1)
-      options.diagnostics.note("keeping finding {} of {}; --finding chooses another",
-                               options.finding, result.findings.size());
-
-    // A launch with fewer groups could wait for ever for one that is gone.
-    patience = 5 + 20 * result.kernelSeconds;
-    best.launch.local = result.localSize;
-    best.launch.number = 0;
-    best.launch.hostStack.clear();
-    for (launch::Memory &memory : best.launch.memory)
-      memory.output.reset();
-  }
-
-  bool isGoal(const findings::Finding &finding, const Rendered &source) const {
-    auto sameLine = [&](const findings::CallStack &stack, const findings::CallStack &expected) {
-      return source.originOf(stack.front().line) == expected.front().line;
-    };
-    if (finding.kind != goal->kind)
-      return false;
-    if (finding.kind != findings::FindingKind::DataRace || !finding.related || !goal->related)
-      return sameLine(finding.stack, goal->stack);
-    const findings::CallStack &other = finding.related->stack;
-    return (sameLine(finding.stack, goal->stack) && sameLine(other, goal->related->stack)) ||
-           (sameLine(other, goal->stack) && sameLine(finding.stack, goal->related->stack));
-  }
+  std::string_view kept() const { return goal.name(); }
 
   std::shared_ptr<const launch::Program> programOf(const std::string &text) const {
     launch::Program program{.device = original->device};
@@ -163,28 +79,16 @@ private:
   std::optional<Success> attempt(Candidate &candidate, const Groups &groups = {}) {
     Rendered source = render(candidate.source);
     candidate.launch.program = programOf(source.text);
-    Launch after = candidate.launch;
-    engine::RunOptions run = runOptions();
-    run.groups = groups;
-    run.trackReads = true;
-    run.timeoutSeconds = run.timeoutSeconds > 0 ? run.timeoutSeconds : patience;
-    engine::Result result;
+    buildLog.clear();
     try {
-      result = engine::Program(after.program).run(after, run);
-      buildLog.clear();
+      return goal.attempt(candidate.launch, groups,
+                          [&](const findings::Frame &found, const findings::Frame &wanted) {
+                            return source.originOf(found.line) == wanted.line;
+                          });
     } catch (const engine::BuildFailure &failure) {
       buildLog = fmt::format(":\n{}", failure.what());
       return std::nullopt;
     }
-    if (!goal)
-      return result.outcome == engine::Outcome::Finished &&
-                     std::ranges::equal(after.memory, results, agreesWhereWritten)
-                 ? std::optional(Success{std::nullopt, result.read})
-                 : std::nullopt;
-    for (const findings::Finding &finding : result.findings)
-      if (isGoal(finding, source))
-        return Success{finding, result.read};
-    return std::nullopt;
   }
 
   bool accept(Candidate candidate) {
@@ -210,12 +114,9 @@ private:
 
   void reduceGroups() {
     const engine::Geometry geometry(best.launch);
-    Groups suspects{geometry.groupNumber(goal->workItem.group)};
-    if (goal->related && goal->related->workItem)
-      suspects.push_back(geometry.groupNumber(goal->related->workItem->group));
-    std::optional<Groups> groups = fewestGroups(suspects, geometry.groups, [&](const Groups &some) {
-      return attempt(best, some).has_value();
-    });
+    std::optional<Groups> groups =
+        fewestGroups(goal.suspects(best.launch), geometry.groups,
+                     [&](const Groups &some) { return attempt(best, some).has_value(); });
     if (!groups)
       return;
     Candidate fewer = best;
@@ -227,8 +128,7 @@ private:
 
   void reduceInputs() {
     Candidate smaller = best;
-    for (size_t index = 0; index < read.size(); ++index)
-      keepReadBytes(smaller.launch.memory[index], read[index]);
+    keepReadBytes(smaller.launch, read);
     if (!accept(std::move(smaller)))
       options.diagnostics.warn("all input stays: the {} is lost without the bytes that are unset "
                                "or were not read",
@@ -254,13 +154,10 @@ private:
 
   const Options &options;
   std::shared_ptr<const launch::Program> original;
-  std::optional<findings::Finding> goal;
-  std::vector<launch::Memory> results; ///< What is kept if there is no goal.
-  double patience = 0;
-
   std::vector<compile::SourceFile> files;
   UserNames names;
   Candidate best;
+  Goal goal;
   std::vector<launch::RangeSet> read; ///< By `best`.
   std::string buildLog;               ///< Why the last candidate did not compile.
 };
@@ -268,7 +165,11 @@ private:
 } // namespace
 
 Reproducer reduce(Launch launch, const Options &options) {
-  return Reducer(std::move(launch), options).reduce();
+  if (!launch.program->units.empty())
+    return Reducer(std::move(launch), options).reduce();
+  if (!engine::ptx::holdsPtx(*launch.program))
+    fail("the launch has only a program binary, and no source to reduce");
+  return reducePtx(std::move(launch), options);
 }
 
 void checkFolder(const std::string &folder) {
@@ -292,7 +193,8 @@ void writeReproducer(const Reproducer &reproducer, const std::string &folder) {
   const bool existed = std::filesystem::exists(folder, ignored);
   makeFolder(folder);
   try {
-    writeFile(folder + "/reproduce.c", hostProgram(reproducer.launch, remark));
+    if (!reproducer.launch.program->units.empty())
+      writeFile(folder + "/reproduce.c", hostProgram(reproducer.launch, remark));
     launch::writeLaunchFile(reproducer.launch, folder);
   } catch (...) {
     for (const auto &entry : std::filesystem::directory_iterator(folder, ignored))

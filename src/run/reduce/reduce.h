@@ -26,7 +26,7 @@ struct Size {
 };
 
 struct Reproducer {
-  launch::Launch launch;                    ///< With one source, kernel.cl.
+  launch::Launch launch;                    ///< With one source, kernel.cl, or with PTX.
   std::optional<findings::Finding> finding; ///< As this launch gives it. None with keepResults.
   Size before;
   Size after;
@@ -39,7 +39,8 @@ Reproducer reduce(launch::Launch launch, const Options &options);
 /// Fails unless the folder is new or empty: files of the user's must not be replaced, nor sent
 /// along by mistake.
 void checkFolder(const std::string &folder);
-/// Writes launch.json with its files, and reproduce.c. After a failure the folder is as it was.
+/// Writes launch.json with its files, and for a source reproduce.c. After a failure the folder is
+/// as it was.
 void writeReproducer(const Reproducer &reproducer, const std::string &folder);
 
 uint64_t countBytes(const launch::RangeSet &bytes);

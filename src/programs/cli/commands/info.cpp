@@ -3,6 +3,7 @@
 #include "captures/listing.h"
 #include "cli/commands/analysed_input.h"
 #include "cli/messages.h"
+#include "cli/starting_launch.h"
 #include "support/error.h"
 
 namespace kloupe::cli {
@@ -13,6 +14,7 @@ class Info final : public Command {
   ShapeOptions shape;
   std::string outputPath;
   std::string order;
+  std::string launchOf;
   bool brief = false;
   bool json = false;
 
@@ -25,11 +27,17 @@ class Info final : public Command {
     arguments.option("--sort", "COLUMN", &order, "Start with a table of kernels, in this order")
         .oneOf(render::KernelOverview::orders());
     shape.declare(arguments);
+    arguments.option("--launch", "KERNEL", &launchOf,
+                     "Write a launch file for this kernel, to start from");
     arguments.json(&json);
     arguments.output(&outputPath);
   }
 
   int run() override {
+    if (!launchOf.empty()) {
+      writeStartingLaunch(input, launchOf, outputPath);
+      return status::ok;
+    }
     if (brief && !input.kernel.empty())
       fail("--brief lists no functions, so --kernel has nothing to select");
     if (!order.empty() && (brief || json))

@@ -91,10 +91,12 @@ class Reduce final : public Command {
   }
 
   void writeText(Output &output, const reduce::Reproducer &reproducer) const {
+    const bool isPtx = reproducer.launch.program->units.empty();
     const reduce::Size &before = reproducer.before;
     const reduce::Size &after = reproducer.after;
-    output.print("source       {} in {} -> {} in kernel.cl\n", counted(before.sourceLines, "line"),
-                 counted(before.sourceFiles, "file"), after.sourceLines);
+    output.print("source       {} in {} -> {} in {}\n", counted(before.sourceLines, "line"),
+                 counted(before.sourceFiles, "file"), after.sourceLines,
+                 isPtx ? "kernel.ptx" : "kernel.cl");
     output.print("work-groups  {} -> {}\n", before.groups, after.groups);
     output.print("input bytes  {} -> {}\n\n", before.inputBytes, after.inputBytes);
     if (reproducer.finding)
@@ -105,9 +107,12 @@ class Reduce final : public Command {
     if (rename)
       output.print("Comments, paths and identifiers are gone. What remains of your data:\n  {}\n\n",
                    join(remainingData(reproducer), "\n  "));
-    output.print("To run it:   kloupe run {0}/launch.json\n"
-                 "On a driver: cc {0}/reproduce.c -lOpenCL -o reproduce && ./reproduce\n",
-                 printable(folder));
+    output.print("To run it:   kloupe run {}/launch.json\n", printable(folder));
+    if (isPtx)
+      output.print("On a driver: kloupe run {}/launch.json --device 0\n", printable(folder));
+    else
+      output.print("On a driver: cc {}/reproduce.c -lOpenCL -o reproduce && ./reproduce\n",
+                   printable(folder));
   }
 
   static void writeJson(Output &output, const reduce::Reproducer &reproducer) {

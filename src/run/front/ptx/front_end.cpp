@@ -3,6 +3,7 @@
 #include "front/ptx/floats.h"
 #include "front/ptx/kernel_lifter.h"
 #include "front/ptx/memory.h"
+#include "front/ptx/signature.h"
 #include "jit/jit.h"
 #include "jit/lower/passes.h"
 #include "kernel/limits.h"
@@ -11,53 +12,6 @@ namespace kloupe::engine::ptx {
 namespace {
 
 constexpr const char *dataLayout = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64";
-
-std::optional<launch::Size3> sizesAfter(const Routine &kernel, std::string_view directive) {
-  const auto found = kernel.body.tuning.find(directive);
-  if (found == kernel.body.tuning.end() || found->second.empty())
-    return std::nullopt;
-  launch::Size3 sizes{1, 1, 1};
-  std::copy_n(found->second.begin(), std::min(found->second.size(), sizes.size()), sizes.begin());
-  return sizes;
-}
-
-/// Of a scalar whose type says more than its size.
-std::optional<launch::Scalar> scalarOf(const PtxVariable &parameter) {
-  using enum launch::Scalar;
-  const PtxType type = parameter.element;
-  if (parameter.bytes != type.bytes() || type.lanes != 1 || type.bits() > 64)
-    return std::nullopt;
-  const unsigned rank = std::countr_zero(type.bytes());
-  if (type.kind == PtxType::Float)
-    return std::array{Half, Half, Float, Double}[rank];
-  if (type.kind == PtxType::Signed || type.kind == PtxType::Unsigned)
-    return (type.isSigned() ? std::array{Char, Short, Int, Long}
-                            : std::array{UChar, UShort, UInt, ULong})[rank];
-  return std::nullopt;
-}
-
-Signature signatureOf(const Routine &kernel, unsigned addressBits) {
-  Signature signature{.name = kernel.function.name,
-                      .requiredLocalSize = sizesAfter(kernel, "reqntid"),
-                      .requiredCluster = sizesAfter(kernel, "reqnctapercluster"),
-                      .terms = findings::Terms::Cuda};
-  for (const PtxVariable *declared : kernel.parameters) {
-    Parameter parameter{.name = std::string(nameOfParameter(kernel, *declared)),
-                        .size = declared->bytes,
-                        .element = scalarOf(*declared)};
-    parameter.declaration = fmt::format("{} {}", declared->type, parameter.name);
-    for (const uint64_t extent : declared->dimensions)
-      parameter.declaration += fmt::format("[{}]", extent);
-    if (declared->pointee == ".shared") {
-      parameter.kind = Parameter::Kind::Pointer;
-      parameter.space = Space::Local;
-    } else {
-      parameter.mayBeAddress = declared->bytes * 8 == addressBits && !declared->element.isFloat();
-    }
-    signature.parameters.push_back(std::move(parameter));
-  }
-  return signature;
-}
 
 /// Refuses a kernel that would be too large once every call is inlined.
 void screen(Build &build, llvm::Function &body) {
@@ -116,7 +70,7 @@ public:
     module.setDataLayout(dataLayout);
     Build build(module, kernel.info, kernel.variant);
     KernelLifter lifter(build, program, lasting, entry);
-    llvm::Function &body = lifter.lift();
+    llvm::Function &body = lifter.lift(signature);
 
     Lowering lowering{.symbols = hostFunctions()};
     lowering.afterInlining = [&](Build &) {

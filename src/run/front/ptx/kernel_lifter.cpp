@@ -89,8 +89,8 @@ KernelLifter::KernelLifter(Build &state, const LinkedProgram &linked,
                            const ProgramVariables &lasting, const Routine &entry)
     : build(state), program(linked), variables(lasting), kernel(entry), places(state.info) {}
 
-Function &KernelLifter::lift() {
-  describeObjects();
+Function &KernelLifter::lift(const Signature &signature) {
+  describeObjects(signature);
   surveyBarriers();
   Function &body = *functionFor(kernel);
   for (bool isComplete = false; !isComplete;) {
@@ -119,7 +119,7 @@ uint32_t KernelLifter::describe(Declared declared, Space space, std::string_view
   return info.variables.size() - 1;
 }
 
-void KernelLifter::describeObjects() {
+void KernelLifter::describeObjects(const Signature &signature) {
   KernelInfo &info = build.info;
   for (const ProgramVariable &variable : variables.all)
     info.objects.push_back({.home = ObjectInfo::Home::Program,
@@ -139,11 +139,18 @@ void KernelLifter::describeObjects() {
       object.space = Space::Global;
     else
       object.address = window.take(parameter->bytes);
-    object.variable =
-        describe({&kernel.unit, parameter}, object.space, nameOfParameter(kernel, *parameter));
-    if (object.space != Space::Private)
-      info.variables.back() = {Variable::Kind::Pointee, object.space, info.variables.back().name, 0,
-                               info.variables.back().place};
+    const Parameter &described = signature.parameters[index];
+    object.variable = describe({&kernel.unit, parameter}, object.space, described.name);
+    if (object.space != Space::Private) {
+      Variable &pointee = info.variables.back();
+      pointee.kind = Variable::Kind::Pointee;
+      pointee.type = 0;
+      if (described.element && !described.baseType.empty()) {
+        info.types.push_back(
+            {TypeInfo::Kind::Scalar, described.baseType, sizeOf(*described.element)});
+        pointee.type = info.types.size() - 1;
+      }
+    }
     info.objects.push_back(object);
   }
 }

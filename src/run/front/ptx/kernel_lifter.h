@@ -29,7 +29,7 @@ public:
   uint32_t countedBarriers = 0;
 
   /// Gives the kernel's body, which takes no arguments.
-  llvm::Function &lift();
+  llvm::Function &lift(const Signature &signature);
   /// Gives addresses to the local variables of Build::item, and makes its stack.
   void placeLocalObjects();
 
@@ -48,7 +48,7 @@ public:
   uint32_t keyOf(std::string_view text);
 
 private:
-  void describeObjects();
+  void describeObjects(const Signature &signature);
   void surveyBarriers();
   void fillDispatcher(llvm::Function &dispatcher, llvm::FunctionType *type);
   void placeSharedObjects();

@@ -157,11 +157,15 @@ void leaveToolkits(std::vector<Place> &places) {
     if (isNew)
       isToolkit->second = isToolkitFile(place.frame.file);
     // Its caller comes earlier, and so has already been moved as far as it can be.
-    if (!isToolkit->second || place.caller == 0 || known[places[place.caller].frame.file])
+    const Frame &caller = places[place.caller].frame;
+    // With -G, the toolkit's own functions have no lines.
+    const bool lacksLines =
+        place.frame.address && place.frame.codeLine == 0 && caller.codeLine != 0;
+    if (!(isToolkit->second || lacksLines) || place.caller == 0 || known[caller.file])
       continue;
     Place outer = places[place.caller];
     outer.frame.address = place.frame.address;
-    outer.frame.codeLine = place.frame.codeLine;
+    outer.frame.codeLine = lacksLines ? place.frame.line : place.frame.codeLine;
     place = std::move(outer);
   }
 }

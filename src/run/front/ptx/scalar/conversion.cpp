@@ -67,10 +67,10 @@ public:
   Value *apply(Value *value) const {
     if (from.isInteger())
       return to.isInteger() ? betweenIntegers(value) : finishFloat(fromInteger(value));
-    if (from == to && toInteger.empty() && !flushes && !saturates)
+    if (from == to && to.bits() > 16 && toInteger.empty() && !flushes && !saturates)
       return value;
     value = widen(builder, value, from);
-    if (flushes && (from == f32 || from == bf16))
+    if (flushes && (from == f32 || from == bf16) && to != f16)
       value = flush(builder, value, f32);
     if (!toInteger.empty())
       value = builder.CreateUnaryIntrinsic(llvm::StringSwitch<Intrinsic::ID>(toInteger)
@@ -140,9 +140,20 @@ private:
     else if (rounding == Rounding::Nearest)
       raised = builder.CreateAdd(builder.CreateAdd(bits, builder.getInt32(half - 1)),
                                  builder.CreateAnd(builder.CreateLShr(bits, dropped), 1));
-    raised = builder.CreateSelect(isNan(builder, value),
-                                  awayFromZero ? bits : builder.getInt32(INT32_MAX), raised);
+    // Here .satfinite steps back from a NaN as it does from infinity.
+    Value *nan = awayFromZero
+                     ? builder.CreateSub(bits, builder.getInt32(staysFinite ? 2 * half : 0))
+                     : builder.getInt32(INT32_MAX);
+    raised = builder.CreateSelect(isNan(builder, value), nan, raised);
     return builder.CreateAnd(raised, ~(2 * half - 1));
+  }
+
+  /// A double's NaN keeps its sign and what fits of its bits.
+  Value *keepNan(Value *value, Value *narrowed) const {
+    Value *single = builder.CreateFPTrunc(value, builder.getFloatTy());
+    Value *kept = to == f16 ? asBits(builder, builder.CreateFPTrunc(single, builder.getHalfTy()))
+                            : partOf(builder, single, 16, 1);
+    return to.bits() == 16 ? builder.CreateSelect(isNan(builder, value), kept, narrowed) : narrowed;
   }
 
   Value *finishFloat(Value *value) const {
@@ -161,11 +172,12 @@ private:
     if (to == f64)
       return builder.CreateFPExt(value, builder.getDoubleTy());
     if (to != f32)
-      return narrow(builder, value, to, rounding);
+      return from == f64 ? keepNan(value, narrow(builder, value, to, rounding))
+                         : narrow(builder, value, to, rounding);
     // From these two types, a NaN keeps what fits of its bits.
     if (from == f64)
       value = roundToFloat(builder, value, ConstantFP::getZero(value->getType()), rounding);
-    else if (from != bf16)
+    else if (from != bf16 || flushes)
       value = narrow(builder, value, to, rounding);
     return flushes ? flush(builder, value, f32) : value;
   }

@@ -19,7 +19,8 @@ PtxType takeFloat(Instruction &instruction) {
 
 /// Hands `compute` floats or doubles, and applies .ftz, .sat and .relu around it.
 void liftArithmetic(Lifter &lifter, Instruction &instruction, PtxType type, unsigned inputs,
-                    llvm::function_ref<Value *(ArrayRef<Value *>)> compute) {
+                    llvm::function_ref<Value *(ArrayRef<Value *>)> compute,
+                    Rounding narrowing = Rounding::Nearest) {
   Builder &builder = lifter.builder;
   const PtxType lane = type.lane();
   const bool flushes = takeFlush(lifter, instruction, lane);
@@ -33,7 +34,7 @@ void liftArithmetic(Lifter &lifter, Instruction &instruction, PtxType type, unsi
       result = (limit == "sat" ? clampToUnit : rectify)(builder, result);
     if (flushes && lane.bits() >= 32)
       return narrow(builder, flush(builder, result, lane), lane);
-    result = narrow(builder, result, lane);
+    result = narrow(builder, result, lane, narrowing);
     return flushes ? flush(builder, result, lane) : result;
   });
 }
@@ -81,21 +82,22 @@ void liftBasic(Lifter &lifter, Instruction &instruction) {
   const std::string_view name = instruction.name;
   const PtxType type = takeFloat(instruction);
   const bool isFused = name == "fma" || name == "mad";
-  Rounding rounding = takeRounding(instruction);
-  if (type.laneBits == 16 && rounding != Rounding::Nearest)
-    instruction.refuse();
-  if (type.laneBits == 16 && isFused)
-    rounding = Rounding::Odd;
+  const Rounding stated = takeRounding(instruction);
+  const Rounding rounding =
+      type.laneBits == 16 && isFused && stated == Rounding::Nearest ? Rounding::Odd : stated;
   const DoubleOperation operation = isFused         ? DoubleOperation::MultiplyAdd
                                     : name == "mul" ? DoubleOperation::Multiply
                                                     : DoubleOperation::Add;
-  liftArithmetic(lifter, instruction, type, isFused ? 3 : 2, [&](ArrayRef<Value *> in) {
-    if (name != "sub")
-      return rounded(builder, operation, rounding, in);
-    if (rounding == Rounding::Nearest)
-      return builder.CreateFSub(in[0], in[1]);
-    return rounded(builder, operation, rounding, {in[0], builder.CreateFNeg(in[1])});
-  });
+  liftArithmetic(
+      lifter, instruction, type, isFused ? 3 : 2,
+      [&](ArrayRef<Value *> in) {
+        if (name != "sub")
+          return rounded(builder, operation, rounding, in);
+        if (rounding == Rounding::Nearest)
+          return builder.CreateFSub(in[0], in[1]);
+        return rounded(builder, operation, rounding, {in[0], builder.CreateFNeg(in[1])});
+      },
+      stated);
 }
 
 Value *absolute(Builder &builder, Value *value) {

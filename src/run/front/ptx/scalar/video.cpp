@@ -1,4 +1,7 @@
 // The video instructions, which work on bytes and halves that suffixes of their operands choose.
+//
+// Recent GPUs lack the scalar ones, and what ptxas makes of them differs from the manual where
+// values overflow. This follows an H100; docs/errata.md lists the differences.
 #include "front/ptx/integers.h"
 
 namespace kloupe::engine::ptx {
@@ -79,24 +82,45 @@ struct Arithmetic {
   std::string_view mode;
 };
 
+Value *signExtended(Builder &builder, Value *value, unsigned bits) {
+  return resize(builder, resize(builder, value, bits), 64, true);
+}
+
+Value *saturateScalar(Builder &builder, const Arithmetic &arithmetic, Value *value, unsigned bits) {
+  if (arithmetic.name.starts_with("vsh"))
+    return saturate(builder, signExtended(builder, value, 34), 32, arithmetic.resultSigned);
+  if (bits < 32)
+    return smaller(builder, value,
+                   builder.getInt64(llvm::maxUIntN(bits - (arithmetic.resultSigned ? 1 : 0))),
+                   false);
+  return arithmetic.resultSigned ? saturate(builder, value, 32, true)
+                                 : larger(builder, value, builder.getInt64(0), true);
+}
+
 void liftScalar(Lifter &lifter, Instruction &instruction) {
   Builder &builder = lifter.builder;
   const Arithmetic arithmetic(instruction);
+  const std::string_view name = arithmetic.name;
   const Field target = fieldOf(instruction.operand(0));
   Value *left = readField(lifter, instruction.operand(1), arithmetic.leftSigned);
   Value *result = arithmetic.apply(
       builder, left, readField(lifter, instruction.operand(2), arithmetic.rightSigned));
   if (arithmetic.saturates)
-    result = saturate(builder, result, target.bits, arithmetic.resultSigned);
+    result = saturateScalar(builder, arithmetic, result, target.bits);
 
   if (const std::string_view second = instruction.acceptOneOf({"add", "min", "max"});
       !second.empty()) {
-    Value *other = readField(lifter, instruction.operand(3), arithmetic.resultSigned);
-    result = second == "add" ? builder.CreateAdd(result, other)
-                             : (second == "min" ? smaller : larger)(builder, result, other, true);
+    const bool isSigned = name == "vset" ? arithmetic.leftSigned : arithmetic.resultSigned;
+    if (name == "vadd" || name == "vsub" || (name.starts_with("vsh") && arithmetic.saturates))
+      result = signExtended(builder, result, 32);
+    Value *other = readField(lifter, instruction.operand(3), isSigned);
+    result = second == "add"
+                 ? builder.CreateAdd(result, other)
+                 : (second == "min" ? smaller : larger)(builder, result, other, isSigned);
   } else if (target.bits != 32) {
-    result = withPart(builder, lifter.read(instruction.operand(3), b32),
-                      resize(builder, result, target.bits), target.bits * target.index);
+    Value *part = partOf(builder, result, target.bits, target.bits == 16 ? target.index : 0);
+    result = withPart(builder, lifter.read(instruction.operand(3), b32), part,
+                      target.bits * target.index);
   }
   lifter.write(bare(instruction.operand(0)), resize(builder, result, 32));
 }
@@ -109,7 +133,7 @@ void liftMultiplyAdd(Lifter &lifter, Instruction &instruction) {
   const bool isSigned =
       arithmetic.leftSigned || arithmetic.rightSigned || negatesProduct || negatesAddend;
   const auto wide = [&](size_t index, bool extendsSign) {
-    return resize(builder, readField(lifter, instruction.operand(index), extendsSign), 128, true);
+    return signExtended(builder, readField(lifter, instruction.operand(index), extendsSign), 32);
   };
   Value *left = wide(1, arithmetic.leftSigned);
   Value *product = builder.CreateMul(left, wide(2, arithmetic.rightSigned));
@@ -120,7 +144,8 @@ void liftMultiplyAdd(Lifter &lifter, Instruction &instruction) {
   if (instruction.accept("po"))
     result = builder.CreateAdd(result, constantLike(result, 1));
   if (const std::string_view scale = instruction.acceptOneOf({"shr7", "shr15"}); !scale.empty())
-    result = builder.CreateAShr(result, scale == "shr7" ? 7 : 15);
+    result = builder.CreateBinOp(isSigned ? llvm::Instruction::AShr : llvm::Instruction::LShr,
+                                 result, builder.getInt64(scale == "shr7" ? 7 : 15));
   if (arithmetic.saturates)
     result = saturate(builder, result, 32, isSigned);
   lifter.write(instruction.operand(0), resize(builder, result, 32));
