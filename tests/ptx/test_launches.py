@@ -49,6 +49,9 @@ def test_info_reads_the_types_of_a_launch_from_a_mangled_name(kloupe, tmp_path):
         .entry {name}(.param .b64 a, .param .b64 b, .param .b64 c, .param .b32 d) {{ ret; }}""")
     assert starting_launch(kloupe, tmp_path / "k.ptx", "scale") == [
         ("buffer", "double"), ("value", "ulong"), ("buffer", "int"), ("value", "float")]
+    launch = tmp_path / "launches/launch.json"
+    launch.write_text(launch.read_text().replace(name, "scale"))
+    kloupe("run", launch)
     assert f"it has {name}" in kloupe("info", tmp_path / "k.ptx", "--launch", "x", status=2).stderr
 
 

@@ -92,7 +92,8 @@ void writeStartingLaunch(const Input &input, const std::string &kernel,
   if (input.path == "-")
     fail("--launch needs a file that the launch can name, not standard input");
   const Bytes bytes = readFile(input.path);
-  const bool fromSource = !formats::identify(model::Part::of(input.path, bytes)) && !assemble::isAssembly(bytes);
+  const model::Part part = model::Part::of(input.path, bytes);
+  const bool fromSource = !formats::identify(part) && !assemble::isAssembly(part);
   launch::Program source;
   if (fromSource)
     source.units.push_back({{{input.path, std::string(plainText(bytes.text()))}},

@@ -3,6 +3,7 @@
 #include "device/arguments.h"
 #include "engine/front_ends.h"
 #include "engine/tiers.h"
+#include "formats/spellings.h"
 #include "support/text.h"
 
 #include <chrono>
@@ -93,8 +94,14 @@ const Signature &Program::kernel(std::string_view name) const {
       found != kernels().end())
     return *found;
   std::vector<std::string> names;
-  for (const Signature &signature : kernels())
+  std::vector<const Signature *> demangled;
+  for (const Signature &signature : kernels()) {
     names.push_back(signature.name);
+    if (std::ranges::count(formats::spellingsOf(signature.name), name) != 0)
+      demangled.push_back(&signature);
+  }
+  if (demangled.size() == 1)
+    return *demangled.front();
   fail("the program has no kernel '{}'; it has {}", name,
        names.empty() ? "none" : join(names, ", "));
 }

@@ -149,13 +149,15 @@ public:
 
   Reproducer reduce() {
     const LinkedProgram program(*best.program);
+    const engine::Signature signature = engine::Program(best.program).kernel(best.kernel);
+    best.kernel = signature.name;
     std::vector<std::string_view> originals;
     for (const engine::ptx::Unit &unit : program.units)
       originals.push_back(unit.detail->text.text());
     const Size before = sizeOf(best, originals);
     if (!accept(best, usedParts(program, best.kernel)))
       fail("the {} is lost without the functions that the kernel does not name", goal.name());
-    if (goal.finding)
+    if (goal.finding && !signature.requiredCluster)
       reduceBlocks();
     launch::Launch smaller = best;
     keepReadBytes(smaller, last.read);
@@ -224,9 +226,7 @@ private:
                    ? std::nullopt
                    : std::optional(fmt::format("{} /* {} */", answer->second, token.text));
       }));
-    const bool hasClusters =
-        engine::Program(best.program).kernel(best.kernel).requiredCluster.has_value();
-    if (hasClusters || !accept(std::move(fewer), std::move(fixed)))
+    if (!accept(std::move(fewer), std::move(fixed)))
       options.diagnostics.note(
           "all blocks stay: those that show the finding cannot be launched by themselves");
   }

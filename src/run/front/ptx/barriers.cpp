@@ -175,8 +175,9 @@ Value *meetInBlock(Lifter &lifter, const Instruction &instruction, const Form &f
   const uint64_t id = instruction.literal(form.id);
   if (id >= barrierCount)
     fail("there is no barrier {}; a block has 0 to 15", id);
-  if (!isAligned)
-    site.key = lifter.keyOf(fmt::format("{} {}", site.builtin, id));
+  // Compilers merge and rotate loops, so threads need not be in the same iteration.
+  site.key = lifter.keyOf(isAligned ? fmt::format("{}", fmt::ptr(&instruction.statement))
+                                    : fmt::format("{} {}", site.builtin, id));
   if (!form.votes)
     return lifter.service(std::move(site), lifter.builder.getVoidTy(), {});
   site.operation = Operation::Meet;
