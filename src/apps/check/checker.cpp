@@ -168,6 +168,17 @@ void Checker::add(findings::Finding finding, const protocol::HostStack &stack,
   }
 }
 
+void Checker::count(const launch::Launch &launch, const engine::Result &result, bool selected) {
+  if (selected) {
+    ++counts.checked;
+    for (const std::string &warning : result.warnings)
+      warn(warning);
+  }
+  if (result.outcome != engine::Outcome::Finished)
+    listener.stopped(launch, result);
+  cancel = false;
+}
+
 void Checker::warn(const std::string &text) {
   if (warnings.insert(text).second)
     listener.warned(text);

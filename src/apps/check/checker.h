@@ -73,6 +73,9 @@ public:
   /// Counts a finding, and passes it on if it is new. `complete` then adds what is costly to find.
   void add(findings::Finding finding, const protocol::HostStack &stack,
            const std::function<void(findings::Finding &)> &complete = {});
+  bool isSelected(const serve::Request &request);
+  /// A launch of CUDA has run elsewhere, and its findings have been added.
+  void count(const launch::Launch &launch, const engine::Result &result, bool selected);
   /// For an application that has come to its end, and so had its chance to release everything.
   void reportLeaks();
 
@@ -95,7 +98,6 @@ private:
   using FailureKey = std::tuple<std::string, int32_t, protocol::HostStack, std::string,
                                 std::optional<uint32_t>, std::string>;
 
-  bool isSelected(const serve::Request &request);
   engine::RunOptions optionsFor(const serve::RunDetails &details, bool selected) const;
   void collect(engine::Result &result, const engine::Program &program, const launch::Launch &launch,
                const protocol::HostStack &stack);

@@ -1,6 +1,7 @@
 #include "serve/capture.h"
 
 #include "launch/launch_file.h"
+#include "serve/kernel_names.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -29,7 +30,7 @@ Capture::Capture(std::string destination, Filter &selection, Diagnostics message
 Choice Capture::choose(const Request &request) { return filter.choose(request, Action::Record); }
 
 std::string Capture::folderOf(const launch::Launch &launch) const {
-  std::string kernel = launch.kernel.substr(0, 200);
+  std::string kernel = namesOfKernel(launch.kernel).back().substr(0, 200);
   std::ranges::replace(kernel, '/', '_');
   return fs::path(folder) / fmt::format("{:04}-{}", launch.number, kernel);
 }
@@ -59,7 +60,8 @@ void Capture::recordInputs(launch::Launch &launch, const protocol::HostStack &st
   }
   ++count;
   withoutOutputs.insert(target);
-  if (launch.program->units.empty() && warnings.insert(launch.kernel).second)
+  if (launch.program->units.empty() && launch.program->binaryName.empty() &&
+      warnings.insert(launch.kernel).second)
     diagnostics.note("{} was built from a binary, so its capture runs only on that kind of device",
                      launch.kernel);
 }

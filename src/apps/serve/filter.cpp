@@ -1,5 +1,6 @@
 #include "serve/filter.h"
 
+#include "serve/kernel_names.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -38,7 +39,7 @@ Filter::Filter(std::vector<std::string> kernels, const std::vector<std::string> 
 Choice Filter::choose(const Request &request, Action action) {
   constexpr size_t mostNames = 20;
   if (kernelsSeen.size() < mostNames)
-    kernelsSeen.insert(request.kernel);
+    kernelsSeen.insert(namesOfKernel(request.kernel).back());
   if (!maySelect(request.kernel))
     return {};
   if (numbers.empty())
@@ -53,7 +54,9 @@ Choice Filter::choose(const Request &request, Action action) {
 
 bool Filter::maySelect(const std::string &kernel) const {
   return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string &pattern) {
-           return matchesGlob(pattern, kernel);
+           return std::ranges::any_of(namesOfKernel(kernel), [&](const std::string &name) {
+             return matchesGlob(pattern, name);
+           });
          });
 }
 

@@ -3,7 +3,8 @@
 #include "cli/messages.h"
 #include "driver/build.h"
 #include "driver/compare.h"
-#include "driver/device_launch.h"
+#include "driver/device.h"
+#include "driver/target.h"
 #include "driver/variant.h"
 #include "launch/launch_file.h"
 #include "support/files.h"
@@ -151,7 +152,7 @@ class Run final : public DeviceCommand {
     return launch;
   }
 
-  double runInTime(driver::DeviceLaunch &prepared) const {
+  double runInTime(const driver::Prepared &prepared) const {
     if (timeout.value_or(0) <= 0)
       return prepared.run();
     std::future<double> seconds = std::async(std::launch::async, [&] { return prepared.run(); });
@@ -165,11 +166,11 @@ class Run final : public DeviceCommand {
 
   int runOnDevice() override {
     const launch::Launch launch = read();
-    const driver::Device device(index.value_or(0));
+    const driver::Target device = driver::openTarget(*launch.program, index.value_or(0));
     std::optional<KernelOutputAside> aside;
     if (json)
       aside.emplace();
-    driver::DeviceLaunch prepared(device, launch);
+    const driver::Prepared prepared = device.prepare(launch);
     const double seconds = runInTime(prepared);
     const launch::Launch result = prepared.result();
     aside.reset();
@@ -230,7 +231,7 @@ class Bench final : public DeviceCommand {
     return driver::compareWithOutputs(variant, given.ulps.value_or(driver::defaultUlps));
   }
 
-  void report(const driver::Device &device, const std::vector<Difference> &differences,
+  void report(const driver::Target &device, const std::vector<Difference> &differences,
               const std::optional<driver::Timing> &timing) const {
     if (!given.json) {
       const std::string rest =
@@ -260,18 +261,17 @@ class Bench final : public DeviceCommand {
         given.against.starts_with('-')
             ? driver::makeVariant(baseline, given.against)
             : driver::withOptions(driver::makeVariant(original, given.against), given.options);
-    const driver::Device device(given.device.value_or(0));
+    const driver::Target device = driver::openTarget(*baseline.program, given.device.value_or(0));
     std::optional<KernelOutputAside> aside(std::in_place);
-    driver::DeviceLaunch first(device, baseline);
-    driver::DeviceLaunch second(device, variant);
+    const driver::Prepared first = device.prepare(baseline);
+    const driver::Prepared second = device.prepare(variant);
     // These first runs also take the drivers' one-time costs.
     first.run();
     second.run();
     const std::vector<Difference> differences = compare(second.result(), first.result());
     std::optional<driver::Timing> timing;
     if (driver::agree(differences))
-      timing = driver::timeInterleaved([&] { return first.run(); }, [&] { return second.run(); },
-                                       given.budget());
+      timing = driver::timeInterleaved(first.run, second.run, given.budget());
     aside.reset();
     report(device, differences, timing);
     return timing ? status::ok : status::found;

@@ -151,7 +151,13 @@ void Binding::bindVariable(uint32_t id, Allocation &allocation) {
   Usage usage = kernel.info.usageOf(kernel.info.objects[id]);
   if (object.space == Space::Constant)
     usage.written = usage.atomic = false;
-  view(object, details[id], storageOf(allocation), {0, allocation.bytes.size()}, usage);
+  // A capture brings the variable's bytes along.
+  const auto captured =
+      std::ranges::find(launch.memory, allocation.address, &launch::Memory::svmAddress);
+  Storage &storage = captured == launch.memory.end() || allocation.address == 0
+                         ? storageOf(allocation)
+                         : storages[captured - launch.memory.begin()];
+  view(object, details[id], storage, {0, storage.bytes().size()}, usage);
   if (object.space == Space::Constant)
     object.writableSize = 0;
   if (object.address == 0) {

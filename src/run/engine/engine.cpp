@@ -4,6 +4,7 @@
 #include "engine/front_ends.h"
 #include "engine/tiers.h"
 #include "formats/spellings.h"
+#include "launch/placed_variables.h"
 #include "support/text.h"
 
 #include <chrono>
@@ -79,6 +80,9 @@ Program::Program(std::shared_ptr<const launch::Program> source, bool describeMac
                  const PlaceVariable &place) {
   const Clock::time_point start = Clock::now();
   state = std::make_unique<ProgramState>(loadFrontEnd(*source, describeMacros), place);
+  for (const auto &[address, name] : launch::placedVariables(*source))
+    if (Allocation *placed = variable(name))
+      placed->address = address;
   state->unreportedSeconds = secondsSince(start);
 }
 

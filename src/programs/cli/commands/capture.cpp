@@ -1,6 +1,7 @@
 // kloupe capture: an application's launches as launch files. The replayer has this command too.
 #include "serve/capture.h"
 #include "cli/application.h"
+#include "cli/cuda_options.h"
 #include "cli/messages.h"
 #include "serve/signals.h"
 #include "support/text.h"
@@ -10,16 +11,19 @@ namespace {
 
 class Capture final : public Command {
   ApplicationOptions options;
+  CudaOptions cuda;
   std::string folder;
 
   void declare(Arguments &arguments) override {
     arguments.option("-o,--output", "DIR", &folder, "Write each launch to DIR/NNNN-KERNEL")
         .required();
     options.declare(arguments);
+    cuda.declare(arguments);
   }
 
   int run() override {
-    const serve::Application application = options.application();
+    serve::Application application = options.application();
+    cuda.attach(application);
     serve::Filter filter = options.filter();
     serve::Capture capture(folder, filter, messages());
     serve::Session session(application, capture, messages());
@@ -29,9 +33,10 @@ class Capture final : public Command {
     options.reportEnd(session, status, filter, capture.captured() + capture.skipped());
     for (const std::string &path : capture.unfinished())
       messages().warn("{} holds a launch that the driver did not finish", path);
+    cuda.summarize();
     messages().note("captured {} of {} in {}", capture.captured(),
                     counted(session.launchCount(), "launch"), folder);
-    return status.code;
+    return cuda.hasRefused() ? status::unusable : status.code;
   }
 };
 

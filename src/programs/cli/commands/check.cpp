@@ -4,6 +4,7 @@
 #include "cli/application.h"
 #include "cli/check_summary.h"
 #include "cli/checking.h"
+#include "cli/cuda_options.h"
 #include "cli/messages.h"
 #include "driver/compare.h"
 #include "serve/signals.h"
@@ -31,6 +32,7 @@ bool canRewrite(const std::string &path) {
 class Check final : public Command, check::CheckListener {
   ApplicationOptions options;
   Checking checking;
+  CudaOptions cuda;
   std::string reportPath;
   bool strict = false;
   bool compare = false;
@@ -47,6 +49,7 @@ class Check final : public Command, check::CheckListener {
   void declare(Arguments &arguments) override {
     options.declare(arguments);
     checking.declare(arguments);
+    cuda.declare(arguments);
     arguments.option("--report", "FILE", &reportPath, "Also write the results as JSON");
     arguments.flag("--strict", &strict, "Fail if any selected launch goes unchecked");
     arguments.flag("--compare", &compare,
@@ -109,6 +112,7 @@ class Check final : public Command, check::CheckListener {
 
   void writeJson(render::Json &json) const {
     writeTally(json, checker->tally(), unselected(), compare);
+    cuda.writeJson(json);
     json.field("complete", ended.has_value());
     if (ended)
       json.field("application_status", ended->code);
@@ -133,6 +137,8 @@ class Check final : public Command, check::CheckListener {
   /// Why the run shows nothing, even if it has no findings. Empty if it does.
   std::string whyNoPass() const {
     const check::Tally &tally = checker->tally();
+    if (cuda.hasRefused())
+      return "some of the application's CUDA code could not run";
     if (tally.checked == 0 && (tally.skipped != 0 || strict))
       return "no launch was checked";
     if (strict && (tally.skipped != 0 || tally.hasUnseen))
@@ -145,6 +151,7 @@ class Check final : public Command, check::CheckListener {
       messages().warn("{}", text);
     for (const std::string &place : suppressions.unused())
       messages().note("{}: this rule matched nothing", place);
+    cuda.summarize();
     if (const std::string cause = whyNoPass(); !cause.empty())
       printError(cause);
     messages().note("{}", describeCounts(checker->tally(), unselected(), compare));
@@ -158,10 +165,11 @@ class Check final : public Command, check::CheckListener {
   }
 
   int run() override {
-    const serve::Application application = options.application();
+    serve::Application application = options.application();
     serve::Filter filter = options.filter();
     suppressions = checking.suppressions();
     checker.emplace(checkOptions(), filter, static_cast<check::CheckListener &>(*this));
+    cuda.attach(application, *checker, checkOptions());
     writeReports(); // A path that cannot be written is better known now.
     session.emplace(application, *checker, messages());
     const serve::SignalRelay relay(session->processId(), &checker->cancelFlag());
@@ -187,7 +195,7 @@ class Check final : public Command, check::CheckListener {
 };
 
 const Registration<Check>
-    registration("check", Group::Run, "Run an OpenCL application and find the bugs in its kernels",
+    registration("check", Group::Run, "Run an OpenCL or CUDA application and find its bugs",
                  "kloupe check --kernel blur --report findings.json -- ./app input.png");
 
 } // namespace

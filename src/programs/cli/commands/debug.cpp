@@ -1,6 +1,7 @@
 // kloupe debug: the debugger in the terminal.
 #include "cli/application.h"
 #include "cli/checking.h"
+#include "cli/cuda_options.h"
 #include "cli/messages.h"
 #include "debug/terminal/terminal.h"
 #include "support/text.h"
@@ -25,6 +26,7 @@ class Debug final : public Command {
   std::string launchPath;
   ApplicationOptions application;
   Checking checking;
+  CudaOptions cuda;
   std::vector<std::string> scripts;
   std::vector<std::string> commands;
   bool batch = false;
@@ -37,6 +39,7 @@ class Debug final : public Command {
     arguments.flag("--batch", &batch, "Leave after those commands");
     checking.declareChecks(arguments);
     application.declareCommand(arguments);
+    cuda.declare(arguments);
   }
 
   int run() override {
@@ -51,10 +54,13 @@ class Debug final : public Command {
       readScript(script, options.commands);
     for (const std::string &command : commands)
       options.commands.push_back({command});
-    return debug::runTerminal(
-        launchPath.empty() ? debug::makeApplicationTarget(application.application(), messages())
-                           : debug::makeLaunchTarget(launchPath),
-        options);
+    if (!launchPath.empty())
+      return debug::runTerminal(debug::makeLaunchTarget(launchPath), options);
+    serve::Application toRun = application.application();
+    cuda.attach(toRun);
+    const int result = debug::runTerminal(debug::makeApplicationTarget(toRun, messages()), options);
+    cuda.summarize();
+    return cuda.hasRefused() ? status::unusable : result;
   }
 };
 

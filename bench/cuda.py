@@ -1,0 +1,69 @@
+"""CUDA programs under `check`: against their OpenCL twins, for each launch, and over many."""
+
+import shutil
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import INPUTS, KLOUPE, ROOT, Command, measure, report, skip
+
+KERNELS = ("histogram", "matmul", "nbody", "reduce", "tonemap")
+CHECK: Command = [KLOUPE, "check", "--"]
+ROUNDS = 3
+
+
+def build(name: str) -> Path:
+    program = INPUTS / f"cuda-{name}"
+    subprocess.run(["nvcc", "-O2", "-arch=sm_80", "-lineinfo", "-cudart", "shared", "-o", program,
+                    ROOT / f"bench/kernels/{name}.cu"], check=True)
+    return program
+
+
+def cold_seconds(command: Command) -> float:
+    with tempfile.TemporaryDirectory() as cache:
+        return measure([*CHECK, *command], env={"XDG_CACHE_HOME": cache, "POCL_CACHE_DIR": cache}).seconds
+
+
+def compare_with_twins() -> None:
+    five = build("five")
+    for name in KERNELS:
+        twin: Command = ["/usr/bin/python3", ROOT / "bench/kernels/run_launch.py",
+                         ROOT / f"bench/kernels/{name}.json"]
+        pairs = [(cold_seconds([five, name]), cold_seconds(twin)) for _ in range(ROUNDS)]
+        ours, theirs = (statistics.median(times) for times in zip(*pairs))
+        report(f"CUDA {name} under check, over its OpenCL twin, cold", ours / theirs, "x",
+               f"{ours:.2f} s and {theirs:.2f} s", at_most=1.5)
+
+
+def peak_megabytes(program: Path, launches: int) -> tuple[float, float]:
+    """Of kloupe, read while it still runs, and of the application."""
+    script = '"$@" && grep VmHWM /proc/$PPID/status'
+    words = measure([*CHECK, "sh", "-c", script, "sh", program, str(launches), "0"],
+                    keep_output=True).output.split()
+    return int(words[3]) / 1024, int(words[1]) / 1024
+
+
+def time_small_launches() -> None:
+    program = build("small_launches")
+    for megabytes in (0, 1024):
+        times = [float(measure([*CHECK, program, "2000", str(megabytes)], keep_output=True).output.split()[0])
+                 for _ in range(ROUNDS)]
+        report(f"Small checked CUDA launch, with {megabytes} MB in 1,000 other allocations",
+               statistics.median(times), " ms", at_most=0.3)
+    for name, few, many in zip(("kloupe", "the application"), peak_megabytes(program, 1000),
+                               peak_megabytes(program, 100_000)):
+        report(f"Peak memory of {name}, 100,000 CUDA launches over 1,000", many / few, "x",
+               f"{many:.1f} MB and {few:.1f} MB", at_most=1.02)
+
+
+def main() -> None:
+    if not shutil.which("nvcc"):
+        skip("CUDA programs", "nvcc is not installed")
+        return
+    compare_with_twins()
+    time_small_launches()
+
+
+if __name__ == "__main__":
+    main()
