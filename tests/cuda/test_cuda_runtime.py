@@ -11,7 +11,7 @@ DATA = Path(__file__).parent / "data"
 MARKED = {name: (kind, number)
           for number, line in enumerate((DATA / "bugs.cu").read_text().splitlines(), 1)
           for name, kind in re.findall(r"(?://|,) ([a-z-]+): ([a-z-]+)", line)}
-RECORDED = dict(re.findall(r"^== (\S+)\n(.*?)(?=^== |\Z)", (DATA / "api.h100.txt").read_text(),
+RECORDED = dict(re.findall(r"^== (\S+)\n(.*?)(?=^== |\Z)", (DATA / "api.h200.txt").read_text(),
                            re.M | re.S))
 CORRECT = ["unset-copy", "checked", "streams", "default-stream", "halves", "early-read",
            "early-write", "managed", "early-free", "branches"]

@@ -15,6 +15,8 @@ PAGES = sorted((Path(__file__).parents[2] / "docs/recipes").glob("*.md"))
 def test_recipe(kloupe, root, tmp_path, page):
     script = "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S))
     assert "kloupe " in script
+    if "examples/cuda" in script and not shutil.which("nvcc"):
+        pytest.skip("nvcc is not installed")
     script = re.sub(r"\s+# exits (\d+)$", r" && exit 99 || test $? = \1", script, flags=re.M)
     shutil.copytree(root / "examples", tmp_path / "examples")
     path = f"{kloupe.path.parent}:{os.environ['PATH']}"

@@ -1,5 +1,5 @@
 // Prints what the runtime API does, right and wrong calls alike: api SECTION.
-// api.h100.txt has what NVIDIA's runtime printed for each section on an H100.
+// api.h200.txt has what NVIDIA's runtime printed for each section on an H200.
 #include <cooperative_groups.h>
 #include <cuda.h>
 
