@@ -1,5 +1,7 @@
 #include "driver/compare.h"
 
+#include "support/error.h"
+
 #include "launch/names.h"
 #include "support/text.h"
 
@@ -90,6 +92,29 @@ std::vector<Difference> compareWithOutputs(const launch::Launch &launch, uint64_
       differences.push_back(std::move(difference));
   }
   return differences;
+}
+
+std::vector<Difference> compareLaunches(launch::Launch variant, const launch::Launch &baseline,
+                                        uint64_t allowedUlps) {
+  // The variant may have other arguments after those that the two have in common.
+  variant.arguments.resize(std::min(variant.arguments.size(), baseline.arguments.size()));
+  for (launch::Memory &memory : variant.memory)
+    memory.output.reset();
+  for (size_t index = 0; index < baseline.arguments.size(); ++index) {
+    const auto theirs = launch::windowOf(baseline.arguments[index]);
+    const auto ours = index < variant.arguments.size() ? launch::windowOf(variant.arguments[index])
+                                                       : std::nullopt;
+    if (!theirs && !ours)
+      continue;
+    if (!theirs || !ours || theirs->range != ours->range ||
+        baseline.memory[theirs->memory].bytes.size() != variant.memory[ours->memory].bytes.size())
+      fail("argument {} is not the same buffer in both launches, so their outputs cannot be "
+           "compared",
+           index);
+    variant.memory[ours->memory].output = baseline.memory[theirs->memory].bytes;
+    variant.memory[ours->memory].element = baseline.memory[theirs->memory].element;
+  }
+  return compareWithOutputs(variant, allowedUlps);
 }
 
 bool agree(const std::vector<Difference> &differences) {

@@ -30,6 +30,10 @@ struct Difference {
 /// equal, and so are the two zeros.
 std::vector<Difference> compareWithOutputs(const launch::Launch &launch, uint64_t allowedUlps);
 
+/// The same for two launches that have run. Fails if their buffers do not correspond.
+std::vector<Difference> compareLaunches(launch::Launch variant, const launch::Launch &baseline,
+                                        uint64_t allowedUlps);
+
 bool agree(const std::vector<Difference> &differences);
 
 } // namespace kloupe::driver

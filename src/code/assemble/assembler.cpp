@@ -2,6 +2,7 @@
 
 #include "assemble/container/image.h"
 #include "assemble/directive_parser.h"
+#include "assemble/line_recorder.h"
 #include "assemble/version2.h"
 #include "formats/amd/gpus.h"
 #include "support/text.h"
@@ -133,6 +134,9 @@ Assembly assemble(const Source &source, const Options &options) {
   Session session(source, chooseArch(source, options), options.diagnostics);
   InstructionParser instructions(session, source);
   DirectiveParser directives(session, instructions, options);
+  LineRecorder lines(session);
+  if (options.keepsLines)
+    instructions.onInstruction = [&](llvm::SMLoc location) { lines.note(location); };
   directives.lookAhead = [&] { return findExcess(source, options); };
   parse(session, options);
   // After an error LLVM must not lay the code out.
@@ -144,6 +148,7 @@ Assembly assemble(const Source &source, const Options &options) {
                     .object = {session.object.data(), session.object.size()}};
   if (source.isVersion2)
     markAsVersion2(assembly.object);
+  lines.finish(assembly);
   assembly.hasBlocks = !assembly.program.functions.empty();
   elf::File object(container::viewOf(assembly.object));
   collectCode(object, source.path, assembly);

@@ -20,6 +20,7 @@ struct Options {
   /// they are taken in.
   std::function<void(uint64_t text, uint64_t filling)> onWork;
   Diagnostics diagnostics;
+  bool keepsLines = false; ///< Whether Assembly::lines is wanted.
 };
 
 /// Faults in the source, each with its line and a caret.
@@ -37,6 +38,15 @@ struct Assembly {
   std::vector<uint8_t> code; ///< All of it, in order.
   /// Not empty if the code holds an address that only a linker can fill in: the error to report.
   std::string unresolved;
+
+  /// Where an instruction lies in `object`, and where in `files` it was written.
+  struct Line {
+    std::string section;
+    uint64_t offset = 0;
+    model::SourcePosition position;
+  };
+  std::vector<Line> lines;
+  std::vector<model::SourceFile> files;
 };
 
 /// What a kernel is called when its source gives no name.

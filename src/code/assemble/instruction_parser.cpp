@@ -74,6 +74,8 @@ bool InstructionParser::parseInstruction(llvm::ParseInstructionInfo &info, Strin
     current.isEmitted = true;
     return false;
   }
+  if (onInstruction)
+    onInstruction(location);
   StringRef line = session.restOfLine(location);
   line = line.substr(name.size());
   if (source.isListing)

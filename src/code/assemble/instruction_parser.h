@@ -25,6 +25,8 @@ public:
 
   /// Has the first say on each directive.
   std::function<llvm::ParseStatus(const llvm::AsmToken &)> onDirective;
+  /// Hears of each instruction before it is assembled.
+  std::function<void(llvm::SMLoc)> onInstruction;
   /// Whether to pass over instructions, which is many times faster than to assemble them.
   bool skipsInstructions = false;
   /// Where each symbol was first used by an instruction.

@@ -22,6 +22,8 @@ bool isForCatalyst(const Program &program) {
          });
 }
 
+} // namespace
+
 std::vector<uint8_t> package(Program &program, const Diagnostics &diagnostics) {
   countRegisters(program);
   if (!container::describedFormat(program).empty())
@@ -29,8 +31,6 @@ std::vector<uint8_t> package(Program &program, const Diagnostics &diagnostics) {
   return isForCatalyst(program) ? container::newCatalyst(program, "", diagnostics)
                                 : container::newHsa(program, diagnostics);
 }
-
-} // namespace
 
 bool isAssembly(const model::Part &file) {
   constexpr std::string_view signs[] = {".amdgcn_target", ".amdhsa_kernel", ".amd_kernel_code_t",

@@ -197,7 +197,20 @@ std::string Session::render(SMLoc location, const llvm::Twine &error) const {
   return render(location, SourceMgr::DK_Error, error);
 }
 
+SMLoc Session::writtenPlaceOf(SMLoc location) {
+  if (bufferOf(location).getBufferIdentifier() != "<instantiation>")
+    return location;
+  // LLVM tells of the macros that it is in only as notes on a message, the outermost last.
+  lastNoted = location;
+  parser->Note(location, "");
+  return *std::exchange(lastNoted, std::nullopt);
+}
+
 void Session::report(const llvm::SMDiagnostic &diagnostic) {
+  if (lastNoted) {
+    lastNoted = diagnostic.getLoc();
+    return;
+  }
   std::string message = diagnostic.getMessage().str();
   constexpr std::string_view vague = "this GPU";
   if (size_t at = message.find(vague); at != std::string::npos)

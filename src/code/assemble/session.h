@@ -24,6 +24,8 @@ public:
   /// The text from `location` to the end of its line.
   llvm::StringRef restOfLine(llvm::SMLoc location) const;
   const llvm::MemoryBuffer &bufferOf(llvm::SMLoc location) const;
+  /// For the current place in what a macro expands to, where the outermost macro was used.
+  llvm::SMLoc writtenPlaceOf(llvm::SMLoc location);
 
   /// Makes the token at `location` the current one again.
   void rewind(llvm::SMLoc location);
@@ -70,6 +72,7 @@ private:
 
   Diagnostics diagnostics;
   std::array<Diversion, 2> diversions;
+  std::optional<llvm::SMLoc> lastNoted; ///< Only within writtenPlaceOf.
   size_t warningCount = 0;
   bool stopped = false;
   bool lastWasError = false;

@@ -22,7 +22,7 @@ struct BenchArguments {
     arguments.positional("FILE", &path, "A launch file, or a C or C++ program");
     arguments
         .option("--against", "VARIANT", &against,
-                "Another source, launch file, PTX file or program binary, or more build options")
+                "Another source, launch file, PTX, assembly or binary, or more build options")
         .required();
     arguments.option("--options", "STRING", &options, "More build options for both sides");
     arguments.option("--device", "N", &device, "The device, as 'devices' numbers them (default 0)");

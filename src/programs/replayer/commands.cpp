@@ -208,29 +208,6 @@ class Bench final : public DeviceCommand {
 
   void declare(Arguments &arguments) override { given.declare(arguments); }
 
-  std::vector<Difference> compare(launch::Launch variant, const launch::Launch &baseline) const {
-    // The variant may have other arguments after those that the two have in common.
-    variant.arguments.resize(std::min(variant.arguments.size(), baseline.arguments.size()));
-    for (launch::Memory &memory : variant.memory)
-      memory.output.reset();
-    for (size_t index = 0; index < baseline.arguments.size(); ++index) {
-      const auto theirs = launch::windowOf(baseline.arguments[index]);
-      const auto ours = index < variant.arguments.size()
-                            ? launch::windowOf(variant.arguments[index])
-                            : std::nullopt;
-      if (!theirs && !ours)
-        continue;
-      if (!theirs || !ours || theirs->range != ours->range ||
-          baseline.memory[theirs->memory].bytes.size() != variant.memory[ours->memory].bytes.size())
-        fail("argument {} is not the same buffer in both launches, so their outputs cannot be "
-             "compared",
-             index);
-      variant.memory[ours->memory].output = baseline.memory[theirs->memory].bytes;
-      variant.memory[ours->memory].element = baseline.memory[theirs->memory].element;
-    }
-    return driver::compareWithOutputs(variant, given.ulps.value_or(driver::defaultUlps));
-  }
-
   void report(const driver::Target &device, const std::vector<Difference> &differences,
               const std::optional<driver::Timing> &timing) const {
     if (!given.json) {
@@ -268,7 +245,8 @@ class Bench final : public DeviceCommand {
     // These first runs also take the drivers' one-time costs.
     first.run();
     second.run();
-    const std::vector<Difference> differences = compare(second.result(), first.result());
+    const std::vector<Difference> differences = driver::compareLaunches(
+        second.result(), first.result(), given.ulps.value_or(driver::defaultUlps));
     std::optional<driver::Timing> timing;
     if (driver::agree(differences))
       timing = driver::timeInterleaved(first.run, second.run, given.budget());

@@ -1,1 +1,1 @@
-kloupe_room(engine USES device jit front_opencl front_ptx)
+kloupe_room(engine USES device jit front_amd front_opencl front_ptx)

@@ -49,6 +49,7 @@ DebugTarget::DebugTarget(Program &program, launch::Launch &launch, RunOptions op
     : state(std::make_unique<State>()) {
   state->options = std::move(options);
   checkSize(launch);
+  program.state->adaptTo(launch);
   const Signature &signature = program.kernel(launch.kernel);
   checkArguments(launch, signature);
   const Geometry geometry(launch, signature);

@@ -4,6 +4,7 @@
 #include "engine/front_ends.h"
 #include "engine/tiers.h"
 #include "formats/spellings.h"
+#include "kernel/open_signatures.h"
 #include "launch/placed_variables.h"
 #include "support/text.h"
 
@@ -53,6 +54,11 @@ ProgramState::ProgramState(std::unique_ptr<FrontEnd> reader, const PlaceVariable
   for (size_t index = 0; index < loaded.variables.size(); ++index)
     if (loaded.variables[index])
       initialize(*this, index);
+}
+
+void ProgramState::adaptTo(const launch::Launch &launch) {
+  if (auto *open = dynamic_cast<OpenSignatures *>(frontEnd.get()); open && open->adaptTo(launch))
+    std::erase_if(kernels, [&](const auto &entry) { return entry.first.first == launch.kernel; });
 }
 
 Variant variantFor(const launch::Launch &launch, const Signature &signature,
@@ -127,6 +133,7 @@ std::optional<std::string_view> Program::sourceText(std::string_view name) const
 Result Program::run(launch::Launch &launch, const RunOptions &options) {
   const Clock::time_point start = Clock::now();
   checkSize(launch);
+  state->adaptTo(launch);
   const Signature &signature = kernel(launch.kernel);
   const std::vector<std::string> warnings = checkArguments(launch, signature);
   const Geometry geometry(launch, signature);

@@ -1,5 +1,6 @@
 #include "engine/front_ends.h"
 
+#include "front/amd/amd.h"
 #include "front/opencl/opencl.h"
 #include "front/ptx/front_end.h"
 
@@ -10,6 +11,8 @@ std::unique_ptr<FrontEnd> loadFrontEnd(const launch::Program &program, bool desc
     return loadOpenCl(program, describeMacros);
   if (ptx::holdsPtx(program))
     return ptx::loadPtx(program);
+  if (std::unique_ptr<FrontEnd> amd = loadAmd(program))
+    return amd;
   throw Unsupported("the program has no source, only a driver's binary");
 }
 

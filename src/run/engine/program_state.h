@@ -13,6 +13,8 @@ constexpr uint64_t tinyLaunch = 4096;
 
 struct ProgramState {
   ProgramState(std::unique_ptr<FrontEnd> reader, const PlaceVariable &place);
+  /// Comes before the signature of a launch's kernel is looked at.
+  void adaptTo(const launch::Launch &launch);
 
   std::unique_ptr<FrontEnd> frontEnd;
   std::deque<Allocation> ownVariables;

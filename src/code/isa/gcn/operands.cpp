@@ -154,6 +154,13 @@ private:
     case AmdEncoding::Sopp:
       out.immediate = bits.field(0, 16);
       break;
+    case AmdEncoding::Sop1:
+      if (out.name.starts_with("s_sendmsg_rtn"))
+        out.immediate = bits.field(0, 8);
+      else if (out.name.starts_with("s_barrier_signal") && !out.sources[0])
+        out.sources[0] = constantOperand(bits.field(0, 8) <= 192 ? bits.field(0, 8) - 128
+                                                                 : 192 - int64_t{bits.field(0, 8)});
+      break;
     case AmdEncoding::Sopc:
       if (out.name == "s_set_gpr_idx_on")
         out.immediate = bits.field(8, 8);

@@ -1,5 +1,6 @@
 // kloupe bench: whether a change makes a kernel or a host program faster.
 #include "cli/bench_arguments.h"
+#include "cli/bench_engine.h"
 #include "cli/bench_host.h"
 #include "cli/replayer.h"
 #include "launch/file/find.h"
@@ -20,6 +21,8 @@ class Bench final : public Command {
       return benchHostProgram(given);
     if (!given.application.empty())
       fail("{} is a launch file, so it takes no arguments after --", given.path);
+    if (const std::optional<int> status = benchInEngine(given))
+      return *status;
     std::vector<std::string> words{"bench", given.path};
     addOption(words, "--against", given.against);
     addOption(words, "--options", given.options);

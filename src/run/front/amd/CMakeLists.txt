@@ -1,0 +1,1 @@
+kloupe_room(front_amd USES analysis assemble device)

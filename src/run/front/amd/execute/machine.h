@@ -1,0 +1,121 @@
+// One wave while it runs: its registers, and the ways in which an instruction ends or complains.
+#pragma once
+
+#include "findings/finding.h"
+#include "front/amd/execute/wave.h"
+#include "front/amd/meaning/numbers.h"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+namespace kloupe::engine {
+class Group;
+}
+
+namespace kloupe::amd {
+
+struct LoadedKernel;
+struct Dispatch;
+
+struct ScalarValue {
+  uint64_t bits = 0;
+  uint64_t unset = 0;
+};
+
+/// One dword of every lane.
+struct VectorValue {
+  Lanes bits{};
+  Lanes unset{};
+};
+
+template <typename Visit> void forEachLane(LaneMask lanes, Visit visit) {
+  for (; lanes != 0; lanes &= lanes - 1)
+    visit(static_cast<unsigned>(std::countr_zero(lanes)));
+}
+
+/// An instruction's unset result bits are those that change when it is run again with other values
+/// for its unset source bits. That needs no rule for each instruction, and flags no bit wrongly.
+constexpr unsigned unsetTrials = 4;
+constexpr uint64_t trialBits(unsigned trial, const Operand &source) {
+  uint64_t mixed = (source.index * 4 + trial + 1) * 0x9e3779b97f4a7c15;
+  return trial == 0 ? 0 : trial == 1 ? ~uint64_t{0} : mixed ^ mixed >> 29;
+}
+
+class Machine {
+public:
+  Machine(const LoadedKernel &code, engine::Group &owner, uint8_t *storage);
+
+  const LoadedKernel &kernel;
+  const Target &target;
+  engine::Group &group;
+  const Dispatch &dispatch;
+  Wave &wave;
+  VectorRegister *const vectors;
+  const LaneMask allLanes;
+  const unsigned lastLane; ///< That has a work-item. A kernel may switch on the others too.
+  const bool tracksUnset;
+  const Step *current = nullptr;
+  /// Set by the step that ends the wave's turn.
+  std::optional<uint64_t> pause;
+
+  LaneMask exec() const { return pairAt(wave.scalars, place::exec) & allLanes; }
+  uint8_t *scratch() const { return reinterpret_cast<uint8_t *>(vectors + target.vectorCount); }
+
+  /// Of a constant or of scalar registers.
+  ScalarValue readScalar(const Operand &operand) const {
+    if (operand.kind == Operand::Kind::Scalar) {
+      uint64_t mask = operand.count > 1 ? ~uint64_t{0} : UINT32_MAX;
+      return {pairAt(wave.scalars, operand.index) & mask,
+              pairAt(wave.scalarUnset, operand.index) & mask};
+    }
+    return operand.kind == Operand::Kind::IsZero ? isZero(operand.index)
+                                                 : ScalarValue{operand.value};
+  }
+  /// `origin` matters only with unset bits. Those are reported if they reach EXEC.
+  void writeScalar(const Operand &operand, ScalarValue value, const Origin &origin = {});
+  /// The value, which is reported if it has unset bits. `role` is as in "an address".
+  uint64_t useScalar(const Operand &operand, std::string_view role, uint64_t mask = ~uint64_t{0});
+
+  /// The first dword of any operand, without its modifiers.
+  VectorValue readVector(const Operand &operand) const;
+  void writeVector(unsigned index, const VectorValue &value, LaneMask lanes, const Origin &origin);
+  /// Reports the first of `lanes` in which the operand has unset bits.
+  void useVector(const Operand &operand, LaneMask lanes, std::string_view role);
+  Origin originOf(const Operand &operand) const;
+  /// That of the first source that has unset bits.
+  Origin originOf(const Operation &operation, LaneMask lanes) const;
+
+  void jump(uint32_t step);
+  void jumpToAddress(uint64_t address);
+  void waitAtBarrier();
+  void finish();
+
+  /// A finding at the current step. Without a lane, it is of the first that is active.
+  void report(findings::FindingKind kind, std::optional<unsigned> lane,
+              const std::function<void(findings::Finding &)> &explain);
+  void reportUnset(std::optional<unsigned> lane, const std::string &what, const Origin &origin);
+  /// Reports it, and ends the wave.
+  void abandon(findings::FindingKind kind, const std::string &message);
+  /// Ends the launch, since the engine lacks `what`.
+  [[noreturn]] void refuse(std::string_view what) const;
+  findings::CallStack stackOf(uint32_t step) const;
+  /// "v3", "s10" or "vcc_lo".
+  std::string nameOf(unsigned slot) const;
+
+private:
+  static uint64_t pairAt(const std::array<uint32_t, place::scalarCount> &words, unsigned index) {
+    return words[index] | uint64_t{words[index + 1]} << 32;
+  }
+  ScalarValue isZero(uint16_t index) const;
+  void letOthersRun();
+};
+
+/// The vector unit, for those that make an operation of their own.
+void runOperation(Machine &machine, const Operation &operation);
+/// Adds an offset to a register's index. Nothing if that leaves the kernel's registers.
+std::optional<Operand> indexed(const Machine &machine, Operand operand, uint64_t offset);
+/// Where DPP takes a lane's first source from. Nothing if there is no such lane.
+std::optional<unsigned> dppSourceOf(const model::AmdDpp &dpp, unsigned lane);
+
+} // namespace kloupe::amd

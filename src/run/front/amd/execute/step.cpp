@@ -1,0 +1,154 @@
+#include "front/amd/execute/step.h"
+
+#include "front/amd/execute/machine.h"
+#include "isa/gcn/traits.h"
+
+namespace kloupe::amd {
+namespace {
+
+using model::AmdPart;
+
+uint8_t halvesOf(AmdPart part) {
+  if (part == AmdPart::Whole)
+    return 3;
+  return part == AmdPart::LowHalf || part <= AmdPart::Byte1 ? 1 : 2;
+}
+
+void addUses(Step &step, const Operand &operand, bool writes, bool isWhole = false) {
+  if ((!operand.isVector() && !operand.isScalar()) ||
+      (operand.isScalar() && operand.index >= place::nowhere))
+    return;
+  for (unsigned word = 0; word < operand.count; ++word)
+    step.uses.push_back({static_cast<uint16_t>(operand.index + word +
+                                               (operand.isVector() ? place::scalarCount : 0)),
+                         isWhole ? uint8_t{3} : halvesOf(operand.part), writes});
+}
+
+void listUses(Step &step) {
+  for (const Operation *operation : {&step.operation, step.second ? &*step.second : nullptr}) {
+    if (!operation)
+      continue;
+    for (const Operand &source : operation->sources)
+      addUses(step, source, false);
+    addUses(step, operation->result, true, operation->rest != model::AmdOperands::Rest::Keep);
+    addUses(step, operation->bit, true);
+  }
+  const Transfer &transfer = step.transfer;
+  for (const Operand &source :
+       {transfer.address, transfer.base, transfer.scalarOffset, transfer.data[0], transfer.data[1]})
+    addUses(step, source, false);
+  addUses(step, transfer.result, true);
+}
+
+bool namesTrapRegister(const model::AmdOperands &operands) {
+  auto isOther = [](const model::AmdOperand &operand) {
+    return operand.isIn(model::RegisterFile::Special) && operand.first == model::special::other;
+  };
+  const model::AmdMemoryOperands &memory = operands.memory;
+  return std::ranges::any_of(operands.sources, isOther) ||
+         std::ranges::any_of(std::array{operands.result, operands.secondResult, memory.base,
+                                        memory.scalarOffset, memory.data[0]},
+                             isOther);
+}
+
+/// Words that are no compiler's can name a tuple that ends past the last register.
+bool fitsWave(const Step &step, const Target &target) {
+  return std::ranges::all_of(step.uses, [&](RegisterUse use) {
+    return use.slot < place::scalarCount + target.vectorCount;
+  });
+}
+
+void refuse(Machine &machine, const Step &step) { machine.refuse(step.refusal); }
+
+void runData(Machine &machine, const Step &step) {
+  machine.abandon(findings::FindingKind::IllegalInstruction,
+                  fmt::format("runs {}, which is no {} instruction", step.instruction->operands,
+                              machine.target.arch));
+}
+
+} // namespace
+
+Operand Operand::word(unsigned number) const {
+  Operand single = *this;
+  single.value = number == 0 ? value : value >> 32;
+  if (kind == Kind::Scalar || kind == Kind::Vector) {
+    single.index += number;
+    single.count = 1;
+  }
+  return single;
+}
+
+Target::Target(std::string_view gpu, unsigned waveSize)
+    : arch(gpu), generation(isa::gcn::generationOf(gpu)), lanes(waveSize),
+      isCdna3(isOneOf(gpu, "gfx94* gfx95* gfx9-4*")), waitRules(gpu, false) {}
+
+Operand Target::operandOf(const model::AmdOperand &operand) const {
+  namespace special = model::special;
+  using Kind = Operand::Kind;
+  if (!operand)
+    return {};
+  Operand placed{operand.isConstant() ? Kind::Constant
+                 : operand.isVector() ? Kind::Vector
+                                      : Kind::Scalar,
+                 operand.count,
+                 operand.first,
+                 operand.part,
+                 operand.negate,
+                 operand.absolute,
+                 operand.signExtend,
+                 false,
+                 operand.value};
+  if (operand.isIn(model::RegisterFile::Agpr))
+    placed.index += vgprs;
+  if (!operand.isIn(model::RegisterFile::Special))
+    return placed;
+  if (operand.first < special::vcc) {
+    placed.index += place::xnackMask - special::xnackMask;
+  } else if (operand.first == special::vccIsZero || operand.first == special::execIsZero) {
+    placed.kind = Kind::IsZero;
+    placed.index = operand.first == special::vccIsZero ? place::vcc : place::exec;
+  } else if (operand.first == special::null) {
+    placed.kind = Kind::Constant;
+  } else if (operand.first >= special::sharedBase && operand.first <= special::privateLimit) {
+    placed.kind = Kind::Constant;
+    placed.value = operand.first <= special::sharedLimit ? sharedAperture : privateAperture;
+    if (operand.first == special::sharedLimit || operand.first == special::privateLimit)
+      placed.value |= UINT32_MAX;
+  }
+  return placed;
+}
+
+bool isOneOf(std::string_view name, std::string_view list) {
+  while (!list.empty()) {
+    std::string_view word = list.substr(0, list.find(' '));
+    if (word.ends_with('*') ? name.starts_with(word.substr(0, word.size() - 1)) : name == word)
+      return true;
+    list.remove_prefix(std::min(word.size() + 1, list.size()));
+  }
+  return false;
+}
+
+void prepare(Step &step, const Target &target) {
+  step.operands = step.instruction->amd.get();
+  if (!step.operands) {
+    step.run = runData;
+    return;
+  }
+  step.order = target.waitRules.orderOf(*step.instruction);
+  bool isKnown = false;
+  if (namesTrapRegister(*step.operands))
+    step.refusal = "the registers of graphics and of the trap handler";
+  else
+    isKnown = prepareControl(step, target) || prepareCrossLane(step, target) ||
+              prepareMemory(step, target) || prepareScalar(step, target) ||
+              prepareMatrix(step, target) || prepareVector(step, target);
+  listUses(step);
+  if (isKnown && step.refusal.empty() && fitsWave(step, target))
+    return;
+  if (step.refusal.empty())
+    step.refusal = "this instruction";
+  step.uses.clear();
+  step.run = refuse;
+}
+
+} // namespace kloupe::amd

@@ -1,0 +1,13 @@
+// Runs the vector unit's arithmetic: fetches the sources, applies a Meaning, and writes the result
+// under EXEC.
+#pragma once
+
+#include "front/amd/execute/machine.h"
+
+namespace kloupe::amd {
+
+void runVector(Machine &machine, const Step &step);
+/// Both operations read their sources before either writes.
+void runVectorPair(Machine &machine, const Step &step);
+
+} // namespace kloupe::amd

@@ -1,0 +1,20 @@
+// Follows the memory operations that no wait has covered, lane by lane, and reports what uses them
+// too early. The effect of each is made at once, so the results are those of the mended code.
+#pragma once
+
+#include "front/amd/execute/machine.h"
+
+#include <span>
+
+namespace kloupe::amd {
+
+/// Counts the step on its counters, and notes what it fills or holds in `lanes`. `localLanes` are
+/// those in which a flat access went to LDS.
+void issue(Machine &machine, const Step &step, LaneMask lanes, LaneMask localLanes = 0);
+void wait(Wave &wave, const model::Waits &waits);
+
+/// For the current step, before it runs.
+void checkUses(Machine &machine, std::span<const RegisterUse> uses);
+void checkBarrier(Machine &machine);
+
+} // namespace kloupe::amd

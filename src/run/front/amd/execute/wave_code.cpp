@@ -1,0 +1,77 @@
+#include "front/amd/execute/wave_code.h"
+
+#include "device/group.h"
+#include "front/amd/execute/waits.h"
+#include "front/amd/load/dispatch.h"
+
+namespace kloupe::amd {
+namespace {
+
+using findings::Finding;
+using findings::FindingKind;
+
+/// What `verify` finds on some path is reported once a wave takes such a path.
+void checkSuspect(Machine &machine, const Step &step) {
+  const Wave &wave = machine.wave;
+  if (!step.undeclared.empty())
+    machine.report(FindingKind::UndeclaredRegister, std::nullopt,
+                   [&](Finding &finding) { finding.message = step.undeclared; });
+  const auto recent =
+      std::span(wave.recent).first(std::min<size_t>(wave.recentCount, wave.recent.size()));
+  for (const Hazard &hazard : step.hazards)
+    if (std::ranges::any_of(recent, [&](auto entry) {
+          return entry.first == hazard.earlier &&
+                 static_cast<uint32_t>(wave.clock) - entry.second < hazard.waitStates;
+        }))
+      machine.report(FindingKind::Hazard, std::nullopt, [&](Finding &finding) {
+        finding.message = hazard.reason;
+        finding.related = {"this is too near before it", machine.stackOf(hazard.earlier)};
+      });
+}
+
+/// Up to the wave's end, or to where it waits.
+engine::abi::ItemState run(Machine &machine) {
+  Wave &wave = machine.wave;
+  const Step *steps = machine.kernel.steps.data();
+  uint64_t executed = 0;
+  while (!machine.pause) {
+    const Step &step = steps[wave.next++];
+    machine.current = &step;
+    if (step.isSuspect) [[unlikely]]
+      checkSuspect(machine, step);
+    if (wave.inFlightCount != 0)
+      checkUses(machine, step.uses);
+    step.run(machine, step);
+    ++executed;
+    wave.clock += step.waitStates;
+    if (step.startsHazard) [[unlikely]]
+      wave.recent[wave.recentCount++ % wave.recent.size()] = {step.index, wave.clock};
+  }
+  machine.kernel.executed.fetch_add(executed, std::memory_order_relaxed);
+  return *machine.pause;
+}
+
+} // namespace
+
+WaveCode::WaveCode(std::shared_ptr<const LoadedKernel> loaded) : kernel(std::move(loaded)) {
+  spillSize = waveBytes(*kernel);
+}
+
+void WaveCode::prepare(engine::Binding &binding) const {
+  binding.prepared = Dispatch(*kernel, binding);
+}
+
+void WaveCode::step(engine::abi::Context &context, uint32_t begin, uint32_t end) const {
+  engine::Group &group = *context.group;
+  for (uint32_t item = begin; item < end && !group.isStopped(); ++item) {
+    if (group.isFinished(item))
+      continue;
+    context.item = item;
+    Machine machine(*kernel, group, context.spills + item * spillSize);
+    if (context.states[item] == engine::abi::itemFresh)
+      startWave(machine);
+    context.states[item] = run(machine);
+  }
+}
+
+} // namespace kloupe::amd

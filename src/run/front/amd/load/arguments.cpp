@@ -1,0 +1,221 @@
+#include "front/amd/load/arguments.h"
+
+#include "formats/amd/catalyst.h"
+#include "formats/amd/gallium.h"
+#include "formats/reading.h"
+
+namespace kloupe::amd {
+namespace {
+
+using engine::Parameter;
+using engine::Space;
+using formats::roundUp;
+
+constexpr uint64_t mostArgumentBytes = 1 << 19;
+
+/// Of a scalar or vector type.
+std::optional<uint64_t> sizeOfType(std::string_view type) {
+  for (const formats::amd::ScalarType &scalar : formats::amd::scalarTypes())
+    for (unsigned count : {1, 2, 3, 4, 8, 16})
+      if (type == (count == 1 ? std::string(scalar.name) : fmt::format("{}{}", scalar.name, count)))
+        return scalar.size * (count == 3 ? 4 : count);
+  return std::nullopt;
+}
+
+std::optional<uint64_t> sizeOfValue(const model::Argument &argument) {
+  return argument.size ? argument.size : sizeOfType(argument.type);
+}
+
+bool is32Bit(const model::Module &module) {
+  std::optional<formats::elf::Header> header = formats::elf::peek(module.bytes);
+  return module.format == "cal" ||
+         (module.format.starts_with("catalyst") && header && !header->is64);
+}
+
+void describe(Parameter &parameter, size_t index, std::string type) {
+  if (parameter.name.empty())
+    parameter.name = fmt::format("arg{}", index);
+  const bool isPointer = parameter.kind == Parameter::Kind::Pointer;
+  if (isPointer && type.ends_with('*'))
+    type.pop_back();
+  if (type.empty() || type == "pointer" || type == "value")
+    type = isPointer ? "void" : fmt::format("({} bytes)", parameter.size);
+  parameter.declaration =
+      isPointer ? fmt::format("{} {} *{}", nameOf(parameter.space), type, parameter.name)
+                : fmt::format("{} {}", type, parameter.name);
+  parameter.baseType = std::move(type);
+}
+
+Parameter parameterOf(const model::Argument &argument, size_t index) {
+  Parameter parameter{.name = argument.name, .size = sizeOfValue(argument).value_or(0)};
+  if (argument.type.find("image") != std::string::npos && !argument.type.ends_with('*')) {
+    parameter.kind = Parameter::Kind::Image;
+  } else if (argument.type == "sampler_t") {
+    parameter.kind = Parameter::Kind::Sampler;
+  } else if (!argument.space.empty()) {
+    parameter.kind = Parameter::Kind::Pointer;
+    parameter.space = argument.space == "local"      ? Space::Local
+                      : argument.space == "constant" ? Space::Constant
+                                                     : Space::Global;
+  } else {
+    parameter.mayBeAddress =
+        parameter.size == sizeof(uint64_t) &&
+        (argument.type.empty() || argument.type.ends_with("long") || argument.type.ends_with('*'));
+  }
+  describe(parameter, index, argument.type);
+  return parameter;
+}
+
+Parameter parameterFor(const launch::Argument &argument, size_t index) {
+  Parameter parameter{.kind = Parameter::Kind::Pointer, .space = Space::Global};
+  if (const auto *value = std::get_if<launch::ValueArgument>(&argument))
+    parameter = {.size = value->bytes.size(), .element = value->element};
+  else if (std::holds_alternative<launch::LocalArgument>(argument))
+    parameter.space = Space::Local;
+  describe(parameter, index, "");
+  return parameter;
+}
+
+/// "hidden_global_offset_x" and "HiddenGlobalOffsetX" both give "globaloffsetx".
+std::string hiddenName(std::string_view name) {
+  std::string plain;
+  for (const unsigned char letter : name)
+    if (std::isalnum(letter))
+      plain += static_cast<char>(std::tolower(letter));
+  return plain.starts_with("hidden") ? plain.substr(6) : plain;
+}
+
+void append(ArgumentLayout &layout, uint64_t size, uint64_t alignment, std::string hidden = {}) {
+  layout.places.push_back(
+      {roundUp(layout.size, std::max<uint64_t>(alignment, 1)), size, std::move(hidden)});
+  layout.size = layout.places.back().offset + size;
+}
+
+void appendOffsets(ArgumentLayout &layout, uint64_t size) {
+  for (const char *name : {"globaloffsetx", "globaloffsety", "globaloffsetz"})
+    append(layout, size, size, name);
+}
+
+/// Each at a multiple of its size. A struct's alignment can only be guessed from its size.
+void appendNaturally(ArgumentLayout &layout, const engine::Signature &signature,
+                     uint64_t pointerSize, uint64_t localSize) {
+  for (const Parameter &parameter : signature.parameters) {
+    const bool isValue = parameter.kind == Parameter::Kind::Value;
+    const uint64_t size = isValue                           ? parameter.size
+                          : parameter.space == Space::Local ? localSize
+                                                            : pointerSize;
+    if (isValue && !parameter.element && !sizeOfType(parameter.baseType))
+      append(layout, size, std::min<uint64_t>(size & -size, 8));
+    else
+      append(layout, std::bit_ceil(size), std::bit_ceil(size));
+  }
+}
+
+ArgumentLayout layOutGallium(const model::Module &module, const model::Function &kernel) {
+  constexpr uint64_t recordBytes = 24, dimensions = 1, offsets = 2;
+  const formats::amd::GalliumFile file(module.bytes);
+  auto found =
+      std::ranges::find(file.kernels, kernel.name, &formats::amd::GalliumFile::Kernel::name);
+  const Bytes records = found == file.kernels.end() ? Bytes() : found->arguments;
+  ArgumentLayout layout;
+  for (size_t index = 0; index < records.size() / recordBytes; ++index) {
+    auto word = [&](uint64_t number) {
+      return records.u32(index * recordBytes + 4 * number, "an argument");
+    };
+    if (word(5) == offsets)
+      appendOffsets(layout, 4);
+    else
+      append(layout, word(3), word(4),
+             word(5) == 0            ? ""
+             : word(5) == dimensions ? "griddims"
+                                     : "none");
+  }
+  if (!formats::amd::Layout::of(module)->at(kernel).header.empty())
+    return layout;
+  // Without a header, nine dwords come first, and alignment counts from their end.
+  ArgumentLayout whole;
+  for (std::string_view name : {"groupcount", "globalsize", "groupsize"})
+    for (char axis : {'x', 'y', 'z'})
+      append(whole, 4, 4, std::string(name) + axis);
+  for (ArgumentLayout::Place place : layout.places) {
+    place.offset += whole.size;
+    whole.places.push_back(std::move(place));
+  }
+  whole.size += layout.size;
+  return whole;
+}
+
+ArgumentLayout layOut(const model::Module &module, const model::Function &kernel,
+                      const engine::Signature &signature) {
+  ArgumentLayout layout;
+  const uint64_t pointerSize = is32Bit(module) ? 4 : 8;
+  if (module.format == "gallium")
+    return layOutGallium(module, kernel);
+  if (module.format == "catalyst-2.0") {
+    appendOffsets(layout, pointerSize);
+    for (const char *name : {"printfbuffer", "defaultqueue", "completionaction"})
+      append(layout, pointerSize, pointerSize, name);
+    appendNaturally(layout, signature, pointerSize, pointerSize);
+  } else if (!hasOpenSignature(module, kernel)) {
+    for (const model::Argument &argument : kernel.arguments) {
+      layout.places.push_back({argument.offset.value_or(layout.size),
+                               argument.size.value_or(pointerSize),
+                               argument.hidden ? hiddenName(argument.name) : ""});
+      layout.size = std::max(layout.size, layout.places.back().offset + layout.places.back().size);
+    }
+  } else if (module.format == "hsa") {
+    appendNaturally(layout, signature, 8, 4);
+    if (kernel.resources.argumentBytes.value_or(0) >= roundUp(layout.size, 8) + 8)
+      appendOffsets(layout, 8);
+  } else {
+    for (const Parameter &parameter : signature.parameters)
+      append(layout, parameter.kind == Parameter::Kind::Value ? parameter.size : pointerSize, 16);
+  }
+  return layout;
+}
+
+} // namespace
+
+bool hasOpenSignature(const model::Module &module, const model::Function &kernel) {
+  if (module.format == "gallium")
+    return false;
+  return kernel.arguments.empty() ||
+         std::ranges::any_of(kernel.arguments, [&](const model::Argument &argument) {
+           return module.format == "catalyst-2.0" && !argument.hidden &&
+                  parameterOf(argument, 0).kind == Parameter::Kind::Value && !sizeOfValue(argument);
+         });
+}
+
+engine::Signature signatureOf(const model::Module &module, const model::Function &kernel,
+                              const launch::Launch *launch) {
+  engine::Signature signature{.name = kernel.name,
+                              .uniformGroups =
+                                  module.format != "hsa" && module.format != "catalyst-2.0"};
+  std::vector<Parameter> &parameters = signature.parameters;
+  for (const model::Argument &argument : kernel.arguments)
+    if (!argument.hidden)
+      parameters.push_back(parameterOf(argument, parameters.size()));
+  for (size_t index = 0; launch && index < launch->arguments.size(); ++index) {
+    const Parameter suggested = parameterFor(launch->arguments[index], index);
+    if (kernel.arguments.empty())
+      parameters.push_back(suggested);
+    else if (index < parameters.size() && parameters[index].kind == Parameter::Kind::Value &&
+             parameters[index].size == 0)
+      parameters[index].size = suggested.size;
+  }
+  return signature;
+}
+
+ArgumentLayout layOutArguments(const model::Module &module, const model::Function &kernel,
+                               const engine::Signature &signature) {
+  ArgumentLayout layout = layOut(module, kernel, signature);
+  for (const ArgumentLayout::Place &place : layout.places)
+    if (place.offset > mostArgumentBytes || place.size > mostArgumentBytes - place.offset)
+      fail("{}: its arguments take more than {} bytes", kernel.name, mostArgumentBytes);
+  // The block is padded, and compilers read up to there.
+  layout.size = std::max(roundUp(layout.size, module.format == "catalyst-1.2" ? 16 : 4),
+                         std::min(kernel.resources.argumentBytes.value_or(0), mostArgumentBytes));
+  return layout;
+}
+
+} // namespace kloupe::amd

@@ -1,0 +1,28 @@
+// What a kernel takes, and where each container wants it.
+#pragma once
+
+#include "kernel/signature.h"
+#include "model/module.h"
+
+namespace kloupe::amd {
+
+struct ArgumentLayout {
+  struct Place {
+    uint64_t offset = 0;
+    uint64_t size = 0;
+    std::string hidden; ///< As in "globaloffsetx". Empty for the user's own, which are in order.
+  };
+
+  std::vector<Place> places;
+  uint64_t size = 0;
+};
+
+/// Whether the file leaves it to the launch to tell what the kernel takes.
+bool hasOpenSignature(const model::Module &module, const model::Function &kernel);
+/// An open one has no parameters without a launch.
+engine::Signature signatureOf(const model::Module &module, const model::Function &kernel,
+                              const launch::Launch *launch = nullptr);
+ArgumentLayout layOutArguments(const model::Module &module, const model::Function &kernel,
+                               const engine::Signature &signature);
+
+} // namespace kloupe::amd

@@ -1,0 +1,221 @@
+#include "front/amd/memory/port.h"
+
+#include "front/amd/load/dispatch.h"
+#include "support/text.h"
+
+namespace kloupe::amd {
+namespace {
+
+using findings::Finding;
+using findings::FindingKind;
+
+bool isIn(uint64_t aperture, uint64_t address) { return (address - aperture) >> 32 == 0; }
+
+std::span<uint8_t> bytesOf(std::array<uint32_t, 16> &words, unsigned size) {
+  return {reinterpret_cast<uint8_t *>(words.data()), size};
+}
+
+void clear(Payload &payload, unsigned size) {
+  std::fill_n(payload.words.begin(), std::max((size + 3) / 4, 4U), 0);
+  std::fill_n(payload.unset.begin(), std::max((size + 3) / 4, 4U), 0);
+}
+
+bool anyUnset(const Payload &payload, unsigned size) {
+  return std::any_of(payload.unset.begin(), payload.unset.begin() + (size + 3) / 4,
+                     std::identity());
+}
+
+} // namespace
+
+Port::Port(Machine &owner)
+    : machine(owner), group(owner.group), site(owner.current->site()),
+      tracksUnset(owner.tracksUnset) {}
+
+engine::Location Port::locate(uint64_t address) {
+  if (address - start < extent)
+    return {*object, address - start};
+  if (!isIn(sharedAperture, address))
+    return group.locate(address);
+  const auto offset = static_cast<int32_t>(address);
+  const LocalRange &range = machine.dispatch.localRangeAt(offset);
+  return {group.object(range.object), static_cast<uint64_t>(int64_t{offset} - range.offset)};
+}
+
+bool Port::enter(uint64_t address) {
+  if (isIn(privateAperture, address) || machine.dispatch.blockAt(address))
+    return false;
+  const engine::Location at = locate(address);
+  if (at.offset >= at.object.size || at.object.frameMask != 0 || *at.object.retired != 0)
+    return false;
+  object = &at.object;
+  start = address - at.offset;
+  extent = object->size;
+  const engine::Variant &variant = group.binding.kernel.variant;
+  const engine::Site &where = group.info.sites[site];
+  const bool isPlain = !engine::isAtomic(where.operation) && !variant.debug;
+  const bool needsAlignment =
+      object->space == engine::Space::Local && machine.target.generation <= 8;
+  granule = std::max<uint64_t>(object->races ? uint64_t{1} << object->races->cellShift : 1,
+                               needsAlignment ? 4 : 1);
+  readsFreely = isPlain && !variant.noteReads && !object->writeOnly;
+  writesFreely = isPlain && !variant.noteWrites && !object->readOnly && object->writableSize != 0;
+  return true;
+}
+
+void Port::setLane(unsigned lane) { group.context.lane = std::min(lane, machine.lastLane); }
+
+uint8_t *Port::scratchAt(unsigned lane, uint64_t address, unsigned size, bool writes) {
+  const uint64_t room = machine.kernel.scratchBytes, offset = address - privateAperture;
+  if (offset + size > room) {
+    machine.report(writes ? FindingKind::OutOfBoundsWrite : FindingKind::OutOfBoundsRead, lane,
+                   [&](Finding &finding) {
+                     finding.message =
+                         fmt::format("{} {} at byte {} of scratch, and each work-item has {}",
+                                     writes ? "writes" : "reads", counted(size, "byte"),
+                                     static_cast<int32_t>(offset), counted(room, "byte"));
+                   });
+    return nullptr;
+  }
+  // Most of a stack is never used, so it is cleared only as it is reached.
+  if (uint32_t &ready = machine.wave.scratchReady; offset + size > ready) {
+    const uint64_t end = std::min(room, (offset + size + 255) / 256 * 256);
+    for (unsigned each = 0; each < machine.target.lanes; ++each) {
+      uint8_t *first = machine.scratch() + 2 * room * each + ready;
+      std::memset(first, 0, end - ready);
+      std::memset(first + room, tracksUnset ? 0xff : 0, end - ready);
+    }
+    ready = end;
+  }
+  return machine.scratch() + 2 * room * lane + offset;
+}
+
+bool Port::accessBlock(unsigned lane, uint64_t address, unsigned size, Payload *payload) {
+  const Block *block = machine.dispatch.blockAt(address);
+  if (!block)
+    return false;
+  if (block == &machine.dispatch.blocks.back())
+    machine.refuse(block->name);
+  const uint64_t offset = address - block->address;
+  if (payload && offset + size <= block->bytes.size())
+    std::memcpy(payload->words.data(), block->bytes.data() + offset, size);
+  else
+    machine.report(payload ? FindingKind::OutOfBoundsRead : FindingKind::ReadOnlyWrite, lane,
+                   [&](Finding &finding) {
+                     finding.message =
+                         fmt::format("{} {} at byte {} of {}, {}", payload ? "reads" : "writes",
+                                     counted(size, "byte"), offset, block->name,
+                                     payload ? "of " + counted(block->bytes.size(), "byte")
+                                             : "which a kernel may only read");
+                   });
+  return true;
+}
+
+bool Port::isAligned(unsigned lane, uint64_t address, unsigned alignment) {
+  if (address % alignment != 0)
+    machine.report(FindingKind::Misaligned, lane, [&](Finding &finding) {
+      finding.message =
+          fmt::format("{} needs an address that is a multiple of {}, and this one is {} past one",
+                      machine.current->instruction->mnemonic, alignment, address % alignment);
+    });
+  return address % alignment == 0;
+}
+
+bool Port::read(unsigned lane, uint64_t address, unsigned size, Payload &payload) {
+  clear(payload, size);
+  payload.origin = {.kind = Origin::Kind::Scratch, .step = machine.current->index};
+  if (isIn(privateAperture, address)) {
+    if (const uint8_t *bytes = scratchAt(lane, address, size, false)) {
+      std::memcpy(payload.words.data(), bytes, size);
+      std::memcpy(payload.unset.data(), bytes + machine.kernel.scratchBytes, size);
+    }
+  } else if (size != 0 && !accessBlock(lane, address, size, &payload)) {
+    setLane(lane);
+    enter(address);
+    payload.origin.kind = Origin::Kind::Memory;
+    group.load(
+        site, locate(address),
+        {bytesOf(payload.words, size), bytesOf(payload.unset, size), &payload.origin.detail});
+  }
+  return anyUnset(payload, size);
+}
+
+bool Port::readWidened(uint64_t address, unsigned size, Payload &payload) {
+  uint64_t room = size;
+  const Block *block = machine.dispatch.blockAt(address);
+  if (block)
+    room = block->bytes.size() - std::min(address - block->address, block->bytes.size());
+  else if (enter(address))
+    room = extent - (address - start);
+  if (room >= size || room == 0 || (!block && size > 4 && room <= size / 2))
+    return read(0, address, size, payload);
+  clear(payload, size);
+  if (!read(0, address, room, payload))
+    payload.origin.kind = Origin::Kind::PastEnd;
+  std::ranges::fill(bytesOf(payload.unset, size).subspan(room), tracksUnset ? 0xff : 0);
+  return tracksUnset;
+}
+
+void Port::write(unsigned lane, uint64_t address, unsigned size, Payload &payload, bool hasUnset) {
+  if (isIn(privateAperture, address)) {
+    if (uint8_t *bytes = scratchAt(lane, address, size, true)) {
+      std::memcpy(bytes, payload.words.data(), size);
+      std::memcpy(bytes + machine.kernel.scratchBytes, payload.unset.data(), size);
+    }
+    return;
+  }
+  const bool isLocal = isIn(sharedAperture, address);
+  if (size == 0 || accessBlock(lane, address, size, nullptr) ||
+      (isLocal && machine.target.generation <= 8 && !isAligned(lane, address, std::min(size, 4U))))
+    return;
+  setLane(lane);
+  const bool isInside = enter(address);
+  const engine::Location at = locate(address);
+  uint32_t variable = payload.origin.kind == Origin::Kind::Memory ? payload.origin.detail : 0;
+  const engine::Carried value{bytesOf(payload.words, size),
+                              bytesOf(payload.unset, hasUnset ? size : 0), &variable};
+  if (!isInside || !object->races ||
+      (at.offset | size) % (uint64_t{1} << object->races->cellShift) == 0) {
+    group.store(site, at, value);
+    return;
+  }
+  // Its neighbours in a cell of the race check would be taken for a race.
+  engine::abi::Object unwatched = *object;
+  unwatched.races = nullptr;
+  group.store(site, {unwatched, at.offset}, value);
+  group.reporter.warn(site, "stores that are not aligned are left out of the race check");
+}
+
+uint64_t Port::update(unsigned lane, uint64_t address, unsigned size,
+                      const std::function<uint64_t(uint64_t)> &change) {
+  if (!isAligned(lane, address, size) || accessBlock(lane, address, size, nullptr))
+    return 0;
+  if (isIn(privateAperture, address))
+    machine.refuse("an atomic in scratch");
+  setLane(lane);
+  enter(address);
+  const engine::Location at = locate(address);
+  if (machine.current->transfer.atomic != AtomicKind::Swap && at.offset < at.object.size &&
+      size <= at.object.size - at.offset)
+    if (std::optional<uint32_t> variable = group.unsetOrigin(at, size))
+      machine.reportUnset(lane, "an atomic changes",
+                          {Origin::Kind::Memory, false, *variable, machine.current->index});
+  return group.update(site, at, size, change);
+}
+
+void Port::reportClash(unsigned lane, unsigned other, uint64_t address, unsigned size) {
+  if (!enter(address) || !object->races)
+    return;
+  auto side = [&](unsigned which) {
+    return engine::RaceAccess{
+        site, group.index,
+        group.context.item * machine.target.lanes + std::min(which, machine.lastLane), true};
+  };
+  setLane(lane);
+  machine.report(FindingKind::DataRace, lane, [&](Finding &finding) {
+    group.reporter.explainer.race(finding, *object,
+                                  {address - start, size, side(lane), side(other)});
+    finding.hints = {"they are lanes of one wave, which store different values at the same time"};
+  });
+}
+
+} // namespace kloupe::amd
