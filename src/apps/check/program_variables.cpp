@@ -1,5 +1,7 @@
 #include "check/program_variables.h"
 
+#include "kernel/front_end.h"
+
 #include <llvm/IR/Instruction.h>
 #include <llvm/IR/Module.h>
 
@@ -7,6 +9,8 @@ namespace kloupe::check {
 
 std::set<std::string> kernelsWithVariables(const engine::Program &program) {
   constexpr unsigned globalSpace = 1;
+  if (!program.frontEnd().module())
+    return {};
   std::vector<const llvm::Value *> open;
   for (const llvm::GlobalVariable &variable : program.module().globals())
     if (variable.getAddressSpace() == globalSpace && !variable.isConstant())

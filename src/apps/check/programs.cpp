@@ -1,6 +1,7 @@
 #include "check/programs.h"
 
 #include "check/program_variables.h"
+#include "engine/front_ends.h"
 #include "front/opencl/request.h"
 #include "support/text.h"
 
@@ -22,9 +23,9 @@ std::unique_ptr<engine::Program> compileAsDriver(const serve::ProgramPointer &so
     if (!source->device || source->device->version < 200)
       throw;
     auto newer = std::make_shared<launch::Program>(*source);
-    newer->device->macros.insert(newer->device->macros.begin(),
-                                 source->device->version < 300 ? "__OPENCL_C_VERSION__=200"
-                                                               : "__OPENCL_C_VERSION__=300");
+    newer->device->macros.insert(newer->device->macros.begin(), source->device->version < 300
+                                                                    ? "__OPENCL_C_VERSION__=200"
+                                                                    : "__OPENCL_C_VERSION__=300");
     try {
       return std::make_unique<engine::Program>(std::move(newer));
     } catch (const engine::BuildFailure &) {
@@ -63,7 +64,7 @@ LoadedProgram &Programs::load(const serve::ProgramPointer &source) {
     loaded.erase(std::next(oldest).base());
   LoadedProgram &entry = loaded.emplace_front(LoadedProgram{source});
   try {
-    if (source->units.empty())
+    if (!engine::hasFrontEnd(*source))
       fail("{}", noSource);
     entry.program = compileAsDriver(source);
     entry.usingVariables = kernelsWithVariables(*entry.program);

@@ -42,11 +42,16 @@ void trackBinaries(cl_program handle, cl_context /*context*/, cl_uint count,
                    const cl_device_id *devices, const size_t *sizes, const unsigned char **binaries,
                    cl_int * /*statuses*/, cl_int * /*error*/) {
   ProgramObject program{handle};
-  for (cl_uint index = 0; index < count; ++index)
-    if (auto origin = recallSource({binaries[index], sizes[index]}))
+  for (cl_uint index = 0; index < count; ++index) {
+    const std::span<const uint8_t> binary{binaries[index], sizes[index]};
+    if (auto origin = recallSource(binary)) {
       program.origins[devices[index]] = std::move(*origin);
-    else
-      reportBinaryFile({binaries[index], sizes[index]});
+    } else {
+      // The engine can run PTX and AMD code as they are.
+      program.origins[devices[index]] = {.binary = {binary.begin(), binary.end()}};
+      reportBinaryFile(binary);
+    }
+  }
   Programs::add(handle, std::move(program));
 }
 
@@ -95,11 +100,11 @@ launch::Program describeCompiled(const ProgramObject &program, const Step &step,
   unit.sources.push_back(
       {nameSource(*program.source, unit, kernels.substr(0, kernels.find(';'))), *program.source});
   const auto platform = query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
-  const clsource::Mentions mentions = clsource::sealUnit(
-      unit, clsource::searchesWorkingFolderFirst(
-                queryText(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME))
-                ? clsource::SourceFolder::LastAndWorkingFolderFirst
-                : clsource::SourceFolder::Last);
+  const clsource::Mentions mentions =
+      clsource::sealUnit(unit, clsource::searchesWorkingFolderFirst(
+                                   queryText(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME))
+                                   ? clsource::SourceFolder::LastAndWorkingFolderFirst
+                                   : clsource::SourceFolder::Last);
   const auto context =
       query<cl_context>(driver.clGetProgramInfo, program.handle, CL_PROGRAM_CONTEXT);
   return {.units = {std::move(unit)},

@@ -16,4 +16,9 @@ std::unique_ptr<FrontEnd> loadFrontEnd(const launch::Program &program, bool desc
   throw Unsupported("the program has no source, only a driver's binary");
 }
 
+bool hasFrontEnd(const launch::Program &program) {
+  return !program.units.empty() || ptx::holdsPtx(program) ||
+         holdsAmdCode(Bytes(program.binary, nullptr));
+}
+
 } // namespace kloupe::engine
