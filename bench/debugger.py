@@ -3,18 +3,20 @@
 import statistics
 import subprocess
 import time
+from pathlib import Path
 
 from engine import OCLGRIND, RUN_LAUNCH, timed
 from harness import KLOUPE, ROOT, report
 
 LAUNCH = ROOT / "bench/kernels/tonemap.json"
+LONG_GROUP = ROOT / "bench/debugger_kernels/long_group.json"
 BREAK = "break 15 if x == width - 1 && y == height - 1"
 
 
-def session() -> tuple[float, float]:
+def session(launch: Path, command: str, stop: int) -> tuple[float, float]:
     """Seconds from the start of the process to the stop, and for one reverse step."""
     start = time.perf_counter()
-    with subprocess.Popen([KLOUPE, "debug", LAUNCH], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+    with subprocess.Popen([KLOUPE, "debug", launch], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           text=True) as debugger:
         def until(commands: str, line: int) -> float:
             assert debugger.stdin and debugger.stdout
@@ -23,19 +25,25 @@ def session() -> tuple[float, float]:
                 raise SystemExit(f"the debugger did not stop on line {line}")
             return time.perf_counter()
 
-        stopped = until(f"{BREAK}\nrun", 15)
-        return stopped - start, until("reverse-step", 14) - stopped
+        stopped = until(f"{command}\nrun", stop)
+        return stopped - start, until("reverse-step", stop - 1) - stopped
+
+
+def medians(launch: Path, command: str, stop: int) -> tuple[float, float]:
+    forward, back = zip(*(session(launch, command, stop) for _ in range(5)))
+    return statistics.median(forward), statistics.median(back)
 
 
 def main() -> None:
-    sessions = [session() for _ in range(5)]
-    forward = statistics.median(times[0] for times in sessions)
-    back = statistics.median(times[1] for times in sessions)
+    forward, back = medians(LAUNCH, BREAK, 15)
     peer = timed([*OCLGRIND, *RUN_LAUNCH, LAUNCH]).kernel_seconds
     report("tonemap: a conditional breakpoint in the last work-item, against Oclgrind's kernel "
            "time", peer / forward, "x", f"{forward:.2f} s, {peer:.1f} s", at_least=20)
     report("a reverse step there, as a share of that run", 100 * back / forward, "%",
            f"{1000 * back:.0f} ms", at_most=10)
+    forward, back = medians(LONG_GROUP, "break 9 work-item 7", 9)
+    report("a reverse step at the end of one long group, as a share of its run",
+           100 * back / forward, "%", f"{1000 * back:.0f} ms, {forward:.2f} s", at_most=10)
 
 
 if __name__ == "__main__":

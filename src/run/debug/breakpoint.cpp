@@ -20,7 +20,8 @@ std::optional<uint64_t> parseCount(std::string_view text) {
 }
 
 bool isVisible(const std::string &name, const Site &site, Symbols &symbols) {
-  return StaticView(symbols, &site).lookUp(name) || symbols.types.enumerator(name) ||
+  // What compiled code can name depends on the launch, and what the user can on the moment.
+  return symbols.isCompiled() || name.starts_with('$') || StaticView(symbols, &site).lookUp(name) || symbols.types.enumerator(name) ||
          builtinConstant(name, symbols.types);
 }
 
@@ -87,7 +88,7 @@ bool Breakpoint::bind(Program &program) {
     return false;
   }
   Symbols &symbols = program.symbols();
-  Binding binding{&program};
+  Binding binding{.program = &program, .isEntry = found.isEntry};
   std::vector<std::string> names;
   try {
     StaticView view(symbols, &symbols.sites[found.sites.front()]);
@@ -96,8 +97,8 @@ bool Breakpoint::bind(Program &program) {
   } catch (const Error &error) {
     binding.conditionError = error.what();
   }
-  binding.sites =
-      request.location.line != 0 ? chooseSites(found.sites, names, symbols) : found.sites;
+  binding.sites = found.isLine ? chooseSites(found.sites, names, symbols) : found.sites;
+  std::ranges::sort(binding.sites);
   for (const std::string &name : names)
     if (std::ranges::none_of(binding.sites, [&](uint32_t site) {
           return isVisible(name, symbols.sites[site], symbols);
@@ -129,29 +130,43 @@ const Breakpoint::Binding *Breakpoint::bindingFor(const Program &program,
   return applies ? &*binding : nullptr;
 }
 
-Breakpoint::Verdict Breakpoint::test(const Event &event, Execution &execution) const {
+Breakpoint::Outcome Breakpoint::test(const Event &event, Execution &execution) const {
   const Binding *binding = bindingFor(execution.program(), execution.launch());
   if (!binding || event.kind != Event::Kind::Statement ||
-      !std::ranges::binary_search(binding->sites, event.site) ||
-      (request.location.line == 0 && !event.isFirst))
-    return Verdict::No;
+      !std::ranges::binary_search(binding->sites, event.site) || (binding->isEntry && !event.isFirst))
+    return {};
+  // A wave with no active lane still runs its scalar instructions.
+  const bool isAnyActive = execution.target().isActive(event.item);
+  Outcome outcome;
+  for (unsigned item : execution.companionsOf(event.item)) {
+    if (isAnyActive && !execution.target().isActive(item))
+      continue;
+    if (Verdict verdict = test(*binding, item, execution); verdict != Verdict::No)
+      outcome = {verdict, item};
+    if (outcome.verdict == Verdict::Yes)
+      break;
+  }
+  return outcome;
+}
+
+Breakpoint::Verdict Breakpoint::test(const Binding &binding, unsigned item, Execution &execution) const {
   if (!request.workItem.empty()) {
-    findings::WorkItem item = execution.target().workItem(event.moment.group, event.item);
-    if (!std::equal(request.workItem.begin(), request.workItem.end(), item.global.begin()))
+    findings::WorkItem ids = execution.target().workItem(execution.event().group, item);
+    if (!std::equal(request.workItem.begin(), request.workItem.end(), ids.global.begin()))
       return Verdict::No;
   }
-  if (!binding->conditionError.empty())
-    fail("{}", binding->conditionError);
-  if (!binding->condition)
+  if (!binding.conditionError.empty())
+    fail("{}", binding.conditionError);
+  if (!binding.condition)
     return Verdict::Yes;
-  FrameView view(execution, event.item);
-  std::optional<bool> truth = holds(*binding->condition, view);
+  FrameView view(execution, item);
+  std::optional<bool> truth = holds(*binding.condition, view);
   return !truth ? Verdict::Unset : *truth ? Verdict::Yes : Verdict::No;
 }
 
 std::string Breakpoint::place() const {
   SourcePlace bound = boundPlace();
-  if (!bound.file || (request.location.line == 0 && request.location.function.empty()))
+  if (!bound.file || (request.location.line == 0 && request.location.function.empty() && !request.location.address))
     return request.location.describe();
   return bound.describe();
 }

@@ -39,9 +39,14 @@ public:
     std::vector<uint32_t> sites; ///< In order; never empty.
     std::optional<Expression> condition;
     std::string conditionError;
+    bool isEntry = false;
   };
 
   enum class Verdict : uint8_t { No, Yes, Unset };
+  struct Outcome {
+    Verdict verdict = Verdict::No;
+    unsigned item = 0; ///< In a wave, the first lane to which it applies.
+  };
 
   Breakpoint(int number, BreakpointRequest asked) : id(number), request(std::move(asked)) {}
 
@@ -52,7 +57,7 @@ public:
   /// The binding that applies to this launch, or null.
   const Binding *bindingFor(const Program &program, const launch::Launch &launch) const;
   /// Whether it applies to the event. Fails if the condition cannot be evaluated.
-  Verdict test(const Event &event, Execution &execution) const;
+  Outcome test(const Event &event, Execution &execution) const;
   /// "blur.cl:12", as far as it is bound; otherwise what was asked for.
   std::string place() const;
   /// The same as data; no file if it is not bound.
@@ -68,6 +73,8 @@ public:
   bool reportedUnset = false;
 
 private:
+  Verdict test(const Binding &binding, unsigned item, Execution &execution) const;
+
   bool cameClose = false;
 };
 

@@ -109,7 +109,7 @@ void Debugger::kill() {
 }
 
 void Debugger::begin(launch::Launch &launch) {
-  Execution::Options chosen{options, {}, &attention, stops.stopsAtNonFinite};
+  Execution::Options chosen{options, {}, &attention, &user, stops.senses()};
   chosen.found = [this](const findings::Finding &finding) {
     hadFinding = true;
     listener.found(finding);
@@ -151,10 +151,9 @@ void Debugger::reportIdleBreakpoints() {
 
 std::optional<Stop> Debugger::advance(std::optional<Stepper> &stepper) {
   std::optional<Stop> stop;
-  if (stops.stopsAtNonFinite)
-    execution->watchNonFinite();
+  execution->require(stops.senses());
   stops.arm(*execution);
-  Observer observer{.sites = stepper ? nullptr : &stops.sites()};
+  Observer observer{.sites = stepper ? nullptr : &stops.sites(), .loaded = stops.readObserver(*execution)};
   observer.see = [&](const Event &event) {
     bool interrupted = isInterrupted();
     Stepper::Verdict verdict = stepper ? stepper->see(event) : Stepper::Verdict::GoOn;
@@ -162,6 +161,8 @@ std::optional<Stop> Debugger::advance(std::optional<Stepper> &stepper) {
     stop = stops.check(event, *execution, !stepper || stepper->owns(event) || itemEnded);
     if (!stop && (verdict != Stepper::Verdict::GoOn || interrupted))
       stop = Stop{.reason = interrupted ? Stop::Reason::Interrupt : Stop::Reason::Step};
+    if (stop && !stop->item && stepper && stepper->owns(event) && event.kind == Event::Kind::Statement)
+      stop->item = item;
     if (itemEnded)
       stop->description.insert(0, "[The work-item has finished]\n");
     return stop.has_value();
@@ -205,7 +206,7 @@ Stop Debugger::proceed(std::optional<Stepper> stepper) {
 
 Stop Debugger::arrive(Stop stop) {
   interrupts = 0;
-  item = execution->event().item;
+  item = stop.item.value_or(execution->event().item);
   level = 0;
   stops.resynchronize(*execution);
   return stop;
@@ -216,12 +217,13 @@ Stop Debugger::resume(Motion motion, const Location &goal) {
   interrupts = 0;
   if (motion == Motion::Continue)
     return proceed(std::nullopt);
+  requireInstructions(motion);
   Resolution goals = motion == Motion::Advance ? resolve(goal, launch.program()) : Resolution();
   if (motion == Motion::Advance && goals.sites.empty())
     fail("{}", goals.whyNone);
 
   const Type *result = selectedFrame().function->returns;
-  Moment from = launch.event().moment;
+  uint64_t group = launch.event().group;
   unsigned stepping = item;
   launch.keepResults(motion == Motion::Finish);
   Stop stop = proceed(Stepper(motion, launch, item, level, goals.sites));
@@ -229,7 +231,7 @@ Stop Debugger::resume(Motion motion, const Location &goal) {
     return stop;
   launch.keepResults(false);
   bool returned = motion == Motion::Finish && stop.reason == Stop::Reason::Step &&
-                  item == stepping && launch.event().moment.group == from.group;
+                  item == stepping && launch.event().group == group;
   if (returned && result->size > 0 && launch.returned()) {
     stop.returned = Value::at(*result, 0, Space::Private);
     stop.returned->snapshot = launch.returned();
@@ -237,26 +239,47 @@ Stop Debugger::resume(Motion motion, const Location &goal) {
   return stop;
 }
 
+void Debugger::requireInstructions(Motion motion) const {
+  if (movesByInstructions(motion) && !execution->program().symbols().isCompiled())
+    fail("{}", noInstructions);
+}
+
+bool Debugger::reopen() {
+  if (!execution || execution->isRunning() || !execution->reopen())
+    return false;
+  started = true;
+  arrive({});
+  return true;
+}
+
 Stop Debugger::reverse(Motion motion) {
+  bool hadEnded = reopen();
+  stopped().require(stops.senses());
   if (motion == Motion::Continue)
-    return arrive(continueBack(stopped(), stops));
+    return arrive(continueBack(*execution, stops, hadEnded));
+  requireInstructions(motion);
   selectedFrame();
-  if (stepBack(motion, *execution, item, level))
-    return arrive({});
+  if (hadEnded || stepBack(motion, *execution, item, level))
+    return arrive({.item = item});
   return {.description = "No more reverse-execution history for this work-item.\n"};
 }
 
 Stop Debugger::goToLastWrite(const std::string &expression) {
-  FrameView frame(stopped(), item, level);
+  FrameView frame(execution ? *execution : stopped(), item, level);
   Value value = evaluate(expression, frame);
   if (!value.inMemory || value.snapshot || value.swizzled)
     fail("{} is not one place in the kernel's memory", expression);
   copyBytes(value, frame, 1);
-  if (!debug::goToLastWrite(*execution, item, value.address, value.type->size))
+  bool hadEnded = reopen();
+  std::optional<unsigned> writer =
+      debug::goToLastWrite(stopped(), item, value.address, value.type->size, hadEnded);
+  if (!writer && hadEnded)
+    proceed(std::nullopt);
+  if (!writer)
     fail("no statement of this launch has written {} so far", expression);
-  return arrive(
-      {.description = fmt::format("{} was last written by work-item {}, here:\n", expression,
-                                  idsOf(execution->event().item).describe())});
+  return arrive({.description = fmt::format("{} was last written by work-item {}, here:\n", expression,
+                                            idsOf(*writer).describe()),
+                 .item = writer});
 }
 
 Stop Debugger::goToWorkItem(const std::vector<uint64_t> &globalId) {
@@ -276,7 +299,7 @@ Stop Debugger::goToWorkItem(const std::vector<uint64_t> &globalId) {
     group = group * groups[dimension] + id / size[dimension];
     index = index * std::min(size[dimension], launch.global[dimension] - (id - inGroup)) + inGroup;
   }
-  if (group == execution->event().moment.group && !execution->item(index).frames.empty()) {
+  if (group == execution->event().group && !execution->item(index).frames.empty()) {
     select(index, 0);
     return {};
   }
@@ -286,7 +309,7 @@ Stop Debugger::goToWorkItem(const std::vector<uint64_t> &globalId) {
                            [this] { return isInterrupted(); });
   return arrive(
       {.description =
-           sameLine ? "" : "That work-item does not reach this line; it is at its start.\n"});
+           sameLine ? "" : "That work-item does not reach this line; it is at its start.\n", .item = index});
 }
 
 Breakpoint &Debugger::addBreakpoint(BreakpointRequest request) {
@@ -294,12 +317,13 @@ Breakpoint &Debugger::addBreakpoint(BreakpointRequest request) {
   return stops.add(std::move(request));
 }
 
-Watchpoint &Debugger::addWatchpoint(const std::string &expression) {
-  Watchpoint trial(expression);
-  trial.eachLaunch = !isStopped();
+Watchpoint &Debugger::addWatchpoint(Watchpoint watchpoint) {
+  watchpoint.eachLaunch = !isStopped();
+  if (!watchpoint.condition.empty())
+    parseExpression(watchpoint.condition, *context());
   if (isStopped())
-    trial.attach(*execution, item, level);
-  return stops.add(std::move(trial));
+    watchpoint.attach(*execution, item, level);
+  return stops.add(std::move(watchpoint));
 }
 
 } // namespace kloupe::debug

@@ -8,9 +8,13 @@
 
 namespace kloupe::debug {
 
+constexpr std::string_view noInstructions =
+    "this kernel runs from OpenCL C source, which has no instructions or registers";
+
 struct StackFrame {
   const Function *function = nullptr;
   SourcePlace place;
+  const Instruction *instruction = nullptr; ///< In compiled code.
 
   bool operator==(const StackFrame &) const = default;
 };
@@ -39,6 +43,7 @@ public:
   Stop run();
   /// `goal` is for Motion::Advance.
   Stop resume(Motion motion, const Location &goal = {});
+  /// This and the next also work once a launch file has finished.
   Stop reverse(Motion motion);
   /// Goes back to the statement that last wrote what `expression` names. Fails if none did.
   Stop goToLastWrite(const std::string &expression);
@@ -58,7 +63,7 @@ public:
   // Breakpoints.
 
   Breakpoint &addBreakpoint(BreakpointRequest request);
-  Watchpoint &addWatchpoint(const std::string &expression);
+  Watchpoint &addWatchpoint(Watchpoint watchpoint);
   /// Changes take effect when the target is resumed, or Listener::attend returns.
   Triggers &triggers() { return stops; }
 
@@ -89,6 +94,8 @@ public:
   /// Of every program built so far.
   std::vector<const SourceFile *> sources();
   std::vector<const Function *> functions();
+  /// The instructions of a function, or of the one that has the selected frame's.
+  std::pair<const Symbols *, const Function *> codeOf(const Location &location);
   /// Where a file, line or function is, for a listing.
   SourcePlace locate(const Location &location);
 
@@ -111,6 +118,9 @@ private:
   void begin(launch::Launch &launch);
   Stop end(ExitStatus status);
   Stop arrive(Stop stop);
+  /// Goes back into a launch file that has finished, and returns whether that was needed.
+  bool reopen();
+  void requireInstructions(Motion motion) const;
   void reportIdleBreakpoints();
   /// Serves a request for attention, and returns whether the user wants the kernel stopped.
   bool isInterrupted();
@@ -121,7 +131,7 @@ private:
   std::list<Loaded> programs;
   Triggers stops;
   std::unique_ptr<Execution> execution;
-  History history;
+  UserValues user;
 
   bool started = false;
   bool hadFinding = false;

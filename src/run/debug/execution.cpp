@@ -1,5 +1,7 @@
+// Starting, stopping and replaying the engine, and what it reports on the way.
 #include "debug/execution.h"
 
+#include "debug/code/parameters.h"
 #include "debug/coroutine.h"
 
 #include <algorithm>
@@ -9,11 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Checkpoints take at most a seventh of the running time, and few are kept, since each is as large
-/// as the buffers.
-constexpr int runsPerCheckpoint = 6;
-constexpr auto shortestInterval = 10ms;
-constexpr size_t keptCheckpoints = 4;
 /// With fewer work-items, compiling a quick copy takes longer than it saves.
 constexpr uint64_t smallestQuickLaunch = 32768;
 /// A probe that was true costs a replay, so the next waits this long.
@@ -22,23 +19,20 @@ constexpr auto probePause = 200ms;
 /// is stuck in a loop is back in that loop.
 constexpr uint64_t stepsBeforeAttention = 1'000'000;
 
-/// A member function as the plain function that compiled code calls.
-template <auto Member> struct Hook;
-template <typename Result, typename... Arguments, Result (Execution::*Member)(Arguments...)>
-struct Hook<Member> {
-  static Result call(Execution *self, Arguments... arguments) {
-    return (self->*Member)(arguments...);
-  }
-  static void *address() { return reinterpret_cast<void *>(&call); }
-};
+void requireWayBack(const engine::DebugTarget &machine) {
+  if (!machine.canGoBack())
+    fail("this needs the launch to run again, which cannot be done for a kernel that calls malloc "
+         "or free");
+}
 
 } // namespace
 
 Execution::Execution(Program &program, launch::Launch &launch, Options chosen)
     : owner(program), symbols(program.symbols()), subject(launch), options(std::move(chosen)),
-      allSites(symbols.sites.size(), 1), noSites(symbols.sites.size(), 0),
-      globals(symbols.globals.size()) {
+      allSites(symbols.sites.size(), 1), globals(symbols.globals.size()) {
   compile();
+  if (symbols.isCompiled())
+    typedParameters = typeParameters(owner, subject, *machine);
 }
 
 Execution::~Execution() { halt(); }
@@ -46,40 +40,40 @@ Execution::~Execution() { halt(); }
 void Execution::compile() {
   HookOptions hooks = owner.hookOptions();
   hooks.listener = this;
-  hooks.computed = options.nonFinite;
-  hasQuickCopy = !options.nonFinite &&
+  hooks.computed = options.senses.nonFinite;
+  hasQuickCopy = !options.senses.nonFinite && !options.senses.reads && !symbols.isCompiled() &&
                  subject.global[0] * subject.global[1] * subject.global[2] >= smallestQuickLaunch;
-  auto instrument = [&](llvm::Module &module) {
-    insertHooks(module, hooks);
+  engine::SteppingPass pass{{.hooks = hookAddresses()}, this, this, &wantsPause};
+  pass.run = [&](llvm::Module &module) {
+    if (!symbols.isCompiled())
+      insertHooks(module, hooks);
+    allowPauses(module, &wantsPause);
     if (hasQuickCopy)
       addQuickCopy(module, owner.symbols(), subject.kernel, options.probes, &quick,
                    options.attention);
   };
-  engine::DebugPass pass{instrument,
-                         {{hook::probe, Hook<&Execution::probe>::address()},
-                          {hook::attend, Hook<&Execution::attend>::address()},
-                          {hook::enter, Hook<&Execution::enter>::address()},
-                          {hook::variable, Hook<&Execution::declare>::address()},
-                          {hook::global, Hook<&Execution::declareGlobal>::address()},
-                          {hook::statement, Hook<&Execution::statement>::address()},
-                          {hook::leave, Hook<&Execution::leave>::address()},
-                          {hook::computed, Hook<&Execution::computed>::address()}}};
   engine::RunOptions run = options.run;
   run.print = [this](std::string_view text) { print(text); };
-  machine = std::make_unique<engine::DebugTarget>(owner.code(), subject, run, pass);
+  machine =
+      std::make_unique<engine::DebugTarget>(owner.code(), subject, run, pass, options.senses.reads);
+  lanes = machine->lanes();
   launch::Size3 size = machine->localSize();
-  items.assign(size[0] * size[1] * size[2], {});
+  progress = {};
+  items = &(progress.groups[0] = std::vector<Item>((size[0] * size[1] * size[2] - 1) / lanes + 1));
   globalsKnown = false;
-  checkpoints.clear();
-  checkpoint(0);
+  checkpoints = {};
+  checkpoints.take(*machine, progress);
 }
 
-void Execution::watchNonFinite() {
-  if (std::exchange(options.nonFinite, true))
+void Execution::require(Senses wanted) {
+  Senses &senses = options.senses;
+  if (senses.nonFinite >= wanted.nonFinite && senses.reads >= wanted.reads)
     return;
+  requireWayBack(*machine);
+  senses = {senses.nonFinite || wanted.nonFinite, senses.reads || wanted.reads};
   bool wasRunning = isRunning();
   halt();
-  machine->restore(*checkpoints[0]);
+  machine->restore(checkpoints.at({}).machine);
   machine.reset();
   compile();
   if (wasRunning)
@@ -97,69 +91,126 @@ void Execution::halt() {
   runner.reset();
 }
 
-void Execution::restart(uint64_t group) {
-  bool untouched = !runner && checkpoints.size() == 1 && now == Moment();
-  halt();
-  const auto &[first, state] = *std::prev(checkpoints.upper_bound(group));
+engine::DebugTarget::Events Execution::events() {
+  auto passTo = [this](auto Observer::*receiver) {
+    return [this, receiver](engine::Pointer at, uint64_t size) {
+      if (observer->*receiver && now >= observedAfter)
+        (observer->*receiver)(at, size);
+    };
+  };
+  engine::DebugTarget::Events result;
+  result.groupStarted = [this](uint64_t group) { startGroup(group); };
+  result.groupResumed = [this](uint64_t group) { switchTo(group); };
+  result.itemResumed = [this](unsigned index) { running = &(*items)[index]; };
+  result.found = [this](const findings::Finding &finding) { find(finding); };
+  result.stored = passTo(&Observer::stored);
+  result.loaded = passTo(&Observer::loaded);
+  result.itemFinished = [this] {
+    running->frames.clear();
+    running->addresses.clear();
+  };
+  result.paused = [this](bool maySave) {
+    if (std::exchange(wantsPause, false) && maySave && !quick)
+      checkpoints.take(*machine, progress);
+  };
+  return result;
+}
+
+void Execution::restart(Moment moment) {
+  bool untouched = !runner && now == Moment();
   if (!untouched)
-    machine->restore(*state);
-  auto isBefore = [start = first](const Edit &edit) { return edit.moment.group < start; };
-  nextEdit = std::ranges::partition_point(edits, isBefore) - edits.begin();
-  runner = std::make_unique<Coroutine>([this, start = first] {
-    machine->run({.groupStarted = [this](uint64_t started) { startGroup(started); },
-                  .itemResumed = [this](unsigned index) { running = &items[index]; },
-                  .found = [this](const findings::Finding &finding) { find(finding); },
-                  .stored =
-                      [this](engine::Pointer at, uint64_t size) {
-                        if (observer->stored && now.group >= firstObservedGroup)
-                          observer->stored(at, size);
-                      }},
-                 start);
+    requireWayBack(*machine);
+  halt();
+  const Checkpoints::Entry &start = checkpoints.at(moment);
+  if (!untouched)
+    machine->restore(start.machine);
+  progress = start.progress;
+  items = &progress.groups.at(progress.group);
+  quick = wantsPause = false;
+  nextEdit = std::ranges::upper_bound(edits, now, {}, &Edit::moment) - edits.begin();
+  runner = std::make_unique<Coroutine>([this] {
+    observeAccesses();
+    machine->run(events());
   });
+}
+
+void Execution::observeAccesses() {
+  machine->watchAccesses((observer->stored || observer->loaded) &&
+                         now.epoch >= observedAfter.epoch);
 }
 
 bool Execution::advance(const Observer &watching) {
   if (!runner)
-    restart(0);
+    restart({});
   if (runner->hasEnded())
     return false;
   observer = &watching;
-  delivered = now.group < firstObservedGroup ? &noSites
-              : watching.sites               ? watching.sites
-                                             : &allSites;
-  // The time spent stopped is no reason for a checkpoint.
-  nextCheckpoint = std::max(nextCheckpoint, Clock::now() + shortestInterval);
+  delivered = watching.sites ? watching.sites : &allSites;
+  checkpoints.postpone();
   for (runner->resume(); std::exchange(slowingDown, false); runner->resume()) {
     // What stops a replay, such as a probe that reads an unset value, could stop each next one too.
-    hasQuickCopy &= now.group >= firstObservedGroup;
-    slowGroup = now.group;
-    deafUntil = {now.group, stepsBeforeAttention};
-    firstObservedGroup = std::max(firstObservedGroup, now.group);
+    hasQuickCopy &= now.epoch >= observedAfter.epoch;
+    slowGroup = now.epoch;
+    deafUntil = {now.epoch, stepsBeforeAttention};
+    observedAfter = std::max(observedAfter, Moment{now.epoch});
     nextProbe = Clock::now() + probePause;
-    restart(now.group);
+    restart({now.epoch});
   }
-  firstObservedGroup = 0;
-  deafUntil = {};
+  observedAfter = deafUntil = {};
   if (observerFailure)
     std::rethrow_exception(std::exchange(observerFailure, nullptr));
   return isRunning();
 }
 
-bool Execution::advanceFrom(uint64_t group, const Observer &watching) {
-  if (!isRunning() || group <= now.group)
-    restart(group);
-  firstObservedGroup = group;
+bool Execution::advanceFrom(Moment moment, const Observer &watching) {
+  if (!isRunning() || moment < now || checkpoints.at(moment).progress.now > now)
+    restart(moment);
+  observedAfter = moment;
   return advance(watching);
 }
 
 void Execution::seek(Moment moment) {
   if (isRunning() && moment == latest.moment)
     return;
-  Observer arrival{[&](const Event &event) { return event.moment >= moment; }};
-  if (isRunning() && moment.group == now.group && moment > now)
-    advance(arrival);
-  else
-    advanceFrom(moment.group, arrival);
+  Moment previous = moment.extra > 0 ? Moment{moment.epoch, moment.step, moment.extra - 1}
+                                     : Moment{moment.epoch, moment.step - 1};
+  // Non-finite results of the step before may lie between the two.
+  if (isRunning() && now > previous && now < moment)
+    previous = now;
+  advanceFrom(previous, {[&](const Event &event) { return event.moment >= moment; }});
+}
+
+bool Execution::reopen() {
+  std::optional<Moment> last;
+  Observer observeAll{[&](const Event &event) {
+    if (event.kind == Event::Kind::Statement)
+      last = event.moment;
+    return false;
+  }};
+  // If the last group ran in the quick copy, its steps have yet to be counted.
+  advanceFrom({now.epoch, now.step - std::min<uint64_t>(now.step, 1)}, observeAll);
+  if (!last)
+    advanceFrom({now.epoch}, observeAll);
+  if (last)
+    seek(*last);
+  return last.has_value();
+}
+
+Moment Execution::startOf(uint64_t group) const {
+  if (!machine->groupsMayOverlap())
+    return {group};
+  auto joiner = joiners.find(group);
+  return {joiner != joiners.end() ? joiner->second : std::min(group, furthestEpoch)};
+}
+
+std::ranges::iota_view<unsigned, unsigned> Execution::companionsOf(unsigned workItem) const {
+  unsigned first = workItem / lanes * lanes;
+  return std::views::iota(first, std::min(first + lanes, machine->itemsInGroup()));
+}
+
+engine::Pointer Execution::variableAddress(uint32_t index) const {
+  auto object = objects.find(index);
+  return object == objects.end() ? 0 : machine->addressOf(object->second);
 }
 
 void Execution::write(engine::Pointer at, unsigned index, std::span<const uint8_t> bytes) {
@@ -170,8 +221,10 @@ void Execution::write(engine::Pointer at, unsigned index, std::span<const uint8_
   edits.resize(nextEdit);
   edits.push_back({now, at, index, {bytes.begin(), bytes.end()}});
   ++nextEdit;
-  checkpoints.erase(checkpoints.upper_bound(now.group), checkpoints.end());
-  shown = printed;
+  checkpoints.dropFrom(now);
+  furthestEpoch = now.epoch;
+  std::erase_if(joiners, [&](const auto &entry) { return entry.second > now.epoch; });
+  shown = progress.printed;
   std::erase_if(firstNonFinite, [&](const auto &entry) { return entry.second > now; });
   while (!firstFound.empty() && firstFound.back() > now) {
     firstFound.pop_back();
@@ -179,28 +232,13 @@ void Execution::write(engine::Pointer at, unsigned index, std::span<const uint8_
   }
 }
 
-void Execution::checkpoint(uint64_t group) {
-  Clock::time_point start = Clock::now();
-  if (checkpoints.size() == keptCheckpoints) {
-    auto distance = [&](const auto &entry) {
-      return std::max(entry.first, group) - std::min(entry.first, group);
-    };
-    checkpoints.erase(
-        std::ranges::max_element(std::next(checkpoints.begin()), checkpoints.end(), {}, distance));
-  }
-  checkpoints[group] = machine->save();
-  Clock::time_point end = Clock::now();
-  nextCheckpoint =
-      end + std::max<Clock::duration>((end - start) * runsPerCheckpoint, shortestInterval);
-}
-
 bool Execution::wantsAttention() const { return *options.attention && now >= deafUntil; }
 
 bool Execution::mayRunQuickly(uint64_t group) const {
-  bool isEdited = nextEdit < edits.size() && edits[nextEdit].moment.group == group;
+  bool isEdited = nextEdit < edits.size() && edits[nextEdit].moment.epoch == group;
   if (!hasQuickCopy || group == slowGroup || isEdited || wantsAttention())
     return false;
-  return group < firstObservedGroup ||
+  return group < observedAfter.epoch ||
          (observer->probe && Clock::now() >= nextProbe && observer->mayProbe());
 }
 
@@ -209,49 +247,50 @@ void Execution::slowDown() {
   machine->abort();
 }
 
-void Execution::attend() {
-  if (wantsAttention())
-    slowDown();
-}
-
-void Execution::probe(uint32_t site) {
-  if (now.group < firstObservedGroup || slowingDown)
-    return;
-  Frame &frame = running->frames.back();
-  frame.site = site;
-  latest = {.moment = now,
-            .item = static_cast<unsigned>(running - items.data()),
-            .site = site,
-            .isFirst = std::exchange(frame.line, symbols.sites[site].position).line == 0};
-  if (observer->probe(latest))
-    slowDown();
-}
-
 void Execution::startGroup(uint64_t group) {
-  now = {group};
-  quick = mayRunQuickly(group);
-  printed = {group, 0};
-  for (Item &each : items) {
+  if (machine->othersAreResident()) {
+    // Groups that take turns count their steps together, so none of them can go uncounted.
+    if (quick)
+      slowDown();
+    joiners[group] = now.epoch;
+    progress.groups[group].resize(items->size());
+    return switchTo(group);
+  }
+  auto reused = progress.groups.extract(progress.group);
+  progress.groups.clear();
+  reused.key() = progress.group = group;
+  items = &progress.groups.insert(std::move(reused)).position->second;
+  for (Item &each : *items) {
     each.frames.clear();
     each.addresses.clear();
     each.lastStep = 0;
   }
-  delivered = group < firstObservedGroup ? &noSites : observer->sites ? observer->sites : &allSites;
-  machine->watchStores(observer->stored && group >= firstObservedGroup);
+  now = {group};
+  furthestEpoch = std::max(furthestEpoch, group);
+  progress.printed = {group, 0};
+  quick = mayRunQuickly(group);
+  observeAccesses();
   // A group that was sought once is likely to be sought again.
-  if (!checkpoints.contains(group) &&
-      (group == firstObservedGroup || Clock::now() >= nextCheckpoint))
-    checkpoint(group);
+  if (group == observedAfter.epoch || checkpoints.isDue())
+    checkpoints.take(*machine, progress);
+}
+
+void Execution::switchTo(uint64_t group) {
+  if (group != progress.group && !machine->isResident(progress.group))
+    progress.groups.erase(progress.group);
+  items = &progress.groups.at(progress.group = group);
 }
 
 void Execution::deliver(Event event) {
   event.moment = now;
-  event.item = running - items.data();
+  event.group = progress.group;
   for (; nextEdit < edits.size() && edits[nextEdit].moment <= now; ++nextEdit)
     machine->write(edits[nextEdit].at, edits[nextEdit].item, edits[nextEdit].bytes);
   bool seen = event.kind != Event::Kind::Statement || (*delivered)[event.site];
-  if (halting || !(wantsAttention() || (seen && now.group >= firstObservedGroup)))
+  if (halting || !(wantsAttention() || (seen && now > observedAfter)))
     return;
+  if (event.kind == Event::Kind::Statement)
+    event.item = machine->firstActiveLane(running - items->data());
   latest = event;
   guard([&] { return observer->see(event); });
 }
@@ -267,14 +306,14 @@ void Execution::guard(const std::function<bool()> &stops) {
   if (halting)
     machine->abort();
   else
-    machine->watchStores(observer->stored && now.group >= firstObservedGroup);
+    observeAccesses();
 }
 
 void Execution::print(std::string_view text) {
-  ++printed.second;
-  if (printed <= shown || halting)
+  ++progress.printed.second;
+  if (progress.printed <= shown || halting)
     return;
-  shown = printed;
+  shown = progress.printed;
   guard([&] {
     options.run.print(text);
     return false;
@@ -287,7 +326,7 @@ void Execution::find(const findings::Finding &finding) {
     slowDown();
   if (quick || halting)
     return;
-  now = {now.group, now.step + 1};
+  now = {now.epoch, now.step + 1};
   auto index = static_cast<size_t>(known - found.begin());
   if (known == found.end()) {
     found.push_back(finding);
@@ -298,64 +337,15 @@ void Execution::find(const findings::Finding &finding) {
       return false;
     });
   }
-  running = &items[machine->currentItem()];
+  // A deadlock is reported for each resident group in turn.
+  if (machine->currentGroup() != progress.group && isResident(machine->currentGroup()))
+    switchTo(machine->currentGroup());
+  const std::vector<Frame> &frames = item(machine->currentItem()).frames;
   deliver({.kind = Event::Kind::Finding,
-           .site = running->frames.empty() ? 0 : running->frames.back().site,
+           .item = machine->currentItem(),
+           .site = frames.empty() ? 0 : frames.back().site,
            .isFirst = firstFound[index] == now,
            .finding = index});
-}
-
-uint32_t Execution::enter(uint32_t function) {
-  const Function &entered = symbols.functions[function];
-  auto first = static_cast<uint32_t>(running->addresses.size());
-  running->frames.push_back({function, entered.firstSite, first, now.step});
-  running->addresses.resize(first + entered.variables.size());
-  return !std::exchange(globalsKnown, true);
-}
-
-void Execution::declare(uint32_t variable, engine::Pointer address) {
-  running->addresses[running->frames.back().firstAddress + variable] = address;
-}
-
-void Execution::declareGlobal(uint32_t global, engine::Pointer address) {
-  globals[global] = address;
-}
-
-void Execution::statement(uint32_t site) {
-  Frame &frame = running->frames.back();
-  Position line = symbols.sites[site].position;
-  Position before = std::exchange(frame.line, line);
-  frame.site = site;
-  running->lastStep = ++now.step;
-  now.extra = 0;
-  if ((*delivered)[site] || nextEdit < edits.size() ||
-      options.attention->load(std::memory_order_relaxed))
-    deliver({.site = site, .newLine = before != line, .isFirst = before.line == 0});
-}
-
-void Execution::leave(engine::Pointer address) {
-  const Frame &frame = running->frames.back();
-  if (keepsResults && address != 0) {
-    uint64_t size = symbols.functions[frame.function].returns->size;
-    result = std::make_shared<Snapshot>(
-        Snapshot{std::vector<uint8_t>(size), std::vector<uint8_t>(size)});
-    machine->read(address, running - items.data(), result->bytes, result->unset);
-  }
-  running->addresses.resize(frame.firstAddress);
-  running->frames.pop_back();
-}
-
-void Execution::computed(uint32_t kind) {
-  if (static_cast<NonFinite>(kind) == NonFinite::None)
-    return;
-  ++now.extra;
-  const Frame &frame = running->frames.back();
-  Moment &first = firstNonFinite.try_emplace(frame.line, now).first->second;
-  first = std::min(first, now);
-  deliver({.kind = Event::Kind::NonFinite,
-           .site = frame.site,
-           .isFirst = first == now,
-           .result = static_cast<NonFinite>(kind)});
 }
 
 } // namespace kloupe::debug

@@ -1,20 +1,18 @@
 #include "debug/frame_view.h"
 
-#include <charconv>
+#include "debug/expression/images.h"
+#include "debug/function_call.h"
+
+#include <algorithm>
 
 namespace kloupe::debug {
 namespace {
 
+constexpr std::string_view noAssignments = "an assignment is not allowed here; did you mean ==?";
+
 bool isBefore(Position position, const Variable &variable) {
   return position.file == variable.declared.file && position.line < variable.declared.line &&
          variable.space == Space::Private && variable.argument == 0;
-}
-
-Value unsetValue(const Type &type) {
-  Value value = Value::at(type, 0, Space::Private);
-  value.snapshot = std::make_shared<Snapshot>(
-      Snapshot{std::vector<uint8_t>(type.size), std::vector<uint8_t>(type.size, 0xff)});
-  return value;
 }
 
 Value variableAt(const Variable &variable, engine::Pointer address) {
@@ -32,8 +30,8 @@ FrameView::FrameView(Execution &launch, unsigned workItem, size_t level)
     selected = &frames[frames.size() - 1 - level];
 }
 
-FrameView &FrameView::forUser(const History &values) {
-  history = &values;
+FrameView &FrameView::forUser() {
+  mayAssign = true;
   return *this;
 }
 
@@ -41,36 +39,25 @@ const Function &FrameView::kernel() const { return *symbols().kernel(execution->
 
 Value FrameView::valueOf(const Function &function, const Frame &frame, uint32_t index) const {
   const Variable &variable = function.variables[index];
+  if (symbols().isCompiled())
+    return compiledValue(variable, &frame);
   // Its memory may still hold the value from a loop's last iteration.
   if (isBefore(symbols().sites[frame.site].position, variable))
-    return unsetValue(*variable.type);
+    return Value::of(*variable.type, {}, std::vector<uint8_t>(variable.type->size, 0xff));
   return variableAt(variable, execution->item(item).addresses[frame.firstAddress + index]);
 }
 
 Value FrameView::globalValue(size_t index) const {
+  if (symbols().isCompiled())
+    return compiledValue(symbols().globals[index], nullptr);
   return variableAt(symbols().globals[index], execution->globalAddress(index));
 }
 
 std::optional<Value> FrameView::bufferArgument(const Variable &parameter) const {
-  if (parameter.argument == 0 || !parameter.type->isPointer())
+  if (parameter.argument == 0 ||
+      !(parameter.type->isPointer() || parameter.type->name.starts_with("image")))
     return std::nullopt;
   return Value::integer(*parameter.type, execution->target().argument(parameter.argument - 1));
-}
-
-std::optional<Value> FrameView::remembered(std::string_view name) const {
-  if (!history || !name.starts_with('$'))
-    return std::nullopt;
-  // $N counts from the first value, and $$N back from the last.
-  bool backwards = name == "$" || name.starts_with("$$");
-  std::string_view digits = name.substr(name.starts_with("$$") ? 2 : 1);
-  size_t number = digits.empty() ? name.size() - 1 : SIZE_MAX;
-  if (std::from_chars(digits.begin(), digits.end(), number).ptr != digits.end())
-    return std::nullopt;
-  if (backwards)
-    number = history->size() - std::min(number, history->size());
-  if (number == 0 || number > history->size())
-    fail("the history has no value {}", name);
-  return (*history)[number - 1];
 }
 
 std::optional<Value> FrameView::lookUp(const std::string &name) {
@@ -88,21 +75,22 @@ std::optional<Value> FrameView::lookUp(const std::string &name) {
   } else {
     for (const Variable &parameter : kernel().variables)
       if (parameter.name == name && parameter.argument != 0)
-        return bufferArgument(parameter);
+        return symbols().isCompiled() ? compiledValue(parameter, nullptr)
+                                      : bufferArgument(parameter);
   }
   for (size_t index = 0; index < symbols().globals.size(); ++index)
     if (symbols().globals[index].name == name)
       return globalValue(index);
   if (later)
     return valueOf(symbols().functions[selected->function], *selected, *later);
-  return remembered(name);
+  return symbols().isCompiled() ? compiledName(name) : std::nullopt;
 }
 
 Geometry FrameView::geometry() {
   const launch::Launch &launch = execution->launch();
   const engine::DebugTarget &target = execution->target();
   return {launch.dimensions, launch.global, target.localSize(), launch.offset,
-          target.workItem(execution->event().moment.group, item).global};
+          target.workItem(execution->event().group, item).global};
 }
 
 void FrameView::read(uint64_t address, std::span<uint8_t> bytes, std::span<uint8_t> unset) {
@@ -115,9 +103,26 @@ void FrameView::read(uint64_t address, std::span<uint8_t> bytes, std::span<uint8
 }
 
 void FrameView::write(uint64_t address, std::span<const uint8_t> bytes) {
-  if (!history)
-    fail("an assignment is not allowed here; did you mean ==?");
+  if (!mayAssign)
+    fail("{}", noAssignments);
   execution->write(address, item, bytes);
+}
+
+UserValues *FrameView::userValues(bool toChange) {
+  if (toChange && !mayAssign)
+    fail("{}", noAssignments);
+  return execution->userValues();
+}
+
+std::optional<engine::ImageView> FrameView::image(uint64_t handle) {
+  return execution->target().imageAt(handle);
+}
+
+std::optional<Value> FrameView::call(const std::string &name, std::span<const Value> arguments) {
+  auto function = std::ranges::find(symbols().functions, name, &Function::name);
+  if (function == symbols().functions.end())
+    return std::nullopt;
+  return callFunction(*execution, *function, arguments, *this);
 }
 
 std::string FrameView::describe(uint64_t address) {
@@ -136,6 +141,9 @@ std::vector<NamedValue> FrameView::arguments() {
   for (uint32_t index : function.scopes[0].variables)
     if (function.variables[index].argument != 0)
       result.push_back({&function.variables[index], valueOf(function, *selected, index)});
+  if (result.empty() && function.kernel)
+    for (const Variable &parameter : execution->parameters())
+      result.push_back({&parameter, compiledValue(parameter, selected)});
   return result;
 }
 
@@ -160,6 +168,8 @@ std::vector<NamedValue> FrameView::globals() {
 }
 
 Value FrameView::extent(Value value) {
+  if (std::optional<Value> pixels = pixelsOf(value, *this))
+    return *pixels;
   if (!value.type->isPointer() || value.type->element->size == 0)
     return value;
   load(value, *this);
@@ -172,13 +182,15 @@ Value FrameView::extent(Value value) {
 }
 
 std::vector<NamedValue> FrameView::memory(Space space) {
+  if (symbols().isCompiled())
+    return compiledMemory(space);
   std::vector<NamedValue> result;
   const Function &function = kernel();
   const std::vector<Frame> &frames = execution->item(item).frames;
   for (uint32_t index = 0; index < function.variables.size(); ++index) {
     const Variable &variable = function.variables[index];
     if (std::optional<Value> pointer = bufferArgument(variable);
-        pointer && variable.type->space == space)
+        pointer && (variable.type->isPointer() ? variable.type->space : Space::Global) == space)
       result.push_back({&variable, extent(*pointer)});
     else if (variable.space == space && !frames.empty())
       result.push_back({&variable, valueOf(function, frames.front(), index)});

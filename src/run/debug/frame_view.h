@@ -5,9 +5,6 @@
 
 namespace kloupe::debug {
 
-/// Values that the user has printed, as `$1`, `$2`... and `$` for the last.
-using History = std::vector<Value>;
-
 struct NamedValue {
   const Variable *variable;
   Value value;
@@ -20,8 +17,8 @@ public:
   /// `level` 0 is the innermost frame.
   FrameView(Execution &launch, unsigned workItem, size_t level = 0);
 
-  /// Allows assignments and `$N`.
-  FrameView &forUser(const History &values);
+  /// Allows assignments.
+  FrameView &forUser();
 
   Types &types() override { return execution->program().symbols().types; }
   const Macros &macros() override { return symbols().macros; }
@@ -30,6 +27,9 @@ public:
   void read(uint64_t address, std::span<uint8_t> bytes, std::span<uint8_t> unset) override;
   void write(uint64_t address, std::span<const uint8_t> bytes) override;
   std::string describe(uint64_t address) override;
+  UserValues *userValues(bool toChange) override;
+  std::optional<engine::ImageView> image(uint64_t handle) override;
+  std::optional<Value> call(const std::string &name, std::span<const Value> arguments) override;
 
   /// Null if there is no frame.
   const Frame *frame() const { return selected; }
@@ -37,23 +37,32 @@ public:
   /// Innermost scope first.
   std::vector<NamedValue> locals();
   std::vector<NamedValue> globals();
+  /// Of compiled code. None if there is no frame.
+  std::vector<NamedValue> registers();
   /// The whole of each buffer and local array that the kernel has in this space, by its own type.
   std::vector<NamedValue> memory(Space space);
-  /// For a pointer, the array from there to the end of its allocation; otherwise `value` itself.
+  /// For a pointer, the array from there to the end of its allocation, and for an image its
+  /// pixels; otherwise `value` itself.
   Value extent(Value value);
 
 private:
   Value valueOf(const Function &function, const Frame &frame, uint32_t index) const;
   Value globalValue(size_t index) const;
   std::optional<Value> bufferArgument(const Variable &parameter) const;
-  std::optional<Value> remembered(std::string_view name) const;
+  // code/names.cpp
+  Value compiledValue(const Variable &variable, const Frame *frame) const;
+  Value parameterValue(const Type &type, const Home &home) const;
+  std::optional<Value> compiledName(std::string_view name) const;
+  std::optional<Value> registerNamed(std::string_view name) const;
+  std::optional<Value> builtinVariable(std::string_view name) const;
+  std::vector<NamedValue> compiledMemory(Space space);
   const Symbols &symbols() const { return execution->program().symbols(); }
   const Function &kernel() const;
 
   Execution *execution;
   unsigned item;
   const Frame *selected = nullptr;
-  const History *history = nullptr;
+  bool mayAssign = false;
 };
 
 } // namespace kloupe::debug

@@ -6,6 +6,8 @@
 #include "engine/debug_target.h"
 #include "support/text.h"
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
@@ -45,6 +47,25 @@ bool computes(const llvm::Instruction &instruction) {
     return call->getCalledFunction() && call->getCalledFunction()->isDeclaration() &&
            llvm::none_of(call->args(), [](auto &use) { return use->getType()->isPointerTy(); });
   return llvm::isa<llvm::BinaryOperator, llvm::FPTruncInst>(instruction);
+}
+
+/// The name of a builtin or variable that only has a meaning inside a launch, if this uses one.
+std::string tieOf(const llvm::Instruction &instruction) {
+  for (const llvm::Value *operand : instruction.operand_values()) {
+    const auto *global = llvm::dyn_cast<llvm::GlobalObject>(
+        operand->getType()->isPointerTy() ? llvm::getUnderlyingObject(operand) : operand);
+    if (!global)
+      continue;
+    std::string name = llvm::demangle(global->getName());
+    name.resize(std::min(name.find('('), name.size()));
+    if (const auto *variable = llvm::dyn_cast<llvm::GlobalVariable>(global);
+        variable && !variable->isConstant())
+      return name;
+    if (global->isDeclaration() && (name.starts_with("get_") || name.ends_with("barrier") ||
+                                    name.find("_group_") != name.npos))
+      return name;
+  }
+  return {};
 }
 
 class Inserter {
@@ -174,6 +195,7 @@ private:
     llvm::DITypeRefArray signature = subprogram.getType()->getTypeArray();
     symbols.functions.push_back(
         {.name = subprogram.getName().str(),
+         .symbol = subprogram.getName().str(),
          .kernel = body.getName().starts_with("__clang_ocl_kern_imp_"),
          .declared = {fileId(subprogram.getFile()), subprogram.getLine()},
          .returns = &types.read(signature.size() ? signature[0] : nullptr)});
@@ -182,6 +204,8 @@ private:
     std::vector<Stored> variables = statics.lookup(&subprogram);
     for (llvm::Instruction &instruction : llvm::instructions(body)) {
       original.push_back(&instruction);
+      if (current().ties.empty())
+        current().ties = tieOf(instruction);
       for (llvm::DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange()))
         if (record.isDbgDeclare() &&
             llvm::isa<llvm::AllocaInst, llvm::Argument>(record.getAddress()))
@@ -195,6 +219,7 @@ private:
         addComputed(*instruction);
     }
     addEnter(body, variables);
+    current().slots = current().variables.size();
   }
 
   /// Whether the source has a statement here that compiles to nothing but a jump.
@@ -261,6 +286,7 @@ private:
       }
     }
     current().endSite = symbols.sites.size();
+    current().entrySite = current().firstSite;
     markLineOpeners(places, dominators);
     for (size_t index = 0; index < places.size(); ++index) {
       Builder builder(places[index]);
@@ -355,6 +381,12 @@ std::unique_ptr<Symbols> insertHooks(llvm::Module &module, const HookOptions &op
   auto symbols = std::make_unique<Symbols>();
   Inserter(module, options, *symbols).run();
   return symbols;
+}
+
+void allowPauses(llvm::Module &module, const bool *flag) {
+  for (const char *name : {hook::statement, hook::instruction})
+    if (llvm::Function *hook = module.getFunction(name))
+      hook->addFnAttr(engine::pauseFlag, std::to_string(reinterpret_cast<uintptr_t>(flag)));
 }
 
 std::unique_ptr<Symbols> readSymbols(const llvm::Module &module, const HookOptions &options) {

@@ -13,16 +13,11 @@ namespace kloupe::debug {
 
 /// The first argument of each is the listener, as an integer.
 namespace hook {
-/// (function) -> whether the addresses of program-scope variables are wanted.
-constexpr const char *enter = "__kloupe_debug_enter";
-/// (variable, address), after `enter`.
-constexpr const char *variable = "__kloupe_debug_variable";
+using namespace engine::hook;
 /// (global, address), after `enter`.
 constexpr const char *global = "__kloupe_debug_global";
 /// (site), before its code.
 constexpr const char *statement = "__kloupe_debug_statement";
-/// (address of the result, or null).
-constexpr const char *leave = "__kloupe_debug_leave";
 /// (NonFinite), after each floating-point operation.
 constexpr const char *computed = "__kloupe_debug_computed";
 } // namespace hook
@@ -38,6 +33,8 @@ struct HookOptions {
 
 /// Adds the hooks to a module as Clang made it. Equal modules give equal symbols.
 std::unique_ptr<Symbols> insertHooks(llvm::Module &module, const HookOptions &options);
+/// Lets loops with statements or instructions in them pause while the flag is set.
+void allowPauses(llvm::Module &module, const bool *flag);
 /// The symbols alone.
 std::unique_ptr<Symbols> readSymbols(const llvm::Module &module, const HookOptions &options);
 

@@ -29,14 +29,14 @@ void Debugger::select(unsigned workItem, size_t frameLevel) {
 }
 
 findings::WorkItem Debugger::idsOf(unsigned workItem) const {
-  return stopped().target().workItem(execution->event().moment.group, workItem);
+  return stopped().target().workItem(execution->event().group, workItem);
 }
 
 std::vector<StackFrame> Debugger::backtrace(unsigned workItem) const {
   const Symbols &symbols = stopped().program().symbols();
   std::vector<StackFrame> stack;
   for (const Frame &frame : execution->item(workItem).frames)
-    stack.push_back({&symbols.functions[frame.function], symbols.placeOfSite(frame.site)});
+    stack.push_back({&symbols.functions[frame.function], symbols.placeOfSite(frame.site), symbols.isCompiled() ? &symbols.instructionAt(frame.site) : nullptr});
   std::ranges::reverse(stack);
   return stack;
 }
@@ -71,7 +71,7 @@ std::vector<std::optional<std::string>> Debugger::across(const std::string &expr
   auto record = [&](unsigned index) {
     FrameView there(*execution, index);
     try {
-      values[index] = formatOrError(evaluate(parsed, there), there, {format, 16});
+      values[index] = formatOrError(evaluate(parsed, there), there, {format, 16}) + (execution->target().isActive(index) ? "" : "  (inactive)");
     } catch (const Error &error) {
       values[index] = fmt::format("<error: {}>", error.what());
     }
@@ -83,7 +83,7 @@ std::vector<std::optional<std::string>> Debugger::across(const std::string &expr
 }
 
 FrameView Debugger::view(unsigned workItem, size_t frameLevel) {
-  return FrameView(execution ? *execution : stopped(), workItem, frameLevel).forUser(history);
+  return FrameView(execution ? *execution : stopped(), workItem, frameLevel).forUser();
 }
 
 std::unique_ptr<Context> Debugger::context() {
@@ -91,12 +91,12 @@ std::unique_ptr<Context> Debugger::context() {
     return std::make_unique<FrameView>(view());
   static Symbols noProgram;
   std::vector<Program *> all = loadAll();
-  return std::make_unique<StaticView>(all.empty() ? noProgram : all.back()->symbols());
+  return std::make_unique<StaticView>(all.empty() ? noProgram : all.back()->symbols(), nullptr, &user);
 }
 
 size_t Debugger::remember(const Value &value) {
-  history.push_back(freeze(value, *context()));
-  return history.size();
+  user.history.push_back(freeze(value, *context()));
+  return user.history.size();
 }
 
 std::vector<const SourceFile *> Debugger::sources() {
@@ -112,8 +112,30 @@ std::vector<const Function *> Debugger::functions() {
   std::vector<const Function *> all;
   for (const Program *program : loadAll())
     for (const Function &function : program->symbols().functions)
-      all.push_back(&function);
+      if (!function.inlinedInto)
+        all.push_back(&function);
   return all;
+}
+
+std::pair<const Symbols *, const Function *> Debugger::codeOf(const Location &location) {
+  std::vector<Program *> candidates = loadAll();
+  if (execution)
+    candidates.insert(candidates.begin(), &execution->program());
+  std::string why = "no program has been built yet";
+  for (Program *program : candidates) {
+    const Symbols &symbols = program->symbols();
+    if (!symbols.isCompiled()) {
+      why = noInstructions;
+      continue;
+    }
+    if (isStopped() && location.describe() == Location().describe())
+      return {&symbols, &symbols.hostOf(*selectedFrame().function)};
+    Resolution found = resolve(location, *program);
+    if (!found.sites.empty())
+      return {&symbols, &symbols.functionOf(symbols.instructionAt(found.sites.front()))};
+    why = found.whyNone;
+  }
+  fail("{}", why);
 }
 
 SourcePlace Debugger::locate(const Location &location) {

@@ -28,6 +28,7 @@ struct Stop {
   std::optional<findings::Finding> finding;
   std::optional<Value> returned;
   int exitStatus = 0;
+  std::optional<unsigned> item; ///< The lane to select, if the stop is about one of a wave.
 };
 
 /// Calls come while the debugger is inside one of its own functions, though not always on the

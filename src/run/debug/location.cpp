@@ -2,6 +2,8 @@
 
 #include "support/text.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -25,23 +27,83 @@ uint32_t lineIn(const std::vector<uint32_t> &files, Position position, const Sym
   return 0;
 }
 
+/// A C++ function also answers to its name without template arguments or namespaces.
+bool isCalled(const Function &function, const std::string &pattern) {
+  std::string_view plain = std::string_view(function.name).substr(0, function.name.find('<'));
+  return pattern == function.name || matchesGlob(pattern, function.name) ||
+         matchesGlob(pattern, function.symbol) || matchesGlob(pattern, std::string(plain)) ||
+         plain.ends_with("::" + pattern);
+}
+
+Resolution resolveLabel(const Location &location, const Symbols &symbols) {
+  Resolution result;
+  for (const Instruction &instruction : symbols.instructions)
+    if (std::ranges::count(instruction.labels, location.function) != 0)
+      result.sites.push_back(instruction.sites.back());
+  return result;
+}
+
+Resolution resolveAddress(const Location &location, const Symbols &symbols) {
+  Resolution result{.cameClose = symbols.isCompiled()};
+  auto collect = [&](const auto &isIt) {
+    for (const Instruction &instruction : symbols.instructions)
+      if (isIt(instruction, symbols.functionOf(instruction)))
+        result.sites.push_back(instruction.sites.back());
+  };
+  const uint64_t wanted = location.address.value_or(0);
+  if (!location.function.empty()) {
+    collect([&](const Instruction &instruction, const Function &function) {
+      return instruction.address - symbols.instructions[function.firstInstruction].address ==
+                 wanted &&
+             isCalled(function, location.function);
+    });
+  } else {
+    // Where each function counts from 0, a plain address is one in a kernel.
+    collect([&](const Instruction &instruction, const Function &function) {
+      return instruction.reference == wanted || (function.kernel && instruction.address == wanted);
+    });
+  }
+  result.whyNone =
+      symbols.isCompiled()
+          ? fmt::format("no instruction starts at {}; see 'disassemble'", location.describe())
+          : "OpenCL C source has no addresses";
+  return result;
+}
+
+/// A line of the PTX or assembly text, or else the next that has an instruction.
+Resolution resolveTextLine(const Location &location, const std::vector<uint32_t> &files,
+                           const Symbols &symbols) {
+  Resolution result{.cameClose = true};
+  uint32_t best = UINT32_MAX;
+  for (const Instruction &instruction : symbols.instructions) {
+    uint32_t line = lineIn(files, instruction.textPosition, symbols);
+    if (line >= location.line && line < best) {
+      best = line;
+      result.sites = {instruction.sites.back()};
+    }
+  }
+  return result;
+}
+
 Resolution resolveFunction(const Location &location, const std::vector<uint32_t> &files,
                            const Symbols &symbols) {
-  Resolution result;
+  Resolution result{.isEntry = true};
   std::vector<std::string> names;
   for (const Function &function : symbols.functions) {
     names.push_back(function.name);
     bool named =
-        location.function.empty() ? function.kernel : matchesGlob(location.function, function.name);
+        location.function.empty() ? function.kernel : isCalled(function, location.function);
     bool placed = location.file.empty() || lineIn(files, function.declared, symbols) != 0;
     if (named && placed && function.firstSite < function.endSite)
-      result.sites.push_back(function.firstSite);
+      result.sites.push_back(function.entrySite);
   }
   std::optional<std::string> nearest = nearestSpelling(location.function, names);
   result.cameClose = nearest.has_value();
-  result.whyNone = fmt::format("there is no function {}{}", location.describe(),
-                               nearest ? "; did you mean " + *nearest + "?"
-                                       : " (a static function that is never called has no code)");
+  result.whyNone =
+      fmt::format("there is no function {}{}", location.describe(),
+                  nearest                ? "; did you mean " + *nearest + "?"
+                  : symbols.isCompiled() ? ", and no such label"
+                                         : " (a static function that is never called has no code)");
   return result;
 }
 
@@ -65,7 +127,7 @@ Resolution resolveLine(const Location &location, const std::vector<uint32_t> &fi
   uint32_t line = UINT32_MAX;
   for (const Function &function : symbols.functions)
     line = std::min(line, nextLineWithCode(function, location.line, files, symbols));
-  Resolution result{.cameClose = true};
+  Resolution result{.cameClose = true, .isLine = true};
   for (uint32_t site = 0; site < symbols.sites.size(); ++site)
     if (lineIn(files, symbols.sites[site].position, symbols) == line)
       result.sites.push_back(site);
@@ -81,12 +143,27 @@ Resolution resolveLine(const Location &location, const std::vector<uint32_t> &fi
   return result;
 }
 
+/// "*0x1c" or "*blur+8". Anything else that starts with a star is a glob.
+std::optional<Location> parseAddress(std::string_view text) {
+  if (!text.starts_with('*'))
+    return std::nullopt;
+  size_t plus = text.rfind('+');
+  llvm::StringRef number = trim(text.substr(plus == text.npos ? 1 : plus + 1));
+  uint64_t address = 0;
+  if (number.getAsInteger(number.starts_with("0x") ? 0 : 10, address))
+    return std::nullopt;
+  return Location{.function = std::string(plus == text.npos ? "" : trim(text.substr(1, plus - 1))),
+                  .address = address};
+}
+
 } // namespace
 
 Location Location::parse(std::string_view text) {
   Location location;
   text = unquoted(text);
-  if (size_t colon = text.rfind(':'); colon != text.npos) {
+  if (std::optional<Location> address = parseAddress(text))
+    return *address;
+  if (size_t colon = text.substr(0, text.find("::")).rfind(':'); colon != text.npos) {
     location.file = unquoted(trim(text.substr(0, colon)));
     text = trim(text.substr(colon + 1));
     if (text.empty())
@@ -103,6 +180,9 @@ Location Location::parse(std::string_view text) {
 }
 
 std::string Location::describe() const {
+  if (address)
+    return function.empty() ? fmt::format("*{:#x}", *address)
+                            : fmt::format("*{}+{}", function, *address);
   std::string place = line != 0          ? std::to_string(line)
                       : function.empty() ? "the start of any kernel"
                                          : function;
@@ -111,6 +191,8 @@ std::string Location::describe() const {
 
 Resolution resolve(const Location &location, Program &program) {
   const Symbols &symbols = program.symbols();
+  if (location.address)
+    return resolveAddress(location, symbols);
   std::vector<uint32_t> files;
   if (!location.file.empty()) {
     files = program.findFiles(location.file);
@@ -121,8 +203,13 @@ Resolution resolve(const Location &location, Program &program) {
   }
   if (files.empty())
     return {.whyNone = "no code comes from a file called " + location.file};
-  return location.line != 0 ? resolveLine(location, files, symbols)
-                            : resolveFunction(location, files, symbols);
+  Resolution found = location.line != 0 ? resolveLine(location, files, symbols)
+                                        : resolveFunction(location, files, symbols);
+  if (!found.sites.empty())
+    return found;
+  Resolution inCode = location.line != 0 ? resolveTextLine(location, files, symbols)
+                                         : resolveLabel(location, symbols);
+  return inCode.sites.empty() ? found : inCode;
 }
 
 } // namespace kloupe::debug

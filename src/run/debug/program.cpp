@@ -1,6 +1,8 @@
 #include "debug/program.h"
 
+#include "debug/code/listing.h"
 #include "debug/macro_reader.h"
+#include "engine/debug_target.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -12,13 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::shared_ptr<const launch::Program> &
-withSource(const std::shared_ptr<const launch::Program> &program) {
-  if (program->units.empty())
-    fail("the application made it from a binary, so there is no source");
-  return program;
-}
-
 bool isCalled(const SourceFile &file, const std::string &name) {
   std::error_code missing;
   return file.name == name || file.path == name ||
@@ -29,8 +24,12 @@ bool isCalled(const SourceFile &file, const std::string &name) {
 } // namespace
 
 Program::Program(const std::shared_ptr<const launch::Program> &source)
-    : compiled(withSource(source), /*describeMacros=*/true),
-      table(readSymbols(compiled.module(), hookOptions())) {
+    : origin(source), compiled(source, /*describeMacros=*/true) {
+  if (const engine::Debuggee *debuggee = engine::debuggeeOf(compiled)) {
+    table = readCode(*debuggee);
+    return;
+  }
+  table = readSymbols(compiled.module(), hookOptions());
   readMacros(compiled.module(), *table);
 }
 

@@ -1,4 +1,4 @@
-// One OpenCL program of the target, compiled for debugging.
+// One program of the target, compiled for debugging.
 #pragma once
 
 #include "debug/hooks.h"
@@ -15,6 +15,10 @@ public:
   Symbols &symbols() { return *table; }
   const Symbols &symbols() const { return *table; }
   HookOptions hookOptions() const;
+  const launch::Program &source() const { return *origin; }
+
+  /// Programs that each call one function of this one, by the text that was added for that.
+  std::map<std::string, std::unique_ptr<engine::Program>> callers;
 
   /// The files that `name` means: by their last path components, or, for a file on disk, by its
   /// text being part of a source. The second kind becomes an alias.
@@ -23,6 +27,7 @@ public:
 private:
   std::vector<uint32_t> adopt(const std::string &path);
 
+  std::shared_ptr<const launch::Program> origin;
   engine::Program compiled;
   std::unique_ptr<Symbols> table;
 };

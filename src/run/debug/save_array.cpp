@@ -121,7 +121,7 @@ ArrayFile asNpy(const Value &array, uint64_t width, Context &context) {
                       unset == 0 ? "" : fmt::format(", with {}", counted(unset, "unset element")))};
 }
 
-ArrayFile asPng(const Value &array, uint64_t width, Context &context) {
+ArrayFile asPng(const Value &array, uint64_t width, bool isImage, Context &context) {
   Numbers numbers(array, context);
   if (width == 0)
     width = numbers.shape.size() > 1 ? numbers.shape.back()
@@ -129,6 +129,10 @@ ArrayFile asPng(const Value &array, uint64_t width, Context &context) {
   width = std::min(width, numbers.count);
   uint64_t height = (numbers.count + width - 1) / width;
   auto [least, greatest] = finiteRange(numbers);
+  if (isImage) {
+    least = std::min(least, 0.0);
+    greatest = std::max(greatest, 1.0);
+  }
   double scale = greatest > least ? 255 / (greatest - least) : 0;
   std::vector<Colour> pixels(width * height);
   std::map<Colour, uint64_t> marks;

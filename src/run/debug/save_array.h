@@ -17,6 +17,7 @@ ArrayFile asNpy(const Value &array, uint64_t width, Context &context);
 /// A picture with one pixel for each element, `width` to a row: grey for scalars, and colour from
 /// the first three lanes of vectors. Bytes show as they are, and other numbers are scaled from the
 /// least to the greatest. NaNs are magenta, infinities yellow and unset elements cyan.
-ArrayFile asPng(const Value &array, uint64_t width, Context &context);
+/// `isImage` widens that range to take in 0 and 1.
+ArrayFile asPng(const Value &array, uint64_t width, bool isImage, Context &context);
 
 } // namespace kloupe::debug

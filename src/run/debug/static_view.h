@@ -16,7 +16,8 @@ public:
   };
 
   /// With no site, only the program's own variables are in scope.
-  explicit StaticView(Symbols &program, const Site *at = nullptr) : symbols(program), site(at) {}
+  explicit StaticView(Symbols &program, const Site *at = nullptr, UserValues *values = nullptr)
+      : symbols(program), site(at), user(values) {}
 
   Types &types() override { return symbols.types; }
   const Macros &macros() override { return symbols.macros; }
@@ -25,6 +26,7 @@ public:
   void read(uint64_t address, std::span<uint8_t> bytes, std::span<uint8_t> unset) override;
   void write(uint64_t address, std::span<const uint8_t> bytes) override;
   std::string describe(uint64_t) override { return {}; }
+  UserValues *userValues(bool) override { return user; }
 
   /// Whether an address has been made up, so that a result may depend on it.
   bool sawVariables() const { return !seen.empty(); }
@@ -34,6 +36,7 @@ public:
 private:
   Symbols &symbols;
   const Site *site;
+  UserValues *user;
   std::vector<const Variable *> seen;
 };
 

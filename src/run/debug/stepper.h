@@ -13,7 +13,13 @@ enum class Motion : uint8_t {
   Advance, ///< To a given line, or out of the function.
   Finish,  ///< Out of the function.
   Barrier, ///< Past the next barrier, with the whole group.
+  StepInstruction,
+  NextInstruction, ///< Over calls.
 };
+
+constexpr bool movesByInstructions(Motion motion) { return motion >= Motion::StepInstruction; }
+/// The frames that are no inlined calls.
+size_t countCalls(std::span<const Frame> frames);
 
 class Stepper {
 public:
@@ -25,7 +31,7 @@ public:
 
   Verdict see(const Event &event);
   /// Whether the event is the stepping work-item's.
-  bool owns(const Event &event) const { return event.moment.group == group && event.item == item; }
+  bool owns(const Event &event) const { return execution.isOf(event, group, item); }
 
 private:
   bool arrives(const Event &event);
@@ -38,6 +44,9 @@ private:
   Position start;
   std::vector<uint32_t> sites;
   bool hasWaited;
+  size_t calls;
+  /// It stands at an inlined call, so the next instruction is the one that it has yet to run.
+  bool isAtCall;
 };
 
 } // namespace kloupe::debug

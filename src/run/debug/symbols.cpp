@@ -2,6 +2,23 @@
 
 namespace kloupe::debug {
 
+const Home *Variable::homeAt(uint32_t instruction) const {
+  for (const Home &home : homes)
+    if (home.first <= instruction && instruction < home.end)
+      return &home;
+  return nullptr;
+}
+
+const Variable *Function::findInCode(std::string_view wanted, uint32_t instruction) const {
+  const Variable *innermost = nullptr;
+  for (const std::vector<Variable> *list : {&registers, &storage})
+    for (const Variable &each : *list)
+      if ((each.symbol == wanted || each.name == wanted) && each.homeAt(instruction) &&
+          (!innermost || each.homes.front().first >= innermost->homes.front().first))
+        innermost = &each;
+  return innermost;
+}
+
 const Variable *Function::find(std::string_view variable, uint32_t innermost) const {
   for (std::optional<uint32_t> scope = innermost; scope; scope = scopes[*scope].parent)
     for (uint32_t index : scopes[*scope].variables)
@@ -24,7 +41,7 @@ SourcePlace Symbols::placeOf(Position position) const {
 
 const Function *Symbols::kernel(std::string_view name) const {
   for (const Function &function : functions)
-    if (function.kernel && function.name == name)
+    if (function.kernel && function.symbol == name)
       return &function;
   return nullptr;
 }

@@ -7,6 +7,17 @@
 
 namespace kloupe::debug {
 
+namespace {
+
+/// Without `item`, whoever made the event.
+std::string describeActor(const Execution &execution, const Event &event, std::optional<unsigned> item) {
+  bool isWave = !item && execution.target().lanes() > 1;
+  return fmt::format("{}work-item {}", isWave ? "the wave of " : "",
+                     execution.target().workItem(event.group, item.value_or(event.item)).describe());
+}
+
+} // namespace
+
 void Triggers::bindAll(Breakpoint &breakpoint) {
   breakpoint.bindings.clear();
   for (Program *program : programs)
@@ -47,6 +58,10 @@ void Triggers::enable(int id, bool on) {
 }
 
 void Triggers::setCondition(int id, const std::string &condition) {
+  if (auto watchpoint = std::ranges::find(watchpoints, id, &Watchpoint::id); watchpoint != watchpoints.end()) {
+    watchpoint->condition = condition;
+    return;
+  }
   Breakpoint changed = breakpoint(id);
   changed.request.condition = condition;
   bindAll(changed);
@@ -130,7 +145,7 @@ Probes Triggers::probesFor(const Program &program, const launch::Launch &launch)
 bool Triggers::probe(const Event &event, Execution &execution) const {
   try {
     return std::ranges::any_of(breakpoints, [&](const Breakpoint &each) {
-      Breakpoint::Verdict verdict = each.test(event, execution);
+      Breakpoint::Verdict verdict = each.test(event, execution).verdict;
       return verdict == Breakpoint::Verdict::Yes ||
              (verdict == Breakpoint::Verdict::Unset && !each.reportedUnset);
     });
@@ -154,6 +169,21 @@ void Triggers::arm(Execution &execution) {
         armedSites[site] = 1;
     }
   }
+}
+
+Execution::Senses Triggers::senses() const {
+  return {stopsAtNonFinite, std::ranges::any_of(watchpoints, [](const Watchpoint &each) {
+            return each.enabled && each.kind != Watchpoint::Kind::Change;
+          })};
+}
+
+std::function<void(engine::Pointer, uint64_t)> Triggers::readObserver(const Execution &execution) {
+  if (!senses().reads)
+    return nullptr;
+  return [this, &execution](engine::Pointer at, uint64_t size) {
+    for (Watchpoint &each : watchpoints)
+      each.noteRead(execution, at, size);
+  };
 }
 
 void Triggers::launchEnded() {
@@ -182,26 +212,26 @@ std::optional<Stop> Triggers::checkBreakpoints(const Event &event, Execution &ex
     if (!mayStop && !each.request.log)
       continue;
     std::string failure;
-    Breakpoint::Verdict verdict = Breakpoint::Verdict::Yes;
+    Breakpoint::Outcome outcome{Breakpoint::Verdict::Yes, event.item};
     try {
-      verdict = each.test(event, execution);
+      outcome = each.test(event, execution);
     } catch (const Error &error) {
       failure = fmt::format("Error in the condition of breakpoint {}: {}\n", each.id, error.what());
     }
-    if (verdict == Breakpoint::Verdict::Unset && !std::exchange(each.reportedUnset, true))
+    if (outcome.verdict == Breakpoint::Verdict::Unset && !std::exchange(each.reportedUnset, true))
       listener.notice(fmt::format(
           "The condition of breakpoint {} uses an unset value; where it does, it counts as false.",
           each.id));
-    if (verdict != Breakpoint::Verdict::Yes ||
+    if (outcome.verdict != Breakpoint::Verdict::Yes ||
         (!each.request.hits.admits(++each.hits) && failure.empty()))
       continue;
     if (each.request.log && failure.empty()) {
-      FrameView view(execution, event.item);
+      FrameView view(execution, outcome.item);
       listener.output(each.request.log->render(view));
       continue;
     }
     if (!stop)
-      stop = Stop{.reason = Stop::Reason::Breakpoint, .temporary = each.request.temporary};
+      stop = Stop{.reason = Stop::Reason::Breakpoint, .temporary = each.request.temporary, .item = outcome.item};
     stop->breakpoints.push_back(each.id);
     stop->description += failure;
   }
@@ -218,15 +248,26 @@ std::optional<Stop> Triggers::checkWatchpoints(Execution &execution, bool backwa
     std::optional<Watchpoint::Change> change = each.look(execution);
     if (!change)
       continue;
+    std::string failure;
+    try {
+      if (!each.admits(execution, previous.item))
+        continue;
+    } catch (const Error &error) {
+      failure = fmt::format("Error in the condition of watchpoint {}: {}\n", each.id, error.what());
+    }
     each.hits += !backwards;
     if (!stop)
       stop = Stop{.reason = Stop::Reason::Watchpoint};
     stop->breakpoints.push_back(each.id);
+    stop->description += fmt::format("{}{} {}: {}\n\n", failure, each.title(), each.id, each.text);
+    if (change->after)
+      stop->description += fmt::format("Old value = {}\nNew value = {}\nWritten",
+                                       backwards ? *change->after : change->before,
+                                       backwards ? change->before : *change->after);
+    else
+      stop->description += fmt::format("Value = {}\nRead", change->before);
     stop->description += fmt::format(
-        "Watchpoint {}: {}\n\nOld value = {}\nNew value = {}\nWritten by work-item {} at {}\n",
-        each.id, each.text, backwards ? change->after : change->before,
-        backwards ? change->before : change->after,
-        execution.target().workItem(previous.moment.group, previous.item).describe(),
+        " by {} at {}\n", describeActor(execution, previous, change->actor),
         execution.program().symbols().placeOfSite(previous.site).describe());
   }
   return stop;
@@ -275,13 +316,15 @@ std::optional<Stop> Triggers::peek(const Event &event, Execution &execution, boo
   std::optional<Stop> changed = checkWatchpoints(execution, true);
   previous = event;
   for (const Breakpoint &each : breakpoints) {
+    Breakpoint::Outcome outcome{Breakpoint::Verdict::Yes, event.item};
     try {
-      if (!past || each.request.log || each.test(event, execution) != Breakpoint::Verdict::Yes)
+      if (!past || each.request.log ||
+          (outcome = each.test(event, execution)).verdict != Breakpoint::Verdict::Yes)
         continue;
     } catch (const Error &) {
       // It stops, as it does going forward.
     }
-    return Stop{.reason = Stop::Reason::Breakpoint, .breakpoints = {each.id}};
+    return Stop{.reason = Stop::Reason::Breakpoint, .breakpoints = {each.id}, .item = outcome.item};
   }
   return changed;
 }

@@ -42,6 +42,10 @@ public:
   bool mayProbe() const { return probesSuffice; }
   /// Whether `check` would do anything at this statement.
   bool probe(const Event &event, Execution &execution) const;
+  /// What the execution must be able to tell.
+  Execution::Senses senses() const;
+  /// For Observer::loaded.
+  std::function<void(engine::Pointer, uint64_t)> readObserver(const Execution &execution);
   void launchEnded();
   /// Call after a jump in time.
   void resynchronize(Execution &execution);

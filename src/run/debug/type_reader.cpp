@@ -9,25 +9,64 @@ namespace {
 using Kind = Type::Kind;
 using namespace llvm::dwarf;
 
-std::string taggedName(std::string_view tag, const llvm::DIType &type) {
-  return std::string(tag) + " " + (type.getName().empty() ? "{...}" : type.getName().str());
+/// DWARF from a file may have a type that is made of itself.
+constexpr unsigned deepestType = 500;
+
+uint64_t numberOf(const llvm::DIType *type) { return reinterpret_cast<uintptr_t>(type); }
+
+std::optional<TypeEntry::Part> partOf(const llvm::DINode *node) {
+  if (const auto *range = llvm::dyn_cast<llvm::DISubrange>(node)) {
+    const auto *bound = llvm::dyn_cast_if_present<llvm::ConstantInt *>(range->getCount());
+    return TypeEntry::Part{.number = bound && !bound->isNegative() ? bound->getZExtValue() : 0};
+  }
+  if (const auto *constant = llvm::dyn_cast<llvm::DIEnumerator>(node)) {
+    const llvm::APInt &value = constant->getValue();
+    return TypeEntry::Part{constant->getName().str(), 0,
+                           constant->isUnsigned() ? value.getZExtValue() : static_cast<uint64_t>(value.getSExtValue())};
+  }
+  const auto *member = llvm::dyn_cast<llvm::DIDerivedType>(node);
+  if (!member || (member->getTag() != DW_TAG_member && member->getTag() != DW_TAG_inheritance))
+    return std::nullopt;
+  return TypeEntry::Part{member->getName().str(), numberOf(member->getBaseType()), member->getOffsetInBits() / 8};
 }
 
-const Type &basic(const llvm::DIBasicType &type, Types &types) {
-  uint64_t size = type.getSizeInBits() / 8;
-  if (type.getEncoding() == DW_ATE_boolean)
+TypeEntry entryOfMetadata(uint64_t number) {
+  const auto &type = *std::bit_cast<const llvm::DIType *>(number);
+  TypeEntry entry{type.getTag(), type.getName().str(), type.getSizeInBits() / 8};
+  if (const auto *basic = llvm::dyn_cast<llvm::DIBasicType>(&type))
+    entry.encoding = basic->getEncoding();
+  if (const auto *derived = llvm::dyn_cast<llvm::DIDerivedType>(&type)) {
+    entry.base = numberOf(derived->getBaseType());
+    entry.addressClass = derived->getDWARFAddressSpace().value_or(0);
+  }
+  if (const auto *composite = llvm::dyn_cast<llvm::DICompositeType>(&type)) {
+    entry.base = numberOf(composite->getBaseType());
+    entry.isVector = composite->isVector();
+    for (const llvm::DINode *node : composite->getElements())
+      if (std::optional<TypeEntry::Part> part = partOf(node))
+        entry.parts.push_back(std::move(*part));
+  }
+  return entry;
+}
+
+std::string taggedName(std::string_view tag, const TypeEntry &entry) {
+  return std::string(tag) + " " + (entry.name.empty() ? "{...}" : entry.name);
+}
+
+const Type &basic(const TypeEntry &entry, Types &types) {
+  if (entry.encoding == DW_ATE_boolean)
     return *types.named("bool");
-  if (size > 8 || !std::has_single_bit(size))
-    return types.array(types.number(Kind::Unsigned, 1), size);
-  if (type.getEncoding() == DW_ATE_float)
-    return types.number(Kind::Float, size);
-  bool isSigned = type.getSignedness() == llvm::DIBasicType::Signedness::Signed;
-  return types.number(isSigned ? Kind::Signed : Kind::Unsigned, size);
+  if (entry.size > 8 || !std::has_single_bit(entry.size))
+    return types.array(types.number(Kind::Unsigned, 1), entry.size);
+  if (entry.encoding == DW_ATE_float && entry.size > 1)
+    return types.number(Kind::Float, entry.size);
+  bool isSigned = entry.encoding == DW_ATE_signed || entry.encoding == DW_ATE_signed_char;
+  return types.number(isSigned ? Kind::Signed : Kind::Unsigned, entry.size);
 }
 
 /// The space that a DWARF address class of the NVPTX target stands for.
-Space spaceOfAddressClass(std::optional<unsigned> addressClass) {
-  switch (addressClass.value_or(0)) {
+Space spaceOfAddressClass(unsigned addressClass) {
+  switch (addressClass) {
   case 4:
     return Space::Constant;
   case 5:
@@ -41,85 +80,89 @@ Space spaceOfAddressClass(std::optional<unsigned> addressClass) {
 
 } // namespace
 
-const Type &TypeReader::read(const llvm::DIType *type) {
-  if (!type)
+TypeReader::TypeReader(Types &into) : TypeReader(into, entryOfMetadata) {}
+
+const Type &TypeReader::read(uint64_t number) {
+  if (number == 0 || depth == deepestType)
     return *types.named("void");
-  if (auto found = known.find(type); found != known.end())
+  if (auto found = known.find(number); found != known.end())
     return *found->second;
-  return *(known[type] = &convert(*type));
+  ++depth;
+  const Type &type = convert(number, source(number));
+  --depth;
+  return *(known[number] = &type);
 }
 
-const Type &TypeReader::convert(const llvm::DIType &type) {
-  if (const auto *plain = llvm::dyn_cast<llvm::DIBasicType>(&type))
-    return basic(*plain, types);
-  if (const auto *wrapper = llvm::dyn_cast<llvm::DIDerivedType>(&type))
-    return derived(*wrapper);
-  const auto *composite = llvm::dyn_cast<llvm::DICompositeType>(&type);
-  if (!composite)
-    return read(nullptr);
-  if (type.getTag() == DW_TAG_array_type)
-    return sequence(*composite);
-  return type.getTag() == DW_TAG_enumeration_type ? enumeration(*composite) : record(*composite);
-}
-
-const Type &TypeReader::derived(const llvm::DIDerivedType &type) {
-  const llvm::DIType *base = type.getBaseType();
-  if (type.getTag() == DW_TAG_pointer_type) {
-    // Clang describes an image as a pointer to "struct opencl_image2d_ro_t".
-    llvm::StringRef name = base && base->isForwardDecl() ? base->getName() : "";
-    if (name.consume_front("opencl_"))
-      return types.add({Kind::Opaque, 8, name.str()});
-    return types.pointer(read(base), spaceOfAddressClass(type.getDWARFAddressSpace()));
+const Type &TypeReader::convert(uint64_t number, const TypeEntry &entry) {
+  switch (entry.tag) {
+  case DW_TAG_base_type:
+    return basic(entry, types);
+  case DW_TAG_pointer_type:
+  case DW_TAG_reference_type:
+  case DW_TAG_rvalue_reference_type:
+    return pointer(entry);
+  case DW_TAG_typedef:
+    return alias(entry);
+  case DW_TAG_array_type:
+    return sequence(entry);
+  case DW_TAG_enumeration_type:
+    return enumeration(entry);
+  case DW_TAG_structure_type:
+  case DW_TAG_class_type:
+  case DW_TAG_union_type:
+    return record(number, entry);
+  default:
+    return read(entry.base);
   }
-  const Type &underlying = read(base);
-  if (type.getTag() != DW_TAG_typedef || type.getName() == underlying.name)
-    return underlying;
-  Type alias = underlying;
-  alias.name = type.getName();
-  alias.aliased = &underlying;
-  return types.add(std::move(alias));
 }
 
-const Type &TypeReader::sequence(const llvm::DICompositeType &type) {
-  const Type *result = &read(type.getBaseType());
-  llvm::DINodeArray ranges = type.getElements();
-  for (unsigned index = ranges.size(); index-- > 0;) {
-    const auto *bound = llvm::dyn_cast_if_present<llvm::ConstantInt *>(
-        llvm::cast<llvm::DISubrange>(ranges[index])->getCount());
-    uint64_t count = bound && !bound->isNegative() ? bound->getZExtValue() : 0;
-    bool isVector = type.isVector() && result->isNumber() && count > 0 && count <= 16;
+const Type &TypeReader::pointer(const TypeEntry &entry) {
+  const Type &element = read(entry.base);
+  // Clang describes an image as a pointer to "struct opencl_image2d_ro_t".
+  if (llvm::StringRef name = element.name; element.size == 0 && name.consume_front("struct opencl_"))
+    return types.add({Kind::Opaque, 8, name.str()});
+  return types.pointer(element, spaceOfAddressClass(entry.addressClass));
+}
+
+const Type &TypeReader::alias(const TypeEntry &entry) {
+  const Type &underlying = read(entry.base);
+  if (entry.name == underlying.name)
+    return underlying;
+  Type result = underlying;
+  result.name = entry.name;
+  result.aliased = &underlying;
+  return types.add(std::move(result));
+}
+
+const Type &TypeReader::sequence(const TypeEntry &entry) {
+  const Type *result = &read(entry.base);
+  for (const TypeEntry::Part &dimension : llvm::reverse(entry.parts)) {
+    uint64_t count = dimension.number;
+    bool isVector = entry.isVector && result->isNumber() && count > 0 && count <= 16;
     result = isVector ? &types.vector(*result, count) : &types.array(*result, count);
   }
   return *result;
 }
 
-const Type &TypeReader::enumeration(const llvm::DICompositeType &type) {
-  Type result = type.getBaseType() ? read(type.getBaseType()) : types.intType();
-  result.name = taggedName("enum", type);
+const Type &TypeReader::enumeration(const TypeEntry &entry) {
+  Type result = entry.base != 0 ? read(entry.base) : basic({.size = entry.size, .encoding = DW_ATE_signed}, types);
+  result.name = taggedName("enum", entry);
   result.aliased = nullptr;
-  for (const llvm::DINode *node : type.getElements()) {
-    const auto *constant = llvm::cast<llvm::DIEnumerator>(node);
-    const llvm::APInt &value = constant->getValue();
-    result.enumerators.push_back(
-        {constant->getName().str(), constant->isUnsigned()
-                                        ? static_cast<int64_t>(value.getZExtValue())
-                                        : value.getSExtValue()});
-  }
+  for (const TypeEntry::Part &constant : entry.parts)
+    result.enumerators.push_back({constant.name, static_cast<int64_t>(constant.number)});
   return types.add(std::move(result));
 }
 
-const Type &TypeReader::record(const llvm::DICompositeType &type) {
-  bool isUnion = type.getTag() == DW_TAG_union_type;
+const Type &TypeReader::record(uint64_t number, const TypeEntry &entry) {
+  bool isUnion = entry.tag == DW_TAG_union_type;
   const Type &result = types.add({.kind = isUnion ? Kind::Union : Kind::Struct,
-                                  .size = type.getSizeInBits() / 8,
-                                  .name = taggedName(isUnion ? "union" : "struct", type),
+                                  .size = entry.size,
+                                  .name = taggedName(isUnion ? "union" : "struct", entry),
                                   .members = std::make_shared<std::vector<Member>>()});
-  known[&type] = &result;
-  for (const llvm::DINode *node : type.getElements())
-    if (const auto *member = llvm::dyn_cast<llvm::DIDerivedType>(node);
-        member && member->getTag() == DW_TAG_member)
-      result.members->push_back(
-          {member->getName().str(), &read(member->getBaseType()), member->getOffsetInBits() / 8});
+  known[number] = &result;
+  for (const TypeEntry::Part &member : entry.parts)
+    if (const Type &type = read(member.type); type.members != result.members)
+      result.members->push_back({member.name, &type, member.number});
   return result;
 }
 

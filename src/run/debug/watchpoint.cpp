@@ -17,9 +17,7 @@ Snapshot setBitsOf(const Value &value, Context &context) {
 }
 
 std::string show(const Type &type, const Snapshot &copy, Context &context) {
-  Value value = Value::at(type, 0, Space::Private);
-  value.snapshot = std::make_shared<Snapshot>(copy);
-  return formatOrError(value, context);
+  return formatOrError(Value::of(type, copy.bytes, copy.unset), context);
 }
 
 } // namespace
@@ -33,19 +31,26 @@ void Watchpoint::attach(Execution &execution, unsigned item, size_t level) {
          value.type->size);
   if (namesIn(watched.expression).empty() && !value.inMemory)
     fail("{} never changes", text);
-  if (value.inMemory && !value.snapshot) {
+  if (value.inMemory && !value.snapshot && !value.wanders) {
     watched.place = value;
     // A cast can name the wrong space; the allocation cannot.
     std::optional<engine::NamedObject> allocation = execution.target().allocationOf(value.address);
     if (allocation && allocation->space != engine::Space::Private)
       watched.lifetime = allocation->space == engine::Space::Local ? Space::Local : Space::Global;
   }
+  if (kind != Kind::Change && (!watched.place || value.address >= engine::DebugTarget::registerWindow))
+    fail("reads can only be watched in memory, and {} is not there", text);
   if (watched.lifetime == Space::Private && !view.frame())
     fail("the work-item is not running");
-  watched.group = execution.event().moment.group;
+  watched.group = execution.event().group;
   watched.item = item;
   watched.depth = execution.item(item).frames.size() - level;
-  watched.enteredAfter = view.frame() ? view.frame()->enteredAfter : 0;
+  const std::vector<Frame> &frames = execution.item(item).frames;
+  // A register outlasts the inlined calls that come and go around it.
+  while (watched.place && view.frame() && frames[watched.depth - 1].isInlined)
+    --watched.depth;
+  watched.enteredAfter = view.frame() ? frames[watched.depth - 1].enteredAfter : 0;
+  watched.start = {execution.event().moment.epoch, watched.enteredAfter};
   last = setBitsOf(value, view);
   subject = std::move(watched);
 }
@@ -62,18 +67,50 @@ bool Watchpoint::exists(const Execution &execution) const {
   if (!subject || subject->lifetime == Space::Global)
     return subject.has_value();
   const std::vector<Frame> &frames = execution.item(subject->item).frames;
-  return subject->group == execution.event().moment.group &&
+  return subject->group == execution.event().group &&
          (subject->lifetime == Space::Local ||
           (frames.size() >= subject->depth &&
            frames[subject->depth - 1].enteredAfter == subject->enteredAfter));
 }
 
 bool Watchpoint::hasEnded(const Execution &execution) const {
-  return subject && !exists(execution) &&
-         execution.event().moment > Moment{subject->group, subject->enteredAfter};
+  return subject && !exists(execution) && !isWaiting(execution) &&
+         execution.event().moment > subject->start;
+}
+
+bool Watchpoint::isWaiting(const Execution &execution) const {
+  return subject && subject->lifetime != Space::Global && subject->group != execution.event().group &&
+         execution.isResident(subject->group);
+}
+
+void Watchpoint::noteRead(const Execution &execution, engine::Pointer at, uint64_t size) {
+  const engine::DebugTarget &target = execution.target();
+  if (kind == Kind::Change || !subject || !subject->place)
+    return;
+  const Value &place = *subject->place;
+  if (at < place.address + place.type->size && place.address < at + size &&
+      (subject->lifetime == Space::Global || target.currentGroup() == subject->group) &&
+      (subject->lifetime != Space::Private || target.currentItem() == subject->item))
+    reader = target.currentItem();
+}
+
+bool Watchpoint::admits(Execution &execution, unsigned item) const {
+  if (condition.empty())
+    return true;
+  bool isOwn = subject && subject->lifetime == Space::Private;
+  FrameView view(execution, isOwn ? subject->item : item,
+                 isOwn ? execution.item(subject->item).frames.size() - subject->depth : 0);
+  return holds(parseExpression(condition, view), view).value_or(false);
+}
+
+std::string_view Watchpoint::title() const {
+  return kind == Kind::Change ? "Watchpoint" : kind == Kind::Read ? "Read watchpoint" : "Access watchpoint";
 }
 
 std::optional<Watchpoint::Change> Watchpoint::look(Execution &execution) {
+  std::optional<unsigned> readBy = std::exchange(reader, std::nullopt);
+  if (enabled && isWaiting(execution))
+    return std::nullopt;
   if (!enabled || !exists(execution)) {
     last.reset();
     return std::nullopt;
@@ -82,10 +119,14 @@ std::optional<Watchpoint::Change> Watchpoint::look(Execution &execution) {
                  execution.item(subject->item).frames.size() - subject->depth);
   try {
     Value value = subject->place ? *subject->place : evaluate(subject->expression, view);
-    std::optional<Snapshot> before = std::exchange(last, setBitsOf(value, view));
-    if (!before || (before->bytes == last->bytes && before->unset == last->unset))
+    if (value.type == &view.types().absent())
       return std::nullopt;
-    return Change{show(*value.type, *before, view), show(*value.type, *last, view)};
+    std::optional<Snapshot> before = std::exchange(last, setBitsOf(value, view));
+    if (before && kind != Kind::Read && (before->bytes != last->bytes || before->unset != last->unset))
+      return Change{show(*value.type, *before, view), show(*value.type, *last, view)};
+    if (before && readBy)
+      return Change{show(*value.type, *before, view), std::nullopt, readBy};
+    return std::nullopt;
   } catch (const Error &) {
     return std::nullopt; // The expression's variables are out of scope on this line.
   }

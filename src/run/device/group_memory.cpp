@@ -1,5 +1,5 @@
 // Checked accesses for services, and for code that does not have the checks compiled into it.
-#include "device/group.h"
+#include "device/pausing.h"
 #include "kernel/limits.h"
 
 namespace kloupe::engine {
@@ -82,6 +82,9 @@ void Group::noteRead(uint32_t site, const Location &at, uint64_t size) {
     report(FindingKind::WriteOnlyRead, site, [&](Finding &finding) {
       reporter.explainer.againstAccess(finding, info.sites[site], at.object, at.offset, size);
     });
+  if (watchStores && !isStopped())
+    static_cast<const SteppingEvents *>(reporter.events)
+        ->loaded(at.object.address + at.offset, size);
 }
 
 void Group::noteWrite(uint32_t site, const Location &at, uint64_t size) {

@@ -41,6 +41,29 @@ void Scheduler::stop() {
       group->context.stop = 1;
 }
 
+void Scheduler::reset() {
+  stopped = false;
+  residents.clear();
+  spare.clear();
+  for (Cluster &cluster : clusters) {
+    spare.push_back(&cluster);
+    for (const std::unique_ptr<Group> &group : cluster.groups) {
+      group->context.stop = 0;
+      for (uint32_t id = 0; id < group->info.objects.size(); ++id)
+        if (group->info.objects[id].isInLocalMemory() && group->object(id).races)
+          group->object(id).races->clear();
+    }
+  }
+}
+
+bool Scheduler::isResident(uint64_t group) const {
+  for (const Cluster *cluster : residents)
+    for (size_t rank = 0; rank < cluster->groups.size(); ++rank)
+      if (cluster->groups[rank]->index == group)
+        return cluster->standings[rank] && cluster->standings[rank] != Standing::Finished;
+  return false;
+}
+
 void Scheduler::watchStores(bool on) {
   watchesStores = on;
   for (Cluster &cluster : clusters)
@@ -172,6 +195,8 @@ void Scheduler::run(const std::function<std::optional<uint64_t>()> &next,
       return std::ranges::count(cluster->standings, Standing::Finished) ==
              std::ssize(cluster->groups);
     });
+    if (residents.empty())
+      std::tie(busyTurns, patience) = std::pair(0, firstPatience);
     if (residents.empty() || isStopped())
       continue;
     if (isBusy || changed) {

@@ -22,12 +22,15 @@ public:
            const std::function<void()> &finished);
   /// Any thread may call this.
   void stop();
+  /// Forgets the groups of a run that has returned, so that run() may start again from any.
+  void reset();
   bool isStopped() const { return stopped || reporter.mustRunAlone; }
 
   /// The group that is running, or that ran last.
   Group &current() const { return *reporter.group; }
   /// Whether a group other than the current one has started and not finished.
   bool othersAreResident() const;
+  bool isResident(uint64_t group) const;
   void watchStores(bool on);
 
 private:

@@ -1,17 +1,35 @@
 #include "engine/debug_target.h"
 
 #include "device/arguments.h"
+#include "device/pausing.h"
 #include "device/scheduler.h"
 #include "engine/program_state.h"
 
 namespace kloupe::engine {
 
+struct DebugTarget::Checkpoint {
+  struct Memory {
+    std::vector<std::vector<uint8_t>> planes;
+    decltype(RaceShadow::lists) lists;
+  };
+
+  std::vector<Memory> storages;
+  Releases releases;
+  uint64_t cluster = 0;
+  std::optional<SavedGroup> group; ///< None at its start.
+  uint64_t size = 0;
+};
+
 struct DebugTarget::State {
   RunOptions options;
+  const Debuggee *debuggee = nullptr;
+  SteppingEvents events;
   Kernel kernel;
+  PausingCode *code = nullptr;
   std::optional<Binding> binding;
-  std::unique_ptr<Scheduler> scheduler;
-  bool watchStores = false;
+  std::optional<Scheduler> scheduler;
+  std::shared_ptr<const Checkpoint> start; ///< Of the next run.
+  bool isPaused = false;
 
   Group &group() const { return scheduler->current(); }
 
@@ -24,30 +42,23 @@ struct DebugTarget::State {
       return std::nullopt;
     return location;
   }
+
+  bool hasRegisters(Pointer at, uint64_t size) const {
+    return debuggee && at - registerWindow < debuggee->registerBytes &&
+           size <= debuggee->registerBytes - (at - registerWindow);
+  }
 };
 
-struct DebugTarget::Checkpoint {
-  std::vector<std::vector<uint8_t>> planes;
-  std::vector<decltype(RaceShadow::lists)> lists;
-  Releases releases;
-};
-
-namespace {
-
-std::vector<std::span<uint8_t>> changingPlanes(const Binding &binding) {
-  std::vector<std::span<uint8_t>> planes;
-  for (const Storage &storage : binding.storages)
-    if (storage.usage.changed())
-      std::ranges::copy(storage.planes(), std::back_inserter(planes));
-  return planes;
+const Debuggee *debuggeeOf(const Program &program) {
+  const auto *compiled = dynamic_cast<const Debuggable *>(&program.frontEnd());
+  return compiled ? &compiled->debuggee() : nullptr;
 }
 
-} // namespace
-
 DebugTarget::DebugTarget(Program &program, launch::Launch &launch, RunOptions options,
-                         const DebugPass &pass)
+                         const SteppingPass &pass, bool notesReads)
     : state(std::make_unique<State>()) {
   state->options = std::move(options);
+  state->debuggee = debuggeeOf(program);
   checkSize(launch);
   program.state->adaptTo(launch);
   const Signature &signature = program.kernel(launch.kernel);
@@ -56,88 +67,172 @@ DebugTarget::DebugTarget(Program &program, launch::Launch &launch, RunOptions op
   state->options.trackReads = false;
   Variant variant = variantFor(launch, signature, state->options);
   variant.debug = variant.noteWrites = true;
+  variant.noteReads = notesReads;
   variant.optimize = geometry.groups * geometry.groupSize > tinyLaunch;
-  state->kernel = program.frontEnd().compile(signature, variant, &pass);
-  state->binding.emplace(program.state->loaded, state->kernel, launch, geometry, state->options);
-  state->scheduler = std::make_unique<Scheduler>(*state->binding, true);
+  Kernel &kernel = state->kernel = program.frontEnd().compile(signature, variant, &pass);
+  auto code = std::make_unique<PausingCode>(std::move(kernel.code), kernel.info, state->events);
+  code->isResumable &= geometry.clusterSize == 1;
+  state->code = code.get();
+  kernel.code = std::move(code);
+  Binding &binding =
+      state->binding.emplace(program.state->loaded, kernel, launch, geometry, state->options);
+  // Checkpoints keep what is bound now. The binding keeps what joins it later, as it then is.
+  binding.backUp();
+  for (Storage &storage : binding.storages)
+    storage.backup = std::vector<uint8_t>();
+  state->scheduler.emplace(binding, true, &state->events);
 }
 
 DebugTarget::~DebugTarget() = default;
 
-Result DebugTarget::run(const DebugEvents &events, uint64_t begin, uint64_t end) {
+void DebugTarget::run(const Events &events) {
+  const std::shared_ptr<const Checkpoint> start = std::exchange(state->start, nullptr);
+  state->code->resumeFrom = start && start->group ? &*start->group : nullptr;
+  SteppingEvents &own = state->events = {events, events.loaded, events.itemFinished};
+  own.groupStarted = [&](uint64_t group) {
+    if (!state->code->resumeFrom)
+      events.groupStarted(group);
+  };
+  own.found = [&](const Finding &finding) {
+    state->code->isResumable &= finding.kind != FindingKind::BarrierDivergence;
+    events.found(finding);
+  };
+  own.paused = [&](bool isResumable) {
+    state->isPaused = true;
+    events.paused(isResumable);
+    state->isPaused = false;
+  };
   const Geometry &geometry = state->binding->geometry;
-  state->scheduler = std::make_unique<Scheduler>(*state->binding, true, &events);
-  Scheduler &scheduler = *state->scheduler;
-  scheduler.watchStores(state->watchStores);
-
-  Result result{.localSize = geometry.local, .groups = geometry.groups};
-  uint64_t next = geometry.clusterSize == 1 ? begin : geometry.clusterOf(begin);
-  const uint64_t clusters = std::min(end, geometry.groups) / geometry.clusterSize;
-  scheduler.run([&] { return next < clusters ? std::optional(next++) : std::nullopt; },
-                [&] { result.groupsDone += geometry.clusterSize; });
-  result.outcome = scheduler.isStopped() ? Outcome::Cancelled : Outcome::Finished;
-  Reporter::gather(std::array{&scheduler.reporter}, result);
+  uint64_t next = start ? start->cluster : 0;
+  const uint64_t clusters = geometry.groups / geometry.clusterSize;
+  state->scheduler->run([&] { return next < clusters ? std::optional(next++) : std::nullopt; },
+                        [] {});
   state->binding->updateWrittenRanges();
-  return result;
 }
 
 std::shared_ptr<const DebugTarget::Checkpoint> DebugTarget::save() const {
   auto checkpoint = std::make_shared<Checkpoint>();
-  for (const std::span<uint8_t> plane : changingPlanes(*state->binding))
-    checkpoint->planes.emplace_back(plane.begin(), plane.end());
-  for (const Storage &storage : state->binding->storages)
+  for (const Storage &storage : state->binding->storages) {
+    Checkpoint::Memory &kept = checkpoint->storages.emplace_back();
     if (storage.races)
-      checkpoint->lists.push_back(storage.races->lists);
+      kept.lists = storage.races->lists;
+    if (!storage.usage.changed() || storage.allocation->freed)
+      continue;
+    for (const std::span<uint8_t> plane : storage.planes())
+      checkpoint->size += kept.planes.emplace_back(plane.begin(), plane.end()).size();
+  }
   checkpoint->releases = state->binding->releases;
+  checkpoint->cluster = state->binding->geometry.clusterOf(currentGroup());
+  if (state->isPaused)
+    checkpoint->size += checkpoint->group.emplace(state->group()).size();
   return checkpoint;
 }
 
-void DebugTarget::restore(const Checkpoint &checkpoint) {
-  const std::vector<std::span<uint8_t>> planes = changingPlanes(*state->binding);
-  for (size_t index = 0; index < planes.size(); ++index)
-    std::ranges::copy(checkpoint.planes[index], planes[index].begin());
-  size_t next = 0;
-  for (const Storage &storage : state->binding->storages)
+void DebugTarget::restore(const std::shared_ptr<const Checkpoint> &checkpoint) {
+  Binding &binding = *state->binding;
+  binding.restore();
+  for (size_t index = 0; index < binding.storages.size(); ++index) {
+    const Storage &storage = binding.storages[index];
+    if (index >= checkpoint->storages.size()) {
+      if (storage.races)
+        storage.races->clear();
+      continue;
+    }
+    const Checkpoint::Memory &kept = checkpoint->storages[index];
+    const std::vector<std::span<uint8_t>> planes = storage.planes();
+    for (size_t plane = 0; plane < kept.planes.size(); ++plane)
+      std::ranges::copy(kept.planes[plane], planes[plane].begin());
     if (storage.races)
-      storage.races->lists = checkpoint.lists[next++];
-  state->binding->releases = checkpoint.releases;
+      storage.races->lists = kept.lists;
+  }
+  binding.releases = checkpoint->releases;
+  state->scheduler->reset();
+  state->start = checkpoint;
 }
+
+uint64_t DebugTarget::sizeOf(const Checkpoint &checkpoint) { return checkpoint.size; }
+
+bool DebugTarget::canGoBack() const { return !state->kernel.info.freesMemory; }
 
 launch::Size3 DebugTarget::localSize() const { return state->binding->geometry.local; }
 
 launch::Size3 DebugTarget::groupCounts() const { return state->binding->geometry.counts; }
+
+unsigned DebugTarget::lanes() const { return state->kernel.info.lanes; }
+
+bool DebugTarget::groupsMayOverlap() const {
+  return state->kernel.info.waitsForGroups || state->binding->geometry.clusterSize > 1;
+}
 
 WorkItem DebugTarget::workItem(uint64_t group, unsigned item) const {
   return state->binding->geometry.workItem(group, item);
 }
 
 Pointer DebugTarget::argument(size_t index) const {
-  const abi::Object &object = state->binding->objects.at(state->kernel.info.firstArgument + index);
+  return addressOf(state->kernel.info.firstArgument + index);
+}
+
+Pointer DebugTarget::addressOf(uint32_t id) const {
+  const abi::Object &object = state->binding->objects.at(id);
   return object.address + object.argumentOffset;
 }
 
 std::optional<NamedObject> DebugTarget::allocationOf(Pointer pointer) const {
-  const Binding &binding = *state->binding;
-  const uint32_t id = binding.objectAt(pointer);
-  if (id == 0)
+  if (state->hasRegisters(pointer, 0))
+    return NamedObject{"registers", Space::Private, registerWindow, state->debuggee->registerBytes};
+  const abi::Object &object = state->group().locate(pointer).object;
+  if (&object == &state->group().object(0))
     return std::nullopt;
-  const abi::Object &object = binding.objects[id];
-  return NamedObject{Explainer(binding).nameOf(object), object.space, object.address,
+  return NamedObject{Explainer(*state->binding).nameOf(object), object.space, object.address,
                      object.detail->size};
+}
+
+std::optional<ImageView> DebugTarget::imageAt(Pointer handle) const {
+  const abi::Object &object = state->group().locate(handle).object;
+  if (!object.detail || !object.detail->image)
+    return std::nullopt;
+  return ImageView{object.detail->image, object.data,
+                   state->kernel.variant.uninitialized ? object.unset : nullptr};
 }
 
 void DebugTarget::abort() { state->scheduler->stop(); }
 
-void DebugTarget::watchStores(bool on) { state->scheduler->watchStores(state->watchStores = on); }
+void DebugTarget::watchAccesses(bool on) { state->scheduler->watchStores(on); }
 
 uint64_t DebugTarget::currentGroup() const { return state->group().index; }
 
-unsigned DebugTarget::currentItem() const { return state->group().context.item; }
+bool DebugTarget::othersAreResident() const { return state->scheduler->othersAreResident(); }
 
-unsigned DebugTarget::itemsInGroup() const { return state->group().context.items; }
+bool DebugTarget::isResident(uint64_t group) const { return state->scheduler->isResident(group); }
 
-ItemState DebugTarget::stateOf(unsigned item) const {
+unsigned DebugTarget::currentItem() const {
   const abi::Context &context = state->group().context;
+  return context.item * lanes() + context.lane;
+}
+
+unsigned DebugTarget::itemsInGroup() const {
+  const abi::Context &context = state->group().context;
+  return context.localSize[0] * context.localSize[1] * context.localSize[2];
+}
+
+bool DebugTarget::isActive(unsigned item) const {
+  return lanes() == 1 ||
+         (state->debuggee->activeLanes(state->group().context, item / lanes()) >> item % lanes() &
+          1) != 0;
+}
+
+unsigned DebugTarget::firstActiveLane(unsigned wave) const {
+  if (lanes() == 1)
+    return wave;
+  const unsigned lane =
+      std::countr_zero(state->debuggee->activeLanes(state->group().context, wave));
+  const unsigned first = wave * lanes();
+  return lane < lanes() && first + lane < itemsInGroup() ? first + lane : first;
+}
+
+ItemState DebugTarget::stateOf(unsigned workItem) const {
+  const abi::Context &context = state->group().context;
+  const unsigned item = workItem / lanes();
   if (item >= context.items || context.states[item] == abi::itemFinished)
     return ItemState::Finished;
   if (item == context.item)
@@ -147,13 +242,19 @@ ItemState DebugTarget::stateOf(unsigned item) const {
 
 bool DebugTarget::read(Pointer at, unsigned item, std::span<uint8_t> bytes,
                        std::span<uint8_t> unset) const {
+  Group &group = state->group();
+  if (state->hasRegisters(at, bytes.size())) {
+    state->debuggee->readRegisters(group.context, item / lanes(), item % lanes(),
+                                   at - registerWindow, bytes, unset);
+    return true;
+  }
   const std::optional<Location> location = state->find(at, item, bytes.size());
   if (!location)
     return false;
-  std::copy_n(state->group().plane(*location, &abi::Object::data, item), bytes.size(),
+  std::copy_n(group.plane(*location, &abi::Object::data, item / lanes()), bytes.size(),
               bytes.begin());
   if (state->kernel.variant.uninitialized)
-    std::copy_n(state->group().plane(*location, &abi::Object::unset, item), unset.size(),
+    std::copy_n(group.plane(*location, &abi::Object::unset, item / lanes()), unset.size(),
                 unset.begin());
   else
     std::ranges::fill(unset, 0);
@@ -161,12 +262,18 @@ bool DebugTarget::read(Pointer at, unsigned item, std::span<uint8_t> bytes,
 }
 
 bool DebugTarget::write(Pointer at, unsigned item, std::span<const uint8_t> bytes) {
+  Group &group = state->group();
+  if (state->hasRegisters(at, bytes.size())) {
+    state->debuggee->writeRegisters(group.context, item / lanes(), item % lanes(),
+                                    at - registerWindow, bytes);
+    return true;
+  }
   const std::optional<Location> location = state->find(at, item, bytes.size());
   if (!location)
     return false;
-  std::ranges::copy(bytes, state->group().plane(*location, &abi::Object::data, item));
+  std::ranges::copy(bytes, group.plane(*location, &abi::Object::data, item / lanes()));
   if (state->kernel.variant.uninitialized)
-    std::fill_n(state->group().plane(*location, &abi::Object::unset, item), bytes.size(), 0);
+    std::fill_n(group.plane(*location, &abi::Object::unset, item / lanes()), bytes.size(), 0);
   return true;
 }
 

@@ -5,6 +5,7 @@
 #include "jit/instrument/instrument.h"
 #include "jit/lower/non_finite.h"
 #include "jit/lower/passes.h"
+#include "jit/lower/pauses.h"
 #include "jit/rows/rows.h"
 #include "support/text.h"
 
@@ -42,6 +43,8 @@ void lower(Build &build, Function &body, const Signature &signature, const Lower
   recoverPointers(*build.item);
   defineBehaviour(build);
   yieldInSpinLoops(build);
+  if (build.variant.debug)
+    addPauses(build);
   instrumentLoops(build);
 }
 

@@ -1,1 +1,1 @@
-kloupe_room(kernel USES findings launch)
+kloupe_room(kernel USES findings launch model)

@@ -4,23 +4,9 @@
 #include "cli/cuda_options.h"
 #include "cli/messages.h"
 #include "debug/terminal/terminal.h"
-#include "support/text.h"
 
 namespace kloupe::cli {
 namespace {
-
-constexpr uint64_t longestScript = uint64_t{1} << 20;
-
-void readScript(const std::string &path, std::vector<debug::ScriptLine> &commands) {
-  Bytes contents = readFile(path);
-  if (contents.size() > longestScript)
-    fail("{}: a file of commands has at most {} bytes", path, longestScript);
-  size_t number = 0;
-  for (std::string_view line :
-       splitLines(withContext(path, [&] { return plainText(contents.text()); })))
-    if (++number; !trim(line).empty())
-      commands.push_back({std::string(line), fmt::format("{}:{}", path, number)});
-}
 
 class Debug final : public Command {
   std::string launchPath;
@@ -51,7 +37,7 @@ class Debug final : public Command {
                                    batch,
                                    printError};
     for (const std::string &script : scripts)
-      readScript(script, options.commands);
+      std::ranges::move(debug::readScript(script), std::back_inserter(options.commands));
     for (const std::string &command : commands)
       options.commands.push_back({command});
     if (!launchPath.empty())

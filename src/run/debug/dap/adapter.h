@@ -85,6 +85,10 @@ private:
   Json dataBreakpointInfo(const Json &arguments);
   Json setDataBreakpoints(const Json &arguments);
 
+  // code.cpp
+  Json disassemble(const Json &arguments);
+  Json setInstructionBreakpoints(const Json &arguments);
+
   // variables.cpp
   FrameHandle frameOf(const Json &arguments) const;
   const Container &containerOf(const Json &arguments) const;
@@ -116,6 +120,8 @@ private:
   Stop lastStop;
 
   std::vector<const SourceFile *> generated; ///< By sourceReference, from 1.
+  /// No file has this name.
+  static constexpr const char *instructionOwner = "/";
   /// The breakpoints of each source; those on functions are under the empty name.
   std::map<std::string, std::vector<int>> breakpointsOf;
   std::map<std::string, std::pair<FrameHandle, std::string>> watchable; ///< By dataId.

@@ -5,6 +5,10 @@
 namespace kloupe::debug::dap {
 namespace {
 
+using AccessType = std::pair<std::string_view, Watchpoint::Kind>;
+constexpr AccessType accessTypes[] = {
+{"write", Watchpoint::Kind::Change}, {"read", Watchpoint::Kind::Read}, {"readWrite", Watchpoint::Kind::Either}};
+
 Json refused(const Error &error) {
   return {{"verified", false}, {"reason", "failed"}, {"message", error.what()}};
 }
@@ -103,16 +107,21 @@ Json Adapter::dataBreakpointInfo(const Json &arguments) {
   FrameHandle frame = isChild ? containerOf(arguments).frame : frameOf(arguments);
   std::string expression =
       isChild ? childNamed(arguments).expression : arguments.at("name").get<std::string>();
+  Json accesses = Json::array();
   try {
-    Watchpoint(expression).attach(debugger.stopped(), frame.item, frame.level);
+    for (const auto &[access, kind] : accessTypes) {
+      Watchpoint(expression, kind).attach(debugger.stopped(), frame.item, frame.level);
+      accesses.push_back(access);
+    }
   } catch (const Error &error) {
-    return {{"dataId", nullptr}, {"description", error.what()}};
+    if (accesses.empty())
+      return {{"dataId", nullptr}, {"description", error.what()}};
   }
   std::string id = fmt::format("{}#{}", expression, watchable.size() + 1);
   watchable[id] = {frame, expression};
   return {{"dataId", id},
           {"description", expression},
-          {"accessTypes", {"write"}},
+          {"accessTypes", accesses},
           {"canPersist", false}};
 }
 
@@ -125,14 +134,20 @@ Json Adapter::setDataBreakpoints(const Json &arguments) {
     try {
       if (!watchable.contains(id) || (running && !watched.contains(id)))
         fail("'{}' is not from this stop", id);
-      if (each.value("accessType", "write") != "write" || !each.value("condition", "").empty() ||
-          !each.value("hitCondition", "").empty())
-        fail("a data breakpoint stops on writes only, and takes no condition");
+      const auto *access = std::ranges::find(accessTypes, each.value("accessType", "write"), &AccessType::first);
+      if (access == std::end(accessTypes) || !each.value("hitCondition", "").empty())
+        fail("a data breakpoint stops on reads or writes, and takes no hit count");
       if (!watched.contains(id)) {
         const auto &[frame, expression] = watchable[id];
         debugger.select(frame.item, frame.level);
-        watched[id] = debugger.addWatchpoint(expression).id;
+        watched[id] = debugger.addWatchpoint(Watchpoint(expression, access->second)).id;
       }
+      for (Watchpoint &watchpoint : debugger.triggers().watchpoints) {
+ if (watchpoint.id == watched[id]) {
+ watchpoint.kind = access->second;
+ watchpoint.condition = trim(each.value("condition", ""));
+}
+}
       results.push_back({{"id", kept[id] = watched[id]}, {"verified", true}});
     } catch (const Error &error) {
       results.push_back(refused(error));

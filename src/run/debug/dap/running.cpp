@@ -77,6 +77,8 @@ void Adapter::report(const Stop &stop) {
       body["hitBreakpointIds"] = stop.breakpoints;
     if (std::ranges::count(breakpointsOf[""], first) != 0)
       body["reason"] = "function breakpoint";
+    if (std::ranges::count(breakpointsOf[instructionOwner], first) != 0)
+      body["reason"] = "instruction breakpoint";
   }
   if (body["reason"] == "exception")
     body["text"] = exceptionName(stop);
@@ -86,7 +88,7 @@ void Adapter::report(const Stop &stop) {
 int Adapter::threadId(unsigned item) const {
   const Execution &execution = debugger.stopped();
   launch::Size3 size = execution.target().localSize();
-  uint64_t linear = execution.event().moment.group * size[0] * size[1] * size[2] + item;
+  uint64_t linear = execution.event().group * size[0] * size[1] * size[2] + item;
   return static_cast<int>(linear % INT32_MAX) + 1;
 }
 
@@ -109,6 +111,8 @@ Json Adapter::move(const Json &arguments, Motion motion, bool backwards) {
   debugger.stopped();
   if (motion != Motion::Continue)
     debugger.select(item, 0);
+  if (arguments.value("granularity", "") == "instruction" && debugger.stopped().program().symbols().isCompiled())
+    motion = motion == Motion::Step ? Motion::StepInstruction : motion == Motion::Next ? Motion::NextInstruction : motion;
   afterResponse(
       [=, this] { return backwards ? debugger.reverse(motion) : debugger.resume(motion); });
   return motion == Motion::Continue && !backwards ? Json{{"allThreadsContinued", true}} : Json();
@@ -131,6 +135,8 @@ Json Adapter::threads(const Json &) {
   for (unsigned item = first; item < std::min(first + mostThreads, target.itemsInGroup()); ++item) {
     engine::ItemState state = target.stateOf(item);
     std::string name = "work-item " + debugger.idsOf(item).describe();
+    if (state == engine::ItemState::Running && !target.isActive(item))
+      name += " (inactive)";
     if (state != engine::ItemState::Running)
       name += fmt::format(" ({})", nameOf(state));
     list.push_back({{"id", threadId(item)}, {"name", name}});
@@ -151,6 +157,8 @@ Json Adapter::stackTrace(const Json &arguments) {
                     {"source", describe(*stack[level].place.file)},
                     {"line", stack[level].place.line - 1 + firstLine},
                     {"column", firstColumn}});
+    if (const Instruction *instruction = stack[level].instruction)
+      list.back()["instructionPointerReference"] = fmt::format("{:#x}", instruction->reference);
   }
   return {{"stackFrames", list}, {"totalFrames", stack.size()}};
 }

@@ -119,6 +119,11 @@ Json Adapter::scopes(const Json &arguments) {
   add("Arguments", "arguments", view.arguments());
   if (std::vector<NamedValue> globals = view.globals(); !globals.empty())
     add("Program", "globals", std::move(globals));
+  if (std::vector<NamedValue> registers = view.registers(); !registers.empty()) {
+    add("Registers", "registers", std::move(registers));
+    if (std::vector<NamedValue> shared = view.memory(Space::Local); !shared.empty())
+      add("Shared memory", "globals", std::move(shared));
+  }
   return {{"scopes", list}};
 }
 

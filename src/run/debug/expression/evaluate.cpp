@@ -2,6 +2,7 @@
 
 #include "debug/expression/arithmetic.h"
 #include "debug/expression/builtins.h"
+#include "debug/expression/images.h"
 #include "support/error.h"
 
 #include <algorithm>
@@ -15,6 +16,8 @@ using Kind = Expression::Kind;
 
 Value loaded(const Expression &expression, Context &context) {
   Value value = evaluate(expression, context);
+  if (value.type == &context.types().absent())
+    fail("{} has been optimized out here", expression.kind == Kind::Name ? expression.name : "the value");
   load(value, context);
   return value;
 }
@@ -97,6 +100,9 @@ Value member(Value whole, const std::string &name, Context &context) {
 Value named(const std::string &name, Context &context) {
   if (std::optional<Value> variable = context.lookUp(name))
     return *variable;
+  if (const UserValues *user = context.userValues(false))
+    if (std::optional<Value> kept = user->find(name))
+      return *kept;
   if (auto constant = context.types().enumerator(name))
     return Value::integer(*constant->first, constant->second);
   if (std::optional<Value> constant = builtinConstant(name, context.types()))
@@ -143,7 +149,29 @@ Value binary(const Expression &expression, Context &context) {
   return applyBinary(expression.op, left, loaded(expression.operands[1], context), context.types());
 }
 
+/// `$count`, unless the program has that name. It takes the type of what it is given.
+bool isUsersVariable(const Expression &target, Context &context) {
+  const std::string &name = target.name;
+  return target.kind == Kind::Name && name.size() > 1 && name[0] == '$' &&
+         (std::isalpha(static_cast<unsigned char>(name[1])) || name[1] == '_') && !context.lookUp(name) &&
+         context.userValues(true);
+}
+
+Value assignToUsersVariable(const Expression &expression, Context &context) {
+  Value value = evaluate(expression.operands[1], context);
+  std::optional<Value> old;
+  if (expression.op != Operator::None) {
+    load(value, context);
+    value = applyBinary(expression.op, old.emplace(loaded(expression.operands[0], context)), value, context.types());
+  }
+  value = freeze(value, context);
+  context.userValues(true)->variables.insert_or_assign(expression.operands[0].name, value);
+  return expression.kind == Kind::AssignAfter ? old.value_or(value) : value;
+}
+
 Value assignment(const Expression &expression, Context &context) {
+  if (isUsersVariable(expression.operands[0], context))
+    return assignToUsersVariable(expression, context);
   Value target = evaluate(expression.operands[0], context);
   if (expression.op == Operator::None)
     return assign(target, evaluate(expression.operands[1], context), context);
@@ -196,7 +224,13 @@ Value call(const Expression &expression, Context &context) {
   std::vector<Value> arguments;
   arguments.reserve(expression.operands.size());
   for (const Expression &operand : expression.operands)
-    arguments.push_back(loaded(operand, context));
+    arguments.push_back(evaluate(operand, context));
+  if (std::optional<Value> result = context.call(expression.name, arguments))
+    return *result;
+  for (Value &argument : arguments)
+    load(argument, context);
+  if (std::optional<Value> result = callImageBuiltin(expression.name, arguments, context))
+    return *result;
   return callBuiltin(expression.name, arguments, context);
 }
 
@@ -216,6 +250,7 @@ Value assign(const Value &target, Value source, Context &context) {
 }
 
 Value elementOf(Value whole, uint64_t index, Context &context) {
+  whole = pixelsOf(whole, context).value_or(whole);
   const Type &type = *whole.type;
   if (type.isArray())
     return partOf(whole, *type.element, index * type.element->size);
@@ -264,8 +299,11 @@ Value evaluate(const Expression &expression, Context &context) {
     Value value = inMemory(operands[0], "&", context);
     return Value::integer(context.types().pointer(*value.type, value.space), value.address);
   }
-  case Kind::Dereference:
-    return elementOf(evaluate(operands[0], context), 0, context);
+  case Kind::Dereference: {
+    Value pointer = evaluate(operands[0], context);
+    std::optional<Value> pixels = pixelsOf(pointer, context);
+    return pixels ? *pixels : elementOf(pointer, 0, context);
+  }
   case Kind::Index: {
     Value whole = evaluate(operands[0], context);
     return elementOf(whole, integerOperand(operands[1], "the index", context), context);

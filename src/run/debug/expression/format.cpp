@@ -2,6 +2,7 @@
 
 #include "debug/expression/arithmetic.h"
 #include "debug/expression/evaluate.h"
+#include "debug/expression/images.h"
 #include "support/error.h"
 
 #include <algorithm>
@@ -55,7 +56,7 @@ public:
     budget -= budget > 0;
     if (value.isUnset())
       return "<unset>";
-    if (letter != 0 && letter != 's')
+    if (letter != 0 && letter != 's' && &type != &context.types().absent())
       return inFormat(value);
     if (type.isPointer() && outermost)
       return fmt::format("({}) {}", typeName(type), address(value.bits()));
@@ -74,7 +75,7 @@ private:
     if (type.isPointer())
       return address(scalar.bits());
     if (type.kind == Type::Kind::Opaque)
-      return fmt::format("<{}>", type.name);
+      return fmt::format("<{}{}>", type.name, describeOpaque(scalar, context));
     if (type.kind == Type::Kind::Bool && scalar.bits() <= 1)
       return scalar.bits() != 0 ? "true" : "false";
     for (const Enumerator &constant : type.enumerators)
@@ -102,7 +103,9 @@ private:
     case 'c':
       return fmt::format("{} '{}'", static_cast<int8_t>(raw), escaped(raw, '\''));
     case 'f':
-      return decimal(scalar);
+      return decimal(scalar.type == &types.bits(size) && size > 1
+                         ? Value::integer(types.number(Type::Kind::Float, size), raw)
+                         : scalar);
     default:
       Type::Kind kind = letter == 'd' ? Type::Kind::Signed : Type::Kind::Unsigned;
       return decimal(convert(scalar, types.number(kind, size)));

@@ -249,6 +249,20 @@ private:
     }
   }
 
+  /// Also "ns::name", PTX's "%r5", and AMD's "s[4:5]".
+  std::string name() {
+    std::string result = peek(1).kind == Token::Kind::Name && accept("%") ? "%" : "";
+    if (peek().kind != Token::Kind::Name)
+      unexpected("a value");
+    result += identifier();
+    for (; peek().text == ":" && peek(1).text == ":"; result += "::" + identifier())
+      next += 2;
+    if (peek().text == "[" && peek(2).text == ":" && peek(4).text == "]")
+      for (size_t end = next + 5; next < end; ++next)
+        result += peek().text;
+    return result;
+  }
+
   Expression primary() {
     if (accept("(")) {
       Expression inner = comma();
@@ -259,9 +273,7 @@ private:
       Value value = literalValue(tokens[next++], types);
       return {.type = value.type, .bits = value.bits()};
     }
-    if (peek().kind != Token::Kind::Name)
-      unexpected("a value");
-    Expression result{.kind = Kind::Name, .name = identifier()};
+    Expression result{.kind = Kind::Name, .name = name()};
     if (accept("(")) {
       result.kind = Kind::Call;
       result.operands = argumentList();

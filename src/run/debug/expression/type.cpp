@@ -9,9 +9,6 @@ namespace {
 
 using Kind = Type::Kind;
 
-constexpr std::array<std::string_view, 5> spaceNames{"private", "global", "local", "constant",
-                                                     "generic"};
-
 /// C's inside-out spelling of `type` around `declarator`.
 std::string spell(const Type &type, const std::string &declarator) {
   if (!type.name.empty())
@@ -20,7 +17,7 @@ std::string spell(const Type &type, const std::string &declarator) {
     return spell(*type.element, fmt::format("{}[{}]", declarator, type.count));
   bool bracketed = type.element->isArray() && type.element->name.empty();
   std::string text = spell(*type.element, bracketed ? "(*" + declarator + ")" : "*" + declarator);
-  return type.space == Space::Private ? text : fmt::format("{} {}", spaceName(type.space), text);
+  return type.space == Space::Private ? text : fmt::format("{} {}", nameOf(type.space), text);
 }
 
 /// An anonymous member has no name to ask about, so its own members are listed in place.
@@ -64,15 +61,13 @@ std::string typeDefinition(const Type &type) {
   return typeName(outer);
 }
 
-std::string_view spaceName(Space space) { return spaceNames[static_cast<size_t>(space)]; }
-
 std::optional<Space> spaceNamed(std::string_view word) {
   if (word.starts_with("__"))
     word.remove_prefix(2);
-  for (size_t index = 0; index < spaceNames.size(); ++index)
-    if (word == spaceNames[index])
-      return static_cast<Space>(index);
-  return std::nullopt;
+  for (Space space : {Space::Private, Space::Global, Space::Local, Space::Constant})
+    if (word == nameOf(space))
+      return space;
+  return word == "generic" ? std::optional(Space::Private) : std::nullopt;
 }
 
 Types::Types() {
@@ -91,6 +86,9 @@ Types::Types() {
   }
   add({Kind::Void, 0, "void"});
   add({Kind::Bool, 1, "bool"});
+  add({Kind::Opaque, 8, "optimized out"});
+  for (uint64_t size : {1, 2, 4, 8})
+    add({.kind = Kind::Signed, .size = size, .name = fmt::format("b{}", 8 * size), .aliased = &number(Kind::Signed, size)});
   for (const char *name : {"size_t", "uintptr_t"})
     add({.kind = Kind::Unsigned, .size = 8, .name = name, .aliased = &sizeType()});
   for (const char *name : {"ptrdiff_t", "intptr_t"})

@@ -1,6 +1,8 @@
 // The types of OpenCL C, as the debugger needs them to read and show values.
 #pragma once
 
+#include "kernel/signature.h"
+
 #include <array>
 #include <cstdint>
 #include <deque>
@@ -14,7 +16,7 @@
 
 namespace kloupe::debug {
 
-enum class Space : uint8_t { Private, Global, Local, Constant, Generic };
+using engine::Space;
 
 struct Type;
 
@@ -71,7 +73,7 @@ struct Type {
 std::string typeName(const Type &type);
 /// With typedefs resolved and the members of a struct listed.
 std::string typeDefinition(const Type &type);
-std::string_view spaceName(Space space);
+/// A generic pointer is taken as a private one, since both are written with no space.
 std::optional<Space> spaceNamed(std::string_view word);
 
 /// Owns the types of one program. References stay valid as long as it does.
@@ -86,6 +88,10 @@ public:
   const Type &intType() const { return number(Type::Kind::Signed, 4); }
   const Type &longType() const { return number(Type::Kind::Signed, 8); }
   const Type &sizeType() const { return number(Type::Kind::Unsigned, 8); }
+  /// What a register holds: a signed integer, which the format `f` shows as a float of its bits.
+  const Type &bits(uint64_t size) const { return *named("b" + std::to_string(8 * size)); }
+  /// Of a variable that the compiler has left no trace of at this place.
+  const Type &absent() const { return *named("optimized out"); }
   /// `lane` itself if `count` is 1.
   const Type &vector(const Type &lane, uint64_t count);
   const Type &pointer(const Type &element, Space space);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cstring>
 
 namespace kloupe::debug {
@@ -53,6 +54,32 @@ Value Value::real(const Type &type, double number) {
   value.loaded = true;
   value.setNumber(0, number);
   return value;
+}
+
+Value Value::of(const Type &type, std::vector<uint8_t> bytes, std::vector<uint8_t> unset) {
+  bytes.resize(type.size);
+  unset.resize(type.size);
+  Value value = at(type, 0, Space::Private);
+  value.snapshot = std::make_shared<Snapshot>(Snapshot{std::move(bytes), std::move(unset)});
+  return value;
+}
+
+std::optional<Value> UserValues::find(std::string_view name) const {
+  if (auto variable = variables.find(name); variable != variables.end())
+    return variable->second;
+  if (!name.starts_with('$'))
+    return std::nullopt;
+  // $N counts from the first value, and $$N back from the last.
+  bool backwards = name == "$" || name.starts_with("$$");
+  std::string_view digits = name.substr(name.starts_with("$$") ? 2 : 1);
+  size_t number = digits.empty() ? name.size() - 1 : SIZE_MAX;
+  if (std::from_chars(digits.begin(), digits.end(), number).ptr != digits.end())
+    return std::nullopt;
+  if (backwards)
+    number = history.size() - std::min(number, history.size());
+  if (number == 0 || number > history.size())
+    fail("the history has no value {}", name);
+  return history[number - 1];
 }
 
 double Value::number(unsigned lane) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "debug/expression/type.h"
+#include "device/images/view.h"
 
 #include <span>
 
@@ -23,6 +24,8 @@ struct Value {
   static Value at(const Type &type, uint64_t address, Space space);
   static Value integer(const Type &type, uint64_t number);
   static Value real(const Type &type, double number);
+  /// In no memory but its own. Without `unset`, every bit is set.
+  static Value of(const Type &type, std::vector<uint8_t> bytes, std::vector<uint8_t> unset = {});
 
   /// An integer lane, sign-extended if its type is signed.
   uint64_t bits(unsigned lane = 0) const { return lanes[lane]; }
@@ -37,12 +40,22 @@ struct Value {
   bool inMemory = false; ///< At `address`: in the kernel's memory, or in `snapshot` if that is set.
   bool loaded = false;   ///< Whether `lanes` holds it. Never true of an array or a struct.
   bool swizzled = false; ///< Lane i is lane `places[i]` of the vector at `address`.
+  bool wanders = false;  ///< A variable that is in another register at other instructions.
   Space space = Space::Private;
   uint16_t unsetLanes = 0;
   uint64_t address = 0;
   std::shared_ptr<const Snapshot> snapshot;
   std::array<uint8_t, maxLanes> places{};
   std::array<uint64_t, maxLanes> lanes{};
+};
+
+/// What the user has made: `$1`, `$2`... with `$` for the last, and variables such as `$count`.
+struct UserValues {
+  std::vector<Value> history;
+  std::map<std::string, Value, std::less<>> variables;
+
+  /// Fails for a number that is not in the history.
+  std::optional<Value> find(std::string_view name) const;
 };
 
 /// The sizes of a launch and the place of one work-item in it.
@@ -70,6 +83,11 @@ public:
   virtual void write(uint64_t address, std::span<const uint8_t> bytes) = 0;
   /// "in+16", or nothing if the pointer leads nowhere.
   virtual std::string describe(uint64_t address) = 0;
+  /// Null if there are none. Fails if they are not to be changed from here.
+  virtual UserValues *userValues(bool /*toChange*/) { return nullptr; }
+  virtual std::optional<engine::ImageView> image(uint64_t /*handle*/) { return std::nullopt; }
+  /// Calls a function of the program, if it has one of this name.
+  virtual std::optional<Value> call(const std::string & /*name*/, std::span<const Value>) { return std::nullopt; }
 };
 
 /// The bytes of `value`, at most `limit` of them.

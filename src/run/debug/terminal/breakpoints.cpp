@@ -39,7 +39,7 @@ Location parsePlace(const Console &console, std::string_view text) {
 
 BreakpointRequest parseRequest(Console &console, std::string_view text) {
   BreakpointRequest request{parsePlace(console, takeClause(text))};
-  bool placed = request.location.line != 0 || !request.location.function.empty();
+  bool placed = request.location.line != 0 || !request.location.function.empty() || request.location.address;
   while (!text.empty()) {
     if (text.starts_with("if")) {
       request.condition = trim(text.substr(2));
@@ -95,11 +95,15 @@ void dprintf(Console &console, std::string_view text) {
   add(console, std::move(request));
 }
 
-void watch(Console &console, std::string_view text) {
+template <Watchpoint::Kind Kind> void watch(Console &console, std::string_view text) {
   if (std::string_view rest = text; takeWord(rest).starts_with("-l") && !rest.empty())
     text = rest;
-  const Watchpoint &added = console.debugger.addWatchpoint(std::string(text));
-  console.say("Watchpoint {}: {}{}", added.id, added.text,
+  const size_t clause = std::min(text.find(" if "), text.find(" if("));
+  Watchpoint wanted(std::string(trim(text.substr(0, clause))), Kind);
+  if (clause != text.npos)
+    wanted.condition = trim(text.substr(clause + 3));
+  const Watchpoint &added = console.debugger.addWatchpoint(std::move(wanted));
+  console.say("{} {}: {}{}", added.title(), added.id, added.text,
               added.eachLaunch ? ", from the start of each launch that has it" : "");
 }
 
@@ -142,6 +146,19 @@ void remove(Console &console, std::string_view text) {
 template <bool On> void enable(Console &console, std::string_view text) {
   for (int id : parseNumbers(console, text))
     console.debugger.triggers().enable(id, On);
+}
+
+void commands(Console &console, std::string_view text) {
+  // The lines up to "end" must not be run even if the numbers are wrong.
+  console.script.record({});
+  const std::vector<int> known = console.debugger.triggers().numbers();
+  if (known.empty())
+    fail("there is no breakpoint to give commands to; the lines up to 'end' are dropped");
+  const std::vector<int> ids = text.empty() ? std::vector{known.back()} : parseNumbers(console, text);
+  for (int id : ids)
+    if (std::ranges::count(known, id) == 0)
+      fail("there is no breakpoint {}; the lines up to 'end' are dropped", id);
+  console.script.record(ids);
 }
 
 void condition(Console &console, std::string_view text) {
@@ -202,10 +219,21 @@ void list(Console &console, std::string_view) {
   if (triggers.numbers().empty())
     return console.say("No breakpoints or watchpoints.");
   console.say("Num     Type           Disp Enb What");
-  for (const Breakpoint &each : triggers.breakpoints)
+  auto showCommands = [&](int id) {
+    for (const ScriptLine &line : console.script.commandsOf(id))
+      console.say("\t{}", line.text);
+  };
+  for (const Breakpoint &each : triggers.breakpoints) {
     describe(console, each);
-  for (const Watchpoint &each : triggers.watchpoints)
-    console.say("{:<8}watchpoint     keep {:<4}{}", each.id, each.enabled ? "y" : "n", each.text);
+    showCommands(each.id);
+  }
+  for (const Watchpoint &each : triggers.watchpoints) {
+    constexpr std::array kinds{"watchpoint", "rwatch", "awatch"};
+    console.say("{:<8}{:<15}keep {:<4}{}", each.id, kinds.at(static_cast<size_t>(each.kind)), each.enabled ? "y" : "n", each.text);
+    if (!each.condition.empty())
+      console.say("\tstop only if {}", each.condition);
+    showCommands(each.id);
+  }
 }
 
 constexpr std::string_view breakUsage =
@@ -216,21 +244,28 @@ constexpr TerminalCommand table[] = {
      "Stop at a line, function, kernel, launch or work-item\n"
      "LOCATION is LINE, +N, -N, FILE:LINE, FUNCTION or FILE:FUNCTION. Without one it is the start\n"
      "of the kernel or launch named, or else the current line. Launches count from 1. A work-item\n"
-     "is a global id. RULE is 5, >5, >=5, <5, <=5 or %5. The program need not be built yet.",
+     "is a global id. RULE is 5, >5, >=5, <5, <=5 or %5. The program need not be built yet.\n"
+ "Compiled code also has LABEL, *ADDRESS and *FUNCTION+OFFSET.",
      setBreakpoint<false>},
     {"tbreak", "tb", breakUsage, "The same, for one stop", setBreakpoint<true>},
     {"dprintf", "", R"(LOCATION,"FORMAT",VALUE...)",
      "Print at a place, without stopping\nLOCATION takes the same clauses as in 'break'.", dprintf},
-    {"watch", "wa", "EXPRESSION",
+    {"watch", "wa", "EXPRESSION [if CONDITION]",
      "Stop when a value changes\n"
      "An element or variable is watched at its present address, whichever work-item writes it.",
-     watch},
+     watch<Watchpoint::Kind::Change>},
+    {"rwatch", "", "EXPRESSION [if CONDITION]", "Stop when an element or variable is read", watch<Watchpoint::Kind::Read>},
+    {"awatch", "", "EXPRESSION [if CONDITION]", "Stop when it is read or changed", watch<Watchpoint::Kind::Either>},
+    {"commands", "", "[NUMBER...]",
+     "Give the newest breakpoint, or these, commands to run at each stop\n"
+     "They follow, one to a line, up to 'end'. A first line 'silent' hides the stop, and a\n"
+     "command that runs the kernel ends the list.", commands},
     {"catch", "", "findings|nan [off]",
      "Stop at each of the engine's findings, or at the first NaN or infinity\n"
      "Either makes every launch run in the engine. Without 'catch findings', findings stop only\n"
      "the launches that run there anyway; with 'catch findings off' they are only printed.",
      catchFault},
-    {"condition", "cond", "NUMBER [CONDITION]", "Set or remove a breakpoint's condition",
+    {"condition", "cond", "NUMBER [CONDITION]", "Set or remove a breakpoint's or watchpoint's condition",
      condition},
     {"ignore", "", "NUMBER COUNT", "Pass a breakpoint's next hits", ignore},
     {"delete", "d", "[NUMBER...]", "Delete breakpoints and watchpoints, or all of them", remove},

@@ -19,8 +19,11 @@ earlier. A value that was never set shows as <unset>, and so does what is comput
 Macros are expanded, unless they use #, ## or '...', or the program defines them in several ways.
 Functions: the work-item functions (get_global_id...), convert_TYPE, as_TYPE, abs, min, max, clamp,
 mad, mix, any, all, dot, length, distance, isnan, isinf, isfinite, fabs, floor, ceil, round, trunc,
-sqrt, rsqrt, exp, exp2, log, log2, sin, cos, tan, pow, fmod, fmin, fmax and atan2. The kernel's own
-functions cannot be called.)";
+sqrt, rsqrt, exp, exp2, log, log2, sin, cos, tan, pow, fmod, fmin, fmax and atan2.
+Images: *image or image[y][x], read_imagef, read_imagei, read_imageui and get_image_width and its kin.
+The program's own OpenCL C functions can be called too. They run on a copy of memory.
+Compiled code: registers (%r5, v3, s[4:5], exec), arg0..., lds, $pc, $lane, threadIdx and its kin.
+`set $name = VALUE` makes a variable of your own.)";
 
 void help(Console &console, std::string_view topic);
 
@@ -29,6 +32,20 @@ void echo(Console &console, std::string_view text) {
   for (size_t at = 0; at < text.size(); ++at)
     result += text[at] == '\\' && at + 1 < text.size() ? unescaped(text[++at]) : text[at];
   console.output(result);
+}
+
+void source(Console &console, std::string_view path) {
+  if (path.empty())
+    fail("expected the name of a file of commands");
+  console.script.source(std::string(path.starts_with('"') ? takeWord(path) : path));
+}
+
+void shell(Console &, std::string_view command) {
+  if (command.empty())
+    fail("expected a command for the shell");
+  // NOLINTNEXTLINE(bugprone-command-processor): running the user's words in a shell is the purpose.
+  if (const int status = std::system(std::string(command).c_str()); status != 0)
+    fail("the command {}", ExitStatus::fromWait(status).describe());
 }
 
 void quit(Console &console, std::string_view status) {
@@ -40,6 +57,8 @@ void quit(Console &console, std::string_view status) {
 constexpr TerminalCommand general[] = {
     {"help", "h", "[COMMAND | expressions]", "List the commands, or explain one", help},
     {"echo", "", "TEXT", "Print the text; \\n ends a line", echo},
+    {"source", "", "FILE", "Run the commands in a file", source},
+    {"shell", "", "COMMAND", "Run a command of the shell; so does !COMMAND", shell},
     {"quit", "q,exit", "[STATUS]", "Leave the debugger, and kill the application", quit}};
 
 struct Section {
@@ -47,12 +66,13 @@ struct Section {
   std::span<const TerminalCommand> commands;
 };
 
-std::array<Section, 6> sections() {
+std::array<Section, 7> sections() {
   return {{{"Running", runningCommands()},
            {"Breakpoints", breakpointCommands()},
            {"Stack and source", stackCommands()},
            {"Data", dataCommands()},
            {"Work-items and memory", workItemCommands()},
+           {"PTX and machine code", codeCommands()},
            {"General", general}}};
 }
 
@@ -166,7 +186,7 @@ void addSymbols(Console &console, std::set<std::string> &words) {
   if (!console.debugger.isStopped())
     return;
   FrameView view = console.debugger.view();
-  for (const auto &list : {view.arguments(), view.locals(), view.globals()})
+  for (const auto &list : {view.arguments(), view.locals(), view.globals(), view.registers()})
     for (const NamedValue &each : list)
       words.insert(each.variable->name);
 }
@@ -177,6 +197,10 @@ std::string execute(Console &console, std::string_view line) {
   line = trim(line);
   if (line.empty() || line.starts_with('#'))
     return {};
+  if (line.starts_with('!')) {
+    shell(console, trim(line.substr(1)));
+    return {};
+  }
   std::string_view arguments = line;
   const TerminalCommand &command = takeCommand(arguments);
   command.run(console, arguments);

@@ -19,6 +19,10 @@ std::span<const TerminalCommand> breakpointCommands();
 std::span<const TerminalCommand> dataCommands();
 std::span<const TerminalCommand> stackCommands();
 std::span<const TerminalCommand> workItemCommands();
+std::span<const TerminalCommand> codeCommands();
+
+/// For `x/i`.
+void examineInstructions(Console &console, std::string_view address, uint64_t count);
 
 /// Runs one line, and returns what an empty line after it should run.
 std::string execute(Console &console, std::string_view line);

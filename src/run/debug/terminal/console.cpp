@@ -79,7 +79,17 @@ void Console::showFrame() {
   showLines(*listing.file, listing.line, listing.line);
 }
 
-void Console::showStop(const Stop &stop) {
+void Console::showInstruction(const Symbols &symbols, const Instruction &instruction, bool isCurrent) {
+  const uint64_t start = symbols.instructions[symbols.functionOf(instruction).firstInstruction].address;
+  // PTX has no addresses, and people know its instructions by their lines.
+  say("{} {} <+{}>:\t{}", isCurrent ? "=>" : "  ",
+      instruction.size == 0 ? fmt::format("line {}", instruction.textPosition.line) : fmt::format("{:#06x}", instruction.address),
+      instruction.address - start, instruction.text);
+}
+
+void Console::showStop(const Stop &stop, bool withInstruction) {
+  if (script.stoppedAt(stop.breakpoints))
+    return;
   if (stop.reason == Stop::Reason::Interrupt)
     say("\nInterrupted.");
   output(stop.description);
@@ -99,6 +109,13 @@ void Console::showStop(const Stop &stop) {
   listing = stack.front().place;
   listsAround = true;
   showLines(*listing.file, listing.line, listing.line);
+  if (const Instruction *instruction = stack.front().instruction) {
+    const Symbols &symbols = debugger.stopped().program().symbols();
+    if ((withInstruction || stack.front().function->variables.empty()) && listing != symbols.placeOf(instruction->textPosition))
+      showInstruction(symbols, *instruction, true);
+    if (!debugger.stopped().target().isActive(debugger.selectedItem()))
+      say("[This lane is inactive]");
+  }
   if (stop.returned)
     showValue(*stop.returned, 0, "Value returned is ");
   for (const Display &display : displays)

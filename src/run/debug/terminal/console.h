@@ -3,6 +3,7 @@
 
 #include "debug/debugger.h"
 #include "debug/expression/format.h"
+#include "debug/terminal/script.h"
 #include "support/files.h"
 
 namespace kloupe::debug {
@@ -31,7 +32,9 @@ public:
   /// Whether a write has failed, so that there is no point in going on.
   bool isBroken() const { return broken; }
 
-  void showStop(const Stop &stop);
+  /// It also makes the commands of its breakpoints the next to run.
+  void showStop(const Stop &stop, bool withInstruction = false);
+  void showInstruction(const Symbols &symbols, const Instruction &instruction, bool isCurrent);
   /// "#1  blur (in=..., n=3) at blur.cl:12", for a frame of the selected work-item.
   std::string describeFrame(size_t level);
   /// The selected frame and its line.
@@ -58,6 +61,7 @@ private:
 
 public:
   Debugger debugger;
+  Script script;
   std::vector<Display> displays;
   size_t displayCount = 0;
   unsigned elements = ValueFormat().elements;

@@ -93,7 +93,7 @@ struct Examination {
     for (char letter : word.substr(digits)) {
       if (size_t unit = std::string_view("bhwg").find(letter); unit != word.npos)
         result.size = uint64_t{1} << unit;
-      else if (formatLetters.find(letter) != word.npos)
+      else if (letter == 'i' || formatLetters.find(letter) != word.npos)
         result.format = letter;
       else
         fail("'{}' is neither a format ({}) nor a size (bhwg)", letter, formatLetters);
@@ -114,6 +114,8 @@ struct Examination {
 
 void examine(Console &console, std::string_view text) {
   Examination how = Examination::take(text);
+  if (how.format == 'i')
+    return examineInstructions(console, text, how.count);
   FrameView view = console.debugger.view();
   Value start = evaluate(text, view);
   load(start, view);
@@ -126,7 +128,7 @@ void examine(Console &console, std::string_view text) {
   if (how.format == 's') {
     uint64_t at = start.bits();
     for (uint64_t left = how.count; left > 0; --left) {
-      Value characters = Value::integer(view.types().pointer(unit, Space::Generic), at);
+      Value characters = Value::integer(view.types().pointer(unit, Space::Private), at);
       console.say("{}:\t{}", label(at), formatValue(characters, view, console.format('s')));
       for (uint8_t letter = 1; letter != 0 && left > 1;)
         view.read(at++, {&letter, 1}, {});
@@ -137,7 +139,7 @@ void examine(Console &console, std::string_view text) {
   for (uint64_t first = 0; first < how.count; first += perRow) {
     std::string row = label(start.bits() + first * unit.size) + ":";
     for (uint64_t index = first; index < std::min(first + perRow, how.count); ++index)
-      row += "\t" + formatValue(Value::at(unit, start.bits() + index * unit.size, Space::Generic),
+      row += "\t" + formatValue(Value::at(unit, start.bits() + index * unit.size, Space::Private),
                                 view, {how.format == 'x' ? 'z' : how.format});
     console.say("{}", row);
   }
@@ -168,12 +170,13 @@ constexpr TerminalCommand table[] = {
     {"undisplay", "", "[NUMBER...]", "Stop showing it", undisplay},
     {"info display", "", "", "List what is shown at every stop", listDisplays},
     {"x", "", "[/COUNT FORMAT SIZE] ADDRESS",
-     "Show memory\nSIZE is b, h, w or g: 1, 2, 4 or 8 bytes. For example: x/8fw in", examine},
+     "Show memory\nSIZE is b, h, w or g: 1, 2, 4 or 8 bytes. For example: x/8fw in\nThe format i shows instructions: x/4i $pc", examine},
     {"ptype", "pt", "EXPRESSION | TYPE", "Show a type in full, with its members' offsets",
      showType<true>},
     {"whatis", "", "EXPRESSION | TYPE", "Show a type's name", showType<false>},
     {"set", "", "var ASSIGNMENT | print elements COUNT",
      "Change a value, or how much of an array is shown\n"
+     "A new name that starts with $ is a variable of your own: set $n = 0\n"
      "What the kernel then leaves in its buffers reaches the application.",
      set},
     {"info locals", "info l,info lo,info loc,info local", "", "Show the frame's variables",

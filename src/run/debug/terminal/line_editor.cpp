@@ -36,11 +36,6 @@ std::string readToLineFeed() {
   return text;
 }
 
-char *prompt(EditLine *) {
-  static char text[] = "(kloupe) ";
-  return text;
-}
-
 } // namespace
 
 struct LineEditor::State {
@@ -66,6 +61,12 @@ struct LineEditor::State {
     history(past, &event, H_SAVE, file.c_str());
     el_end(editor);
     history_end(past);
+  }
+
+  static char *prompt(EditLine *editor) {
+    State *self = nullptr;
+    el_get(editor, EL_CLIENTDATA, &self);
+    return self->promptText.data();
   }
 
   static unsigned char onTab(EditLine *editor, int) {
@@ -94,13 +95,14 @@ struct LineEditor::State {
   }
 
   Completer completer;
+  std::string promptText;
   std::string file = cachePath("history");
   EditLine *editor = nullptr;
   History *past = history_init();
   HistEvent event{};
 };
 
-LineEditor::LineEditor(Completer completer) {
+LineEditor::LineEditor(Completer completer, std::atomic<bool> &interruption) : interrupted(interruption) {
   if (isTerminal(STDIN_FILENO) && isTerminal(STDOUT_FILENO))
     state = std::make_unique<State>(std::move(completer));
 }
@@ -120,11 +122,13 @@ std::optional<std::string> LineEditor::readPlain() {
   return line;
 }
 
-std::optional<std::string> LineEditor::read() {
+std::optional<std::string> LineEditor::read(bool isInList) {
   if (!state)
     return withContext("standard input", [&] { return readPlain(); });
+  state->promptText = isInList ? "> " : "(kloupe) ";
   while (true) {
     int length = 0;
+    interrupted = false;
     const char *text = el_gets(state->editor, &length);
     if (text) {
       std::string line(trim(text));
@@ -132,9 +136,10 @@ std::optional<std::string> LineEditor::read() {
         history(state->past, &state->event, H_ENTER, line.c_str());
       return line;
     }
-    bool interrupted = length < 0 && errno == EINTR;
-    std::puts(interrupted ? "" : "quit");
-    if (!interrupted)
+    // In a search of the history, libedit takes an interrupt for the end of the input.
+    bool goesOn = interrupted || (length < 0 && errno == EINTR);
+    std::puts(goesOn ? "" : "quit");
+    if (!goesOn)
       return std::nullopt;
   }
 }

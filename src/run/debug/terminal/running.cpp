@@ -17,7 +17,7 @@ template <bool StopAtFirstKernel> void run(Console &console, std::string_view ar
 template <Motion Kind, bool Backwards> void step(Console &console, std::string_view count) {
   for (uint64_t left = parseNumber(count, 1); left > 0; --left) {
     Stop stop = Backwards ? console.debugger.reverse(Kind) : console.debugger.resume(Kind);
-    console.showStop(stop);
+    console.showStop(stop, movesByInstructions(Kind));
     if (stop.reason != Stop::Reason::Step || !stop.description.empty())
       break;
   }
@@ -61,11 +61,13 @@ constexpr TerminalCommand table[] = {
     {"start", "", "", "Run, and stop at the start of the first kernel", run<true>},
     {"continue", "c,cont", "[COUNT]", "Go on to the next stop, in any work-item", goOn<false>,
      true},
-    {"step", "s", "[COUNT]",
+    {"step", "s,ste", "[COUNT]",
      "Run this work-item to another line, into calls\n"
      "At a barrier the rest of the group runs up to it, without stopping at breakpoints.",
      step<Motion::Step, false>, true},
-    {"next", "n", "[COUNT]", "The same, over calls", step<Motion::Next, false>, true},
+    {"next", "n,ne,nex", "[COUNT]", "The same, over calls", step<Motion::Next, false>, true},
+    {"stepi", "si", "[COUNT]", "Run one instruction of this work-item, or of its wave", step<Motion::StepInstruction, false>, true},
+    {"nexti", "ni", "[COUNT]", "The same, over calls", step<Motion::NextInstruction, false>, true},
     {"finish", "fin", "", "Run until the selected function returns, and show its result", finish,
      true},
     {"until", "u,advance", "[LOCATION]",
@@ -80,10 +82,12 @@ constexpr TerminalCommand table[] = {
     {"reverse-step", "rs", "[COUNT]", "Take this work-item back a line, into calls",
      step<Motion::Step, true>, true},
     {"reverse-next", "rn", "[COUNT]", "The same, over calls", step<Motion::Next, true>, true},
+    {"reverse-stepi", "rsi", "[COUNT]", "Take this work-item back an instruction", step<Motion::StepInstruction, true>, true},
+    {"reverse-nexti", "rni", "[COUNT]", "The same, over calls", step<Motion::NextInstruction, true>, true},
     {"reverse-finish", "", "", "Go back to the line that called this function",
      step<Motion::Finish, true>},
     {"who-wrote", "who,last-write", "EXPRESSION",
-     "Go back to the work-item and line that last wrote an element\n"
+     "Go back to the work-item and line that last wrote an element or a register\n"
      "It stops before the write. For example: who-wrote out[12]",
      [](Console &console, std::string_view expression) {
        console.showStop(console.debugger.goToLastWrite(std::string(expression)));

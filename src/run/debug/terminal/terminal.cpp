@@ -14,10 +14,15 @@ public:
   explicit InterruptHandler(Debugger &debugger) {
     receiver = &debugger;
     struct sigaction action{};
-    action.sa_handler = [](int) { receiver.load()->interrupt(); };
+    action.sa_handler = [](int) {
+      hasCome = true;
+      receiver.load()->interrupt();
+    };
     ::sigaction(SIGINT, &action, &before);
   }
   ~InterruptHandler() { ::sigaction(SIGINT, &before, nullptr); }
+
+  static inline std::atomic<bool> hasCome;
 
 private:
   static inline std::atomic<Debugger *> receiver;
@@ -33,7 +38,7 @@ int runTerminal(std::unique_ptr<Target> target, const TerminalOptions &options) 
   std::string repeated;
   auto attempt = [&](const ScriptLine &line) {
     try {
-      repeated = execute(console, line.text);
+      repeated = console.script.take(line) ? "" : execute(console, line.text);
     } catch (const Error &error) {
       if (console.isBroken())
         throw;
@@ -41,18 +46,23 @@ int runTerminal(std::unique_ptr<Target> target, const TerminalOptions &options) 
       options.reportError(line.place + (line.place.empty() ? "" : ": ") + error.what());
     }
   };
+  auto perform = [&](const ScriptLine &first) {
+    for (std::optional<ScriptLine> line = first; line && !console.quitting; line = console.script.next())
+      attempt(*line);
+  };
   for (const ScriptLine &command : options.commands)
-    if (!console.quitting)
-      attempt(command);
+    perform(command);
   if (!options.batch && !console.quitting) {
-    LineEditor editor([&](auto before, auto word) { return completions(console, before, word); });
+    LineEditor editor([&](auto before, auto word) { return completions(console, before, word); }, InterruptHandler::hasCome);
     if (editor.isInteractive() && options.commands.empty())
       console.say(
           "Set a breakpoint with 'break FILE:LINE' and type 'run'. 'help' lists the commands.");
     repeated.clear();
-    for (std::optional<std::string> line; !console.quitting && (line = editor.read());)
-      attempt({line->empty() && editor.isInteractive() ? repeated : *line});
+    for (std::optional<std::string> line; !console.quitting && (line = editor.read(console.script.isRecording()));)
+      perform({line->empty() && editor.isInteractive() ? repeated : *line});
   }
+  if (console.script.isRecording())
+    options.reportError("'commands' has no 'end'");
   console.debugger.kill();
   return console.exitStatus.value_or(console.debugger.exitStatus());
 }

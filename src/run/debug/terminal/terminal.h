@@ -2,14 +2,10 @@
 #pragma once
 
 #include "debug/target.h"
+#include "debug/terminal/script.h"
 #include "engine/engine.h"
 
 namespace kloupe::debug {
-
-struct ScriptLine {
-  std::string text;
-  std::string place; ///< "FILE:LINE", if it comes from a file.
-};
 
 struct TerminalOptions {
   engine::RunOptions run;

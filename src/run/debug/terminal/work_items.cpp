@@ -69,7 +69,7 @@ void showMemory(Console &console, std::initializer_list<Space> spaces) {
     for (const auto &[variable, value] : view.memory(space)) {
       unsigned elements =
           space == Space::Local ? console.elements : std::min(console.elements, preview);
-      console.say("{}: {} {} = {}", variable->name, spaceName(space), typeName(*value.type),
+      console.say("{}: {} {} = {}", variable->name, nameOf(space), typeName(*value.type),
                   formatOrError(value, view, {0, elements}));
       any = true;
     }
@@ -99,12 +99,13 @@ void save(Console &console, std::string_view text) {
     text = text.substr(0, at);
   }
   FrameView view = console.debugger.view();
-  Value array = view.extent(evaluate(text, view));
+  Value given = evaluate(text, view);
+  Value array = view.extent(given);
   Geometry sizes = view.geometry();
   if (width == 0 && sizes.dimensions == 2 &&
       array.type->count == sizes.globalSize[0] * sizes.globalSize[1])
     width = sizes.globalSize[0];
-  ArrayFile file = (path.ends_with(".png") ? asPng : asNpy)(array, width, view);
+  ArrayFile file = path.ends_with(".png") ? asPng(array, width, given.type->kind == Type::Kind::Opaque, view) : asNpy(array, width, view);
   try {
     writeFile(path, file.contents);
   } catch (const Error &) {
@@ -122,7 +123,7 @@ constexpr TerminalCommand table[] = {
      selectItem},
     {"across", "", "[/FORMAT] EXPRESSION",
      "Show an expression for the whole group, as a table\n"
-     "Each value is taken when its work-item starts the current line, in the same iteration.",
+     "Each value is taken when its work-item starts the current line, in the same iteration.\nIn compiled code it is taken at the current instruction.",
      across},
     {"info work-items", "info w,info threads,info group", "",
      "List the group's work-items by where they stand", listItems},
@@ -130,11 +131,11 @@ constexpr TerminalCommand table[] = {
      [](Console &console, std::string_view) {
        showMemory(console, {Space::Global, Space::Constant});
      }},
-    {"info local-memory", "", "", "Show the group's local memory, likewise",
+    {"info local-memory", "info shared,info lds", "", "Show the group's local memory, likewise",
      [](Console &console, std::string_view) { showMemory(console, {Space::Local}); }},
     {"info launch", "", "", "Show the launch's sizes", showLaunch},
     {"save", "", "FILE.npy|FILE.png EXPRESSION [width COUNT]",
-     "Save a buffer or array for NumPy, or as a picture\n"
+     "Save a buffer, array or image for NumPy, or as a picture\n"
      "A pointer stands for the rest of its buffer. Rows are as wide as a 2D launch, unless given.\n"
      "In a picture NaNs are magenta, infinities yellow and unset elements cyan.",
      save}};

@@ -74,7 +74,8 @@ void Accesses::observe(Builder &builder, const Access &access, Value *offset, Va
                                        .written = operation == Operation::Write,
                                        .atomic = isAtomic(operation),
                                        .granule = granuleOf(access.alignment, offset, size)});
-  if (access.space == Space::Private)
+  const bool notesEveryRead = build.variant.noteReads && build.variant.debug;
+  if (access.space == Space::Private && !(notesEveryRead && access.watchable))
     return;
   Value *position = builder.CreateAdd(access.address.offset, offset);
   if (build.variant.rowLanes != 0)
@@ -82,12 +83,13 @@ void Accesses::observe(Builder &builder, const Access &access, Value *offset, Va
   SmallVector<Value *> arguments{access.siteTaken ? access.siteTaken
                                                   : builder.getInt32(access.site),
                                  access.address.object, position, size};
-  if (build.variant.noteReads && operation != Operation::Write && access.space != Space::Local)
+  if (build.variant.noteReads && operation != Operation::Write &&
+      (access.space != Space::Local || notesEveryRead))
     callRuntime(build, builder, abi::entry::noteRead, builder.getVoidTy(), arguments);
 
   const bool isFixed = access.space == Space::Constant &&
                        build.info.objects[access.address.id].home == ObjectInfo::Home::Program;
-  if (!build.variant.races || isFixed)
+  if (!build.variant.races || isFixed || access.space == Space::Private)
     return;
   Instruction *next = &*builder.GetInsertPoint();
   Value *shadow =

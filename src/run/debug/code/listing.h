@@ -1,0 +1,13 @@
+// The symbols of compiled code, from what its front end lists.
+#pragma once
+
+#include "debug/symbols.h"
+
+namespace kloupe::debug {
+
+std::unique_ptr<Symbols> readCode(const engine::Debuggee &debuggee);
+
+/// "tile" for "_ZZ1kE4tile". Any other name stays.
+std::string variableName(std::string_view symbol);
+
+} // namespace kloupe::debug
