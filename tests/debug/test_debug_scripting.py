@@ -51,7 +51,7 @@ def test_images_are_printed_sampled_and_saved(debug, tmp_path):
                     "save in.npy in", "save in.png in", cwd=tmp_path)
     between = "{0.125, 0.1875, 0.25, 0.3125}"
     assert session.values == [
-        "<image2d_ro_t: 2 by 2, rgba float>",
+        "<image2d_ro_t: 2 by 2, RGBA FLOAT>",
         "<sampler_t: pixel coordinates, clamp_to_edge, linear>", "{0.5, 0.5625, 0.625, 0.6875}",
         between, between, "1", "{{{<unset>, <unset>, <unset>, <unset>}, " + between + "}}"]
     assert (numpy.load(tmp_path / "in.npy") == numpy.arange(16).reshape(2, 2, 4) / 16).all()

@@ -108,7 +108,7 @@ def test_integer_arithmetic_agrees_with_a_compiler(debug, tool, tmp_path):
 def test_no_expression_ends_the_debugger(debug):
     wrong = ["v.q", "v.xyzwx", "*gid", "out[1 << 30]", "*(global int *)0", "gid / 0", "nothing",
              "body + 1", "v + half_set", "(Body)1", "in[0]@-1", "in[0]@1000000000", "1 +", "((((",
-             "(" * 5000, "shift(body, 1)", "v[9]", "0x", "'ab'", "3 = 4", "&1", "\x1b[2J", "$99",
+             "(" * 5000, "shift(body)", "v[9]", "0x", "'ab'", "3 = 4", "&1", "\x1b[2J", "$99",
              "*(void *)in", "(int[99999999999999][99999999999])v", "in[(int)half_set.y]"]
     session = debug("walk.json", *STOP, *(f"print {text}" for text in wrong), "print gid",
                     errors=len(wrong))

@@ -44,21 +44,21 @@ bool isPause(const Site &site) {
   return site.operation == Operation::Yield && site.builtin == pauseName;
 }
 
-/// Whether the scheduler or a service may remember something about an item. A wave yields in any
+/// Whether the scheduler may remember something about an item. A wave yields in any
 /// long loop, which only counts once it is idle.
 bool leavesState(const KernelInfo &info) {
   return info.waitsForGroups || std::ranges::any_of(info.sites, [&](const Site &site) {
            const bool spins =
                site.inSpinLoop || (site.operation == Operation::Yield && !isPause(site));
-           return (spins && info.lanes == 1) || site.party == Party::Ready ||
-                  site.operation == Operation::AsyncCopy || site.service;
+           return (spins && info.lanes == 1) || site.party == Party::Ready || site.polls;
          });
 }
 
 } // namespace
 
 SavedGroup::SavedGroup(const Group &group)
-    : item(group.context.item), order(group.races.order), changes(group.context.changes) {
+    : item(group.context.item), order(group.races.order), changes(group.context.changes),
+      serviceStates(group.serviceStates), finishers(group.finishers) {
   for (const std::span<uint8_t> plane : planesOf(group))
     planes.emplace_back(plane.begin(), plane.end());
   for (const RaceShadow *shadow : shadowsOf(group))
@@ -73,6 +73,8 @@ void SavedGroup::putBack(Group &group) const {
   std::destroy_at(&group.races.order);
   std::construct_at(&group.races.order, order);
   group.context.changes = changes;
+  group.serviceStates = serviceStates;
+  group.finishers = finishers;
 }
 
 uint64_t SavedGroup::size() const {

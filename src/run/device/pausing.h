@@ -31,6 +31,8 @@ private:
   std::vector<decltype(RaceShadow::lists)> lists;
   Order order;
   uint64_t changes;
+  std::map<std::type_index, std::any> serviceStates;
+  std::vector<std::function<void()>> finishers;
 };
 
 class PausingCode final : public Code {

@@ -28,9 +28,18 @@ class Debug final : public Command {
     cuda.declare(arguments);
   }
 
+  std::unique_ptr<debug::Target> makeTarget() {
+    if (!launchPath.empty())
+      return debug::makeLaunchTarget(launchPath);
+    serve::Application toRun = application.application();
+    cuda.attach(toRun);
+    return debug::makeApplicationTarget(toRun, messages());
+  }
+
   int run() override {
     if (launchPath.empty() == application.command.empty())
       fail("give either a launch file, or -- and an application; see 'kloupe debug --help'");
+    std::unique_ptr<debug::Target> target = makeTarget();
     debug::TerminalOptions options{launchPath.empty() ? checking.runOptions()
                                                       : checking.runOptionsForFile(launchPath),
                                    {},
@@ -40,11 +49,7 @@ class Debug final : public Command {
       std::ranges::move(debug::readScript(script), std::back_inserter(options.commands));
     for (const std::string &command : commands)
       options.commands.push_back({command});
-    if (!launchPath.empty())
-      return debug::runTerminal(debug::makeLaunchTarget(launchPath), options);
-    serve::Application toRun = application.application();
-    cuda.attach(toRun);
-    const int result = debug::runTerminal(debug::makeApplicationTarget(toRun, messages()), options);
+    const int result = debug::runTerminal(std::move(target), options);
     cuda.summarize();
     return cuda.hasRefused() ? status::unusable : result;
   }

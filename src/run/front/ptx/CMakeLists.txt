@@ -1,1 +1,1 @@
-kloupe_room(front_ptx HEADERS ir USES formats jit LIBRARIES kloupe::llvm)
+kloupe_room(front_ptx HEADERS ir USES formats isa jit LIBRARIES kloupe::llvm)

@@ -1,5 +1,7 @@
 #include "front/ptx/front_end.h"
 
+#include "front/ptx/debug_hooks.h"
+#include "front/ptx/debuggee.h"
 #include "front/ptx/floats.h"
 #include "front/ptx/kernel_lifter.h"
 #include "front/ptx/memory.h"
@@ -40,7 +42,7 @@ void screen(Build &build, llvm::Function &body) {
   }
 }
 
-class PtxFrontEnd final : public FrontEnd {
+class PtxFrontEnd final : public FrontEnd, public Debuggable {
 public:
   explicit PtxFrontEnd(const launch::Program &source) : program(source), lasting(program) {
     addressBits = program.addressBits == 32 ? 32 : addressBits;
@@ -78,8 +80,10 @@ public:
       markCopies(build);
       settleVolatileAccesses(build);
     };
-    if (debugPass)
+    if (debugPass) {
+      addDebugHooks(module, debuggee(), static_cast<const SteppingPass &>(*debugPass));
       applyDebugPass(build, *debugPass, lowering);
+    }
     for (llvm::Function *function : reachableFunctions(body)) {
       promoteVariables(*function);
       settleNans(*function);
@@ -95,9 +99,14 @@ public:
     return unit == program.units.end() ? std::nullopt : std::optional(unit->detail->text.text());
   }
 
+  const PtxDebuggee &debuggee() const override {
+    return listing ? *listing : listing.emplace(program, lasting);
+  }
+
 private:
   LinkedProgram program;
   ProgramVariables lasting;
+  mutable std::optional<PtxDebuggee> listing;
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "front/ptx/function_lifter.h"
 
 #include "formats/nvidia/ptx_opcodes.h"
+#include "front/ptx/debug_hooks.h"
 #include "front/ptx/integers.h"
 #include "kernel/limits.h"
 
@@ -107,6 +108,8 @@ void FunctionLifter::lift() {
     }
     builder.SetCurrentDebugLocation(
         kernel.build.locationOf(kernel.places.ofStatement(routine, current)));
+    if (kernel.build.variant.debug)
+      markStatement(builder, routine, current);
     atLine(statement().line, [&] { liftInstruction(*instructions[current]); });
   }
   current = instructions.size() - 1;
@@ -131,7 +134,8 @@ void FunctionLifter::liftInstruction(Instruction &instruction) {
   if (!source.guard.empty())
     condition = lifter.read({.negated = source.guardNegated, .name = source.guard}, pred);
   BasicBlock *after = nullptr;
-  if (condition && opcode->effect != Opcode::Pure) {
+  // A debugger would take the store of an old value for a write.
+  if (condition && (opcode->effect != Opcode::Pure || kernel.build.variant.debug)) {
     BasicBlock *guarded = newBlock();
     after = newBlock();
     builder.CreateCondBr(condition, guarded, after);
@@ -227,6 +231,8 @@ AllocaInst *FunctionLifter::slotOf(const PtxVariable &variable, std::string_view
     slot = newSlot(typeOfRegister(builder, variable.element), variable,
                    variable.lanes == 1 ? std::string(name)
                                        : fmt::format("{}.{}", name, "xyzw4567"[lane]));
+  if (kernel.build.variant.debug)
+    markStorage(*slot, variable, name, lane);
   return slot;
 }
 
@@ -258,8 +264,12 @@ llvm::ArrayRef<AllocaInst *> FunctionLifter::wordSlotsOf(const PtxVariable &para
 }
 
 Value *FunctionLifter::pointerTo(const PtxVariable &variable) {
-  if (variable.space != PtxSpace::Local && variable.space != PtxSpace::Parameter)
-    return kernel.objectFor({&routine.unit, &variable});
+  if (variable.space != PtxSpace::Local && variable.space != PtxSpace::Parameter) {
+    Value *global = kernel.objectFor({&routine.unit, &variable});
+    if (kernel.build.variant.debug)
+      markStorage(*global, variable);
+    return global;
+  }
   Value *&pointer = pointers[&variable];
   if (!pointer) {
     const bool isParameter = variable.space == PtxSpace::Parameter;
@@ -269,6 +279,8 @@ Value *FunctionLifter::pointerTo(const PtxVariable &variable) {
     pointer = createLocalObject(prologue, size, variable.alignment,
                                 kernel.describe({&routine.unit, &variable}, Space::Private));
     pointer->setName(variable.name);
+    if (kernel.build.variant.debug)
+      markStorage(*pointer, variable);
   }
   return pointer;
 }
