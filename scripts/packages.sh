@@ -15,7 +15,7 @@ lint_packages=(clang-format-22 clang-tidy-22 flake8 mypy python3 python3-numpy s
 test_packages=(
   chromium chromium-driver clang-tools-22 clblast-tests firefox-esr gcc-mingw-w64-x86-64-win32
   gfortran piglit python-pyopencl-doc python3-gmpy2 python3-mako python3-numpy python3-pexpect python3-pyopencl python3-pytest
-  python3-selenium spirv-tools time wine wine64 groff-base zsh
+  lcov python3-selenium spirv-tools time wine wine64 groff-base zsh
 )
 
 conformance_packages=(darktable ffmpeg hashcat python3-opencv python3-pyfai python3-silx)

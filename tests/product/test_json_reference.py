@@ -34,6 +34,7 @@ def folder(kloupe, root, tmp_path_factory):
     "diff row_norm.gfx900.co row_norm.gfx906.co", "verify add.bin",
     "build row_norm.cl --arch gfx900", "build particles/fall.cl --arch gfx900", "targets gfx900",
     "layout particles/fall.cl --options -Iparticles/include --host particles/host.hpp",
+    "profile transpose/naive.json",
     "run bugs/blur.json", "reduce reproducer/smooth.json -o reduced", "devices",
     "where row_norm.gfx900.co row_norm+8 --code", "map hello", "doctor"])
 def test_every_field_is_in_the_reference(kloupe, root, folder, words):

@@ -42,7 +42,17 @@ bool Checker::isSelected(const serve::Request &request) {
   return filter.choose(request, serve::Action::Run).action == serve::Action::Run;
 }
 
+void Checker::programBuilt(const serve::ProgramPointer &program) {
+  if (!options.listsKernels)
+    return;
+  if (const LoadedProgram &entry = programs.load(program); entry.program)
+    for (const engine::Signature &kernel : entry.program->kernels())
+      counts.built.try_emplace(kernel.name, false);
+}
+
 serve::Choice Checker::choose(const serve::Request &request) {
+  if (options.listsKernels)
+    counts.built[request.kernel] = true;
   const serve::Choice choice = filter.choose(request, serve::Action::Run);
   const bool selected = choice.action == serve::Action::Run;
   if (!selected && !mayHaveVariables(*request.program))

@@ -33,6 +33,7 @@ struct CheckOptions {
   bool keepsSubGroupSize = false; ///< It is the user's, and counts for more than the driver's.
   bool leaks = false;
   std::optional<uint64_t> compareUlps; ///< If the driver is to run each launch too.
+  bool listsKernels = false;           ///< Compile each program, even if nothing of it is launched.
 };
 
 struct Tally {
@@ -45,7 +46,9 @@ struct Tally {
   std::vector<Skip> skips;
   std::vector<Failure> failures;
   std::set<std::string> cachedBinaries; ///< Files that programs without source were loaded from.
-  std::set<std::string> folders;        ///< In which the programs with findings were built.
+  /// Kernels, with whether each was launched. Only known with CheckOptions::listsKernels.
+  std::map<std::string, bool> built;
+  std::set<std::string> folders; ///< In which the programs with findings were built.
 };
 
 /// Hears of each thing the first time that it happens.
@@ -80,6 +83,7 @@ public:
   void reportLeaks();
 
   protocol::Wishes wishes() const override;
+  void programBuilt(const serve::ProgramPointer &program) override;
   void programReleased(const serve::ProgramPointer &program) override { programs.release(program); }
   serve::Choice choose(const serve::Request &request) override;
   serve::RunOutcome run(launch::Launch &launch, const serve::RunDetails &details) override;

@@ -11,7 +11,7 @@ function(kloupe_embed_page name)
 endfunction()
 
 kloupe_embed_page(reportPage page.html)
-kloupe_embed_page(reportStyles page.css panes.css)
+kloupe_embed_page(reportStyles page.css panes.css heat.css)
 kloupe_embed_page(reportScripts dom.js address.js layout.js header.js short_names.js function_list.js
                   source_pane.js code_pane.js finder.js pressure_pane.js graph_view.js wrap_graph.js
-                  graph_pane.js treemap_pane.js viewer.js main.js)
+                  graph_pane.js treemap_pane.js access_picture.js heat_pane.js viewer.js main.js)

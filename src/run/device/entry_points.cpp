@@ -1,6 +1,7 @@
 // No exception can pass through generated code, so each of these is noexcept.
 #include "device/entry_points.h"
 
+#include "device/counter.h"
 #include "device/services/services.h"
 
 namespace kloupe::engine {
@@ -82,7 +83,7 @@ Symbols entryPoints() {
           entry(names::raceWrite, raceWrite), entry(names::raceAtomic, raceAtomic),
           entry(names::noteRead, noteRead),   entry(names::noteWrite, noteWrite),
           entry(names::service, service),     entry(names::giveUp, giveUp),
-          entry(names::resumed, resumed)};
+          entry(names::resumed, resumed),     entry(leaveWordSymbol, leaveWord)};
 }
 
 } // namespace kloupe::engine

@@ -1,5 +1,6 @@
 #include "device/execute.h"
 
+#include "device/counter.h"
 #include "device/scheduler.h"
 
 #include <chrono>
@@ -231,6 +232,8 @@ std::optional<Result> execute(const LoadedProgram &program, const Kernel &kernel
       binding.restore();
       if (attempt.lostPatience || kernel.variant.rowLanes != 0)
         return std::nullopt;
+      if (kernel.variant.profile)
+        Counting::current()->discard();
       continue;
     }
     kernel.secondsSpent += Seconds(Clock::now() - bound).count();

@@ -1,5 +1,6 @@
 #include "engine/tiers.h"
 
+#include "device/counter.h"
 #include "device/execute.h"
 #include "jit/codegen/host.h"
 
@@ -43,6 +44,7 @@ public:
   Result run() {
     for (;;) {
       Variant variant = variantFor(launch, signature, options);
+      variant.profile = counting != nullptr;
       variant.isHot = program.hotKernels.contains(signature.name);
       variant.optimize = variant.isHot || items > tinyLaunch;
       if (std::optional<Result> result = runInRows(variant))
@@ -54,12 +56,16 @@ public:
         variant.noteWrites |= mayGoAgainst(launch::Access::ReadOnly, kernel->info, launch);
         kernel = &exact(variant);
       }
+      if (counting)
+        counting->begin(*program.frontEnd, *kernel);
       std::optional<Result> result = execute(program.loaded, *kernel, launch, geometry, options);
       if (const std::optional<double> cost = kernel->code->secondsToOptimize;
           !result || (cost && kernel->secondsSpent > *cost))
         program.hotKernels.insert(signature.name);
       if (!result)
         continue;
+      if (counting)
+        counting->end(result->findings);
       if (variant.nans && kernel->info.lanes > 1)
         result->warnings.emplace_back("the check for NaNs does not cover machine code");
       return std::move(*result);
@@ -165,6 +171,7 @@ private:
   const Geometry &geometry;
   const RunOptions &options;
   const uint64_t items;
+  Counting *const counting = Counting::current();
   const std::optional<unsigned> forced = forcedRowLanes();
 };
 

@@ -1,7 +1,9 @@
 #include "jit/jit.h"
 
+#include "device/counter.h"
 #include "jit/codegen/cache.h"
 #include "jit/codegen/codegen.h"
+#include "jit/counting.h"
 #include "jit/instrument/instrument.h"
 #include "jit/lower/non_finite.h"
 #include "jit/lower/passes.h"
@@ -45,7 +47,6 @@ void lower(Build &build, Function &body, const Signature &signature, const Lower
   yieldInSpinLoops(build);
   if (build.variant.debug)
     addPauses(build);
-  instrumentLoops(build);
 }
 
 /// Leaves only what the machine code depends on, so that moving a line keeps the cache's entry.
@@ -113,6 +114,8 @@ void applyDebugPass(Build &build, const DebugPass &pass, Lowering &lowering) {
 std::unique_ptr<Code> compileBody(Build &build, Function &body, const Signature &signature,
                                   const Lowering &lowering) {
   lower(build, body, signature, lowering);
+  CountingPlan plan = build.variant.profile ? addCounting(build) : CountingPlan();
+  instrumentLoops(build);
   Variant &variant = build.variant;
   const bool wasAsked = variant.optimize;
   // Even a few work-items can spend long in a loop.
@@ -139,7 +142,9 @@ std::unique_ptr<Code> compileBody(Build &build, Function &body, const Signature 
   const unsigned size = build.item->getInstructionCount();
   Symbols symbols = entryPoints();
   append_range(symbols, lowering.symbols);
-  auto code = std::make_unique<MachineCode>(objectFor(build, lowering), symbols);
+  std::unique_ptr<Code> code = std::make_unique<MachineCode>(objectFor(build, lowering), symbols);
+  if (variant.profile)
+    code = withCounting(std::move(code), std::move(plan));
   if (!variant.optimize && size <= largestOptimized)
     code->secondsToOptimize = secondsToOptimize(size);
   return code;

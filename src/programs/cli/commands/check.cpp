@@ -6,6 +6,7 @@
 #include "cli/checking.h"
 #include "cli/cuda_options.h"
 #include "cli/messages.h"
+#include "cli/profiling.h"
 #include "driver/compare.h"
 #include "serve/signals.h"
 #include "support/terminal.h"
@@ -33,6 +34,7 @@ class Check final : public Command, check::CheckListener {
   ApplicationOptions options;
   Checking checking;
   CudaOptions cuda;
+  Coverage coverage;
   std::string reportPath;
   bool strict = false;
   bool compare = false;
@@ -50,6 +52,7 @@ class Check final : public Command, check::CheckListener {
     options.declare(arguments);
     checking.declare(arguments);
     cuda.declare(arguments);
+    coverage.declare(arguments);
     arguments.option("--report", "FILE", &reportPath, "Also write the results as JSON");
     arguments.flag("--strict", &strict, "Fail if any selected launch goes unchecked");
     arguments.flag("--compare", &compare,
@@ -151,6 +154,13 @@ class Check final : public Command, check::CheckListener {
       messages().warn("{}", text);
     for (const std::string &place : suppressions.unused())
       messages().note("{}: this rule matched nothing", place);
+    std::vector<std::string> idle;
+    for (const auto &[kernel, wasLaunched] : checker->tally().built)
+      if (!wasLaunched)
+        idle.push_back(kernel);
+    if (!idle.empty())
+      messages().note("{} {} built and never launched: {}", counted(idle.size(), "kernel"),
+                      idle.size() == 1 ? "was" : "were", join(idle, ", "));
     cuda.summarize();
     if (const std::string cause = whyNoPass(); !cause.empty())
       printError(cause);
@@ -161,10 +171,15 @@ class Check final : public Command, check::CheckListener {
     if (ulps && !compare)
       fail("--ulps needs --compare");
     return {checking.runOptions(), checking.subGroupSize.has_value(), leaks,
-            compare ? std::optional(ulps.value_or(driver::defaultUlps)) : std::nullopt};
+            compare ? std::optional(ulps.value_or(driver::defaultUlps)) : std::nullopt,
+            coverage.isWanted()};
   }
 
   int run() override {
+    return coverage.around([&] { return runApplication(); });
+  }
+
+  int runApplication() {
     serve::Application application = options.application();
     serve::Filter filter = options.filter();
     suppressions = checking.suppressions();

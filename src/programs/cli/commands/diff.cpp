@@ -1,6 +1,7 @@
 // kloupe diff: two binaries or listings, function by function.
 #include "cli/input.h"
 #include "cli/messages.h"
+#include "cli/profiling.h"
 #include "inspect/comparison.h"
 #include "support/error.h"
 
@@ -12,15 +13,17 @@ class Diff final : public Command {
   std::string otherPath;
   std::string outputPath;
   std::optional<uint64_t> context;
+  ProfileDiff profiles;
   bool brief = false;
   bool json = false;
 
   void declare(Arguments &arguments) override {
-    arguments.positional("OLD", &input.path, "A binary or a listing");
+    arguments.positional("OLD", &input.path, "A binary, a listing or a profile");
     arguments.positional("NEW", &otherPath, "The one to compare it with");
     input.declareSelection(arguments);
     arguments.option("--context", "N", &context, "Unchanged instructions around a change (3)");
     arguments.flag("--brief", &brief, "Show resources and the instruction mix, but no code");
+    profiles.declare(arguments);
     arguments.json(&json);
     arguments.output(&outputPath);
   }
@@ -28,6 +31,8 @@ class Diff final : public Command {
   int run() override {
     if (input.path == "-" && otherPath == "-")
       fail("only one of the files can be standard input");
+    if (profiles.appliesTo(input.path, otherPath))
+      return profiles.run(input.path, otherPath, json, outputPath);
     const std::vector<model::Module> first = modulesOf(input.path), second = modulesOf(otherPath);
     Output output(outputPath);
     const inspect::Verdict verdict =

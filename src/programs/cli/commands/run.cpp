@@ -2,6 +2,7 @@
 #include "cli/checking.h"
 #include "cli/device_run.h"
 #include "cli/messages.h"
+#include "cli/profiling.h"
 #include "launch/launch_file.h"
 #include "support/terminal.h"
 #include "support/text.h"
@@ -88,11 +89,13 @@ class Run final : public Command {
   std::string outputPath;
   bool json = false;
   Checking checking;
+  Coverage coverage;
   DeviceRun onDevice;
 
   void declare(Arguments &arguments) override {
     arguments.positional("LAUNCH", &path, "A launch file, or the folder of a capture");
     checking.declare(arguments);
+    coverage.declare(arguments);
     arguments.option("--out", "DIR", &outFolder, "Write each buffer to DIR/argN.bin afterwards");
     onDevice.declare(arguments);
     arguments.json(&json);
@@ -167,6 +170,12 @@ class Run final : public Command {
   }
 
   int run() override {
+    if (coverage.isWanted() && onDevice.wanted())
+      fail("--lcov needs the engine, so it does not go with --device");
+    return coverage.around([&] { return runLaunch(); });
+  }
+
+  int runLaunch() {
     if (onDevice.wanted())
       return onDevice.run(path, checking, outFolder, json, outputPath);
     const engine::RunOptions options = checking.runOptionsForFile(path);

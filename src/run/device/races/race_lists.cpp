@@ -1,5 +1,5 @@
 // The accesses that a barrier alone does not order: the lists that keep them, and the races.
-#include "device/group.h"
+#include "device/races/in_flight.h"
 #include "kernel/limits.h"
 
 #include <bit>
@@ -196,31 +196,18 @@ void Races::checkUnordered(Access &access, Stamp earlier, Kind kind) {
   access.isReported = true;
   if (isParallel)
     return group.reporter.runAlone();
+  if (const auto *starter =
+          dynamic_cast<const AsyncService *>(info.sites[race.first.site].service.get());
+      starter && layout.isCopy(earlier) && layout.sameGroup(earlier, access.stamp))
+    return starter->reportUnawaited(group, access.object, race);
   if (earlier >= order.start && earlier < order.lastBarrierTime)
     race.barrier = order.lastBarrier;
   group.reporter.race(access.object, race);
 }
 
 void Races::finishCopy(uint32_t site, const abi::Object &object, uint64_t offset, uint64_t size) {
-  const RaceShadow &shadow = *object.races;
-  const Access access{copyStampOf(site), object, offset, size};
   // Time 0 comes before everything else in this group.
-  const Stamp finished = access.stamp & ~layout.timeMask;
-  const uint64_t start = object.raceOffset + offset;
-  for (size_t cell = start >> shadow.cellShift; cell << shadow.cellShift < start + size; ++cell) {
-    const std::unique_lock held = lock(access, cell);
-    const auto settle = [&](Stamp &slot) {
-      Stamp found = access.stamp;
-      if (!std::atomic_ref(slot).compare_exchange_strong(found, finished) && isList(found))
-        std::ranges::replace(listsOf(object, cell).at(found).stamps, access.stamp, finished);
-    };
-    if (shadow.writes)
-      settle(shadow.writes.data()[cell]);
-    if (shadow.reads) {
-      settle(shadow.reads.data()[2 * cell]);
-      settle(shadow.reads.data()[2 * cell + 1]);
-    }
-  }
+  restamp(object, offset, size, copyStampOf(site), copyStampOf(site) & ~layout.timeMask);
 }
 
 } // namespace kloupe::engine

@@ -3,6 +3,7 @@
 
 #include "front/opencl/passes.h"
 #include "front/opencl/request.h"
+#include "jit/counting.h"
 #include "jit/jit.h"
 
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -80,6 +81,8 @@ public:
     for (Function *function : reachableFunctions(body)) {
       narrowVectorAccesses(*function);
       markFlatSubscripts(*function);
+      if (variant.profile)
+        markSource(*function);
       markVariables(build, *function);
       if (variant.debug)
         followPointerVariables(build, *function);

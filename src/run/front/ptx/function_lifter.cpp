@@ -1,6 +1,7 @@
 #include "front/ptx/function_lifter.h"
 
 #include "formats/nvidia/ptx_opcodes.h"
+#include "front/ptx/counting.h"
 #include "front/ptx/debug_hooks.h"
 #include "front/ptx/integers.h"
 #include "kernel/limits.h"
@@ -121,6 +122,9 @@ void FunctionLifter::lift() {
 }
 
 void FunctionLifter::liftInstruction(Instruction &instruction) {
+  BasicBlock &first = *builder.GetInsertBlock();
+  if (kernel.build.variant.profile)
+    markInstruction(builder, instruction);
   const Opcode *opcode = findOpcode(instruction);
   if (!opcode && !formats::nvidia::findPtxOpcode(instruction.name))
     instruction.refuse(
@@ -145,6 +149,8 @@ void FunctionLifter::liftInstruction(Instruction &instruction) {
   opcode->lift(lifter, instruction);
   guard = nullptr;
   instruction.finish();
+  if (kernel.build.variant.profile)
+    markJump(first, instruction);
 
   if (source.flow == Flow::Stop && !builder.GetInsertBlock()->getTerminator())
     builder.CreateUnreachable();

@@ -1,6 +1,7 @@
 #include "front/ptx/kernel_lifter.h"
 
 #include "front/ptx/function_lifter.h"
+#include "front/ptx/matrix/pending_registers.h"
 #include "front/ptx/runtime_calls.h"
 #include "kernel/limits.h"
 
@@ -98,6 +99,7 @@ Function &KernelLifter::lift(const Signature &signature) {
       const Routine &routine = *waiting.back();
       waiting.pop_back();
       FunctionLifter(*this, routine, *functions[&routine]).lift();
+      checkPendingRegisters(build, *functions[&routine]);
     }
     for (const auto &[type, dispatcher] : dispatchers)
       if (dispatcher->isDeclaration())

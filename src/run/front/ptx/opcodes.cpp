@@ -1,5 +1,5 @@
 // The table of all instructions.
-#include "front/ptx/lifter.h"
+#include "front/ptx/service_opcodes.h"
 #include "support/text.h"
 
 namespace kloupe::engine::ptx {
@@ -30,9 +30,10 @@ bool namesFloat(std::string_view modifier) {
 
 const Opcode *findOpcode(Instruction &instruction) {
   static const Table floats = tableOf({floatOpcodes()});
-  static const Table others = tableOf(
-      {integerOpcodes(), bitOpcodes(), videoOpcodes(), comparisonOpcodes(), conversionOpcodes(),
-       memoryOpcodes(), atomicOpcodes(), controlOpcodes(), barrierOpcodes(), warpOpcodes()});
+  static const Table others =
+      tableOf({integerOpcodes(), bitOpcodes(), videoOpcodes(), comparisonOpcodes(),
+               conversionOpcodes(), memoryOpcodes(), atomicOpcodes(), controlOpcodes(),
+               barrierOpcodes(), warpOpcodes(), matrixOpcodes(), asyncOpcodes(), textureOpcodes()});
 
   if (!instruction.modifiers.empty()) {
     if (const Opcode *row =

@@ -98,6 +98,7 @@ class CodePane {
     row.style.setProperty("--unit", `var(--${spill ? "spill" : unit})`);
     const origin = this.viewer.source.originOf(instruction);
     if (origin) row.style.setProperty("--stripe", stripeColour(origin.line));
+    this.viewer.heat.paintInstruction(row, instruction);
     return row;
   }
 

@@ -13,9 +13,10 @@ function comesFrom(instruction, origin) {
 }
 
 class SourcePane {
-  /** @param {(origin: Origin, move: Move) => void} choose */
-  constructor(choose) {
+  /** @param {(origin: Origin, move: Move) => void} choose @param {HeatPane} heat */
+  constructor(choose, heat) {
     this.choose = choose;
+    this.heat = heat;
     /** @type {SourceFile[]} */
     this.files = [];
     /** By file and line. @type {Map<number, Map<number, number>>} */
@@ -125,6 +126,7 @@ class SourcePane {
       row.style.setProperty("--stripe", stripeColour(line));
       row.title = `${weight} instruction${weight === 1 ? "" : "s"}`;
     }
+    this.heat.paintLine(row, { file: this.file, line });
     return row;
   }
 

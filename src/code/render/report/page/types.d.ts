@@ -120,3 +120,49 @@ interface SizeNode {
   bytes: number;
   children: SizeNode[];
 }
+
+// The data that profile/heat.cpp adds to the page of a profile.
+
+/** Only those that are not zero, by their names in the JSON of `kloupe profile`. */
+type Counts = Record<string, number | undefined>;
+
+interface HeatKernel {
+  name: string;
+  rules: string;
+  banks: number;
+  sector: number;
+  lines: HeatLine[];
+  /** By Instruction.place, if the page shows the very code that ran. */
+  instructions: [place: string, counts: Counts, file: string, line: number][];
+  /** Findings, and then advice with the most wasteful first. */
+  notes: HeatNote[];
+}
+
+interface HeatLine {
+  file: string;
+  line: number;
+  counts: Counts;
+  /** The worst request of each of its most wasteful accesses. */
+  accesses: HeatAccess[];
+}
+
+interface HeatNote {
+  file: string;
+  line: number;
+  kind: string;
+  finding: boolean;
+  message: string;
+  remedy: string;
+}
+
+interface HeatAccess {
+  title: string;
+  local: boolean;
+  size: number;
+  cost: number;
+  fewest: number;
+  /** By lane, from the start of the object; null if the lane is not active. */
+  offsets: (number | null)[];
+  /** What to add to an offset to get its place in a sector or among the banks. */
+  phase: number;
+}

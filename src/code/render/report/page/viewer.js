@@ -18,7 +18,10 @@ class Viewer {
     /** @type {Address} */
     this.address = new Address((place) => this.go(place, "none"));
     this.functions = new FunctionList(index, (place, move) => this.go(place, move));
-    this.source = new SourcePane((origin, move) => this.chooseLine(origin, move));
+    /** @type {HeatPane} */
+    this.heat = new HeatPane(this);
+    /** @type {SourcePane} */
+    this.source = new SourcePane((origin, move) => this.chooseLine(origin, move), this.heat);
     /** @type {CodePane} */
     this.listing = new CodePane(this);
     this.finder = new Finder(this);
@@ -74,6 +77,7 @@ class Viewer {
     this.blocks = details.blocks ?? [];
     this.origin = undefined;
     showHeader(this, details);
+    this.heat.load();
     this.source.load(this.files, this.code);
     this.pressure.load(this.code, this.blocks);
     this.listing.load();
@@ -86,6 +90,7 @@ class Viewer {
     byId("next-loop").hidden = !this.blocks.some(({ loop }) => loop);
     arrangePanes();
     this.graph.load(details.graph);
+    this.heat.paintGraph();
   }
 
   /** Shows a place, and notes it in the history. @param {Place | undefined} place @param {Move} move */
@@ -116,6 +121,7 @@ class Viewer {
     this.origin = chosen.origins?.[frame ?? -1] ?? usual;
     this.listing.showInlineStack(chosen.origins ?? []);
     this.source.select(this.origin);
+    this.heat.select(chosen, this.origin);
     this.listing.select(this.instruction, this.block);
     this.pressure.select(this.instruction);
     this.graph.select(this.block, (block) => {

@@ -1,0 +1,54 @@
+"""A profile against a run with all checks: its time, and its memory as the launch grows."""
+
+import json
+
+from harness import INPUTS, KLOUPE, ROOT, measure, measure_in_turn, report
+
+RUNS = 5
+BUSY = """kernel void busy(global int *out, int rounds) {
+  for (int round = 0; round < rounds; ++round)
+    if (get_global_id(0) < 256)
+      out[get_global_id(0)] += round;
+}"""
+
+
+def against_all_checks() -> None:
+    for launch in sorted((ROOT / "bench/kernels").glob("*.json")):
+        profiled, checked = measure_in_turn([[KLOUPE, "profile", launch], [KLOUPE, "run", launch]],
+                                            RUNS)
+        report(f"{launch.stem}: time of a profile against a run with all checks",
+               profiled.seconds / checked.seconds, "x",
+               f"{profiled.seconds * 1000:.0f} ms; {checked.seconds * 1000:.0f} ms", at_most=2)
+
+
+def peak_megabytes(items: int, rounds: int) -> float:
+    (INPUTS / "busy.cl").write_text(BUSY)
+    launch = INPUTS / "busy.json"
+    launch.write_text(
+        json.dumps({
+            "source":
+            "busy.cl",
+            "kernel":
+            "busy",
+            "global": [items],
+            "local": [256],
+            "args": [{
+                "buffer": "int",
+                "count": 256,
+                "fill": 0}, {
+                    "value": "int",
+                    "data": [rounds]}]}))
+    return measure([KLOUPE, "profile", launch], 3).peak_megabytes
+
+
+def memory() -> None:
+    small = peak_megabytes(1 << 16, 1)
+    for what, large in (("256 times the work-items", peak_megabytes(1 << 24, 1)),
+                        ("a loop of 200,000 rounds", peak_megabytes(256, 200_000))):
+        report(f"peak memory of a profile with {what}", large / small, "x",
+               f"{large:.0f} MB; {small:.0f} MB", at_most=1.1)
+
+
+if __name__ == "__main__":
+    against_all_checks()
+    memory()

@@ -1,0 +1,1 @@
+kloupe_room(profile USES engine render LIBRARIES kloupe::llvm)

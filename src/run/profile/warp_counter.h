@@ -1,0 +1,60 @@
+// Counts what the warps of one group after another do, by probe.
+#pragma once
+
+#include "device/counter.h"
+#include "profile/profile.h"
+#include "profile/touched_bytes.h"
+
+namespace kloupe::profile {
+
+struct ProbeCounts {
+  Counts counts;
+  std::vector<uint64_t> ways;
+  Sample worst;
+};
+
+class WarpCounter final : public engine::Counter {
+public:
+  WarpCounter(engine::Group &owner, const engine::CountingPlan &described, const Rules &chosen,
+              unsigned warpSize);
+
+  void start() override;
+  void finish() override;
+  void advance(uint32_t warp) override { replay(warp, false); }
+  void execute(uint32_t probe, uint64_t active) override;
+  void access(uint32_t probe, uint64_t active, std::span<const uint64_t> addresses) override;
+  void branch(uint32_t probe, std::span<const uint64_t> ways) override;
+
+  /// Once the launch is over. The group need not exist any more.
+  std::vector<ProbeCounts> takeCounts();
+  TouchedBytes touched;
+  uint64_t workItems = 0;
+  bool lostLanes = false;
+
+private:
+  /// The lanes of a warp that are at one stretch.
+  struct Party {
+    uint32_t stretch;
+    uint64_t lanes;
+  };
+  using Cursors = std::array<const uint64_t *, maxLanes>;
+
+  void replay(uint32_t warp, bool isOver);
+  void run(Party party, Cursors &cursors, std::vector<Party> &parties);
+  static void join(std::vector<Party> &parties, Party party);
+  void count(ProbeCounts &probe, const Request &request, bool isLocal);
+  void keep(Sample &worst, Sample sample, const Request &request);
+
+  engine::Group &group;
+  const engine::CountingPlan &plan;
+  const Rules &rules;
+  std::vector<ProbeCounts> probes;
+  /// By stretch: how often work-items and warps ran it.
+  std::vector<std::pair<uint64_t, uint64_t>> runs;
+  /// For each warp, with the one that goes next at the back.
+  std::vector<std::vector<Party>> warps;
+  uint32_t currentWarp = 0;
+  std::vector<uint64_t> lanesByWay;
+};
+
+} // namespace kloupe::profile

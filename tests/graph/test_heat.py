@@ -1,0 +1,41 @@
+"""The page of a profile."""
+
+import json
+
+import pytest
+
+WINDOW = (1280, 720)
+
+
+@pytest.fixture(scope="module")
+def heat_page(kloupe, root, tmp_path_factory):
+    """The tiled transpose, with an input that is one element short and a line that never runs."""
+    folder = tmp_path_factory.mktemp("heat")
+    source = (root / "examples/transpose/tiled.cl").read_text()
+    (folder / "tiled.cl").write_text(source.replace("\n}",
+                                                    "\n  if (side == 5)\n    out[0] = 1;\n}"))
+    launch = json.loads((root / "examples/transpose/tiled.json").read_text())
+    launch["args"][1]["count"] -= 1
+    (folder / "tiled.json").write_text(json.dumps(launch))
+    kloupe("profile", "tiled.json", "-o", "heat.html", cwd=folder, status=1)
+    return folder / "heat.html"
+
+
+def test_heat_findings_and_the_picture_of_an_access(page, heat_page):
+    page.open(heat_page)
+    assert page.texts("#heat-notes b") == [
+        "tiled.cl:5 out-of-bounds-read", "tiled.cl:7 bank-conflict"]
+    assert page.texts("#source .heat")[4:9] == ["2K", "", "66K", "", "never"]
+    assert page.texts("#source .tag") == ["out-of-bounds-read", "bank-conflict"]
+    assert "66K" in page.texts("#code .heat") and page.texts("#graph .node.hot")
+
+    page.click("#heat-notes li:nth-child(2) button")
+    assert "has rows of 32 floats; make them 33" in page.texts("#heat-advice")[0]
+    assert len(page.texts("#heat-picture .lane path")) == 32
+    assert [depth for depth in page.texts("#heat-picture .depth") if depth] == ["32"]
+    page.click("#heat-accesses button:nth-child(2)")
+    assert page.texts("#heat-picture .caption") == [
+        "write out, 4 bytes for each lane: 4 sectors, the fewest possible"]
+
+    page.click("#heat-count option[value=global_sectors]")
+    assert page.texts("#source .heat")[4:7] == ["8.2K", "", "8.2K"]
