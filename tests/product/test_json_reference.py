@@ -1,4 +1,4 @@
-"""docs/json.md names every field that the commands print."""
+"""docs/reference/json.md names every field that the commands print."""
 
 import re
 import shutil
@@ -38,7 +38,7 @@ def folder(kloupe, root, tmp_path_factory):
     "run bugs/blur.json", "reduce reproducer/smooth.json -o reduced", "devices",
     "where row_norm.gfx900.co row_norm+8 --code", "map hello", "doctor"])
 def test_every_field_is_in_the_reference(kloupe, root, folder, words):
-    quoted = re.findall(r"`([^`\n]+)`", (root / "docs/json.md").read_text())
+    quoted = re.findall(r"`([^`\n]+)`", (root / "docs/reference/json.md").read_text())
     printed = keys(kloupe.json(*words.split(), cwd=folder, status=(0, 1)))
     assert len(printed) > 2
     assert printed - set(re.findall(r"\w+", " ".join(quoted))) == set()

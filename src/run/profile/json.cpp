@@ -1,4 +1,4 @@
-// A profile as JSON. docs/json.md lists the fields.
+// A profile as JSON. docs/reference/json.md lists the fields.
 #include "findings/findings.h"
 #include "profile/advice.h"
 #include "profile/write.h"

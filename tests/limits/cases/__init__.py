@@ -1,4 +1,4 @@
-"""Inputs that are past a limit of docs/limits.md, for the tests and for bench/limits.py.
+"""Inputs that are past a limit of docs/reference/limits.md, for the tests and for bench/limits.py.
 
 Each module here holds the cases of one area. A case writes its input into a folder, and gives the
 arguments with which kloupe is then run there. A file named `stdin` becomes standard input.

@@ -1,4 +1,4 @@
-// What Windows checks in the headers of an image before it maps it. docs/pe.md lists the rules.
+// What Windows checks in the headers of an image that it maps. See docs/reference/pe.md.
 #include "hostcode/loader/rules.h"
 
 #include <llvm/BinaryFormat/COFF.h>

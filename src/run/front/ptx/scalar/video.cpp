@@ -1,7 +1,7 @@
 // The video instructions, which work on bytes and halves that suffixes of their operands choose.
 //
 // Recent GPUs lack the scalar ones, and what ptxas makes of them differs from the manual where
-// values overflow. This follows an H100; docs/errata.md lists the differences.
+// values overflow. This follows an H100; docs/internals/errata.md lists the differences.
 #include "front/ptx/integers.h"
 
 namespace kloupe::engine::ptx {
