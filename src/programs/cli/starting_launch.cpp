@@ -17,7 +17,7 @@ using engine::Parameter;
 constexpr uint64_t groupSize = 64;
 constexpr uint64_t elements = 4096;
 
-std::string quoted(std::string_view text) {
+std::string asJson(std::string_view text) {
   std::string json = "\"";
   for (const char letter : validUtf8(text))
     json += letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < ' '
@@ -109,7 +109,7 @@ void writeStartingLaunch(const Input &input, const std::string &kernel,
   const fs::path folder = outputPath.empty() || outputPath == "-"
                               ? fs::current_path()
                               : fs::absolute(outputPath).parent_path();
-  const std::string file = quoted(fs::proximate(input.path, folder).string());
+  const std::string file = asJson(fs::proximate(input.path, folder).string());
   const auto sizes = [](const launch::Size3 &size) {
     return fmt::format("[{}, {}, {}]", size[0], size[1], size[2]);
   };
@@ -118,8 +118,8 @@ void writeStartingLaunch(const Input &input, const std::string &kernel,
   std::string text = fromSource ? fmt::format(R"({{"source": {})", file)
                                 : fmt::format(R"({{"version": 2, "binary": {})", file);
   if (const std::string &extra = fromSource ? input.buildOptions : input.arch; !extra.empty())
-    text += fmt::format(R"(, "{}": {})", fromSource ? "options" : "arch", quoted(extra));
-  text += fmt::format(", \"kernel\": {},\n ", quoted(signature.name));
+    text += fmt::format(R"(, "{}": {})", fromSource ? "options" : "arch", asJson(extra));
+  text += fmt::format(", \"kernel\": {},\n ", asJson(signature.name));
   if (signature.terms == findings::Terms::Cuda)
     text += fmt::format(R"("grid": {}, "block": {}, "shared": 0)",
                         sizes(signature.requiredCluster.value_or(launch::Size3{1, 1, 1})), block);
@@ -127,7 +127,7 @@ void writeStartingLaunch(const Input &input, const std::string &kernel,
     text += fmt::format(R"("global": {0}, "local": {0})", block);
   std::vector<std::string> arguments;
   for (const Parameter &parameter : signature.parameters)
-    arguments.push_back(fmt::format(R"({{"comment": {}, {}}})", quoted(parameter.declaration),
+    arguments.push_back(fmt::format(R"({{"comment": {}, {}}})", asJson(parameter.declaration),
                                     argumentFor(parameter)));
   writeFile(outputPath,
             fmt::format("{},\n \"args\": [{}]}}\n", text, join(arguments, ",\n          ")));

@@ -14,17 +14,18 @@ namespace {
 
 using namespace formats::nvidia;
 using engine::ptx::LinkedProgram;
+using PtxToken = formats::nvidia::Token;
 using Texts = std::vector<std::string>;
 
 /// Gives the text that takes a token's place. It may take more tokens, which are then left out too.
-using Edit = std::function<std::optional<std::string>(const Token &, PtxLexer &)>;
+using Edit = std::function<std::optional<std::string>(const PtxToken &, PtxLexer &)>;
 
 /// Without `keepsComments`, blank lines go too.
 std::string rewrite(std::string_view text, bool keepsComments, const Edit &edit) {
   std::string result;
   for (PtxLexer lexer(text); !lexer.atEnd();) {
     const std::string_view gap(lexer.takenEnd(), lexer.peek().text.data());
-    const Token token = lexer.take();
+    const PtxToken token = lexer.take();
     const std::optional<std::string> replacement = edit(token, lexer);
     if (replacement && replacement->empty())
       continue;
@@ -42,7 +43,7 @@ void skipPast(PtxLexer &lexer, char closer) {
   }
 }
 
-void skipLine(const Token &first, PtxLexer &lexer) {
+void skipLine(const PtxToken &first, PtxLexer &lexer) {
   while (!lexer.atEnd() && lexer.peek().line == first.line)
     lexer.take();
 }
@@ -86,7 +87,7 @@ Texts usedParts(const LinkedProgram &program, std::string_view kernel) {
         unused[code.data()] = code.data() + code.size();
     std::string text = rewrite(
         formats::beforeNul(unit.detail->text.text()), true,
-        [&](const Token &token, PtxLexer &lexer) -> std::optional<std::string> {
+        [&](const PtxToken &token, PtxLexer &lexer) -> std::optional<std::string> {
           if (const auto function = unused.find(token.text.data()); function != unused.end()) {
             while (!lexer.atEnd() && lexer.takenEnd() < function->second)
               lexer.take();
@@ -126,7 +127,7 @@ Texts renamed(const Texts &texts, const LinkedProgram &program, std::string &ker
   Texts result;
   for (const std::string &text : texts) {
     result.push_back(rewrite(
-        text, false, [&](const Token &token, PtxLexer &lexer) -> std::optional<std::string> {
+        text, false, [&](const PtxToken &token, PtxLexer &lexer) -> std::optional<std::string> {
           if (token.text == ".loc" || token.text == ".file")
             skipLine(token, lexer);
           else if (token.text == ".section")
@@ -220,7 +221,7 @@ private:
       return;
     Texts fixed;
     for (const std::string &text : texts)
-      fixed.push_back(rewrite(text, true, [&](const Token &token, PtxLexer &) {
+      fixed.push_back(rewrite(text, true, [&](const PtxToken &token, PtxLexer &) {
         const auto answer = answers.find(token.text);
         return answer == answers.end()
                    ? std::nullopt

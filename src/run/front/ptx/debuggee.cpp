@@ -148,7 +148,7 @@ void PtxDebuggee::addNames(CodeFunction &function, const Routine &routine, Numbe
             range && results.empty() && function.floatSizes.back() != 0)
           results.push_back(*range);
   }
-  std::ranges::stable_sort(function.registers, precedes);
+  std::ranges::sort(function.registers, precedes);
 }
 
 } // namespace kloupe::engine::ptx
