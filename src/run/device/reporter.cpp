@@ -1,6 +1,6 @@
 #include "device/reporter.h"
 
-#include "device/group.h"
+#include "device/races/in_flight.h"
 #include "kernel/limits.h"
 
 namespace kloupe::engine {
@@ -49,7 +49,11 @@ void Reporter::race(const abi::Object &object, const Race &race) {
                       site.operation != Operation::AtomicWrite, place.line, place.column);
   };
   Race blamed = race;
-  if (blame(race.first) <= blame(race.second))
+  // One that comes too soon after an asynchronous copy is one mistake, ended or not.
+  const bool followsCopy =
+      race.first.group == race.second.group &&
+      dynamic_cast<const AsyncService *>(info.sites[race.first.site].service.get());
+  if (followsCopy || blame(race.first) <= blame(race.second))
     std::swap(blamed.first, blamed.second);
   report(FindingKind::DataRace, blamed.first.site,
          [&](Finding &finding) { explainer.race(finding, object, blamed); });

@@ -72,10 +72,15 @@ std::string describe(const WorkItem &item) {
                      spell(item.local));
 }
 
+/// The outermost frame of a stack in a kernel has its name as the source spells it.
+std::string kernelOf(const Finding &finding) {
+  const std::string &spelled = finding.stack.back().function;
+  return printable(finding.kernel.starts_with("_Z") && !spelled.empty() ? spelled : finding.kernel);
+}
+
 /// The line that says who went wrong, and how often.
 std::string describeActor(const Finding &finding) {
-  std::string text =
-      fmt::format("  kernel {}, {}", printable(finding.kernel), describe(finding.workItem));
+  std::string text = fmt::format("  kernel {}, {}", kernelOf(finding), describe(finding.workItem));
   if (const Frame &at = finding.stack.front(); at.codeLine != 0)
     text += fmt::format(", line {} of its {}", at.codeLine,
                         finding.workItem.terms == Terms::Cuda ? "PTX" : "assembly");
@@ -89,7 +94,7 @@ std::string describeActor(const Finding &finding) {
 std::string describeCall(const Finding &finding) {
   std::vector<std::string> facts;
   if (!finding.kernel.empty())
-    facts.push_back("kernel " + printable(finding.kernel));
+    facts.push_back("kernel " + kernelOf(finding));
   if (finding.launch != 0)
     facts.push_back(fmt::format("launch {}", finding.launch));
   if (finding.count > 1)

@@ -90,12 +90,16 @@ Value *anyBit(Builder &builder, Value *bits) {
 }
 
 bool onlyMovesBits(const Instruction &instruction) {
+  // Packing a struct shifts by whole bytes. Any other shift multiplies or divides.
+  if (instruction.isShift()) {
+    const auto *distance = dyn_cast<ConstantInt>(instruction.getOperand(1));
+    return distance && distance->getValue().urem(8) == 0;
+  }
   return isa<PHINode, SelectInst, FreezeInst, BitCastInst, TruncInst, ZExtInst, SExtInst,
              ExtractElementInst, InsertElementInst, ShuffleVectorInst, ExtractValueInst,
              InsertValueInst>(instruction) ||
          instruction.getOpcode() == Instruction::Or ||
-         ((instruction.isShift() || instruction.getOpcode() == Instruction::And) &&
-          isa<Constant>(instruction.getOperand(1)));
+         (instruction.getOpcode() == Instruction::And && isa<Constant>(instruction.getOperand(1)));
 }
 
 UnsetBits::UnsetBits(Build &state) : build(state) {

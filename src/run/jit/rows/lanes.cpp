@@ -13,9 +13,12 @@ namespace {
 /// Of all lanes' variables.
 constexpr uint64_t stackBudget = uint64_t{256} << 10;
 
+/// A phi reads its value at the end of the block that it comes from.
 bool leavesBlock(const Instruction &instruction) {
-  return any_of(instruction.users(), [&](const User *user) {
-    return cast<Instruction>(user)->getParent() != instruction.getParent();
+  return any_of(instruction.uses(), [&](const Use &use) {
+    const auto *phi = dyn_cast<PHINode>(use.getUser());
+    return (phi ? phi->getIncomingBlock(use) : cast<Instruction>(use.getUser())->getParent()) !=
+           instruction.getParent();
   });
 }
 

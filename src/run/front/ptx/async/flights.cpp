@@ -97,7 +97,7 @@ void FlyingService::reportUnawaited(Group &group, const abi::Object &object,
       [&](Finding &finding) {
         const Explainer &explainer = group.reporter.explainer;
         const Site &started = group.info.sites[race.first.site];
-        finding.message = fmt::format("{} `{}` while `{}` may still be {} it",
+        finding.message = fmt::format("{} {} while `{}` may still be {} it",
                                       race.second.writes ? "writes" : "reads",
                                       explainer.spellElement(object, race.offset), started.builtin,
                                       race.first.writes ? "writing" : "reading");
