@@ -15,7 +15,8 @@ def client(scenario):
 
 
 def exports(tool, library):
-    return {line.split()[-1].split("@")[0] for line in tool("nm", "-D", "--defined-only", library).splitlines()}
+    rows = [line.split() for line in tool("nm", "-D", "--defined-only", library).splitlines()]
+    return {name.split("@")[0] for _, kind, name in rows if kind != "A"}
 
 
 def test_each_context_has_its_own_module_and_variables(check):

@@ -95,7 +95,7 @@ def test_the_debugger_stops_in_a_kernel_and_the_program_goes_on(kloupe, bugs):
 
 
 @pytest.mark.parametrize("build, cure", [
-    ({"runtime": "static"}, "-cudart shared"),
+    ({"runtime": "static"}, "nvcc -cudart shared"),
     ({"code": "arch=compute_80,code=sm_80"}, "code=compute_80"),
     ({"code": "arch=compute_90,code=compute_90"}, "--arch sm_90")])
 def test_what_cannot_run_gets_its_cure_and_fails(check, nvcc, tmp_path, build, cure):

@@ -16,8 +16,6 @@ void attachWith(CudaOptions &given, serve::Application &application, cuda::Setti
   settings.gpu = withContext("--arch", [&] {
     return &cuda::findGpu(given.arch.empty() ? cuda::defaultArch : given.arch);
   });
-  settings.diagnostics = messages();
-  settings.refused = printError;
   given.machine = std::make_shared<cuda::Machine>(std::move(settings));
   cuda::Machine::attach(given.machine, application);
 }
@@ -30,11 +28,22 @@ void CudaOptions::declare(Arguments &arguments) {
   arguments.flag("--real-cuda", &real, "Leave CUDA to NVIDIA's driver");
 }
 
-void CudaOptions::attach(serve::Application &application) { attachWith(*this, application, {}); }
+void CudaOptions::attach(serve::Application &application) {
+  attachWith(*this, application, {.diagnostics = messages(), .refused = printError});
+}
+
+void CudaOptions::attach(serve::Application &application, const Diagnostics &notices) {
+  attachWith(*this, application,
+             {.diagnostics = notices,
+              .refused = [notices](const std::string &text) { notices.warn("{}", text); }});
+}
 
 void CudaOptions::attach(serve::Application &application, check::Checker &checker,
                          const check::CheckOptions &options) {
-  cuda::Settings settings{.options = options.run, .leaks = options.leaks};
+  cuda::Settings settings{.options = options.run,
+                          .leaks = options.leaks,
+                          .diagnostics = messages(),
+                          .refused = printError};
   settings.options.cancel = &checker.cancelFlag();
   settings.inspector = {[&](const serve::Request &request) { return checker.isSelected(request); },
                         [&](const launch::Launch &launch, const engine::Result &result,

@@ -28,6 +28,8 @@ struct CudaOptions {
   void declare(Arguments &arguments);
   /// Launches go to the session's handler.
   void attach(serve::Application &application);
+  /// The same, but all messages go to `notices`.
+  void attach(serve::Application &application, const Diagnostics &notices);
   /// Launches are checked, and `checker` gets the results.
   void attach(serve::Application &application, check::Checker &checker,
               const check::CheckOptions &options);

@@ -89,6 +89,8 @@ void addKernels(const Unit &unit, const Bytes &text, std::vector<KernelFacts> &k
     for (const model::Function &it : readModule(nvidia::cubinFormat, unit.cubin->load()).functions)
       registers[it.name] = it.resources.registers.value_or(assumedRegisters);
   const model::Module module = readModule(nvidia::ptxFormat, text);
+  if (module.arch.empty())
+    fail("this is no PTX, as it has no .target");
   const auto &detail = static_cast<const nvidia::PtxDetail &>(*module.detail);
   for (const model::Function &function : module.functions) {
     if (!function.kernel)

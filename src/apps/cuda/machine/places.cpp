@@ -1,5 +1,6 @@
 #include "cuda/machine/places.h"
 
+#include "formats/demangle.h"
 #include "model/toolkit.h"
 
 namespace kloupe::cuda {
@@ -44,6 +45,12 @@ std::string lineOf(const Frame &frame) {
 }
 
 } // namespace
+
+std::string shortName(const std::string &kernel) {
+  constexpr std::string_view result = "void ";
+  const std::string name = formats::demangle(kernel);
+  return name.substr(0, name.rfind('(')).substr(name.starts_with(result) ? result.size() : 0);
+}
 
 const findings::CallStack &Places::frames(const HostStack &stack) {
   const auto [entry, isNew] = known.try_emplace(stack);

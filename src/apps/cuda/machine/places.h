@@ -10,6 +10,9 @@
 
 namespace kloupe::cuda {
 
+/// "ns::scale<float>" of a kernel's mangled name.
+std::string shortName(const std::string &kernel);
+
 class Places {
 public:
   /// One copy of each, which lasts as long as this does.

@@ -22,8 +22,7 @@ Status faultOf(const findings::Finding &finding) {
   case FindingKind::Misaligned:
     return Status::MisalignedAddress;
   case FindingKind::Assertion:
-    return finding.message.find("trap") == std::string::npos ? Status::Assert
-                                                             : Status::LaunchFailed;
+    return finding.message.starts_with("assertion") ? Status::Assert : Status::LaunchFailed;
   case FindingKind::Deadlock:
     return Status::LaunchTimeout;
   case FindingKind::RunawayRecursion:
@@ -63,11 +62,6 @@ bool isMappedIn(int process, Address address) {
       return true;
   }
   return false;
-}
-
-std::string shortName(const std::string &kernel) {
-  const std::string name = formats::demangle(kernel);
-  return name.substr(0, name.rfind('('));
 }
 
 } // namespace
@@ -201,7 +195,7 @@ LaunchReply Process::run(Module &module, launch::Launch &launch, const Launch &m
     if (options.checks.races)
       noteUse(*record,
               {message.moment.stamp, message.moment.stream, places.keep(message.origin),
-               shortName(launch.kernel), launch.number, std::move(accessed)},
+               launch.kernel, launch.number, std::move(accessed)},
               message.moment.after, module.signalsHost ? nullptr : &outcome.guarded);
   }
   if (result.outcome != engine::Outcome::Finished)

@@ -12,7 +12,8 @@ bool isHost(const Use &use) { return use.origin->function.empty(); }
 std::string nameOf(const Use &use) {
   if (isHost(use))
     return "the host";
-  return fmt::format("{} in {}", use.kernel.empty() ? use.origin->function : "kernel " + use.kernel,
+  return fmt::format("{} in {}",
+                     use.kernel.empty() ? use.origin->function : "kernel " + shortName(use.kernel),
                      use.stream == 0 ? "the default stream" : fmt::format("stream {}", use.stream));
 }
 

@@ -1,5 +1,6 @@
 // kloupe dap: the debugger for editors.
 #include "cli/command.h"
+#include "cli/cuda_options.h"
 #include "debug/dap/server.h"
 
 namespace kloupe::cli {
@@ -9,7 +10,10 @@ class Dap final : public Command {
   void declare(Arguments &) override {}
 
   int run() override {
-    debug::dap::serve();
+    debug::dap::serve(
+        [](serve::Application &application, const std::string &arch, const Diagnostics &notices) {
+          CudaOptions{arch}.attach(application, notices);
+        });
     return status::ok;
   }
 };

@@ -25,7 +25,8 @@ std::span<const Adapter::Request> Adapter::requests() {
       {"setExceptionBreakpoints", &Adapter::setExceptionBreakpoints, "", true},
       {"dataBreakpointInfo", &Adapter::dataBreakpointInfo},
       {"setDataBreakpoints", &Adapter::setDataBreakpoints, "supportsDataBreakpoints", true},
-      {"setInstructionBreakpoints", &Adapter::setInstructionBreakpoints, "supportsInstructionBreakpoints", true},
+      {"setInstructionBreakpoints", &Adapter::setInstructionBreakpoints,
+       "supportsInstructionBreakpoints", true},
       {"disassemble", &Adapter::disassemble, "supportsDisassembleRequest"},
       {"continue", &Adapter::go<Motion::Continue>},
       {"next", &Adapter::go<Motion::Next>, "supportsSteppingGranularity"},
@@ -47,7 +48,9 @@ std::span<const Adapter::Request> Adapter::requests() {
   return table;
 }
 
-Adapter::Adapter() : debugger(*this), connection([this] { debugger.requestAttention(); }) {}
+Adapter::Adapter(Prepare preparation)
+    : prepare(std::move(preparation)), debugger(*this),
+      connection([this] { debugger.requestAttention(); }) {}
 
 void Adapter::serve() {
   try {
@@ -145,9 +148,9 @@ std::unique_ptr<Target> Adapter::makeTarget(const Json &arguments) {
   standardError = std::make_unique<OutputRelay>([this](auto text) { show("stderr", text); });
   static const int nothing = ::open("/dev/null", O_RDONLY | O_CLOEXEC);
   application.streams = {nothing, standardOutput->descriptor(), standardError->descriptor()};
-  return makeApplicationTarget(
-      std::move(application),
-      Diagnostics([this](Severity, const std::string &text) { notice(text); }));
+  const Diagnostics notices([this](Severity, const std::string &text) { notice(text); });
+  prepare(application, arguments.value("arch", ""), notices);
+  return makeApplicationTarget(std::move(application), notices);
 }
 
 Json Adapter::launch(const Json &arguments) {
@@ -195,6 +198,6 @@ Json Adapter::disconnect(const Json &) {
   return {};
 }
 
-void serve() { Adapter().serve(); }
+void serve(Prepare prepare) { Adapter(std::move(prepare)).serve(); }
 
 } // namespace kloupe::debug::dap

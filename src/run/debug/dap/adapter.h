@@ -4,13 +4,14 @@
 
 #include "debug/dap/connection.h"
 #include "debug/dap/output_relay.h"
+#include "debug/dap/server.h"
 #include "debug/debugger.h"
 
 namespace kloupe::debug::dap {
 
 class Adapter final : private Listener {
 public:
-  Adapter();
+  explicit Adapter(Prepare preparation);
   /// Answers requests until the client disconnects.
   void serve();
 
@@ -101,6 +102,7 @@ private:
   Json evaluateRequest(const Json &arguments);
   Json readMemory(const Json &arguments);
 
+  Prepare prepare;
   std::unique_ptr<OutputRelay> standardOutput;
   std::unique_ptr<OutputRelay> standardError;
   Debugger debugger;
