@@ -164,3 +164,31 @@ session("a running kernel takes a pause, a breakpoint and a disconnect", async (
   await client.ask("setBreakpoints", { source, breakpoints: [] });
   await client.ask("continue");
 });
+
+for (const [file, register, written] of [["lanes.json", "v1", "0"], ["scale.json", "%r1", "3"]]) {
+  session(`the disassembly view of ${file}`, async (client) => {
+    await client.open({ ...launchFile(file), stopOnEntry: true });
+    const entry = await client.until("configurationDone");
+    const { instructions } = await client.ask("disassemble", {
+      memoryReference: entry.instructionPointerReference, instructionOffset: -1, instructionCount: 9,
+    });
+    assert.deepEqual([instructions.length, instructions[1].address, instructions[1].line],
+      [9, entry.instructionPointerReference, entry.line]);
+    const granularity = "instruction";
+    let stop = await client.until("next", { granularity });
+    assert.equal(stop.instructionPointerReference, instructions[2].address);
+    assert.equal(await client.value(register), "<unset>");
+
+    const breakpoints = [{ instructionReference: instructions[5].address }];
+    await client.ask("setInstructionBreakpoints", { breakpoints });
+    stop = await client.until("continue");
+    assert.deepEqual([stop.reason, stop.line], ["instruction breakpoint", instructions[5].line]);
+    const { scopes } = await client.ask("scopes", { frameId: stop.id });
+    const { variables } = await client.ask("variables",
+      scopes.find((/** @type {{name: string}} */ scope) => scope.name === "Registers"));
+    assert.equal(variables.find((/** @type {{name: string}} */ each) => each.name === register).value,
+      written);
+    stop = await client.until("stepBack", { granularity });
+    assert.equal(stop.instructionPointerReference, instructions[4].address);
+  });
+}

@@ -4,7 +4,6 @@
 #include "formats/arch.h"
 #include "formats/walk.h"
 #include "front/amd/amd_front_end.h"
-#include "front/amd/execute/wave_code.h"
 #include "support/text.h"
 
 #include <set>
@@ -98,13 +97,21 @@ std::shared_ptr<const LoadedKernel> AmdFrontEnd::load(const engine::Signature &s
 
 engine::Kernel AmdFrontEnd::compile(const engine::Signature &signature,
                                     const engine::Variant &variant,
-                                    const engine::DebugPass *) const {
+                                    const engine::DebugPass *debugPass) const {
   std::shared_ptr<const LoadedKernel> loaded = load(signature);
   engine::Kernel kernel{
       describeKernel(*loaded, signature, variables, fileName, assembly ? &*assembly : nullptr),
-      variant, std::make_unique<WaveCode>(loaded)};
+      variant};
+  auto code = std::make_unique<WaveCode>(loaded);
+  if (debugPass)
+    debuggee().attach(*code, kernel.info, static_cast<const engine::SteppingPass &>(*debugPass));
+  kernel.code = std::move(code);
   kernel.variant.optimize = true;
   return kernel;
+}
+
+AmdDebuggee &AmdFrontEnd::debuggee() const {
+  return listing ? *listing : listing.emplace(modules, fileName, assembly ? &*assembly : nullptr);
 }
 
 std::optional<std::string_view> AmdFrontEnd::sourceText(std::string_view name) const {

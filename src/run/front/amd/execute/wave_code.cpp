@@ -30,11 +30,16 @@ void checkSuspect(Machine &machine, const Step &step) {
 }
 
 /// Up to the wave's end, or to where it waits.
-engine::abi::ItemState run(Machine &machine) {
+engine::abi::ItemState run(Machine &machine, const std::function<void(Machine &)> &beforeStep) {
   Wave &wave = machine.wave;
   const Step *steps = machine.kernel.steps.data();
   uint64_t executed = 0;
   while (!machine.pause) {
+    if (beforeStep) [[unlikely]] {
+      beforeStep(machine);
+      if (machine.pause)
+        break;
+    }
     const Step &step = steps[wave.next++];
     machine.current = &step;
     if (step.isSuspect) [[unlikely]]
@@ -70,7 +75,7 @@ void WaveCode::step(engine::abi::Context &context, uint32_t begin, uint32_t end)
     Machine machine(*kernel, group, context.spills + item * spillSize);
     if (context.states[item] == engine::abi::itemFresh)
       startWave(machine);
-    context.states[item] = run(machine);
+    context.states[item] = run(machine, beforeStep);
   }
 }
 

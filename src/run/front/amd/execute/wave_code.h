@@ -3,6 +3,8 @@
 
 #include "front/amd/load/loaded_kernel.h"
 
+#include <functional>
+
 namespace kloupe::amd {
 
 class WaveCode final : public engine::Code {
@@ -13,6 +15,8 @@ public:
   void step(engine::abi::Context &context, uint32_t begin, uint32_t end) const override;
 
   const std::shared_ptr<const LoadedKernel> kernel;
+  /// A debugger's, before Wave::next runs. It may set Machine::pause instead.
+  std::function<void(Machine &)> beforeStep;
 };
 
 } // namespace kloupe::amd
