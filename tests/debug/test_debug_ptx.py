@@ -66,11 +66,26 @@ def test_variables_of_cpp(debug, points, command):
     assert re.search(r"^4 +0\n5 +1\n6 +4\n7 +9$", session.text, re.M)
 
 
+@pytest.mark.parametrize("command", [[*NVCC, "-G"], [*CLANG, "-O0", "-g"]], ids=["nvcc", "clang"])
+def test_classes_lambdas_and_a_kernel_by_its_plain_name(debug, points, command):
+    launch = points(*command)
+    launch.write_text(json.dumps({
+        "version": 2, "binary": "points.ptx", "kernel": "geo::shapes<1000>", "grid": [1],
+        "block": [2], "args": [{"buffer": "int", "count": 2}]}))
+    session = debug(launch, "break points.cu:#score kernel shapes if id == 1", "run", "print lean",
+                    "print this->sides", "print kind == geo::Kind::Far", "up", "print extra",
+                    "print shape.id", "delete", "break #scored", "continue", "info shared",
+                    "continue", "print *out@2")
+    assert session.values == ["-200", "5", "1", "1000", "1", "{810, 811}"]
+    assert "last: local int [2] = {810, 811}" in session.text
+    assert "shapes<1000>, work-item 1:" in session.text
+
+
 @pytest.mark.parametrize("command", [[*NVCC, "-lineinfo"], [*CLANG, "-O2", "-gline-tables-only"]],
                          ids=["nvcc", "clang"])
 def test_source_lines_of_optimized_code(debug, points, command):
     session = debug(points(*command), "break points.cu:#inlined work-item 3", "run", "backtrace",
                     "finish", "until #total", "reverse-continue", "disassemble /s")
     assert session.lines[0] == "inlined" and "total" in session.lines
-    assert re.search(r"^=> line \d+ <\+\d+>:\tmul.lo.s32", session.text, re.M)
+    assert re.search(r"^=> line \d+ <\+\d+>:\t(mul.lo.s32|and.b32)", session.text, re.M)
     assert session.text.count("Breakpoint 1, ") == 2

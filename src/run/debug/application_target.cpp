@@ -93,7 +93,7 @@ private:
     try {
       status = session->run();
       if (!session->sawLayer() && !killed)
-        diagnostics.note("the application made no OpenCL call that kloupe could see");
+        diagnostics.note("the application made no OpenCL or CUDA call that kloupe could see");
     } catch (...) {
       thrown = std::current_exception();
     }

@@ -21,8 +21,8 @@ std::optional<uint64_t> parseCount(std::string_view text) {
 
 bool isVisible(const std::string &name, const Site &site, Symbols &symbols) {
   // What compiled code can name depends on the launch, and what the user can on the moment.
-  return symbols.isCompiled() || name.starts_with('$') || StaticView(symbols, &site).lookUp(name) || symbols.types.enumerator(name) ||
-         builtinConstant(name, symbols.types);
+  return symbols.isCompiled() || name.starts_with('$') || StaticView(symbols, &site).lookUp(name) ||
+         symbols.types.enumerator(name) || builtinConstant(name, symbols.types);
 }
 
 /// Of a line's sites, those at which to stop: where the line starts, or, if the condition is about
@@ -114,7 +114,7 @@ bool Breakpoint::concerns(const Program &program, const std::string &kernelName)
   const Function *kernel = symbols.kernel(kernelName);
   auto binding = std::ranges::find(bindings, &program, &Binding::program);
   if (!enabled || !kernel || binding == bindings.end() ||
-      (!request.kernel.empty() && !matchesGlob(request.kernel, kernelName)))
+      (!request.kernel.empty() && !kernel->answersTo(request.kernel)))
     return false;
   std::vector<bool> reached = symbols.reachableFrom(*kernel);
   return std::ranges::any_of(binding->sites,
@@ -126,14 +126,16 @@ const Breakpoint::Binding *Breakpoint::bindingFor(const Program &program,
   auto binding = std::ranges::find(bindings, &program, &Binding::program);
   bool applies = enabled && binding != bindings.end() &&
                  (!request.launch || *request.launch == std::max<uint64_t>(launch.number, 1)) &&
-                 (request.kernel.empty() || matchesGlob(request.kernel, launch.kernel));
+                 (request.kernel.empty() ||
+                  program.symbols().kernel(launch.kernel)->answersTo(request.kernel));
   return applies ? &*binding : nullptr;
 }
 
 Breakpoint::Outcome Breakpoint::test(const Event &event, Execution &execution) const {
   const Binding *binding = bindingFor(execution.program(), execution.launch());
   if (!binding || event.kind != Event::Kind::Statement ||
-      !std::ranges::binary_search(binding->sites, event.site) || (binding->isEntry && !event.isFirst))
+      !std::ranges::binary_search(binding->sites, event.site) ||
+      (binding->isEntry && !event.isFirst))
     return {};
   // A wave with no active lane still runs its scalar instructions.
   const bool isAnyActive = execution.target().isActive(event.item);
@@ -149,7 +151,8 @@ Breakpoint::Outcome Breakpoint::test(const Event &event, Execution &execution) c
   return outcome;
 }
 
-Breakpoint::Verdict Breakpoint::test(const Binding &binding, unsigned item, Execution &execution) const {
+Breakpoint::Verdict Breakpoint::test(const Binding &binding, unsigned item,
+                                     Execution &execution) const {
   if (!request.workItem.empty()) {
     findings::WorkItem ids = execution.target().workItem(execution.event().group, item);
     if (!std::equal(request.workItem.begin(), request.workItem.end(), ids.global.begin()))
@@ -166,7 +169,8 @@ Breakpoint::Verdict Breakpoint::test(const Binding &binding, unsigned item, Exec
 
 std::string Breakpoint::place() const {
   SourcePlace bound = boundPlace();
-  if (!bound.file || (request.location.line == 0 && request.location.function.empty() && !request.location.address))
+  if (!bound.file || (request.location.line == 0 && request.location.function.empty() &&
+                      !request.location.address))
     return request.location.describe();
   return bound.describe();
 }

@@ -1,6 +1,7 @@
 // Running the target: its programs, its launches, and the ways to move through one.
 #include "debug/debugger.h"
 
+#include "debug/code/sites.h"
 #include "debug/expression/evaluate.h"
 #include "debug/travel.h"
 
@@ -67,8 +68,8 @@ serve::Choice Debugger::choose(const serve::Request &request) {
 }
 
 void Debugger::launchSkipped(const serve::Request &request, const std::string &reason) {
-  listener.notice(fmt::format("Launch {} ({}) runs on the driver, where it cannot stop: {}",
-                              request.number, request.kernel, reason));
+  listener.notice(fmt::format("Launch {} ({}) cannot run in the debugger: {}", request.number,
+                              functionName(request.kernel), reason));
 }
 
 void Debugger::interrupt() {
@@ -116,6 +117,8 @@ void Debugger::begin(launch::Launch &launch) {
   };
   try {
     Program &program = *load(launch.program).program;
+    // A launch file may give a C++ kernel's plain name.
+    launch.kernel = program.code().kernel(launch.kernel).name;
     chosen.probes = stops.probesFor(program, launch);
     execution = std::make_unique<Execution>(program, launch, chosen);
     item = 0;
@@ -153,7 +156,8 @@ std::optional<Stop> Debugger::advance(std::optional<Stepper> &stepper) {
   std::optional<Stop> stop;
   execution->require(stops.senses());
   stops.arm(*execution);
-  Observer observer{.sites = stepper ? nullptr : &stops.sites(), .loaded = stops.readObserver(*execution)};
+  Observer observer{.sites = stepper ? nullptr : &stops.sites(),
+                    .loaded = stops.readObserver(*execution)};
   observer.see = [&](const Event &event) {
     bool interrupted = isInterrupted();
     Stepper::Verdict verdict = stepper ? stepper->see(event) : Stepper::Verdict::GoOn;
@@ -161,7 +165,8 @@ std::optional<Stop> Debugger::advance(std::optional<Stepper> &stepper) {
     stop = stops.check(event, *execution, !stepper || stepper->owns(event) || itemEnded);
     if (!stop && (verdict != Stepper::Verdict::GoOn || interrupted))
       stop = Stop{.reason = interrupted ? Stop::Reason::Interrupt : Stop::Reason::Step};
-    if (stop && !stop->item && stepper && stepper->owns(event) && event.kind == Event::Kind::Statement)
+    if (stop && !stop->item && stepper && stepper->owns(event) &&
+        event.kind == Event::Kind::Statement)
       stop->item = item;
     if (itemEnded)
       stop->description.insert(0, "[The work-item has finished]\n");
@@ -277,8 +282,8 @@ Stop Debugger::goToLastWrite(const std::string &expression) {
     proceed(std::nullopt);
   if (!writer)
     fail("no statement of this launch has written {} so far", expression);
-  return arrive({.description = fmt::format("{} was last written by work-item {}, here:\n", expression,
-                                            idsOf(*writer).describe()),
+  return arrive({.description = fmt::format("{} was last written by work-item {}, here:\n",
+                                            expression, idsOf(*writer).describe()),
                  .item = writer});
 }
 
@@ -309,7 +314,8 @@ Stop Debugger::goToWorkItem(const std::vector<uint64_t> &globalId) {
                            [this] { return isInterrupted(); });
   return arrive(
       {.description =
-           sameLine ? "" : "That work-item does not reach this line; it is at its start.\n", .item = index});
+           sameLine ? "" : "That work-item does not reach this line; it is at its start.\n",
+       .item = index});
 }
 
 Breakpoint &Debugger::addBreakpoint(BreakpointRequest request) {

@@ -107,6 +107,7 @@ public:
 
   Program &program() const { return owner; }
   const launch::Launch &launch() const { return subject; }
+  const Function &kernel() const { return *symbols.kernel(subject.kernel); }
   const engine::DebugTarget &target() const { return *machine; }
   UserValues *userValues() const { return options.user; }
   /// For compiled code, the kernel's parameters with the types of this launch's arguments.

@@ -35,8 +35,6 @@ FrameView &FrameView::forUser() {
   return *this;
 }
 
-const Function &FrameView::kernel() const { return *symbols().kernel(execution->launch().kernel); }
-
 Value FrameView::valueOf(const Function &function, const Frame &frame, uint32_t index) const {
   const Variable &variable = function.variables[index];
   if (symbols().isCompiled())
@@ -74,10 +72,14 @@ std::optional<Value> FrameView::lookUp(const std::string &name) {
         }
   } else {
     for (const Variable &parameter : kernel().variables)
-      if (parameter.name == name && parameter.argument != 0)
-        return symbols().isCompiled() ? compiledValue(parameter, nullptr)
+      if (parameter.name == name && parameter.argument - 1 < execution->launch().arguments.size())
+        return symbols().isCompiled() ? parameterValue(*parameter.type, {Home::Kind::Parameter,
+                                                                         parameter.argument - 1})
                                       : bufferArgument(parameter);
   }
+  if (symbols().isCompiled())
+    if (std::optional<Value> value = implicitName(name))
+      return value;
   for (size_t index = 0; index < symbols().globals.size(); ++index)
     if (symbols().globals[index].name == name)
       return globalValue(index);

@@ -52,12 +52,15 @@ private:
   // code/names.cpp
   Value compiledValue(const Variable &variable, const Frame *frame) const;
   Value parameterValue(const Type &type, const Home &home) const;
+  /// What hides a global: a member of `this`, or threadIdx and its kin, which Clang declares as
+  /// one.
+  std::optional<Value> implicitName(const std::string &name);
   std::optional<Value> compiledName(std::string_view name) const;
   std::optional<Value> registerNamed(std::string_view name) const;
   std::optional<Value> builtinVariable(std::string_view name) const;
   std::vector<NamedValue> compiledMemory(Space space);
   const Symbols &symbols() const { return execution->program().symbols(); }
-  const Function &kernel() const;
+  const Function &kernel() const { return execution->kernel(); }
 
   Execution *execution;
   unsigned item;

@@ -27,14 +27,6 @@ uint32_t lineIn(const std::vector<uint32_t> &files, Position position, const Sym
   return 0;
 }
 
-/// A C++ function also answers to its name without template arguments or namespaces.
-bool isCalled(const Function &function, const std::string &pattern) {
-  std::string_view plain = std::string_view(function.name).substr(0, function.name.find('<'));
-  return pattern == function.name || matchesGlob(pattern, function.name) ||
-         matchesGlob(pattern, function.symbol) || matchesGlob(pattern, std::string(plain)) ||
-         plain.ends_with("::" + pattern);
-}
-
 Resolution resolveLabel(const Location &location, const Symbols &symbols) {
   Resolution result;
   for (const Instruction &instruction : symbols.instructions)
@@ -55,7 +47,7 @@ Resolution resolveAddress(const Location &location, const Symbols &symbols) {
     collect([&](const Instruction &instruction, const Function &function) {
       return instruction.address - symbols.instructions[function.firstInstruction].address ==
                  wanted &&
-             isCalled(function, location.function);
+             function.answersTo(location.function);
     });
   } else {
     // Where each function counts from 0, a plain address is one in a kernel.
@@ -92,7 +84,7 @@ Resolution resolveFunction(const Location &location, const std::vector<uint32_t>
   for (const Function &function : symbols.functions) {
     names.push_back(function.name);
     bool named =
-        location.function.empty() ? function.kernel : isCalled(function, location.function);
+        location.function.empty() ? function.kernel : function.answersTo(location.function);
     bool placed = location.file.empty() || lineIn(files, function.declared, symbols) != 0;
     if (named && placed && function.firstSite < function.endSite)
       result.sites.push_back(function.entrySite);

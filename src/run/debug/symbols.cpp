@@ -1,5 +1,7 @@
 #include "debug/symbols.h"
 
+#include "support/text.h"
+
 namespace kloupe::debug {
 
 const Home *Variable::homeAt(uint32_t instruction) const {
@@ -7,6 +9,12 @@ const Home *Variable::homeAt(uint32_t instruction) const {
     if (home.first <= instruction && instruction < home.end)
       return &home;
   return nullptr;
+}
+
+bool Function::answersTo(const std::string &pattern) const {
+  const std::string plain = name.substr(0, name.find('<'));
+  return pattern == name || matchesGlob(pattern, name) || matchesGlob(pattern, symbol) ||
+         matchesGlob(pattern, plain) || plain.ends_with("::" + pattern);
 }
 
 const Variable *Function::findInCode(std::string_view wanted, uint32_t instruction) const {

@@ -77,7 +77,8 @@ struct Function {
   uint32_t endSite = 0;
   uint32_t entrySite = 0; ///< The first after its prologue.
   uint32_t slots = 0;     ///< How many addresses a frame of it keeps.
-  /// What it uses of its work-item or its launch, so that it cannot run by itself. Empty if nothing.
+  /// What it uses of its work-item or its launch, so that it cannot run by itself. Empty if
+  /// nothing.
   std::string ties;
 
   // The rest is for compiled code.
@@ -87,6 +88,8 @@ struct Function {
   std::vector<Variable> registers;
   std::vector<Variable> storage; ///< The variables that its instructions name.
 
+  /// By a name or a glob. A C++ function also answers without template arguments or namespaces.
+  bool answersTo(const std::string &pattern) const;
   /// The variable of this name that is visible in a scope, or null.
   const Variable *find(std::string_view variable, uint32_t innermost) const;
   /// The register or storage of this name that an instruction sees, or null.
@@ -106,7 +109,7 @@ struct Site {
 };
 
 struct Instruction {
-  uint64_t address = 0; ///< As findings and listings give it. In PTX, its number in its function.
+  uint64_t address = 0;   ///< As findings and listings give it. In PTX, its number in its function.
   uint64_t reference = 0; ///< The same, made unique in the program.
   uint32_t size = 0;
   std::string text;
@@ -137,12 +140,21 @@ struct Symbols {
   std::vector<Instruction> instructions; ///< None if the program is source.
 
   bool isCompiled() const { return !instructions.empty(); }
-  const Instruction &instructionAt(uint32_t site) const { return instructions[sites[site].instruction]; }
+  const Instruction &instructionAt(uint32_t site) const {
+    return instructions[sites[site].instruction];
+  }
   /// Whether a site is an instruction's own.
-  bool isInstruction(uint32_t site) const { return isCompiled() && instructionAt(site).sites.back() == site; }
-  /// The function that has the instructions and registers of this one: itself, unless it is inlined.
-  const Function &hostOf(const Function &function) const { return function.inlinedInto ? functions[*function.inlinedInto] : function; }
-  const Function &functionOf(const Instruction &instruction) const { return functions[sites[instruction.sites.front()].function]; }
+  bool isInstruction(uint32_t site) const {
+    return isCompiled() && instructionAt(site).sites.back() == site;
+  }
+  /// The function that has the instructions and registers of this one: itself, unless it is
+  /// inlined.
+  const Function &hostOf(const Function &function) const {
+    return function.inlinedInto ? functions[*function.inlinedInto] : function;
+  }
+  const Function &functionOf(const Instruction &instruction) const {
+    return functions[sites[instruction.sites.front()].function];
+  }
 
   /// The position that the user knows: in a file on disk, if an alias leads to one.
   Position shown(Position position) const;

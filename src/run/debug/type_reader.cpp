@@ -22,12 +22,14 @@ std::optional<TypeEntry::Part> partOf(const llvm::DINode *node) {
   if (const auto *constant = llvm::dyn_cast<llvm::DIEnumerator>(node)) {
     const llvm::APInt &value = constant->getValue();
     return TypeEntry::Part{constant->getName().str(), 0,
-                           constant->isUnsigned() ? value.getZExtValue() : static_cast<uint64_t>(value.getSExtValue())};
+                           constant->isUnsigned() ? value.getZExtValue()
+                                                  : static_cast<uint64_t>(value.getSExtValue())};
   }
   const auto *member = llvm::dyn_cast<llvm::DIDerivedType>(node);
   if (!member || (member->getTag() != DW_TAG_member && member->getTag() != DW_TAG_inheritance))
     return std::nullopt;
-  return TypeEntry::Part{member->getName().str(), numberOf(member->getBaseType()), member->getOffsetInBits() / 8};
+  return TypeEntry::Part{member->getName().str(), numberOf(member->getBaseType()),
+                         member->getOffsetInBits() / 8};
 }
 
 TypeEntry entryOfMetadata(uint64_t number) {
@@ -119,7 +121,8 @@ const Type &TypeReader::convert(uint64_t number, const TypeEntry &entry) {
 const Type &TypeReader::pointer(const TypeEntry &entry) {
   const Type &element = read(entry.base);
   // Clang describes an image as a pointer to "struct opencl_image2d_ro_t".
-  if (llvm::StringRef name = element.name; element.size == 0 && name.consume_front("struct opencl_"))
+  if (llvm::StringRef name = element.name;
+      element.size == 0 && name.consume_front("struct opencl_"))
     return types.add({Kind::Opaque, 8, name.str()});
   return types.pointer(element, spaceOfAddressClass(entry.addressClass));
 }
@@ -145,7 +148,8 @@ const Type &TypeReader::sequence(const TypeEntry &entry) {
 }
 
 const Type &TypeReader::enumeration(const TypeEntry &entry) {
-  Type result = entry.base != 0 ? read(entry.base) : basic({.size = entry.size, .encoding = DW_ATE_signed}, types);
+  Type result = entry.base != 0 ? read(entry.base)
+                                : basic({.size = entry.size, .encoding = DW_ATE_signed}, types);
   result.name = taggedName("enum", entry);
   result.aliased = nullptr;
   for (const TypeEntry::Part &constant : entry.parts)
@@ -154,6 +158,9 @@ const Type &TypeReader::enumeration(const TypeEntry &entry) {
 }
 
 const Type &TypeReader::record(uint64_t number, const TypeEntry &entry) {
+  // CUDA's half is a struct around its bits.
+  if (entry.name == "__half" && entry.size == 2)
+    return types.number(Kind::Float, 2);
   bool isUnion = entry.tag == DW_TAG_union_type;
   const Type &result = types.add({.kind = isUnion ? Kind::Union : Kind::Struct,
                                   .size = entry.size,
@@ -162,7 +169,9 @@ const Type &TypeReader::record(uint64_t number, const TypeEntry &entry) {
   known[number] = &result;
   for (const TypeEntry::Part &member : entry.parts)
     if (const Type &type = read(member.type); type.members != result.members)
-      result.members->push_back({member.name, &type, member.number});
+      result.members->push_back({member.name, &type, member.number, member.firstBit,
+                                 type.isInteger() ? member.bits : uint8_t{0},
+                                 member.isReference && type.isPointer()});
   return result;
 }
 

@@ -18,6 +18,9 @@ struct TypeEntry {
     uint64_t type = 0;
     /// A member's offset, an enumerator's value, or the length of an array's dimension.
     uint64_t number = 0;
+    uint8_t firstBit = 0; ///< These three as in Member.
+    uint8_t bits = 0;
+    bool isReference = false;
   };
 
   unsigned tag = 0;

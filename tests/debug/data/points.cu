@@ -29,3 +29,29 @@ extern "C" __global__ void points(float *out, const float *in) {
   int at = square(threadIdx.x); // @caller
   out[i] = tile[at % 4] + bias + mode; // @total
 }
+
+namespace geo {
+struct Base { int id; };
+enum class Kind : char { Near = 1, Far = 5 };
+struct Shape : Base {
+  unsigned sides : 3;
+  int lean : 9;
+  Kind kind;
+  __device__ __attribute__((noinline)) int score() const {
+    return id + sides + lean + (int)kind; // @score
+  }
+};
+
+template <int Bonus> __global__ void shapes(int *out) {
+  __shared__ int last[2];
+  Shape shape;
+  shape.id = threadIdx.x, shape.sides = 5, shape.lean = -200, shape.kind = Kind::Far;
+  int extra = Bonus;
+  auto total = [&] {
+    return shape.score() + extra;
+  };
+  last[threadIdx.x] = total();
+  out[threadIdx.x] = last[threadIdx.x]; // @scored
+}
+template __global__ void shapes<1000>(int *);
+}

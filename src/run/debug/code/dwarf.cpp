@@ -1,6 +1,7 @@
 #include "debug/code/dwarf.h"
 
 #include "debug/type_reader.h"
+#include "formats/demangle.h"
 
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/DebugInfo/DWARF/LowLevel/DWARFExpression.h>
@@ -48,6 +49,29 @@ uint64_t memberOffset(const DWARFDie &member) {
   return 0;
 }
 
+bool isReference(const DWARFDie &type) {
+  return type &&
+         (type.getTag() == DW_TAG_reference_type || type.getTag() == DW_TAG_rvalue_reference_type);
+}
+
+TypeEntry::Part readMember(const DWARFDie &die) {
+  TypeEntry::Part member{nameOf(die), numberOf(typeOf(die)), memberOffset(die)};
+  member.isReference = isReference(typeOf(die));
+  // nvcc describes a base class as a member of such a name.
+  if (member.name.starts_with("__b_"))
+    member.name.clear();
+  member.bits = std::min<uint64_t>(constantOf(die.find(DW_AT_bit_size)), 64);
+  if (member.bits == 0)
+    return member;
+  uint64_t first = 8 * member.number + constantOf(die.find(DW_AT_data_bit_offset));
+  // Early DWARF counts from the top of the word that holds the field.
+  if (const std::optional<llvm::DWARFFormValue> fromTop = die.find(DW_AT_bit_offset))
+    first += 8 * constantOf(die.find(DW_AT_byte_size)) - constantOf(fromTop) - member.bits;
+  member.number = first / 8;
+  member.firstBit = first % 8;
+  return member;
+}
+
 TypeEntry entryOf(const DWARFDie &die) {
   if (!die)
     return {};
@@ -59,14 +83,16 @@ TypeEntry entryOf(const DWARFDie &die) {
                   .isVector = die.find(DW_AT_GNU_vector).has_value()};
   for (const DWARFDie &child : die.children()) {
     const bool isData = (child.getTag() == DW_TAG_member || child.getTag() == DW_TAG_inheritance) &&
-                        !child.find({DW_AT_bit_size, DW_AT_declaration, DW_AT_external});
+                        !child.find({DW_AT_declaration, DW_AT_external});
     const std::optional<llvm::DWARFFormValue> last = child.find(DW_AT_upper_bound);
     if (isData)
-      entry.parts.push_back({nameOf(child), numberOf(typeOf(child)), memberOffset(child)});
+      entry.parts.push_back(readMember(child));
     else if (child.getTag() == DW_TAG_enumerator)
-      entry.parts.push_back({nameOf(child), 0, constantOf(child.find(DW_AT_const_value))});
+      entry.parts.push_back(
+          {formats::demangle(nameOf(child)), 0, constantOf(child.find(DW_AT_const_value))});
     else if (child.getTag() == DW_TAG_subrange_type)
-      entry.parts.push_back({.number = last ? constantOf(last) + 1 : constantOf(child.find(DW_AT_count))});
+      entry.parts.push_back(
+          {.number = last ? constantOf(last) + 1 : constantOf(child.find(DW_AT_count))});
   }
   return entry;
 }
@@ -98,20 +124,24 @@ private:
   }
 
   /// `start` is an instruction of the scope.
-  void readChildren(const DWARFDie &parent, std::optional<uint32_t> scope, uint32_t start, unsigned depth) {
+  void readChildren(const DWARFDie &parent, std::optional<uint32_t> scope, uint32_t start,
+                    unsigned depth) {
     if (!parent || depth == deepestScope)
       return;
     unsigned arguments = 0;
     for (const DWARFDie &die : parent.children()) {
       const Tag tag = die.getTag();
-      if (tag == DW_TAG_subprogram || (scope && (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine))) {
+      if (tag == DW_TAG_subprogram ||
+          (scope && (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine))) {
         readScope(die, tag == DW_TAG_subprogram ? std::nullopt : scope, depth + 1);
-      } else if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) && !nameOf(die).empty()) {
+      } else if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
+                 !nameOf(die).empty()) {
         Variable variable = readVariable(die, start);
         variable.argument = tag == DW_TAG_formal_parameter ? ++arguments : 0;
         if (scope || !variable.homes.empty())
           (scope ? result.scopes[*scope].variables : result.globals).push_back(std::move(variable));
-      } else if (tag == DW_TAG_namespace || tag == DW_TAG_structure_type || tag == DW_TAG_class_type) {
+      } else if (tag == DW_TAG_namespace || tag == DW_TAG_structure_type ||
+                 tag == DW_TAG_class_type) {
         readChildren(die, std::nullopt, 0, depth + 1);
       } else if (tag == DW_TAG_enumeration_type) {
         types.read(die.getOffset());
@@ -128,7 +158,8 @@ private:
     result.scopes.push_back({parent, die.getTag() == DW_TAG_inlined_subroutine, nameOf(die),
                              static_cast<uint32_t>(constantOf(die.find(DW_AT_call_line)))});
     for (const llvm::DWARFAddressRange &range : ranges)
-      for (uint32_t index = instructionAt(range.LowPC); index < instructionAt(range.HighPC); ++index)
+      for (uint32_t index = instructionAt(range.LowPC); index < instructionAt(range.HighPC);
+           ++index)
         result.ofInstruction[index] = scope;
     readChildren(die, scope, instructionAt(ranges.front().LowPC), depth);
   }
@@ -136,20 +167,24 @@ private:
   Variable readVariable(const DWARFDie &die, uint32_t start) {
     // A reference is shown as what it refers to.
     DWARFDie type = typeOf(die);
-    for (unsigned hops = 0; type && type.getTag() == DW_TAG_const_type && hops < deepestScope; ++hops)
+    for (unsigned hops = 0; type && type.getTag() == DW_TAG_const_type && hops < deepestScope;
+         ++hops)
       type = typeOf(type);
-    const bool isReference = type && (type.getTag() == DW_TAG_reference_type || type.getTag() == DW_TAG_rvalue_reference_type);
-    Variable variable{nameOf(die), &types.read(numberOf(isReference ? typeOf(type) : type))};
-    if (std::optional<llvm::DWARFFormValue> value = inherited(die, DW_AT_const_value); value && !value->getAsBlock())
+    const bool refers = isReference(type);
+    Variable variable{nameOf(die), &types.read(numberOf(refers ? typeOf(type) : type))};
+    if (std::optional<llvm::DWARFFormValue> value = inherited(die, DW_AT_const_value);
+        value && !value->getAsBlock())
       variable.homes.push_back({Home::Kind::Constant, constantOf(value)});
     for (const llvm::DWARFLocationExpression &location :
-         llvm::expectedToOptional(die.getLocations(DW_AT_location)).value_or(llvm::DWARFLocationExpressionsVector())) {
+         llvm::expectedToOptional(die.getLocations(DW_AT_location))
+             .value_or(llvm::DWARFLocationExpressionsVector())) {
       const uint32_t first = location.Range ? instructionAt(location.Range->LowPC) : start;
-      std::optional<Home> home = homeOf(expressionOf(location.Expr, die), first, isReference, variable);
+      std::optional<Home> home = homeOf(expressionOf(location.Expr, die), first, refers, variable);
       if (!home)
         continue;
       home->first = location.Range ? firstInstruction + first : 0;
-      home->end = location.Range ? firstInstruction + instructionAt(location.Range->HighPC) : UINT32_MAX;
+      home->end =
+          location.Range ? firstInstruction + instructionAt(location.Range->HighPC) : UINT32_MAX;
       variable.homes.push_back(*home);
     }
     return variable;
@@ -157,13 +192,14 @@ private:
 
   /// Follows a register, a name with an offset, and a register that points to the variable.
   std::optional<Home> homeOf(const llvm::DWARFExpression &expression, uint32_t instruction,
-                             bool isReference, Variable &variable) const {
+                             bool refers, Variable &variable) const {
     const Variable *holder = nullptr;
     Home home;
     for (const llvm::DWARFExpression::Operation &operation : expression) {
       const uint8_t code = operation.getCode();
       const bool names = code == DW_OP_addr || code == DW_OP_regx || code == DW_OP_bregx;
-      if (operation.isError() || names == (holder != nullptr) || (!names && code != DW_OP_plus_uconst))
+      if (operation.isError() || names == (holder != nullptr) ||
+          (!names && code != DW_OP_plus_uconst))
         return std::nullopt;
       const uint64_t operand = operation.getRawOperand(0);
       if (!names) {
@@ -171,17 +207,20 @@ private:
         continue;
       }
       const uint64_t name = operand - engine::CodeModule::firstName;
-      holder = find(code != DW_OP_addr ? registerName(operand) : name < module.names.size() ? module.names[name] : "", instruction);
-      if (!holder || (code == DW_OP_regx && !isReference && holder->type->size < variable.type->size))
+      holder = find(code != DW_OP_addr           ? registerName(operand)
+                    : name < module.names.size() ? module.names[name]
+                                                 : "",
+                    instruction);
+      if (!holder || (code == DW_OP_regx && !refers && holder->type->size < variable.type->size))
         return std::nullopt;
       home = holder->homes.front();
       variable.space = holder->space;
       if (code == DW_OP_bregx)
         home.pointsBefore = operation.getRawOperand(1);
     }
-    if (!holder || (isReference && home.pointsBefore))
+    if (!holder || (refers && home.pointsBefore))
       return std::nullopt;
-    if (isReference)
+    if (refers)
       home.pointsBefore = 0;
     return home;
   }
@@ -194,8 +233,8 @@ private:
 
 } // namespace
 
-DwarfScopes readDwarf(const engine::CodeModule &module, uint32_t first, uint32_t count, Types &types,
-                      const NameFinder &find) {
+DwarfScopes readDwarf(const engine::CodeModule &module, uint32_t first, uint32_t count,
+                      Types &types, const NameFinder &find) {
   llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> sections;
   for (const auto &[name, bytes] : module.sections)
     sections[name] = llvm::MemoryBuffer::getMemBuffer(bytes, name, false);

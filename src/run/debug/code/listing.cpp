@@ -18,6 +18,8 @@ using engine::CodeFunction;
 using engine::CodeModule;
 using engine::CodeName;
 
+constexpr const char *listingSuffix = ".listing";
+
 const Type &typeOf(const CodeName &name, uint64_t size, Types &types) {
   const uint64_t width = std::min<uint64_t>(std::bit_floor(std::max(name.elementSize, 1U)), 8);
   const Type &element =
@@ -29,7 +31,8 @@ const Type &typeOf(const CodeName &name, uint64_t size, Types &types) {
 }
 
 std::string textOf(const model::Instruction &instruction) {
-  std::string text(trim(fmt::format("{} {} {}", instruction.guard, instruction.mnemonic, instruction.operands)));
+  std::string text(
+      trim(fmt::format("{} {} {}", instruction.guard, instruction.mnemonic, instruction.operands)));
   if (instruction.targetAt >= 0 && !instruction.targets.empty())
     text += fmt::format("  // {:#x}", instruction.targets.front());
   return text;
@@ -50,8 +53,9 @@ public:
       addFunction(symbols.functions[firstFunction + index], module.functions[index]);
     if (!module.text)
       symbols.files[textFile].text = std::move(listing);
-    lines.dwarf = readDwarf(module, lines.firstInstruction, symbols.instructions.size() - lines.firstInstruction,
-                            symbols.types, [this](std::string_view name, uint32_t at) { return find(name, at); });
+    lines.dwarf = readDwarf(module, lines.firstInstruction,
+                            symbols.instructions.size() - lines.firstInstruction, symbols.types,
+                            [this](std::string_view name, uint32_t at) { return find(name, at); });
     for (uint32_t index = 0; index < module.functions.size(); ++index)
       addSites(symbols, firstFunction + index, module.functions[index], lines);
     std::ranges::copy(lines.dwarf.globals, std::back_inserter(symbols.globals));
@@ -62,13 +66,14 @@ public:
 
 private:
   uint32_t addFile(const std::string &name, std::optional<std::string> text) {
-    symbols.files.push_back({name, std::filesystem::absolute(name).lexically_normal(), std::move(text)});
+    symbols.files.push_back(
+        {name, std::filesystem::absolute(name).lexically_normal(), std::move(text)});
     return symbols.files.size() - 1;
   }
 
   void addFiles() {
     const std::string name = module.textName.empty() ? "binary" : module.textName;
-    textFile = addFile(module.text ? name : name + ".listing", module.text);
+    textFile = addFile(module.text ? name : name + listingSuffix, module.text);
     render::SourceTexts texts(*module.module, {std::filesystem::absolute(name).parent_path(), "."});
     for (uint32_t file = 0; file < module.module->sourceFiles.size(); ++file) {
       const std::string &path = module.module->sourceFiles[file].path;
@@ -78,7 +83,8 @@ private:
       lines.files.push_back(addFile(path.empty() ? "(unnamed)" : path, std::move(text)));
       lines.isToolkit.push_back(model::isToolkitFile(path));
       if (!texts.pathRead(file).empty())
-        symbols.files.back().path = std::filesystem::absolute(texts.pathRead(file)).lexically_normal();
+        symbols.files.back().path =
+            std::filesystem::absolute(texts.pathRead(file)).lexically_normal();
     }
   }
 
@@ -93,7 +99,8 @@ private:
     return {.name = variableName(variable.name),
             .type = &typeOf(variable, variable.size, symbols.types),
             .space = variable.space,
-            .homes = {homeOf(variable, first, {kinds.at(static_cast<size_t>(variable.home)), variable.index})},
+            .homes = {homeOf(variable, first,
+                             {kinds.at(static_cast<size_t>(variable.home)), variable.index})},
             .symbol = variable.name};
   }
 
@@ -128,7 +135,8 @@ private:
                               .results = code.results[index],
                               .floatSize = code.floatSizes[index]};
       addToListing(fmt::format("  {:#06x}  {}", source.address, instruction.text));
-      instruction.textPosition = {textFile, module.text ? std::max(source.textLine, 1U) : listingLines};
+      instruction.textPosition = {textFile,
+                                  module.text ? std::max(source.textLine, 1U) : listingLines};
       symbols.instructions.push_back(std::move(instruction));
       if (source.flow == model::Flow::Call)
         addCallees(function, source);
@@ -148,7 +156,8 @@ private:
   void addCallees(Function &caller, const model::Instruction &call) const {
     for (uint32_t index = 0; index < module.functions.size(); ++index)
       if (const model::Function &callee = *module.functions[index].function;
-          call.callees.empty() ? !callee.kernel : std::ranges::count(call.callees, callee.name) != 0)
+          call.callees.empty() ? !callee.kernel
+                               : std::ranges::count(call.callees, callee.name) != 0)
         if (std::ranges::count(caller.callees, firstFunction + index) == 0)
           caller.callees.push_back(firstFunction + index);
   }
@@ -157,7 +166,8 @@ private:
     const std::span functions(&symbols.functions[firstFunction], module.functions.size());
     instruction += lines.firstInstruction;
     auto function = std::ranges::upper_bound(functions, instruction, {}, &Function::endInstruction);
-    if (const Variable *own = function == functions.end() ? nullptr : function->findInCode(name, instruction))
+    if (const Variable *own =
+            function == functions.end() ? nullptr : function->findInCode(name, instruction))
       return own;
     auto global = std::ranges::find(variables, name, &Variable::symbol);
     return global == variables.end() ? nullptr : &*global;
@@ -200,6 +210,8 @@ std::unique_ptr<Symbols> readCode(const engine::Debuggee &debuggee) {
   makeReferences(*symbols);
   return symbols;
 }
+
+bool isListing(const SourceFile &file) { return file.name.ends_with(listingSuffix); }
 
 std::string variableName(std::string_view symbol) {
   std::string name = formats::demangle(symbol);

@@ -10,4 +10,7 @@ std::unique_ptr<Symbols> readCode(const engine::Debuggee &debuggee);
 /// "tile" for "_ZZ1kE4tile". Any other name stays.
 std::string variableName(std::string_view symbol);
 
+/// Whether it is the text that stands in for a binary, with one instruction on each line.
+bool isListing(const SourceFile &file);
+
 } // namespace kloupe::debug

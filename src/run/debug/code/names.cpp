@@ -1,6 +1,7 @@
 // The half of FrameView for compiled code: registers, variables that move between them, and the
 // names that CUDA and PTX give a thread's ids.
 #include "debug/code/parameters.h"
+#include "debug/expression/evaluate.h"
 #include "debug/frame_view.h"
 
 #include <llvm/ADT/StringRef.h>
@@ -72,7 +73,8 @@ Value FrameView::compiledValue(const Variable &variable, const Frame *frame) con
   return value;
 }
 
-/// "%r5" or "v3", with or without gdb's "$"; or a run of them such as "s[4:5]".
+/// "%r5" or "v3", with or without gdb's "$"; half of a pair such as "vcc_lo"; or a run such as
+/// "s[4:5]".
 std::optional<Value> FrameView::registerNamed(std::string_view name) const {
   if (!selected)
     return std::nullopt;
@@ -87,17 +89,25 @@ std::optional<Value> FrameView::registerNamed(std::string_view name) const {
   };
   llvm::StringRef text = name;
   text.consume_front("$");
+  if (std::optional<Value> whole = find(text.str()))
+    return whole;
+  Types &types = execution->program().symbols().types;
+  if (const bool isHigh = text.consume_back("_hi"); isHigh || text.consume_back("_lo")) {
+    const std::optional<Value> pair = find(text.str());
+    if (!pair || pair->type->size < (isHigh ? 8 : 4))
+      return std::nullopt;
+    return partOf(*pair, types.bits(4), isHigh ? 4 : 0);
+  }
   auto [file, range] = text.split('[');
   unsigned low = 0;
   unsigned high = 0;
   if (range.consumeInteger(10, low) || !range.consume_front(":") || range.consumeInteger(10, high))
-    return find(text.str());
+    return std::nullopt;
   std::optional<Value> first = find(file.str() + std::to_string(low));
   std::optional<Value> last = find(file.str() + std::to_string(high));
   if (!first || !last || low > high ||
       last->address - first->address != (high - low) * first->type->size)
     return std::nullopt;
-  Types &types = execution->program().symbols().types;
   const uint64_t count = high - low + 1;
   return Value::at(count <= 2 ? types.bits(4 * count) : types.array(*first->type, count),
                    first->address, Space::Private);
@@ -125,9 +135,20 @@ std::optional<Value> FrameView::builtinVariable(std::string_view name) const {
     return Value::integer(types.intType(), item % width);
   if (is("$wave", "%warpid"))
     return Value::integer(types.intType(), item / width);
-  if (is("$pc", "pc") && selected)
+  if (name == "$pc" && selected)
     return Value::integer(types.sizeType(), symbols().instructionAt(selected->site).address);
   return std::nullopt;
+}
+
+std::optional<Value> FrameView::implicitName(const std::string &name) {
+  const Variable *self =
+      selected ? symbols().functions[selected->function].find("this", 0) : nullptr;
+  if (self && self->type->isPointer() && self->type->element->isRecord())
+    if (Value pointer = compiledValue(*self, selected); pointer.type->isPointer())
+      if (load(pointer, *this); !pointer.isUnset())
+        if (std::optional<Value> member = findMember(elementOf(pointer, 0, *this), name, *this))
+          return member;
+  return builtinVariable(name);
 }
 
 std::optional<Value> FrameView::compiledName(std::string_view name) const {
@@ -140,7 +161,7 @@ std::optional<Value> FrameView::compiledName(std::string_view name) const {
   for (const Variable &global : symbols().globals)
     if (name == global.symbol)
       return compiledValue(global, nullptr);
-  return builtinVariable(name);
+  return std::nullopt;
 }
 
 std::vector<NamedValue> FrameView::registers() {
@@ -162,8 +183,11 @@ std::vector<NamedValue> FrameView::compiledMemory(Space space) {
             result, [&](const NamedValue &known) { return known.variable->name == variable.name; }))
       return;
     const Value value = compiledValue(variable, frame);
-    if (value.type != &types().absent())
-      result.push_back({&variable, points ? extent(value) : value});
+    const Value shown = points ? extent(value) : value;
+    // A pointer that is still one leads to no buffer.
+    if (shown.type != &types().absent() && shown.type->size != 0 &&
+        !(points && shown.type->isPointer()))
+      result.push_back({&variable, shown});
   };
   // Source's own names and types come first, and hide those of the code.
   const std::vector<Frame> &frames = execution->item(item).frames;

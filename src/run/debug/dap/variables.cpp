@@ -58,7 +58,7 @@ std::vector<Adapter::Child> Adapter::children(const Container &container, uint64
       const Member &member = (*type->members)[index];
       result.push_back({member.name.empty() ? fmt::format("<anonymous {}>", index) : member.name,
                         container.expression + (member.name.empty() ? "" : "." + member.name),
-                        partOf(*container.value, *member.type, member.offset)});
+                        memberOf(*container.value, member, view)});
     } else {
       std::string name = fmt::format("[{}]", index);
       result.push_back(

@@ -17,7 +17,8 @@ using Kind = Expression::Kind;
 Value loaded(const Expression &expression, Context &context) {
   Value value = evaluate(expression, context);
   if (value.type == &context.types().absent())
-    fail("{} has been optimized out here", expression.kind == Kind::Name ? expression.name : "the value");
+    fail("{} has been optimized out here",
+         expression.kind == Kind::Name ? expression.name : "the value");
   load(value, context);
   return value;
 }
@@ -70,18 +71,6 @@ Value pickLanes(const Value &vector, std::span<const unsigned> lanes, Types &typ
   return result;
 }
 
-std::optional<Value> findMember(const Value &record, const std::string &name) {
-  for (const Member &member : *record.type->members) {
-    Value part = partOf(record, *member.type, member.offset);
-    if (member.name == name)
-      return part;
-    if (member.name.empty() && member.type->isRecord())
-      if (std::optional<Value> inner = findMember(part, name))
-        return inner;
-  }
-  return std::nullopt;
-}
-
 /// As in gdb, `.` and `->` both go through a pointer.
 Value member(Value whole, const std::string &name, Context &context) {
   if (whole.type->isPointer() || whole.type->isArray())
@@ -90,7 +79,7 @@ Value member(Value whole, const std::string &name, Context &context) {
     if (std::vector<unsigned> lanes = swizzleLanes(name, whole.type->count); !lanes.empty())
       return pickLanes(whole, lanes, context.types());
   } else if (whole.type->isRecord()) {
-    if (std::optional<Value> found = findMember(whole, name))
+    if (std::optional<Value> found = findMember(whole, name, context))
       return *found;
   }
   fail("{} has no {} '{}'", typeName(*whole.type), whole.type->isVector() ? "component" : "member",
@@ -153,8 +142,8 @@ Value binary(const Expression &expression, Context &context) {
 bool isUsersVariable(const Expression &target, Context &context) {
   const std::string &name = target.name;
   return target.kind == Kind::Name && name.size() > 1 && name[0] == '$' &&
-         (std::isalpha(static_cast<unsigned char>(name[1])) || name[1] == '_') && !context.lookUp(name) &&
-         context.userValues(true);
+         (std::isalpha(static_cast<unsigned char>(name[1])) || name[1] == '_') &&
+         !context.lookUp(name) && context.userValues(true);
 }
 
 Value assignToUsersVariable(const Expression &expression, Context &context) {
@@ -162,7 +151,8 @@ Value assignToUsersVariable(const Expression &expression, Context &context) {
   std::optional<Value> old;
   if (expression.op != Operator::None) {
     load(value, context);
-    value = applyBinary(expression.op, old.emplace(loaded(expression.operands[0], context)), value, context.types());
+    value = applyBinary(expression.op, old.emplace(loaded(expression.operands[0], context)), value,
+                        context.types());
   }
   value = freeze(value, context);
   context.userValues(true)->variables.insert_or_assign(expression.operands[0].name, value);
@@ -247,6 +237,19 @@ Value assign(const Value &target, Value source, Context &context) {
   }
   store(target, source, context);
   return source;
+}
+
+std::optional<Value> findMember(const Value &record, const std::string &name, Context &context) {
+  for (const Member &member : *record.type->members) {
+    if (member.name == name) {
+      const Value part = memberOf(record, member, context);
+      return member.isReference ? elementOf(part, 0, context) : part;
+    }
+    if (member.name.empty() && member.type->isRecord())
+      if (std::optional<Value> inner = findMember(memberOf(record, member, context), name, context))
+        return inner;
+  }
+  return std::nullopt;
 }
 
 Value elementOf(Value whole, uint64_t index, Context &context) {

@@ -18,4 +18,7 @@ Value assign(const Value &target, Value source, Context &context);
 /// Element `index` of an array, a vector or what a pointer points to.
 Value elementOf(Value whole, uint64_t index, Context &context);
 
+/// Also in its base classes and anonymous members.
+std::optional<Value> findMember(const Value &record, const std::string &name, Context &context);
+
 } // namespace kloupe::debug

@@ -140,7 +140,7 @@ private:
     for (const Member &member : *whole.type->members)
       result += fmt::format("{}{}{}{}", result.empty() ? "" : ", ", member.name,
                             member.name.empty() ? "" : " = ",
-                            format(partOf(whole, *member.type, member.offset), false));
+                            format(memberOf(whole, member, context), false));
     return "{" + result + "}";
   }
 

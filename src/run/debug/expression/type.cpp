@@ -25,6 +25,11 @@ std::string recordDefinition(const Type &type, uint64_t start = 0, const std::st
   std::string text = type.name.substr(0, type.name.find(" {")) + " {\n";
   for (const Member &member : *type.members) {
     uint64_t offset = start + member.offset;
+    if (member.bits != 0) {
+      text += fmt::format("{}    {} : {};  /* offset {}, bit {} */\n", indent,
+                          spell(*member.type, member.name), member.bits, offset, member.firstBit);
+      continue;
+    }
     text += fmt::format("{}    {};  /* offset {}, size {} */\n", indent,
                         member.name.empty() && member.type->isRecord()
                             ? recordDefinition(*member.type, offset, indent + "    ")
@@ -88,7 +93,10 @@ Types::Types() {
   add({Kind::Bool, 1, "bool"});
   add({Kind::Opaque, 8, "optimized out"});
   for (uint64_t size : {1, 2, 4, 8})
-    add({.kind = Kind::Signed, .size = size, .name = fmt::format("b{}", 8 * size), .aliased = &number(Kind::Signed, size)});
+    add({.kind = Kind::Signed,
+         .size = size,
+         .name = fmt::format("b{}", 8 * size),
+         .aliased = &number(Kind::Signed, size)});
   for (const char *name : {"size_t", "uintptr_t"})
     add({.kind = Kind::Unsigned, .size = 8, .name = name, .aliased = &sizeType()});
   for (const char *name : {"ptrdiff_t", "intptr_t"})
@@ -142,9 +150,13 @@ const Type *Types::named(std::string_view name) const {
 }
 
 std::optional<std::pair<const Type *, int64_t>> Types::enumerator(std::string_view name) const {
+  // Compilers differ in how much of a C++ constant's scope they record.
+  const std::string wanted = fmt::format("::{}", name);
   for (const Type &type : all)
     for (const Enumerator &constant : type.enumerators)
-      if (constant.name == name)
+      if (("::" + constant.name).ends_with(wanted) ||
+          wanted.ends_with(
+              fmt::format("::{}::{}", type.name.substr(type.name.find(' ') + 1), constant.name)))
         return std::pair(&type, constant.value);
   return std::nullopt;
 }

@@ -24,6 +24,9 @@ struct Member {
   std::string name; ///< Empty for an anonymous struct or union.
   const Type *type = nullptr;
   uint64_t offset = 0;
+  uint8_t firstBit = 0;     ///< Of a bit-field, in the byte at `offset`.
+  uint8_t bits = 0;         ///< 0 unless it is a bit-field.
+  bool isReference = false; ///< Its type is a pointer, which its name leads through.
 };
 
 struct Enumerator {

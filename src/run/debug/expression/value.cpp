@@ -172,6 +172,23 @@ Value partOf(const Value &whole, const Type &type, uint64_t offset) {
   return part;
 }
 
+Value memberOf(const Value &record, const Member &member, Context &context) {
+  const Value part = partOf(record, *member.type, member.offset);
+  if (member.bits == 0)
+    return part;
+  auto field = [&](uint64_t word) { return word >> member.firstBit << (64 - member.bits); };
+  const uint64_t size = std::min((member.firstBit + member.bits + 7) / 8, 8);
+  uint64_t bits = 0;
+  uint64_t unset = 0;
+  readPart(part, 0, bytesOf(bits, size), bytesOf(unset, size), context);
+  Value value =
+      Value::integer(*member.type, member.type->kind == Type::Kind::Signed
+                                       ? static_cast<int64_t>(field(bits)) >> (64 - member.bits)
+                                       : field(bits) >> (64 - member.bits));
+  value.unsetLanes = field(unset) != 0;
+  return value;
+}
+
 void store(const Value &target, const Value &source, Context &context) {
   if (!target.inMemory || target.snapshot)
     fail("the left side of the assignment is not in the kernel's memory");

@@ -87,7 +87,9 @@ public:
   virtual UserValues *userValues(bool /*toChange*/) { return nullptr; }
   virtual std::optional<engine::ImageView> image(uint64_t /*handle*/) { return std::nullopt; }
   /// Calls a function of the program, if it has one of this name.
-  virtual std::optional<Value> call(const std::string & /*name*/, std::span<const Value>) { return std::nullopt; }
+  virtual std::optional<Value> call(const std::string & /*name*/, std::span<const Value>) {
+    return std::nullopt;
+  }
 };
 
 /// The bytes of `value`, at most `limit` of them.
@@ -98,6 +100,8 @@ void load(Value &value, Context &context);
 Value freeze(Value value, Context &context);
 /// The part of `whole`, which is in memory, that has this type and offset.
 Value partOf(const Value &whole, const Type &type, uint64_t offset);
+/// A bit-field comes as a copy, which cannot be assigned to.
+Value memberOf(const Value &record, const Member &member, Context &context);
 /// Writes `source`, which has the type of `target`, to where `target` is.
 void store(const Value &target, const Value &source, Context &context);
 

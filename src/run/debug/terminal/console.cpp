@@ -1,5 +1,6 @@
 #include "debug/terminal/console.h"
 
+#include "debug/code/listing.h"
 #include "debug/expression/evaluate.h"
 #include "findings/findings.h"
 #include "support/terminal.h"
@@ -39,10 +40,10 @@ bool Console::announceFocus() {
   auto asItem = [&](const launch::Size3 &id) {
     return findings::WorkItem{.global = id, .dimensions = ids.dimensions}.describe();
   };
-  std::string focus =
-      fmt::format("[{}{}, work-item {}: local id {} in group {}]",
-                  launch.number == 0 ? "" : fmt::format("Launch {}: ", launch.number),
-                  launch.kernel, ids.describe(), asItem(ids.local), asItem(ids.group));
+  std::string focus = fmt::format(
+      "[{}{}, work-item {}: local id {} in group {}]",
+      launch.number == 0 ? "" : fmt::format("Launch {}: ", launch.number),
+      debugger.stopped().kernel().name, ids.describe(), asItem(ids.local), asItem(ids.group));
   if (focus == lastFocus)
     return false;
   say("{}", lastFocus = focus);
@@ -57,12 +58,14 @@ std::string Console::describeFrame(size_t level) {
     arguments.push_back(variable->name + "=" +
                         (value.type->isRecord() ? "..." : formatOrError(value, view)));
   return fmt::format("{} ({}) at {}", frame.function->name, join(arguments, ", "),
-                     frame.place.describe());
+                     frame.instruction && isListing(*frame.place.file)
+                         ? fmt::format("{:#06x}", frame.instruction->address)
+                         : frame.place.describe());
 }
 
 void Console::showLines(const SourceFile &file, uint32_t first, uint32_t last) {
   if (!file.text)
-    return say("{}\tin {}, whose text the compiler was not given", first, file.name);
+    return say("{}\tin {}, whose text was not found", first, file.name);
   std::vector<std::string_view> lines = splitLines(plainText(*file.text));
   if (first > lines.size())
     return say("Line {} is out of range; {} has {}.", first, file.name,
@@ -79,11 +82,14 @@ void Console::showFrame() {
   showLines(*listing.file, listing.line, listing.line);
 }
 
-void Console::showInstruction(const Symbols &symbols, const Instruction &instruction, bool isCurrent) {
-  const uint64_t start = symbols.instructions[symbols.functionOf(instruction).firstInstruction].address;
+void Console::showInstruction(const Symbols &symbols, const Instruction &instruction,
+                              bool isCurrent) {
+  const uint64_t start =
+      symbols.instructions[symbols.functionOf(instruction).firstInstruction].address;
   // PTX has no addresses, and people know its instructions by their lines.
   say("{} {} <+{}>:\t{}", isCurrent ? "=>" : "  ",
-      instruction.size == 0 ? fmt::format("line {}", instruction.textPosition.line) : fmt::format("{:#06x}", instruction.address),
+      instruction.size == 0 ? fmt::format("line {}", instruction.textPosition.line)
+                            : fmt::format("{:#06x}", instruction.address),
       instruction.address - start, instruction.text);
 }
 
@@ -108,10 +114,16 @@ void Console::showStop(const Stop &stop, bool withInstruction) {
     say("{}", describeFrame(0));
   listing = stack.front().place;
   listsAround = true;
-  showLines(*listing.file, listing.line, listing.line);
+  if (!isListing(*listing.file))
+    showLines(*listing.file, listing.line, listing.line);
   if (const Instruction *instruction = stack.front().instruction) {
     const Symbols &symbols = debugger.stopped().program().symbols();
-    if ((withInstruction || stack.front().function->variables.empty()) && listing != symbols.placeOf(instruction->textPosition))
+    // A line of assembly shows its instruction, unless it makes several, as a macro does.
+    const bool isShown = !isListing(*listing.file) &&
+                         listing == symbols.placeOf(instruction->textPosition) &&
+                         std::ranges::count(symbols.instructions, instruction->textPosition,
+                                            &Instruction::textPosition) == 1;
+    if ((withInstruction || stack.front().function->variables.empty()) && !isShown)
       showInstruction(symbols, *instruction, true);
     if (!debugger.stopped().target().isActive(debugger.selectedItem()))
       say("[This lane is inactive]");

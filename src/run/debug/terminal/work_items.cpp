@@ -85,7 +85,7 @@ void showLaunch(Console &console, std::string_view) {
     return findings::WorkItem{.global = size, .dimensions = launch.dimensions}.describe();
   };
   console.say("Launch {} of {}: global size {}, local size {}, offset {}.",
-              std::max<uint64_t>(launch.number, 1), launch.kernel, sizes(launch.global),
+              std::max<uint64_t>(launch.number, 1), execution.kernel().name, sizes(launch.global),
               sizes(execution.target().localSize()), sizes(launch.offset));
 }
 
@@ -105,7 +105,9 @@ void save(Console &console, std::string_view text) {
   if (width == 0 && sizes.dimensions == 2 &&
       array.type->count == sizes.globalSize[0] * sizes.globalSize[1])
     width = sizes.globalSize[0];
-  ArrayFile file = path.ends_with(".png") ? asPng(array, width, given.type->kind == Type::Kind::Opaque, view) : asNpy(array, width, view);
+  ArrayFile file = path.ends_with(".png")
+                       ? asPng(array, width, given.type->kind == Type::Kind::Opaque, view)
+                       : asNpy(array, width, view);
   try {
     writeFile(path, file.contents);
   } catch (const Error &) {
@@ -123,7 +125,8 @@ constexpr TerminalCommand table[] = {
      selectItem},
     {"across", "", "[/FORMAT] EXPRESSION",
      "Show an expression for the whole group, as a table\n"
-     "Each value is taken when its work-item starts the current line, in the same iteration.\nIn compiled code it is taken at the current instruction.",
+     "Each value is taken when its work-item starts the current line, in the same iteration.\nIn "
+     "compiled code it is taken at the current instruction.",
      across},
     {"info work-items", "info w,info threads,info group", "",
      "List the group's work-items by where they stand", listItems},
