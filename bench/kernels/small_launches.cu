@@ -1,4 +1,5 @@
-// small_launches COUNT MEGABYTES: prints the milliseconds of each launch, and the peak kilobytes.
+// small_launches COUNT OTHER OWN [stream]: prints the milliseconds of each launch, and the peak
+// kilobytes. OTHER is the megabytes in 1,000 other allocations, and OWN those of the kernel's.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -6,17 +7,21 @@
 
 __global__ void increment(int *values) { values[threadIdx.x] += 1; }
 
-int main(int, char **words) {
+int main(int given, char **words) {
   const int count = atoi(words[1]);
   int *values, *other;
   for (int index = 0; index < 1000; ++index)
     cudaMalloc(&other, atol(words[2]) * 1024 + 1);
-  cudaMalloc(&values, 64 * sizeof(int));
-  cudaMemset(values, 0, 64 * sizeof(int));
-  increment<<<1, 64>>>(values);
+  const size_t bytes = (atol(words[3]) << 20) + 64 * sizeof(int);
+  cudaMalloc(&values, bytes);
+  cudaMemset(values, 0, bytes);
+  cudaStream_t stream = nullptr;
+  if (given > 4)
+    cudaStreamCreate(&stream);
+  increment<<<1, 64, 0, stream>>>(values);
   const auto start = std::chrono::steady_clock::now();
   for (int index = 0; index < count; ++index)
-    increment<<<1, 64>>>(values);
+    increment<<<1, 64, 0, stream>>>(values);
   const bool failed = cudaDeviceSynchronize() != cudaSuccess;
   const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - start;
   rusage usage;

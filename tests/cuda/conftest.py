@@ -30,9 +30,9 @@ def bugs(nvcc):
 def check(kloupe, tmp_path):
     """Runs `kloupe check`, and gives its process and its report."""
 
-    def run(*command, options=(), status=0):
+    def run(*command, options=(), status=0, env=None):
         path = tmp_path / "report.json"
-        result = kloupe("check", "--report", path, *options, "--", *command, status=status)
+        result = kloupe("check", "--report", path, *options, "--", *command, status=status, env=env)
         return result, json.loads(path.read_text())
 
     return run

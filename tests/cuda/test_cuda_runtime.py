@@ -14,7 +14,7 @@ MARKED = {name: (kind, number)
 RECORDED = dict(re.findall(r"^== (\S+)\n(.*?)(?=^== |\Z)", (DATA / "api.h200.txt").read_text(),
                            re.M | re.S))
 CORRECT = ["unset-copy", "checked", "streams", "default-stream", "halves", "early-read",
-           "early-write", "managed", "early-free", "branches"]
+           "early-write", "managed", "early-free", "branches", "last-word", "last-read", "polled"]
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +60,22 @@ def test_a_race_between_streams_names_both_kernels(check, bugs):
     [finding] = check(bugs, "streams", status=1)[1]["findings"]
     assert "kernel produce in stream 1" in finding["message"]
     assert finding["related"][0]["line"] == MARKED["stale"][1]
+
+
+@pytest.mark.parametrize("name, byte", [("last-word", 8 * 2**15 - 8), ("last-read", 4 * 2**15 - 4)])
+def test_both_forms_of_a_kernel_track_the_same_bytes(check, bugs, name, byte):
+    exact, quick = (check(bugs, name, status=1, env={"KLOUPE_ROWS": rows})[1]["findings"] for rows in "08")
+    assert exact == quick and f"writes byte {byte} of" in quick[0]["message"]
+
+
+def test_unset_bytes_name_their_allocation(check, bugs):
+    [finding] = check(bugs, "unset-copy", status=1)[1]["findings"]
+    assert "allocated by cudaMalloc" in finding["hints"][-1]
+
+
+def test_a_kernel_that_waits_for_the_host_is_refused_and_not_accused(check, bugs):
+    result, report = check(bugs, "awaited", status=2)
+    assert report["findings"] == [] and "it waits for the host" in result.stderr
 
 
 def test_checks_none_only_runs_and_kernel_selects(check, bugs):

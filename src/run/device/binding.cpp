@@ -1,6 +1,7 @@
 #include "device/binding.h"
 
 #include "device/images/access.h"
+#include "device/touches.h"
 
 #include <cstring>
 
@@ -275,8 +276,8 @@ void Binding::createShadows(Storage &storage) {
   }
   if (kernel.variant.races)
     storage.races = RaceShadow::create(size, storage.usage, false, false, synchrony);
-  if (storage.memory ? options.trackReads : options.trackAccesses)
-    storage.touches = Zeroed<uint8_t>(size);
+  if (kernel.variant.rowLanes == 0 && (storage.memory ? options.trackReads : options.trackAccesses))
+    storage.touches = makeTouches(size);
 }
 
 void Binding::showShadows(abi::Object &object, uint8_t *allSet) {

@@ -2,6 +2,7 @@
 
 #include "device/counter.h"
 #include "device/scheduler.h"
+#include "device/touches.h"
 
 #include <chrono>
 #include <condition_variable>
@@ -77,6 +78,14 @@ public:
       reporters.push_back(&worker->reporter);
     Reporter::gather(reporters, result);
     return true;
+  }
+
+  /// The last one of each thread.
+  std::vector<const Group *> groups() const {
+    std::vector<const Group *> all(workers.size());
+    std::ranges::transform(workers, all.begin(),
+                           [](const auto &worker) { return &worker->current(); });
+    return all;
   }
 
 private:
@@ -171,24 +180,6 @@ private:
   std::exception_ptr failure;
 };
 
-void listAccesses(const Binding &binding, Result &result) {
-  const Explainer explainer(binding);
-  const auto stackOf = [&](uint32_t site) {
-    return site == 0 ? CallStack() : explainer.stackOf(binding.kernel.info.sites[site].place);
-  };
-  for (const Storage &storage : binding.storages) {
-    const auto ranges = [&](Storage::Touch how) {
-      return rangesOf(storage.touches.bytes(), how, how);
-    };
-    if (storage.memory && binding.options.trackReads)
-      result.read.push_back(ranges(Storage::ReadFirst));
-    else if (storage.allocation->address != 0 && (storage.firstReader || storage.firstWriter))
-      result.accessed.push_back({storage.allocation->address, ranges(Storage::Read),
-                                 ranges(Storage::Written), ranges(Storage::Updated),
-                                 stackOf(storage.firstReader), stackOf(storage.firstWriter)});
-  }
-}
-
 } // namespace
 
 std::optional<Result> execute(const LoadedProgram &program, const Kernel &kernel,
@@ -211,7 +202,8 @@ std::optional<Result> execute(const LoadedProgram &program, const Kernel &kernel
                      : isSmall || wasBrief ? 1
                                            : availableCores();
   if (kernel.info.prints || kernel.info.dependsOnOrder || kernel.info.waitsForGroups ||
-      kernel.info.freesMemory || options.trackReads || options.trackAccesses)
+      kernel.info.freesMemory || options.trackReads ||
+      (options.trackAccesses && !options.checks.races))
     threads = 1;
   for (threads = std::clamp<uint64_t>(clusters, 1, threads);; threads = 1) {
     Binding binding(program, kernel, launch, geometry, options);
@@ -239,7 +231,7 @@ std::optional<Result> execute(const LoadedProgram &program, const Kernel &kernel
     kernel.secondsSpent += Seconds(Clock::now() - bound).count();
     kernel.secondsPerItem = Seconds(Clock::now() - bound).count() / std::max(items, 1.0);
     binding.updateWrittenRanges();
-    listAccesses(binding, result);
+    listAccesses(binding, attempt.groups(), result);
     result.kernelSeconds = Seconds(Clock::now() - start).count();
     return result;
   }

@@ -63,6 +63,9 @@ void Explainer::unsetUse(Finding &finding, const Site &site, uint32_t origin) co
         fmt::format("neither the host nor a kernel had written this part of `{}`", variable.name);
   finding.message += fmt::format(", from `{}`", variable.name);
   finding.related = {std::move(note), stackOf(variable.place)};
+  for (const abi::Object &object : binding.objects)
+    if (object.variable == origin && object.space == Space::Global)
+      finding.memoryAddress = object.address;
 }
 
 void Explainer::race(Finding &finding, const abi::Object &object, const Race &race) const {

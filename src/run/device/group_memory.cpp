@@ -1,22 +1,12 @@
 // Checked accesses for services, and for code that does not have the checks compiled into it.
 #include "device/pausing.h"
+#include "device/touches.h"
 #include "kernel/limits.h"
 
 namespace kloupe::engine {
 namespace {
 
 constexpr uint64_t originUnit = 4;
-
-void touch(const Location &at, uint64_t size, uint32_t site, Storage::Touch how) {
-  Storage *storage = at.object.detail->storage;
-  if (!storage || !storage->touches)
-    return;
-  uint32_t &first = how == Storage::Read ? storage->firstReader : storage->firstWriter;
-  if (first == 0)
-    first = site;
-  for (uint8_t &byte : storage->touches.bytes().subspan(at.object.detail->offset + at.offset, size))
-    byte |= byte == 0 && how == Storage::Read ? Storage::Read | Storage::ReadFirst : how;
-}
 
 template <typename Word>
 uint64_t updateWord(uint8_t *place, const std::function<uint64_t(uint64_t)> &change) {

@@ -85,6 +85,7 @@ void Meetings::reportDeadlock(std::string hint) {
     finding.message =
         fmt::format("{} {}, and all that could end the wait has finished or is waiting too",
                     finding.workItem.name(), awaitedBy(blamed));
+    finding.memoryAddress = polls(blamed) ? context.polled[blamed] : 0;
     if (alike > 1)
       finding.hints.push_back(
           fmt::format("{} more of its group wait at the same place", alike - 1));

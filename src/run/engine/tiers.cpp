@@ -9,6 +9,8 @@ namespace {
 
 /// With fewer work-items, no loop is worth compiling twice for.
 constexpr uint64_t smallestInRows = 1024;
+/// Copying this many bytes takes about as long as a short work-item does in the exact form.
+constexpr uint64_t mostCopiedPerItem = 512;
 
 /// Whether the kernel may use a buffer in a way that the host ruled out, by creating it with
 /// `access`.
@@ -103,7 +105,7 @@ private:
     return !std::holds_alternative<launch::LocalArgument>(argument);
   }
 
-  /// The quick form tells objects apart by their numbers, and notes no reads or writes.
+  /// The quick form tells objects apart by their numbers, and first copies what it may change.
   bool suits(const KernelInfo &info) const {
     std::map<const void *, Usage> seen;
     for (const Allocation *variable : program.loaded.variables)
@@ -114,6 +116,10 @@ private:
       const Usage usage = info.usageOf(info.objects[info.firstArgument + index]);
       const auto [other, isNew] = seen.emplace(memory, usage);
       if (memory && !isNew && (usage.changed() || other->second.changed()))
+        return false;
+      const std::optional<uint64_t> address = addressIn(options.memory, launch.arguments[index]);
+      if (address && usage.changed() && !info.mayRunLong && !forced &&
+          options.memory->find(*address)->bytes.size() / items > mostCopiedPerItem)
         return false;
     }
     return !mayGoAgainst(launch::Access::WriteOnly, info, launch) &&
@@ -134,7 +140,8 @@ private:
   }
 
   std::optional<Result> runInRows(Variant variant) {
-    if (!program.frontEnd->hasRows || variant.noteReads || variant.lockStep || variant.profile ||
+    if (!program.frontEnd->hasRows || options.trackReads ||
+        (options.trackAccesses && !variant.races) || variant.lockStep || variant.profile ||
         (variant.rowLanes = rowLanes()) == 0 ||
         std::ranges::any_of(program.loaded.variables, [](const Allocation *variable) {
           return variable && !variable->isKnownToBeSet();

@@ -6,12 +6,18 @@ __device__ int offset = 1000;
 struct Link { Link *next; int value; };
 
 __global__ void produce(int *values) {
-  values[threadIdx.x] = threadIdx.x; // streams: data-race, branches: data-race
+  values[threadIdx.x] = threadIdx.x; // streams: data-race, branches: data-race, late-stream: data-race
 }
 __global__ void consume(int *out, const int *values) {
   out[threadIdx.x] = 2 * values[threadIdx.x]; // unset-copy: uninitialized, host-pointer: null-access, stale: use-after-free
 }
 __global__ void count(int *total) { atomicAdd(total, 1); }
+__global__ void spread(int *out, const int *values, int step) {
+  const int index = blockIdx.x * blockDim.x + threadIdx.x;
+  out[index * step] = values[index]; // last-word: data-race, last-read: data-race
+}
+__global__ void announce(volatile int *flag) { __threadfence_system(), *flag = 1; }
+__global__ void await(volatile int *flag) { while (*flag == 0) {} }
 __global__ void walk(int *out, const Link *link) {
   int sum = offset;
   for (; link; link = link->next)
@@ -61,6 +67,20 @@ void lifetimes(const std::string &name, int *values, int *out) {
   } else if (name == "unchecked" || name == "ok-checked") {
     produce<<<1, 2048>>>(values); // unchecked: unchecked-error
     if (name == "ok-checked") cudaGetLastError();
+  } else if (name == "late-stream") {
+    cudaStream_t late;
+    produce<<<1, n>>>(values);
+    cudaStreamCreateWithFlags(&late, cudaStreamNonBlocking);
+    consume<<<1, n, 0, late>>>(out, values);
+  } else if (name == "ok-polled" || name == "awaited") {
+    int *flag;
+    cudaMallocHost(&flag, sizeof *flag), cudaMallocManaged(&values, bytes);
+    *flag = 0;
+    produce<<<1, n>>>(values);
+    (name == "awaited" ? await : announce)<<<1, 1>>>(flag);
+    if (name == "awaited") *flag = 1, cudaDeviceSynchronize();
+    while (*(volatile int *)flag == 0) {}
+    host[0] = values[3];
   } else if (name == "leak") {
     cudaFree(out);
   } else if (name == "lacking") {
@@ -88,6 +108,17 @@ void order(const std::string &name, int *values, int *out) {
   } else if (stem == "halves") {
     produce<<<1, n / 2, 0, first>>>(values), produce<<<1, n / 2, 0, second>>>(values + n / 2);
     count<<<1, n, 0, first>>>(out), count<<<1, n, 0, second>>>(out);
+  } else if (stem == "last-word" || stem == "last-read") {
+    // Large launches, which interleave in one buffer and share at most one word.
+    constexpr int many = 1 << 15;
+    int *in, *other, *both;
+    cudaMalloc(&in, 8 * many), cudaMalloc(&other, 4 * many), cudaMalloc(&both, 16 * many);
+    cudaMemset(in, 0, 8 * many), cudaMemset(other, 0, 4 * many), cudaDeviceSynchronize();
+    spread<<<many / 256, 256, 0, first>>>(both, in, 2);
+    spread<<<many / 256, 256, 0, second>>>(both + 1, in, 2);
+    count<<<many / 256, 256, 0, first>>>(out), count<<<many / 256, 256, 0, second>>>(out);
+    int *last = stem == "last-word" ? both + 2 * many - 2 : in + many - 1;
+    spread<<<many / 256, 256, 0, second>>>(last + ok, other, 1);
   } else if (stem == "early-read") {
     cudaMemcpyAsync(pinned, values, bytes, cudaMemcpyDeviceToHost, first);
     cudaStreamSynchronize(ok ? first : second);

@@ -93,6 +93,12 @@ std::vector<uint8_t> packArguments(const KernelFacts &facts, void **arguments, v
   return bytes;
 }
 
+/// Work in such a stream can race with a kernel that ran before the stream was made.
+bool mayMakeNonBlockingStreams() {
+  static const bool answer = importsAny({"cudaStreamCreateWith", "cuStreamCreate"});
+  return answer;
+}
+
 template <typename Size>
 void launchConfigured(const LaunchConfiguration<Size> *configuration, uint64_t function,
                       void **arguments, void **extra) {
@@ -163,11 +169,14 @@ void perform(const KernelWork &work, Timeline &timeline) {
   const Function::Loaded kernel = work.function->load();
   const Moment moment = timeline.advance();
   exposeRegistered(work.parameters);
-  const LaunchReply reply =
-      ask(Launch{kernel.module.number, kernel.index, work.shape, work.parameters,
-                 hasSeveralTimelines(), moment, Call::current().origin()});
+  const LaunchReply reply = ask(Launch{
+      kernel.module.number, kernel.index, work.shape, work.parameters,
+      hasSeveralTimelines() || mayMakeNonBlockingStreams(), moment, Call::current().origin()});
   takeBackRegistered(reply.changedCopies);
-  guard(reply.guarded, moment.stamp);
+  if (kernel.facts.signalsHost)
+    releaseGuards(timeline.clock);
+  else
+    guard(reply.guarded, moment.stamp);
   context.printed += reply.printed;
   context.fault = reply.fault;
 }

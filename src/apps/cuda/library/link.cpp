@@ -54,7 +54,29 @@ uint8_t *mapArena(const protocol::Descriptor &file) {
   return static_cast<uint8_t *>(view);
 }
 
+std::string_view linkedNames(const link_map &module) {
+  Address table = 0;
+  size_t size = 0;
+  for (const ElfW(Dyn) *entry = module.l_ld; entry && entry->d_tag != DT_NULL; ++entry) {
+    table = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : table;
+    size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : size;
+  }
+  // The loader relocates the entry only where it can write to it.
+  return {
+      static_cast<const char *>(pointerTo(table < module.l_addr ? table + module.l_addr : table)),
+      size};
+}
+
 } // namespace
+
+bool importsAny(std::initializer_list<std::string_view> starts) {
+  for (const link_map *module = _r_debug.r_map; module; module = module->l_next)
+    for (const std::string_view start : starts)
+      if (!std::strstr(module->l_name, "/libcuda") &&
+          linkedNames(*module).find(start) != std::string_view::npos)
+        return true;
+  return false;
+}
 
 std::string fileHolding(const void *address) {
   Dl_info module{};

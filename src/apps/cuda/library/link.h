@@ -26,6 +26,10 @@ inline void *pointerTo(Address address) { return std::bit_cast<void *>(address);
 /// The program or shared library in which the address lies.
 std::string fileHolding(const void *address);
 
+/// Whether the program, or a library other than ours, links to a name that starts with one of
+/// these.
+bool importsAny(std::initializer_list<std::string_view> starts);
+
 void converse(const Message &message, const std::function<void(protocol::Connection &)> &receive);
 
 /// Refuses with DeviceUnavailable if kloupe has gone.

@@ -125,6 +125,8 @@ template <typename Value> void writeValue(Handle stream, Address address, Value 
     refuseUnsupported("in a captured stream");
   enqueue(streamOf(stream),
           CopyWork{{address}, {reinterpret_cast<Address>(&value)}, {sizeof value}});
+  // The host may poll for the value.
+  releaseGuards(streamOf(stream).timeline.clock);
 }
 
 } // namespace

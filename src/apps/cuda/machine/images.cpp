@@ -83,7 +83,15 @@ std::optional<Size3> sidesOf(const nvidia::PtxBody &body, std::string_view direc
   return sides;
 }
 
-void addKernels(const Unit &unit, const Bytes &text, std::vector<KernelFacts> &kernels) {
+bool signalsHost(const model::Function &function) {
+  return std::ranges::any_of(
+      std::array{".sys.", ".sys;", ".sys ", "st.volatile.global", "st.volatile.u", "st.volatile.b",
+                 "st.volatile.f", "st.volatile.v"},
+      [&](const char *mark) { return function.code.text().find(mark) != std::string::npos; });
+}
+
+/// Tells whether one of the functions that kernels may call signals to the host.
+bool addKernels(const Unit &unit, const Bytes &text, std::vector<KernelFacts> &kernels) {
   std::map<std::string, uint32_t> registers;
   if (unit.cubin)
     for (const model::Function &it : readModule(nvidia::cubinFormat, unit.cubin->load()).functions)
@@ -103,11 +111,15 @@ void addKernels(const Unit &unit, const Bytes &text, std::vector<KernelFacts> &k
         .registers = registers.try_emplace(function.name, assumedRegisters).first->second,
         .mostThreads = function.resources.maxGroupSize.value_or(0),
         .ptxTarget = static_cast<uint32_t>(capabilityOf(module.arch)),
+        .signalsHost = signalsHost(function),
         .requiredBlock = sidesOf(body, "reqntid"),
         .requiredCluster = sidesOf(body, "reqnctapercluster")});
     for (const model::Argument &argument : function.arguments)
       facts.parameters.push_back({argument.offset.value_or(0), argument.size.value_or(0)});
   }
+  return std::ranges::any_of(module.functions, [](const model::Function &function) {
+    return !function.kernel && signalsHost(function);
+  });
 }
 
 /// What findings call the text, if it has no lines of source.
@@ -119,12 +131,6 @@ std::string nameOf(const model::Part &part, const std::string &owner, size_t ind
       std::filesystem::path(source != part.properties.end() ? source->value : owner).stem();
   return fmt::format("{}{}.ptx", stem.empty() ? "module" : stem,
                      index == 0 ? "" : fmt::format(".{}", index + 1));
-}
-
-bool signalsHost(std::string_view text) {
-  return std::ranges::any_of(
-      std::array{".sys.", ".sys;", ".sys ", "st.volatile.global", "st.volatile.u", "st.volatile.b"},
-      [&](const char *mark) { return text.find(mark) != std::string::npos; });
 }
 
 } // namespace
@@ -153,12 +159,12 @@ ChosenCode chooseCode(const LoadModule &request, const Gpu &gpu) {
         isEmpty ? "load PTX in place of a cubin (nvcc -ptx, or nvrtcGetPTX)" : cureForNoPtx(gpu)));
 
   ChosenCode chosen;
+  bool calleeSignals = false;
   for (size_t index = 0; index < survey.units.size(); ++index) {
     const Unit &unit = survey.units[index];
     const Bytes text = unit.ptx->load();
     const std::string name = nameOf(*unit.ptx, request.owner, index);
-    withContext(name, [&] { addKernels(unit, text, chosen.kernels); });
-    chosen.signalsHost = chosen.signalsHost || signalsHost(text.text());
+    withContext(name, [&] { calleeSignals |= addKernels(unit, text, chosen.kernels); });
     if (index == 0) {
       chosen.program.binary.assign(text.span().begin(), text.span().end());
       chosen.program.binaryName = name;
@@ -166,6 +172,8 @@ ChosenCode chooseCode(const LoadModule &request, const Gpu &gpu) {
       chosen.program.linked.push_back({name, std::string(text.text())});
     }
   }
+  for (KernelFacts &kernel : chosen.kernels)
+    kernel.signalsHost |= calleeSignals;
   return chosen;
 }
 

@@ -15,8 +15,6 @@ public:
 struct ChosenCode {
   launch::Program program;
   std::vector<KernelFacts> kernels;
-  /// It orders memory for the host too, so the host may look at its results without waiting.
-  bool signalsHost = false;
 };
 
 /// Takes from each fatbin the newest PTX that `gpu` can run.

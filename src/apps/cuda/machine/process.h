@@ -28,6 +28,7 @@ private:
     const Origin *made = nullptr; ///< Null for a variable.
     const Origin *freed = nullptr;
     History history;
+    std::string variable; ///< Its name, if it is one.
 
     bool isLive() const { return freed == nullptr; }
     /// The host's own code reaches these very bytes.
@@ -40,7 +41,6 @@ private:
     serve::ProgramPointer source;
     std::unique_ptr<engine::Program> program;
     ModuleFacts facts;
-    bool signalsHost = false;
   };
 
   // process.cpp
@@ -79,8 +79,8 @@ private:
 
   // process_order.cpp
   /// Reports what nothing orders before the use, and remembers it. Adds what the host must now keep
-  /// away from to `guarded`, unless that is null.
-  void noteUse(Record &record, Use use, const Clock &known, std::vector<Touched> *guarded);
+  /// away from to `guarded`.
+  void noteUse(Record &record, Use use, const Clock &known, std::vector<Touched> &guarded);
   void reportConflicts(const Record &record, const Use &use, const Clock &known);
 
   // process_launches.cpp
@@ -92,6 +92,8 @@ private:
   /// Whether an argument or a variable leads straight to pinned or managed memory.
   bool sharesWithHost(const Module &module, const Launch &message);
   LaunchReply run(Module &module, launch::Launch &launch, const Launch &message, bool isChecked);
+  /// Whether a deadlock is only a wait for the host, which cannot act until the launch has ended.
+  bool waitsForHost(const findings::Finding &finding);
   void reportKernelFinding(findings::Finding finding, const launch::Launch &launch,
                            const Origin &origin);
 

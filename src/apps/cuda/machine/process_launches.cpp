@@ -68,13 +68,12 @@ bool isMappedIn(int process, Address address) {
 
 void Process::load(Module &module, const LoadModule &request) {
   ChosenCode code = chooseCode(request, *machine.settings.gpu);
-  module.signalsHost = code.signalsHost;
   module.facts.kernels = std::move(code.kernels);
   const auto source = std::make_shared<launch::Program>(std::move(code.program));
   module.source = source;
   module.program = std::make_unique<engine::Program>(
       module.source, false, [&](const engine::ProgramVariable &variable) -> engine::Allocation & {
-        const Record *record =
+        Record *record =
             allocate(variable.isManaged ? MemoryKind::ManagedVariable : MemoryKind::Variable,
                      {.size = variable.size}, nullptr);
         if (!record)
@@ -82,7 +81,7 @@ void Process::load(Module &module, const LoadModule &request) {
         module.facts.variables.push_back({variable.name, record->block, variable.isManaged});
         if (variable.space == engine::Space::Constant)
           module.facts.constantBytes += variable.size;
-        allocationOf(*record).name = formats::demangle(variable.name);
+        allocationOf(*record).name = record->variable = formats::demangle(variable.name);
         return allocationOf(*record);
       });
   for (const VariableFacts &variable : module.facts.variables)
@@ -127,14 +126,24 @@ Done Process::reply(UnloadModule &message) {
   return {};
 }
 
+bool Process::waitsForHost(const findings::Finding &finding) {
+  const Record *record =
+      finding.kind == FindingKind::Deadlock ? recordAt(finding.memoryAddress) : nullptr;
+  return record && (record->kind == MemoryKind::Pinned || record->kind == MemoryKind::Registered);
+}
+
 void Process::reportKernelFinding(findings::Finding finding, const launch::Launch &launch,
                                   const Origin &origin) {
-  if (const Record *record = finding.memoryAddress == 0 ? nullptr : recordAt(finding.memoryAddress))
+  const Record *record = finding.memoryAddress == 0 ? nullptr : recordAt(finding.memoryAddress);
+  if (record)
     addHistory(finding, *record);
   else if (finding.kind == FindingKind::NullAccess && isMappedIn(id, finding.memoryAddress))
     finding.hints.emplace_back(
         "that is the host's own memory, which a kernel cannot reach; copy it "
         "to memory from cudaMalloc, or use cudaMallocManaged");
+  if (record && finding.kind == FindingKind::Deadlock && record->isInHostView())
+    finding.hints.emplace_back(
+        "if it waits for the host, this is no bug, but kloupe cannot run it");
   finding.launch = launch.number;
   finding.hostStack = places.lines(origin.stack);
   machine.report(std::move(finding));
@@ -171,6 +180,14 @@ LaunchReply Process::run(Module &module, launch::Launch &launch, const Launch &m
 
   LaunchReply outcome{.printed = std::move(result.printed)};
   for (findings::Finding &finding : result.findings) {
+    if (waitsForHost(finding)) {
+      ++machine.counts.notRun;
+      machine.refuse(fmt::format(
+          "cannot run {}: at {}:{} it waits for the host to write to memory, and kloupe runs each "
+          "kernel to its end before the host goes on; write the value before the launch",
+          shortName(launch.kernel), finding.stack.front().file, finding.stack.front().line));
+      return {Status::NotSupported};
+    }
     const Status fault = faultOf(finding);
     if (outcome.fault == Status::Success)
       outcome.fault = fault;
@@ -196,7 +213,7 @@ LaunchReply Process::run(Module &module, launch::Launch &launch, const Launch &m
       noteUse(*record,
               {message.moment.stamp, message.moment.stream, places.keep(message.origin),
                launch.kernel, launch.number, std::move(accessed)},
-              message.moment.after, module.signalsHost ? nullptr : &outcome.guarded);
+              message.moment.after, outcome.guarded);
   }
   if (result.outcome != engine::Outcome::Finished)
     outcome.fault = Status::LaunchTimeout;

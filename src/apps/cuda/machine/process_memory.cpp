@@ -41,7 +41,8 @@ bool Process::Record::isInHostView() const {
 }
 
 std::string Process::Record::describe() const {
-  return fmt::format("the {} of {}", counted(block.size, "byte"), wordsFor(kind).noun);
+  return fmt::format("the {} of {}", counted(block.size, "byte"),
+                     variable.empty() ? wordsFor(kind).noun : "`" + variable + "`");
 }
 
 Process::Record *Process::allocate(MemoryKind kind, Block given, const Origin *origin) {

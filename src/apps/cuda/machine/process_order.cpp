@@ -67,7 +67,7 @@ void Process::reportConflicts(const Record &record, const Use &use, const Clock 
   }
 }
 
-void Process::noteUse(Record &record, Use use, const Clock &known, std::vector<Touched> *guarded) {
+void Process::noteUse(Record &record, Use use, const Clock &known, std::vector<Touched> &guarded) {
   reportConflicts(record, use, known);
   const uint64_t pageSize = ::getpagesize();
   const auto guard = [&](const launch::RangeSet &ranges, bool written) {
@@ -76,10 +76,10 @@ void Process::noteUse(Record &record, Use use, const Clock &known, std::vector<T
       if (range.end == record.block.size)
         range.end = (range.end + pageSize - 1) / pageSize * pageSize;
       if (range.end - range.begin >= pageSize)
-        guarded->push_back({record.block.address + range.begin, range.end - range.begin, written});
+        guarded.push_back({record.block.address + range.begin, range.end - range.begin, written});
     }
   };
-  if (guarded && record.isInHostView()) {
+  if (record.isInHostView()) {
     guard(use.bytes.read, false);
     guard(use.bytes.written, true);
     guard(use.bytes.updated, true);

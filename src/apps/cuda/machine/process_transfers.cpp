@@ -126,7 +126,7 @@ TransferReply Process::reply(Transfer &message) {
       // What a copy reads it may also write.
       Clock known = message.moment.after;
       known.add(message.moment.stamp);
-      noteUse(*record, std::move(use), known, &result.guarded);
+      noteUse(*record, std::move(use), known, result.guarded);
     }
     if (record->kind == MemoryKind::Registered)
       return std::nullopt;

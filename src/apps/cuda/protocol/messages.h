@@ -153,12 +153,15 @@ struct KernelFacts {
   uint32_t registers = 0;
   uint32_t mostThreads = 0; ///< Zero if the kernel sets no bound.
   uint32_t ptxTarget = 0;   ///< 80.
+  /// It orders memory for the host too, so the host may look at results without waiting.
+  bool signalsHost = false;
   std::optional<Size3> requiredBlock;
   std::optional<Size3> requiredCluster;
 };
 inline auto fields(KernelFacts &it) {
   return std::tie(it.name, it.parameters, it.sharedBytes, it.localBytes, it.registers,
-                  it.mostThreads, it.ptxTarget, it.requiredBlock, it.requiredCluster);
+                  it.mostThreads, it.ptxTarget, it.signalsHost, it.requiredBlock,
+                  it.requiredCluster);
 }
 
 struct VariableFacts {
@@ -219,7 +222,7 @@ struct Launch {
   uint64_t kernel = 0; ///< In ModuleFacts::kernels.
   Shape shape;
   std::vector<uint8_t> parameters;
-  bool mayOverlap = false; ///< The program has more than one timeline.
+  bool mayOverlap = false; ///< The program has, or may come to have, more than one timeline.
   Moment moment;
   Origin origin;
 };

@@ -108,7 +108,7 @@ void Accesses::observe(Builder &builder, const Access &access, Value *offset, Va
 }
 
 void Accesses::noteWrite(Builder &builder, const Access &access, uint64_t offset, Value *size) {
-  if (!build.variant.noteWrites || !access.watchable ||
+  if (!build.variant.noteWrites || !access.watchable || build.variant.rowLanes != 0 ||
       (access.space == Space::Private && !build.variant.debug))
     return;
   callRuntime(build, builder, abi::entry::noteWrite, builder.getVoidTy(),

@@ -22,7 +22,8 @@ void Accesses::touch(Builder &builder, const Access &access, Value *offset, Valu
     rows::refuse();
   rows::createCall(builder, rows::name::touch, builder.getVoidTy(),
                    {builder.getInt32(access.address.id),
-                    builder.getInt8(static_cast<uint8_t>(access.operation)), offset, size});
+                    builder.getInt8(static_cast<uint8_t>(access.operation)), offset, size,
+                    builder.getInt32(access.site)});
 }
 
 bool Accesses::keepsOnlySetBits(const Access &access) const {

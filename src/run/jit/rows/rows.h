@@ -15,7 +15,7 @@ namespace kloupe::engine::rows {
 namespace name {
 /// (): the work-item's place in its row.
 constexpr llvm::StringLiteral lane = "kloupe.row.lane";
-/// (object, operation, offset, size): an access, for the race check.
+/// (object, operation, offset, size, site): an access, for the race check.
 constexpr llvm::StringLiteral touch = "kloupe.row.touch";
 /// (pointer, tag, other): stores the tag. If lanes store different ones in one place, it gets
 /// `other`; if that is 0, the row gives up.

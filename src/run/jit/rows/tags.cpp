@@ -4,6 +4,10 @@
 // A thread numbers its tags upwards. After each barrier, work-item N of the group has the tag
 // epoch + N, and epoch + the group's size stands for several readers. The device compares the
 // threads' tags once the launch has ended.
+//
+// Where accesses are tracked, the tags are also the record of them. Memory that cannot race then
+// has readers' tags, all 1, also for atomics, and the mark of a page is the site of a read and the
+// site of a write.
 #include "jit/rows/rows.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -121,17 +125,17 @@ private:
   void check(const Touch &touch, const Usage &others) {
     if (others.atomic && (others.read || others.written))
       refuse();
-    if (!others.written)
-      return;
     ObjectInfo &object = build.info.objects[touch.object];
+    const bool isLocal = object.space == Space::Local;
+    if (!others.written && (isLocal || !build.variant.noteReads))
+      return;
     const auto *size = dyn_cast<ConstantInt>(touch.call.getArgOperand(3));
     if (!size || size->getZExtValue() > abi::mostTaggedCells * object.usage.granule)
       refuse();
     object.hasWriteTags = true;
-    object.hasReadTags |= others.read;
+    object.hasReadTags |= others.read || !others.written;
 
     builder.SetInsertPoint(&touch.call);
-    const bool isLocal = object.space == Space::Local;
     Value *epoch = load(isLocal ? localEpoch : globalEpoch);
     Value *own = builder.CreateAdd(epoch, build.itemIndex());
     // Local memory starts anew in each group. In global memory, an earlier group's tag is a doubt.
@@ -153,6 +157,10 @@ private:
       Value *cell = builder.CreateAdd(first, builder.getInt64(count));
       Value *writer = element(touch.object, offsetof(abi::Object, writeTags), cell);
       Value *reader = element(touch.object, offsetof(abi::Object, readTags), cell);
+      if (!others.written) {
+        builder.CreateStore(builder.getInt32(1), reader);
+        continue;
+      }
       requireOrdered(writer);
       if (touch.operation == Operation::Write) {
         if (others.read)
@@ -166,9 +174,22 @@ private:
       }
     }
     if (!isLocal)
-      builder.CreateStore(builder.getInt32(1),
-                          element(touch.object, offsetof(abi::Object, taggedPages),
-                                  builder.CreateLShr(first, abi::tagPageShift)));
+      markPage(touch, first);
+  }
+
+  void markPage(const Touch &touch, Value *cell) {
+    Value *page = element(touch.object, offsetof(abi::Object, taggedPages),
+                          builder.CreateLShr(cell, abi::tagPageShift));
+    if (!build.variant.noteReads) {
+      builder.CreateStore(builder.getInt32(1), page);
+      return;
+    }
+    const uint64_t site = constantArgument(touch.call, 4);
+    if (site > UINT16_MAX || touch.operation == Operation::AtomicRead)
+      refuse();
+    builder.CreateStore(
+        builder.getInt16(site),
+        builder.CreateConstGEP1_32(builder.getInt16Ty(), page, isStore(touch.operation)));
   }
 
   void claim(Value *place, Value *tag, Value *onConflict) {
