@@ -79,6 +79,40 @@ def firefox(folder):
             process.terminate()
 
 
+# For each piece of text, the WCAG ratio against all that lies under it. Gives those that fail.
+CONTRAST = """
+const paint = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
+const luminance = (layers) => {
+  for (const [colour, alpha] of layers) {
+    Object.assign(paint, {fillStyle: colour, globalAlpha: alpha});
+    paint.fillRect(0, 0, 1, 1);
+  }
+  const [r, g, b] = [...paint.getImageData(0, 0, 1, 1).data].map(byte => byte / 255)
+    .map(c => c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
+  return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+};
+const failures = new Set();
+for (const element of document.querySelectorAll("nav *, main *")) {
+  if (![...element.childNodes].some(node => node.nodeType === 3 && node.data.trim())
+      || !element.checkVisibility() || element.matches("title")) continue;
+  const under = [];
+  let opacity = 1;
+  for (let outer = element; outer; outer = outer.parentElement) {
+    under.unshift([getComputedStyle(outer).backgroundColor, 1]);
+    opacity *= getComputedStyle(outer).opacity;
+  }
+  const style = getComputedStyle(element), isDrawn = element.matches("text");
+  for (const shape of isDrawn ? element.parentElement.querySelectorAll(
+      element.matches(".title, .remark") ? ".ground, .head" : "rect:first-child") : [])
+    under.push([getComputedStyle(shape).fill, getComputedStyle(shape).fillOpacity]);
+  const ratio = luminance([...under, [isDrawn ? style.fill : style.color, opacity]])
+    / luminance(under);
+  if (Math.max(ratio, 1 / ratio) < 4.5) failures.add(`${element.textContent}: ${ratio}`);
+}
+return [...failures];
+"""
+
+
 class Page:
     def __init__(self, browser):
         self.browser = browser
@@ -116,6 +150,9 @@ class Page:
         (left, top, right, bottom), boxes = self.boxes(outer)[0], self.boxes(inner)
         return boxes and all(box[0] >= left - 1 and box[1] >= top - 1 and box[2] <= right + 1
                              and box[3] <= bottom + 1 for box in boxes)
+
+    def faint_texts(self):
+        return self.run(CONTRAST)
 
     def press(self, *keys):
         webdriver.ActionChains(self.browser).send_keys(*keys).perform()

@@ -27,7 +27,9 @@ def test_heat_findings_and_the_picture_of_an_access(page, heat_page):
         "tiled.cl:5 out-of-bounds-read", "tiled.cl:7 bank-conflict"]
     assert page.texts("#source .heat")[4:9] == ["2K", "", "66K", "", "never"]
     assert page.texts("#source .tag") == ["out-of-bounds-read", "bank-conflict"]
-    assert "66K" in page.texts("#code .heat") and page.texts("#graph .node.hot")
+    assert page.texts("#code .heat").count("66K") == 1 and page.texts("#graph .node.hot")
+    assert page.texts("#heat-place") == ["tiled.cl:5"]
+    assert page.run("return document.documentElement.scrollHeight") == WINDOW[1]
 
     page.click("#heat-notes li:nth-child(2) button")
     assert "has rows of 32 floats; make them 33" in page.texts("#heat-advice")[0]
@@ -37,5 +39,12 @@ def test_heat_findings_and_the_picture_of_an_access(page, heat_page):
     assert page.texts("#heat-picture .caption") == [
         "write out, 4 bytes for each lane: 4 sectors, the fewest possible"]
 
-    page.click("#heat-count option[value=global_sectors]")
+    page.find("#heat-count option[value=global_sectors]").click()
     assert page.texts("#source .heat")[4:7] == ["8.2K", "", "8.2K"]
+
+
+def test_heat_keeps_a_contrast_of_four_and_a_half(page, heat_page):
+    page.open(heat_page).click("#heat-notes li:nth-child(2) button")
+    for _ in ["one theme", "the other"]:
+        assert page.faint_texts() == []
+        page.press("t")

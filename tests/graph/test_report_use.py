@@ -203,43 +203,9 @@ def test_an_instruction_is_copied_as_one_line(page, pages):
     assert page.run("return document.getElementById('find').value") == wanted
 
 
-# For each piece of text, the WCAG ratio against all that lies under it. Gives those that fail.
-CONTRAST = """
-const paint = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
-const luminance = (layers) => {
-  for (const [colour, alpha] of layers) {
-    Object.assign(paint, {fillStyle: colour, globalAlpha: alpha});
-    paint.fillRect(0, 0, 1, 1);
-  }
-  const [r, g, b] = [...paint.getImageData(0, 0, 1, 1).data].map(byte => byte / 255)
-    .map(c => c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
-  return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-};
-const failures = new Set();
-for (const element of document.querySelectorAll("nav *, main *")) {
-  if (![...element.childNodes].some(node => node.nodeType === 3 && node.data.trim())
-      || !element.checkVisibility() || element.matches("title")) continue;
-  const under = [];
-  let opacity = 1;
-  for (let outer = element; outer; outer = outer.parentElement) {
-    under.unshift([getComputedStyle(outer).backgroundColor, 1]);
-    opacity *= getComputedStyle(outer).opacity;
-  }
-  const style = getComputedStyle(element), isDrawn = element.matches("text");
-  for (const shape of isDrawn ? element.parentElement.querySelectorAll(
-      element.matches(".title, .remark") ? ".ground, .head" : "rect:first-child") : [])
-    under.push([getComputedStyle(shape).fill, getComputedStyle(shape).fillOpacity]);
-  const ratio = luminance([...under, [isDrawn ? style.fill : style.color, opacity]])
-    / luminance(under);
-  if (Math.max(ratio, 1 / ratio) < 4.5) failures.add(`${element.textContent}: ${ratio}`);
-}
-return [...failures];
-"""
-
-
 @pytest.mark.parametrize("name", ["amd", "host"])
 def test_text_has_a_contrast_of_four_and_a_half(page, pages, name):
     page.open(pages(name)).press("l")
     for _ in ["one theme", "the other"]:
-        assert page.run(CONTRAST) == []
+        assert page.faint_texts() == []
         page.press("t")

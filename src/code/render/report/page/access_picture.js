@@ -48,12 +48,13 @@ function drawBanks(addresses, size, banks, fewest) {
     Array.from({ length: Math.ceil(size / 4) }, (_, part) => Math.floor(address / 4) + part)));
   const depths = Array.from({ length: banks },
     (_, bank) => [...words].filter((word) => bankOf(word) === bank).length);
-  const shapes = depths.flatMap((depth, bank) => {
+  const shapes = depths.map((depth, bank) => {
     const x = left + bank * room;
     const height = depth === 0 ? 4 : 14 + (26 * (depth - 1)) / Math.max(7, ...depths);
-    return [svg("rect", { class: depth === 0 ? "sector" : `bank ${depth > fewest ? "crowded" : "used"}`,
-      x, y, width: room - 2, height }, svg("title", {}, `bank ${bank}: ${depth} words`)),
-    svg("text", { class: "depth", x: x + room / 2 - 1, y: y + 11 }, depth === 0 ? "" : `${depth}`)];
+    const kind = depth === 0 ? "sector" : `bank ${depth > fewest ? "crowded" : "used"}`;
+    return svg("g", {}, svg("rect", { class: kind, x, y, width: room - 2, height }),
+      svg("text", { class: "depth", x: x + room / 2 - 1, y: y + 11 }, depth === 0 ? "" : `${depth}`),
+      svg("title", {}, `bank ${bank}: ${depth} words`));
   });
   return { shapes: [accessLabel("banks", y + 11), ...shapes],
     xOf: (/** @type {number} */ address) => left + (bankOf(Math.floor(address / 4)) + 0.45) * room };

@@ -68,7 +68,7 @@ class Address {
     };
     this.writes = this.writes.filter((time) => time > performance.now() - 10000);
     if (this.writes.length < Address.writesInTenSeconds) replace();
-    else this.timer = setTimeout(replace, 200);
+    else this.timer = window.setTimeout(replace, 200);
   }
 
   /** As the browser's Back, but it never leaves the report. */

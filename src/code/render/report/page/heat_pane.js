@@ -77,17 +77,23 @@ class HeatPane {
     byId("heat-notes").replaceChildren(...kernel.notes.map((note) => {
       const button = html("button", note.finding ? "finding" : "",
         html("b", "", `${HeatPane.keyOf(note)} ${note.kind}`), ` ${note.message}`);
-      button.addEventListener("click", () => this.goTo(HeatPane.keyOf(note)));
+      button.addEventListener("click", () => this.goTo(HeatPane.keyOf(note), "jump"));
       return html("li", "", button);
     }));
     if (kernel.notes.length === 0) byId("heat-notes").append(html("li", "hint", "No line wastes much."));
   }
 
-  /** @param {string} key */
-  goTo(key) {
+  /** Starts the page at the first finding, or else at the line that wastes the most. */
+  showWorst() {
+    const note = this.kernel?.notes.at(0);
+    if (note) this.goTo(HeatPane.keyOf(note), "none");
+  }
+
+  /** @param {string} key @param {Move} move */
+  goTo(key, move) {
     const matches = this.viewer.code.flatMap((each, at) => (this.keyOfInstruction(each) === key ? [at] : []));
     const at = matches.find((each) => this.viewer.code[each].unit === "memory") ?? matches.at(0);
-    if (at !== undefined) this.viewer.select(at, "jump");
+    if (at !== undefined) this.viewer.select(at, move);
     this.show(key);
   }
 
@@ -112,12 +118,23 @@ class HeatPane {
     if (counts) row.addEventListener("click", () => this.show(key));
   }
 
+  /** Whether the chosen count could come from such an instruction. @param {Instruction} instruction */
+  concerns({ unit, mnemonic }) {
+    const count = this.chooser.value;
+    if (count === "executions") return true;
+    if (count === "divergent_branches") return unit === "control";
+    if (unit !== "memory" || /\.(param|const|local)|^(s|scratch)_/.test(mnemonic)) return false;
+    if (count === "contended_atomics") return /atom|^red\.|^ds_(?!read|write|load|store)/.test(mnemonic);
+    return /\.shared|^ds_/.test(mnemonic) === (count === "local_passes");
+  }
+
   /** Code that was compiled only to be shown has the heat of its lines. @param {Instruction} instruction */
   heatOf(instruction) {
     const isExact = this.instructions.size > 0;
     const counts = (isExact ? this.instructions.get(instruction.place)
       : this.lines.get(this.keyOfInstruction(instruction)))?.counts;
-    return { counts, value: this.valueOf(counts), most: isExact ? this.mostOfInstructions : this.mostOfLines };
+    const value = isExact || this.concerns(instruction) ? this.valueOf(counts) : 0;
+    return { counts, value, most: isExact ? this.mostOfInstructions : this.mostOfLines };
   }
 
   /** @param {HTMLElement} row @param {Instruction} instruction */

@@ -58,8 +58,10 @@ function start() {
   byId("file-name").textContent = byId("file-name").title = index.file;
   const viewer = new Viewer(index);
   setUpKeys(viewer);
-  if (index.entries.length > 0) viewer.go(Address.parse(location.hash), "none");
+  const place = Address.parse(location.hash);
+  if (index.entries.length > 0) viewer.go(place, "none");
   else viewer.open(undefined);
+  if (!place) viewer.heat.showWorst();
 }
 
 start();
