@@ -44,8 +44,8 @@ void Checkpoints::dropLeastUseful(Moment now) {
   auto least = kept.end();
   double leastUse = INFINITY;
   for (auto entry = std::next(kept.begin()); entry != kept.end(); ++entry) {
-    Moment after = std::next(entry) == kept.end() ? std::max(now, entry->first)
-                                                  : std::next(entry)->first;
+    Moment after =
+        std::next(entry) == kept.end() ? std::max(now, entry->first) : std::next(entry)->first;
     double use = (timeOf(after) - timeOf(std::prev(entry)->first)) /
                  (std::abs(timeOf(now) - timeOf(entry->first)) + 1);
     if (use < leastUse)

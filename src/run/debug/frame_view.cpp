@@ -131,6 +131,9 @@ std::string FrameView::describe(uint64_t address) {
   std::optional<engine::NamedObject> allocation = execution->target().allocationOf(address);
   if (!allocation)
     return {};
+  // An application's allocation has no name but its address, which is shown anyway.
+  if (allocation->name.starts_with('('))
+    allocation->name = "allocation";
   auto offset = static_cast<int64_t>(address - allocation->start);
   return offset == 0 ? allocation->name : fmt::format("{}{:+}", allocation->name, offset);
 }

@@ -32,7 +32,8 @@ public:
     if (type.isPointer())
       passed.push_back(passPointer(value, parameter));
     else
-      passed.push_back(fmt::format("*({} *){}", typeName(type), copyTo("private", copyBytes(value, context))));
+      passed.push_back(
+          fmt::format("*({} *){}", typeName(type), copyTo("private", copyBytes(value, context))));
   }
 
   std::string source(const Function &function) const {
@@ -47,7 +48,8 @@ public:
 private:
   std::string addBuffer(std::string_view space, Snapshot contents) {
     const size_t index = launch.memory.size();
-    launch.arguments.emplace_back(launch::BufferArgument{.memory = index, .size = contents.bytes.size()});
+    launch.arguments.emplace_back(
+        launch::BufferArgument{.memory = index, .size = contents.bytes.size()});
     launch.memory.push_back({std::move(contents.bytes), engine::rangesOf(contents.unset, 0)});
     parameters.push_back(fmt::format("{} uchar *buffer{}", space, index));
     return fmt::format("buffer{}", index);
@@ -60,7 +62,8 @@ private:
     const size_t size = contents.bytes.size();
     const std::string buffer = addBuffer("global", std::move(contents));
     statements += fmt::format("{0} uchar {1}_copy[{2}] __attribute__((aligned(128)));\n"
-                              "__builtin_memcpy({1}_copy, {1}, {2});\n", space, buffer, size);
+                              "__builtin_memcpy({1}_copy, {1}, {2});\n",
+                              space, buffer, size);
     return buffer + "_copy";
   }
 
@@ -69,7 +72,8 @@ private:
       fail("the pointer for {} is unset", parameter.name);
     if (pointer.bits() == 0)
       return "0";
-    const std::optional<engine::NamedObject> object = execution.target().allocationOf(pointer.bits());
+    const std::optional<engine::NamedObject> object =
+        execution.target().allocationOf(pointer.bits());
     if (!object || object->size == 0)
       fail("the pointer for {} leads to no memory", parameter.name);
     const std::string_view space = nameOf(object->space);
@@ -95,14 +99,17 @@ private:
 
 void requireCallable(const Function &function, const Symbols &symbols) {
   if (symbols.isCompiled())
-    fail("the debugger can only call functions of OpenCL C source, and {} is compiled code", function.name);
+    fail("the debugger can only call functions of OpenCL C source, and {} is compiled code",
+         function.name);
   if (function.returns->size == 0 || function.returns->isPointer())
-    fail("{} returns {}; the debugger calls a function on a copy of memory, so only a value can come back",
+    fail("{} returns {}; the debugger calls a function on a copy of memory, so only a value can "
+         "come back",
          function.name, function.returns->size == 0 ? "nothing" : "a pointer");
   const std::vector<bool> reached = symbols.reachableFrom(function);
   for (size_t index = 0; index < reached.size(); ++index)
     if (reached[index] && !symbols.functions[index].ties.empty())
-      fail("{} cannot be called by itself, since it uses {}", function.name, symbols.functions[index].ties);
+      fail("{} cannot be called by itself, since it uses {}", function.name,
+           symbols.functions[index].ties);
 }
 
 /// Adds `text` to the unit that has the function, which is the one in which it builds.
@@ -137,8 +144,9 @@ Value callFunction(Execution &execution, const Function &function, std::span<con
     caller.pass(arguments[index++], *parameter);
 
   caller.launch.program = execution.launch().program;
-  const engine::Result result = programWith(caller.source(function), execution.program())
-                                    .run(caller.launch, {.threads = 1, .timeoutSeconds = secondsAllowed});
+  const engine::Result result =
+      programWith(caller.source(function), execution.program())
+          .run(caller.launch, {.threads = 1, .timeoutSeconds = secondsAllowed});
   if (result.outcome != engine::Outcome::Finished)
     fail("{} was given up after {} seconds", function.name, secondsAllowed);
   for (const findings::Finding &finding : result.findings)

@@ -36,7 +36,8 @@ std::vector<StackFrame> Debugger::backtrace(unsigned workItem) const {
   const Symbols &symbols = stopped().program().symbols();
   std::vector<StackFrame> stack;
   for (const Frame &frame : execution->item(workItem).frames)
-    stack.push_back({&symbols.functions[frame.function], symbols.placeOfSite(frame.site), symbols.isCompiled() ? &symbols.instructionAt(frame.site) : nullptr});
+    stack.push_back({&symbols.functions[frame.function], symbols.placeOfSite(frame.site),
+                     symbols.isCompiled() ? &symbols.instructionAt(frame.site) : nullptr});
   std::ranges::reverse(stack);
   return stack;
 }
@@ -71,7 +72,8 @@ std::vector<std::optional<std::string>> Debugger::across(const std::string &expr
   auto record = [&](unsigned index) {
     FrameView there(*execution, index);
     try {
-      values[index] = formatOrError(evaluate(parsed, there), there, {format, 16}) + (execution->target().isActive(index) ? "" : "  (inactive)");
+      values[index] = formatOrError(evaluate(parsed, there), there, {format, 16}) +
+                      (execution->target().isActive(index) ? "" : "  (inactive)");
     } catch (const Error &error) {
       values[index] = fmt::format("<error: {}>", error.what());
     }
@@ -91,7 +93,8 @@ std::unique_ptr<Context> Debugger::context() {
     return std::make_unique<FrameView>(view());
   static Symbols noProgram;
   std::vector<Program *> all = loadAll();
-  return std::make_unique<StaticView>(all.empty() ? noProgram : all.back()->symbols(), nullptr, &user);
+  return std::make_unique<StaticView>(all.empty() ? noProgram : all.back()->symbols(), nullptr,
+                                      &user);
 }
 
 size_t Debugger::remember(const Value &value) {

@@ -9,7 +9,7 @@ namespace kloupe::debug {
 struct Location {
   std::string file; ///< If empty, a line is one of the file that has the kernels.
   uint32_t line = 0;
-  std::string function; ///< A name or a glob, or a label of compiled code.
+  std::string function;            ///< A name or a glob, or a label of compiled code.
   std::optional<uint64_t> address; ///< Of an instruction; after a function, counted from its start.
 
   /// "12", "blur.cl:12", "blur", "blur.cl:blur", "*0x1c" or "*blur+8".

@@ -15,7 +15,8 @@ Stepper::Stepper(Motion kind, const Execution &launch, unsigned workItem, size_t
       start(launch.item(workItem).frames[depth - 1].line), sites(std::move(goals)),
       hasWaited(!launch.areTogether(workItem, launch.event().item)),
       calls(countCalls(std::span(launch.item(workItem).frames).first(depth))),
-      isAtCall(!launch.program().symbols().isInstruction(launch.item(workItem).frames.back().site)) {}
+      isAtCall(
+          !launch.program().symbols().isInstruction(launch.item(workItem).frames.back().site)) {}
 
 Stepper::Verdict Stepper::see(const Event &event) {
   if (event.kind != Event::Kind::Statement)
@@ -43,14 +44,16 @@ bool Stepper::arrives(const Event &event) {
     return startsLineHere &&
            (frames.back().line.file != start.file || frames.back().line.line > start.line);
   case Motion::Advance:
-    return returned || ((event.newLine || execution.program().symbols().isCompiled()) && std::ranges::count(sites, event.site) != 0);
+    return returned || ((event.newLine || execution.program().symbols().isCompiled()) &&
+                        std::ranges::count(sites, event.site) != 0);
   case Motion::Finish:
     return returned;
   case Motion::Barrier:
     return hasWaited;
   case Motion::StepInstruction:
   case Motion::NextInstruction:
-    return execution.program().symbols().isInstruction(event.site) && !std::exchange(isAtCall, false) &&
+    return execution.program().symbols().isInstruction(event.site) &&
+           !std::exchange(isAtCall, false) &&
            (motion == Motion::StepInstruction || countCalls(frames) <= calls);
   case Motion::Continue:
     break;

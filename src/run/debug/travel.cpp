@@ -50,7 +50,7 @@ bool isVisit(const Event &event, const Visit &visit, const Execution &execution)
 /// A wave's registers are in no memory, so no store announces a write. An instruction has written
 /// them if it names them as a result while the lane is active, or if they have changed.
 std::optional<Write> lastWriteOfRegister(Execution &execution, unsigned item, engine::Pointer at,
-                                          uint64_t size) {
+                                         uint64_t size) {
   const Symbols &symbols = execution.program().symbols();
   const engine::DebugTarget &target = execution.target();
   const uint64_t offset = at - engine::DebugTarget::registerWindow;
@@ -67,22 +67,23 @@ std::optional<Write> lastWriteOfRegister(Execution &execution, unsigned item, en
       found = {*previous, item};
     before = std::move(state);
   };
-  replay(execution, execution.startOf(now.group), {last.epoch, last.step + 1}, [&](const Event &event) {
-    if (!execution.isOf(event, now.group, item) || !isInstruction(event, execution))
-      return;
-    look();
-    previous = event.moment;
-    previousNamesIt = std::ranges::any_of(
-        symbols.instructionAt(event.site).results, [&](const engine::RegisterRange &range) {
-          return range.offset < offset + size && offset < range.offset + range.size &&
-                 (range.isShared || target.isActive(item));
-        });
-  });
+  replay(execution, execution.startOf(now.group), {last.epoch, last.step + 1},
+         [&](const Event &event) {
+           if (!execution.isOf(event, now.group, item) || !isInstruction(event, execution))
+             return;
+           look();
+           previous = event.moment;
+           previousNamesIt = std::ranges::any_of(
+               symbols.instructionAt(event.site).results, [&](const engine::RegisterRange &range) {
+                 return range.offset < offset + size && offset < range.offset + range.size &&
+                        (range.isShared || target.isActive(item));
+               });
+         });
   return found;
 }
 
 std::optional<Write> lastStore(Execution &execution, unsigned item, engine::Pointer at,
- uint64_t size, bool fromTheEnd) {
+                               uint64_t size, bool fromTheEnd) {
   const engine::DebugTarget &target = execution.target();
   Space space = target.allocationOf(at).value_or(engine::NamedObject()).space;
   const Event now = execution.event();

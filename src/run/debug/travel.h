@@ -17,7 +17,8 @@ Stop continueBack(Execution &execution, Triggers &triggers, bool fromTheEnd);
 
 /// Goes to the statement that last wrote any of these bytes, as `item` sees them, and returns
 /// the work-item that did.
-std::optional<unsigned> goToLastWrite(Execution &execution, unsigned item, engine::Pointer at, uint64_t size, bool fromTheEnd);
+std::optional<unsigned> goToLastWrite(Execution &execution, unsigned item, engine::Pointer at,
+                                      uint64_t size, bool fromTheEnd);
 
 /// The nth time that a work-item starts a line, or an instruction. The same visit in two work-items
 /// is where they would be together on a GPU.

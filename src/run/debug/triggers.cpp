@@ -10,10 +10,12 @@ namespace kloupe::debug {
 namespace {
 
 /// Without `item`, whoever made the event.
-std::string describeActor(const Execution &execution, const Event &event, std::optional<unsigned> item) {
+std::string describeActor(const Execution &execution, const Event &event,
+                          std::optional<unsigned> item) {
   bool isWave = !item && execution.target().lanes() > 1;
-  return fmt::format("{}work-item {}", isWave ? "the wave of " : "",
-                     execution.target().workItem(event.group, item.value_or(event.item)).describe());
+  return fmt::format(
+      "{}work-item {}", isWave ? "the wave of " : "",
+      execution.target().workItem(event.group, item.value_or(event.item)).describe());
 }
 
 } // namespace
@@ -58,7 +60,8 @@ void Triggers::enable(int id, bool on) {
 }
 
 void Triggers::setCondition(int id, const std::string &condition) {
-  if (auto watchpoint = std::ranges::find(watchpoints, id, &Watchpoint::id); watchpoint != watchpoints.end()) {
+  if (auto watchpoint = std::ranges::find(watchpoints, id, &Watchpoint::id);
+      watchpoint != watchpoints.end()) {
     watchpoint->condition = condition;
     return;
   }
@@ -231,7 +234,9 @@ std::optional<Stop> Triggers::checkBreakpoints(const Event &event, Execution &ex
       continue;
     }
     if (!stop)
-      stop = Stop{.reason = Stop::Reason::Breakpoint, .temporary = each.request.temporary, .item = outcome.item};
+      stop = Stop{.reason = Stop::Reason::Breakpoint,
+                  .temporary = each.request.temporary,
+                  .item = outcome.item};
     stop->breakpoints.push_back(each.id);
     stop->description += failure;
   }
@@ -266,9 +271,9 @@ std::optional<Stop> Triggers::checkWatchpoints(Execution &execution, bool backwa
                                        backwards ? change->before : *change->after);
     else
       stop->description += fmt::format("Value = {}\nRead", change->before);
-    stop->description += fmt::format(
-        " by {} at {}\n", describeActor(execution, previous, change->actor),
-        execution.program().symbols().placeOfSite(previous.site).describe());
+    stop->description +=
+        fmt::format(" by {} at {}\n", describeActor(execution, previous, change->actor),
+                    execution.program().symbols().placeOfSite(previous.site).describe());
   }
   return stop;
 }

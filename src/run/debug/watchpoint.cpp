@@ -38,7 +38,8 @@ void Watchpoint::attach(Execution &execution, unsigned item, size_t level) {
     if (allocation && allocation->space != engine::Space::Private)
       watched.lifetime = allocation->space == engine::Space::Local ? Space::Local : Space::Global;
   }
-  if (kind != Kind::Change && (!watched.place || value.address >= engine::DebugTarget::registerWindow))
+  if (kind != Kind::Change &&
+      (!watched.place || value.address >= engine::DebugTarget::registerWindow))
     fail("reads can only be watched in memory, and {} is not there", text);
   if (watched.lifetime == Space::Private && !view.frame())
     fail("the work-item is not running");
@@ -79,8 +80,8 @@ bool Watchpoint::hasEnded(const Execution &execution) const {
 }
 
 bool Watchpoint::isWaiting(const Execution &execution) const {
-  return subject && subject->lifetime != Space::Global && subject->group != execution.event().group &&
-         execution.isResident(subject->group);
+  return subject && subject->lifetime != Space::Global &&
+         subject->group != execution.event().group && execution.isResident(subject->group);
 }
 
 void Watchpoint::noteRead(const Execution &execution, engine::Pointer at, uint64_t size) {
@@ -104,7 +105,9 @@ bool Watchpoint::admits(Execution &execution, unsigned item) const {
 }
 
 std::string_view Watchpoint::title() const {
-  return kind == Kind::Change ? "Watchpoint" : kind == Kind::Read ? "Read watchpoint" : "Access watchpoint";
+  return kind == Kind::Change ? "Watchpoint"
+         : kind == Kind::Read ? "Read watchpoint"
+                              : "Access watchpoint";
 }
 
 std::optional<Watchpoint::Change> Watchpoint::look(Execution &execution) {
@@ -122,7 +125,8 @@ std::optional<Watchpoint::Change> Watchpoint::look(Execution &execution) {
     if (value.type == &view.types().absent())
       return std::nullopt;
     std::optional<Snapshot> before = std::exchange(last, setBitsOf(value, view));
-    if (before && kind != Kind::Read && (before->bytes != last->bytes || before->unset != last->unset))
+    if (before && kind != Kind::Read &&
+        (before->bytes != last->bytes || before->unset != last->unset))
       return Change{show(*value.type, *before, view), show(*value.type, *last, view)};
     if (before && readBy)
       return Change{show(*value.type, *before, view), std::nullopt, readBy};

@@ -17,7 +17,7 @@ struct DwarfScope {
 };
 
 struct DwarfScopes {
-  std::vector<DwarfScope> scopes; ///< Each after its parent.
+  std::vector<DwarfScope> scopes;                     ///< Each after its parent.
   std::vector<std::optional<uint32_t>> ofInstruction; ///< The innermost, by number in the module.
   std::vector<Variable> globals;
 };
@@ -27,7 +27,7 @@ using NameFinder = std::function<const Variable *(std::string_view name, uint32_
 
 /// The module has `count` instructions, from `first` on in Symbols::instructions. A variable whose
 /// place cannot be followed gets no home.
-DwarfScopes readDwarf(const engine::CodeModule &module, uint32_t first, uint32_t count, Types &types,
-                      const NameFinder &find);
+DwarfScopes readDwarf(const engine::CodeModule &module, uint32_t first, uint32_t count,
+                      Types &types, const NameFinder &find);
 
 } // namespace kloupe::debug

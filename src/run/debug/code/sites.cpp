@@ -24,7 +24,8 @@ using Levels = std::vector<Level>;
 
 class SiteMaker {
 public:
-  SiteMaker(Symbols &into, uint32_t index, const engine::CodeFunction &function, const ModuleLines &module)
+  SiteMaker(Symbols &into, uint32_t index, const engine::CodeFunction &function,
+            const ModuleLines &module)
       : symbols(into), host(index), first(into.functions[index].firstInstruction), code(function),
         lines(module), graph(function.code), dominators(analysis::immediateDominators(graph)) {}
 
@@ -45,13 +46,16 @@ private:
     const model::LineRow *row = code.function->lines.find(code.code[index].address);
     if (!row || row->position.file >= lines.files.size())
       return {};
-    std::optional<uint32_t> scope = lines.dwarf.ofInstruction[first + index - lines.firstInstruction];
-    Levels levels = scope && row->inlinedAt.empty() ? levelsOfScope(*scope, row->position) : levelsOfRow(*row);
+    std::optional<uint32_t> scope =
+        lines.dwarf.ofInstruction[first + index - lines.firstInstruction];
+    Levels levels =
+        scope && row->inlinedAt.empty() ? levelsOfScope(*scope, row->position) : levelsOfRow(*row);
     // What a toolkit's header does inside a line is no place to stop.
     auto isUsers = [&](const Level &level) {
       return level.position.line != 0 && !lines.isToolkit[level.position.file];
     };
-    if (auto last = std::ranges::find_if(levels.rbegin(), levels.rend(), isUsers); last != levels.rend())
+    if (auto last = std::ranges::find_if(levels.rbegin(), levels.rend(), isUsers);
+        last != levels.rend())
       levels.erase(last.base(), levels.end());
     return levels;
   }
@@ -87,7 +91,8 @@ private:
     return levels;
   }
 
-  /// An instruction with no line belongs to the next in its block that has one, or else to the last.
+  /// An instruction with no line belongs to the next in its block that has one, or else to the
+  /// last.
   void fillGaps(std::vector<Levels> &all) const {
     for (size_t index = all.size() - 1; index-- > 0;)
       if (all[index].empty() && !analysis::endsBlock(code.code[index]))
@@ -103,7 +108,8 @@ private:
 
   uint32_t inlinedCall(uint32_t caller, const Level &call, const Level &callee) {
     auto [known, isNew] = calls.try_emplace(
-        {caller, call.position.line, call.position.column, callee.callee, callee.firstScope}, symbols.functions.size());
+        {caller, call.position.line, call.position.column, callee.callee, callee.firstScope},
+        symbols.functions.size());
     if (isNew) {
       symbols.functions[caller].callees.push_back(known->second);
       symbols.functions.push_back({.name = functionName(callee.callee),
@@ -137,21 +143,25 @@ private:
 
   void add(uint32_t index, const Levels &levels) {
     if (levels.empty())
-      sitesOf[host].push_back({.function = host, .position = symbols.instructions[first + index].textPosition, .instruction = first + index});
+      sitesOf[host].push_back({.function = host,
+                               .position = symbols.instructions[first + index].textPosition,
+                               .instruction = first + index});
     // Only a kernel has to be stepped through if all of it is the toolkit's.
-    const bool isToolkits = !code.function->kernel && std::ranges::all_of(levels, [&](const Level &level) {
-      return lines.isToolkit[level.position.file];
-    });
+    const bool isToolkits =
+        !code.function->kernel && std::ranges::all_of(levels, [&](const Level &level) {
+          return lines.isToolkit[level.position.file];
+        });
     uint32_t function = host;
     for (size_t depth = 0; depth < levels.size(); ++depth) {
       const Level &level = levels[depth];
       if (depth > 0)
         function = inlinedCall(function, levels[depth - 1], level);
-      sitesOf[function].push_back({.function = function,
-                                   .scope = level.scope ? scopeIn(function, level, *level.scope) : 0,
-                                   .position = positionOf(level.position),
-                                   .isSilent = isToolkits,
-                                   .instruction = first + index});
+      sitesOf[function].push_back(
+          {.function = function,
+           .scope = level.scope ? scopeIn(function, level, *level.scope) : 0,
+           .position = positionOf(level.position),
+           .isSilent = isToolkits,
+           .instruction = first + index});
     }
   }
 
@@ -163,7 +173,8 @@ private:
     function.firstSite = function.entrySite = symbols.sites.size();
     function.endSite = function.firstSite + sites.size();
     // Arguments have no values until the prologue has loaded them.
-    auto body = std::ranges::find_if(sites, [&](const Site &site) { return site.position != function.declared; });
+    auto body = std::ranges::find_if(
+        sites, [&](const Site &site) { return site.position != function.declared; });
     if (index == host && !function.variables.empty() && body != sites.end() &&
         graph.blockOf(body->instruction - first) == 0) {
       function.entrySite += body - sites.begin();
@@ -192,14 +203,16 @@ private:
   const analysis::FlowGraph graph;
   const std::vector<analysis::BlockId> dominators;
   std::map<uint32_t, std::vector<Site>> sitesOf;
-  std::map<std::tuple<uint32_t, uint32_t, uint32_t, std::string, std::optional<uint32_t>>, uint32_t> calls;
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t, std::string, std::optional<uint32_t>>, uint32_t>
+      calls;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> scopes; ///< By function and scope of DWARF.
   std::map<std::optional<uint32_t>, uint32_t> fileOfScope;
 };
 
 } // namespace
 
-void addSites(Symbols &symbols, uint32_t index, const engine::CodeFunction &code, const ModuleLines &lines) {
+void addSites(Symbols &symbols, uint32_t index, const engine::CodeFunction &code,
+              const ModuleLines &lines) {
   if (!code.code.empty())
     SiteMaker(symbols, index, code, lines).run();
 }
@@ -208,9 +221,11 @@ std::string functionName(std::string_view symbol) {
   std::string mangled(symbol);
   llvm::ItaniumPartialDemangler demangler;
   // The first test also refuses a name that would unfold into too much.
-  if (formats::demangle(symbol) == symbol || demangler.partialDemangle(mangled.c_str()) || !demangler.isFunction())
+  if (formats::demangle(symbol) == symbol || demangler.partialDemangle(mangled.c_str()) ||
+      !demangler.isFunction())
     return mangled;
-  const std::unique_ptr<char, void (*)(void *)> name(demangler.getFunctionName(nullptr, nullptr), std::free);
+  const std::unique_ptr<char, void (*)(void *)> name(demangler.getFunctionName(nullptr, nullptr),
+                                                     std::free);
   return name.get();
 }
 

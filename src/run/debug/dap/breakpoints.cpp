@@ -6,8 +6,9 @@ namespace kloupe::debug::dap {
 namespace {
 
 using AccessType = std::pair<std::string_view, Watchpoint::Kind>;
-constexpr AccessType accessTypes[] = {
-{"write", Watchpoint::Kind::Change}, {"read", Watchpoint::Kind::Read}, {"readWrite", Watchpoint::Kind::Either}};
+constexpr AccessType accessTypes[] = {{"write", Watchpoint::Kind::Change},
+                                      {"read", Watchpoint::Kind::Read},
+                                      {"readWrite", Watchpoint::Kind::Either}};
 
 Json refused(const Error &error) {
   return {{"verified", false}, {"reason", "failed"}, {"message", error.what()}};
@@ -134,7 +135,8 @@ Json Adapter::setDataBreakpoints(const Json &arguments) {
     try {
       if (!watchable.contains(id) || (running && !watched.contains(id)))
         fail("'{}' is not from this stop", id);
-      const auto *access = std::ranges::find(accessTypes, each.value("accessType", "write"), &AccessType::first);
+      const auto *access =
+          std::ranges::find(accessTypes, each.value("accessType", "write"), &AccessType::first);
       if (access == std::end(accessTypes) || !each.value("hitCondition", "").empty())
         fail("a data breakpoint stops on reads or writes, and takes no hit count");
       if (!watched.contains(id)) {
@@ -143,11 +145,11 @@ Json Adapter::setDataBreakpoints(const Json &arguments) {
         watched[id] = debugger.addWatchpoint(Watchpoint(expression, access->second)).id;
       }
       for (Watchpoint &watchpoint : debugger.triggers().watchpoints) {
- if (watchpoint.id == watched[id]) {
- watchpoint.kind = access->second;
- watchpoint.condition = trim(each.value("condition", ""));
-}
-}
+        if (watchpoint.id == watched[id]) {
+          watchpoint.kind = access->second;
+          watchpoint.condition = trim(each.value("condition", ""));
+        }
+      }
       results.push_back({{"id", kept[id] = watched[id]}, {"verified", true}});
     } catch (const Error &error) {
       results.push_back(refused(error));

@@ -39,9 +39,11 @@ Json Adapter::disassemble(const Json &arguments) {
     Json &entry = list.emplace_back(Json{{"address", fmt::format("{:#x}", instruction.reference)},
                                          {"instruction", instruction.text},
                                          {"line", place.line - 1 + firstLine}});
-    if (index == std::max<int64_t>(first, 0) || symbols.placeOfSite(code[index - 1].sites.back()).file != place.file)
+    if (index == std::max<int64_t>(first, 0) ||
+        symbols.placeOfSite(code[index - 1].sites.back()).file != place.file)
       entry["location"] = describe(*place.file);
-    if (const Function &function = symbols.functionOf(instruction); function.firstInstruction == index)
+    if (const Function &function = symbols.functionOf(instruction);
+        function.firstInstruction == index)
       entry["symbol"] = function.name;
     else if (!instruction.labels.empty())
       entry["symbol"] = instruction.labels.front();

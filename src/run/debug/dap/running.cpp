@@ -111,8 +111,11 @@ Json Adapter::move(const Json &arguments, Motion motion, bool backwards) {
   debugger.stopped();
   if (motion != Motion::Continue)
     debugger.select(item, 0);
-  if (arguments.value("granularity", "") == "instruction" && debugger.stopped().program().symbols().isCompiled())
-    motion = motion == Motion::Step ? Motion::StepInstruction : motion == Motion::Next ? Motion::NextInstruction : motion;
+  if (arguments.value("granularity", "") == "instruction" &&
+      debugger.stopped().program().symbols().isCompiled())
+    motion = motion == Motion::Step   ? Motion::StepInstruction
+             : motion == Motion::Next ? Motion::NextInstruction
+                                      : motion;
   afterResponse(
       [=, this] { return backwards ? debugger.reverse(motion) : debugger.resume(motion); });
   return motion == Motion::Continue && !backwards ? Json{{"allThreadsContinued", true}} : Json();

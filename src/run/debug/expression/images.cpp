@@ -28,7 +28,9 @@ TexelType texelTypeOf(const launch::Image &image) {
 }
 
 const Type &typeOf(TexelType texel, Types &types) {
-  return *types.named(texel == TexelType::Float ? "float4" : texel == TexelType::Int ? "int4" : "uint4");
+  return *types.named(texel == TexelType::Float ? "float4"
+                      : texel == TexelType::Int ? "int4"
+                                                : "uint4");
 }
 
 ImageView viewOf(const Value &handle, Context &context) {
@@ -40,8 +42,9 @@ ImageView viewOf(const Value &handle, Context &context) {
 }
 
 bool isUnset(const ImageView &view, uint64_t offset) {
-  return view.unset && std::any_of(view.unset + offset, view.unset + offset + view.image->pixelSize(),
-                                   [](uint8_t bits) { return bits != 0; });
+  return view.unset &&
+         std::any_of(view.unset + offset, view.unset + offset + view.image->pixelSize(),
+                     [](uint8_t bits) { return bits != 0; });
 }
 
 Value readPixel(const std::string &name, TexelType type, std::span<const Value> arguments,
@@ -108,7 +111,8 @@ std::string describeOpaque(const Value &value, Context &context) {
     return fmt::format(": {} coordinates, {}, {}", sampler.normalized ? "normalized" : "pixel",
                        launch::spellingOf(sampler.addressing), launch::spellingOf(sampler.filter));
   }
-  const std::optional<ImageView> view = isImage(*value.type) ? context.image(value.bits()) : std::nullopt;
+  const std::optional<ImageView> view =
+      isImage(*value.type) ? context.image(value.bits()) : std::nullopt;
   if (!view)
     return {};
   const launch::Image &image = *view->image;

@@ -39,7 +39,8 @@ Location parsePlace(const Console &console, std::string_view text) {
 
 BreakpointRequest parseRequest(Console &console, std::string_view text) {
   BreakpointRequest request{parsePlace(console, takeClause(text))};
-  bool placed = request.location.line != 0 || !request.location.function.empty() || request.location.address;
+  bool placed =
+      request.location.line != 0 || !request.location.function.empty() || request.location.address;
   while (!text.empty()) {
     if (text.starts_with("if")) {
       request.condition = trim(text.substr(2));
@@ -154,7 +155,8 @@ void commands(Console &console, std::string_view text) {
   const std::vector<int> known = console.debugger.triggers().numbers();
   if (known.empty())
     fail("there is no breakpoint to give commands to; the lines up to 'end' are dropped");
-  const std::vector<int> ids = text.empty() ? std::vector{known.back()} : parseNumbers(console, text);
+  const std::vector<int> ids =
+      text.empty() ? std::vector{known.back()} : parseNumbers(console, text);
   for (int id : ids)
     if (std::ranges::count(known, id) == 0)
       fail("there is no breakpoint {}; the lines up to 'end' are dropped", id);
@@ -229,7 +231,8 @@ void list(Console &console, std::string_view) {
   }
   for (const Watchpoint &each : triggers.watchpoints) {
     constexpr std::array kinds{"watchpoint", "rwatch", "awatch"};
-    console.say("{:<8}{:<15}keep {:<4}{}", each.id, kinds.at(static_cast<size_t>(each.kind)), each.enabled ? "y" : "n", each.text);
+    console.say("{:<8}{:<15}keep {:<4}{}", each.id, kinds.at(static_cast<size_t>(each.kind)),
+                each.enabled ? "y" : "n", each.text);
     if (!each.condition.empty())
       console.say("\tstop only if {}", each.condition);
     showCommands(each.id);
@@ -245,7 +248,7 @@ constexpr TerminalCommand table[] = {
      "LOCATION is LINE, +N, -N, FILE:LINE, FUNCTION or FILE:FUNCTION. Without one it is the start\n"
      "of the kernel or launch named, or else the current line. Launches count from 1. A work-item\n"
      "is a global id. RULE is 5, >5, >=5, <5, <=5 or %5. The program need not be built yet.\n"
- "Compiled code also has LABEL, *ADDRESS and *FUNCTION+OFFSET.",
+     "Compiled code also has LABEL, *ADDRESS and *FUNCTION+OFFSET.",
      setBreakpoint<false>},
     {"tbreak", "tb", breakUsage, "The same, for one stop", setBreakpoint<true>},
     {"dprintf", "", R"(LOCATION,"FORMAT",VALUE...)",
@@ -254,19 +257,22 @@ constexpr TerminalCommand table[] = {
      "Stop when a value changes\n"
      "An element or variable is watched at its present address, whichever work-item writes it.",
      watch<Watchpoint::Kind::Change>},
-    {"rwatch", "", "EXPRESSION [if CONDITION]", "Stop when an element or variable is read", watch<Watchpoint::Kind::Read>},
-    {"awatch", "", "EXPRESSION [if CONDITION]", "Stop when it is read or changed", watch<Watchpoint::Kind::Either>},
+    {"rwatch", "", "EXPRESSION [if CONDITION]", "Stop when an element or variable is read",
+     watch<Watchpoint::Kind::Read>},
+    {"awatch", "", "EXPRESSION [if CONDITION]", "Stop when it is read or changed",
+     watch<Watchpoint::Kind::Either>},
     {"commands", "", "[NUMBER...]",
      "Give the newest breakpoint, or these, commands to run at each stop\n"
      "They follow, one to a line, up to 'end'. A first line 'silent' hides the stop, and a\n"
-     "command that runs the kernel ends the list.", commands},
+     "command that runs the kernel ends the list.",
+     commands},
     {"catch", "", "findings|nan [off]",
      "Stop at each of the engine's findings, or at the first NaN or infinity\n"
      "Either makes every launch run in the engine. Without 'catch findings', findings stop only\n"
      "the launches that run there anyway; with 'catch findings off' they are only printed.",
      catchFault},
-    {"condition", "cond", "NUMBER [CONDITION]", "Set or remove a breakpoint's or watchpoint's condition",
-     condition},
+    {"condition", "cond", "NUMBER [CONDITION]",
+     "Set or remove a breakpoint's or watchpoint's condition", condition},
     {"ignore", "", "NUMBER COUNT", "Pass a breakpoint's next hits", ignore},
     {"delete", "d", "[NUMBER...]", "Delete breakpoints and watchpoints, or all of them", remove},
     {"clear", "", "[LOCATION]", "Delete the breakpoints at a place, or on the current line", clear},

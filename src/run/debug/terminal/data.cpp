@@ -170,7 +170,9 @@ constexpr TerminalCommand table[] = {
     {"undisplay", "", "[NUMBER...]", "Stop showing it", undisplay},
     {"info display", "", "", "List what is shown at every stop", listDisplays},
     {"x", "", "[/COUNT FORMAT SIZE] ADDRESS",
-     "Show memory\nSIZE is b, h, w or g: 1, 2, 4 or 8 bytes. For example: x/8fw in\nThe format i shows instructions: x/4i $pc", examine},
+     "Show memory\nSIZE is b, h, w or g: 1, 2, 4 or 8 bytes. For example: x/8fw in\nThe format i "
+     "shows instructions: x/4i $pc",
+     examine},
     {"ptype", "pt", "EXPRESSION | TYPE", "Show a type in full, with its members' offsets",
      showType<true>},
     {"whatis", "", "EXPRESSION | TYPE", "Show a type's name", showType<false>},

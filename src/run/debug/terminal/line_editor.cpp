@@ -102,7 +102,8 @@ struct LineEditor::State {
   HistEvent event{};
 };
 
-LineEditor::LineEditor(Completer completer, std::atomic<bool> &interruption) : interrupted(interruption) {
+LineEditor::LineEditor(Completer completer, std::atomic<bool> &interruption)
+    : interrupted(interruption) {
   if (isTerminal(STDIN_FILENO) && isTerminal(STDOUT_FILENO))
     state = std::make_unique<State>(std::move(completer));
 }

@@ -34,8 +34,8 @@ public:
   bool take(const ScriptLine &line);
   std::span<const ScriptLine> commandsOf(int breakpoint) const;
 
-  /// Makes the commands of the breakpoints that were hit the next to run, in place of what is left of
-  /// the last stop's. Returns whether they all ask for silence.
+  /// Makes the commands of the breakpoints that were hit the next to run, in place of what is left
+  /// of the last stop's. Returns whether they all ask for silence.
   bool stoppedAt(std::span<const int> breakpoints);
 
 private:

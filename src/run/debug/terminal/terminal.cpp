@@ -47,18 +47,21 @@ int runTerminal(std::unique_ptr<Target> target, const TerminalOptions &options) 
     }
   };
   auto perform = [&](const ScriptLine &first) {
-    for (std::optional<ScriptLine> line = first; line && !console.quitting; line = console.script.next())
+    for (std::optional<ScriptLine> line = first; line && !console.quitting;
+         line = console.script.next())
       attempt(*line);
   };
   for (const ScriptLine &command : options.commands)
     perform(command);
   if (!options.batch && !console.quitting) {
-    LineEditor editor([&](auto before, auto word) { return completions(console, before, word); }, InterruptHandler::hasCome);
+    LineEditor editor([&](auto before, auto word) { return completions(console, before, word); },
+                      InterruptHandler::hasCome);
     if (editor.isInteractive() && options.commands.empty())
       console.say(
           "Set a breakpoint with 'break FILE:LINE' and type 'run'. 'help' lists the commands.");
     repeated.clear();
-    for (std::optional<std::string> line; !console.quitting && (line = editor.read(console.script.isRecording()));)
+    for (std::optional<std::string> line;
+         !console.quitting && (line = editor.read(console.script.isRecording()));)
       perform({line->empty() && editor.isInteractive() ? repeated : *line});
   }
   if (console.script.isRecording())
