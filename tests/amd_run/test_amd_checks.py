@@ -96,7 +96,7 @@ def test_twins(kloupe, tmp_path, name):
     assert finding["file"].endswith("k.s") and finding["address"] % 4 == 0
     assert says in finding["message"]
     if "<=" in marked:
-        assert finding["related"]["line"] == marked["<="]
+        assert finding["related"][0]["line"] == marked["<="]
     run_text(kloupe, tmp_path, good, [IN, OUT], size=128)
 
 

@@ -33,7 +33,8 @@ bool addsToProgramCounter(Code code, uint32_t index) {
 
 std::string registersOf(const model::AmdOperands &operands) {
   std::string key;
-  for (const model::AmdOperand &operand : {operands.result, operands.sources[0], operands.sources[1]})
+  for (const model::AmdOperand &operand :
+       {operands.result, operands.sources[0], operands.sources[1]})
     if (operand.isScalar())
       key += fmt::format("{}:{}:{},", static_cast<int>(operand.file), operand.first, operand.count);
   return key;

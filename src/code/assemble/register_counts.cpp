@@ -1,35 +1,44 @@
-// The registers that assembled code uses, found by decoding it. They are read off the operands'
-// text, which the readers cache: asking LLVM for register lists would add a third to the time
-// that assembling takes.
+// The registers that assembled code uses, found by decoding it.
 #include "assemble/assembler.h"
 #include "isa/gcn/reader.h"
+#include "model/amd_operands.h"
 
-#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/DenseSet.h>
 
 namespace kloupe::assemble {
 namespace {
 
-/// One more than the highest register of "7" or "[4:7]" at the start of `text`, or else 0.
-unsigned endOfRegisters(llvm::StringRef text) {
-  if (text.starts_with("["))
-    text = text.split(':').second;
-  unsigned last = 0;
-  return text.consumeInteger(10, last) ? 0 : last + 1;
+void count(const model::Registers &range, AssembledFunction &function) {
+  using enum model::RegisterFile;
+  if (range.file == Special) {
+    function.usesVcc |= range.first - model::special::vcc < 2;
+    function.usesFlatScratch |= range.first - model::special::flatScratch < 2;
+    return;
+  }
+  unsigned &used = range.file == Vgpr   ? function.vgprsUsed
+                   : range.file == Agpr ? function.agprsUsed
+                                        : function.sgprsUsed;
+  used = std::max(used, range.first + range.count);
 }
 
-void countOperands(llvm::StringRef operands, AssembledFunction &function) {
-  for (size_t at = 0; at < operands.size(); ++at) {
-    if (at != 0 && (llvm::isAlnum(operands[at - 1]) || operands[at - 1] == '_'))
+void countIn(isa::gcn::Reader &reader, AssembledFunction &function) {
+  model::Instruction instruction;
+  // The instructions of one word that have been counted. Most repeat.
+  llvm::DenseSet<uint64_t> counted;
+  for (isa::gcn::Code code = function.code; code.size() >= 4;) {
+    const uint64_t word = isa::gcn::leading<uint32_t>(code);
+    instruction.reads.clear();
+    instruction.writes.clear();
+    if (counted.contains(word) || !reader.readWithRegisters(code, instruction)) {
+      code = code.subspan(4);
       continue;
-    llvm::StringRef word = operands.drop_front(at);
-    function.usesVcc |= word.starts_with("vcc");
-    function.usesFlatScratch |= word.starts_with("flat_scratch");
-    unsigned *used = word[0] == 'v'   ? &function.vgprsUsed
-                     : word[0] == 's' ? &function.sgprsUsed
-                     : word[0] == 'a' ? &function.agprsUsed
-                                      : nullptr;
-    if (used)
-      *used = std::max(*used, endOfRegisters(word.drop_front()));
+    }
+    for (const auto *ranges : {&instruction.reads, &instruction.writes})
+      for (const model::Registers &range : *ranges)
+        count(range, function);
+    if (instruction.size == 4)
+      counted.insert(word);
+    code = code.subspan(instruction.size);
   }
 }
 
@@ -38,16 +47,10 @@ void countOperands(llvm::StringRef operands, AssembledFunction &function) {
 void countRegisters(Program &program) {
   std::unique_ptr<isa::gcn::Reader> reader;
   std::string_view arch;
-  model::Instruction instruction;
   for (AssembledFunction &function : program.functions) {
     if (std::exchange(arch, function.arch) != function.arch)
       reader = isa::gcn::makeReader(function.arch, 0);
-    for (isa::gcn::Code code = function.code; code.size() >= 4;) {
-      bool exists = reader->read(code, instruction) != nullptr;
-      if (exists)
-        countOperands(instruction.operands, function);
-      code = code.subspan(exists ? instruction.size : 4);
-    }
+    countIn(*reader, function);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/verify/waits.h"
 
 #include "analysis/register_set.h"
+#include "model/amd_operands.h"
 
 #include <algorithm>
 #include <set>
@@ -59,6 +60,16 @@ bool changesLanes(const Instruction &instruction) {
          std::ranges::any_of(instruction.writes, [](const model::Registers &range) {
            return range.file == model::RegisterFile::Special && range.first == execLow;
          });
+}
+
+/// As in v1.l or v1.h.
+bool namesHalf(const Instruction &instruction) {
+  const model::AmdOperands *operands = instruction.amd.get();
+  auto isHalf = [](const model::AmdOperand &operand) {
+    return operand.part != model::AmdPart::Whole;
+  };
+  return operands && !operands->sdwa &&
+         (isHalf(operands->result) || std::ranges::any_of(operands->sources, isHalf));
 }
 
 class WaitAnalysis {
@@ -153,8 +164,7 @@ private:
     if (isDestination && contains(instruction.mnemonic, "d16") && instruction.counters != 0 &&
         WaitRules::counterOfResult(instruction) == load.counter)
       return true;
-    return contains(code[load.load].mnemonic, "d16") &&
-           (contains(instruction.operands, ".l") || contains(instruction.operands, ".h"));
+    return contains(code[load.load].mnemonic, "d16") && namesHalf(instruction);
   }
 
   std::optional<EarlyUse> findUse(const State &state, uint32_t index) {

@@ -91,6 +91,8 @@ void readCatalyst12Metadata(const Bytes &text, model::Function &function, Functi
   std::map<uint64_t, std::string_view> types;
   for (std::string_view content : splitLines(text.text())) {
     Line line{split(content, ':')};
+    if (line[0] == ";pointer" && line[6] == "hc")
+      layout.constantBuffers.emplace(line[1], line.number(7));
     if (std::optional<model::Argument> argument = argumentOn(line))
       arguments.push_back(std::move(*argument));
     else if (line[0] == ";sampler" && line.number(3) == 0)

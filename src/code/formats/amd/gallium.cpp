@@ -51,7 +51,7 @@ std::vector<model::Argument> readArguments(const Bytes &records) {
     }
     if (meaning < std::size(meanings))
       argument.name = meanings[meaning];
-    argument.size = records.u32(at + 8, "a size");
+    argument.size = records.u32(at + 4, "a size"); // On the device it may be longer.
     argument.hidden = meaning != 0;
   }
   return arguments;

@@ -55,6 +55,8 @@ struct FunctionLayout {
   Bytes programInfo;    ///< In a CAL image.
   Bytes image;          ///< The CAL image, or the blob of an early Catalyst 2.0 file.
   uint32_t section = 0; ///< In Layout::object, or in the CAL image.
+  /// Catalyst 1.2: by name, the arguments that have a constant buffer of their own, and its number.
+  std::map<std::string, uint32_t> constantBuffers;
 
   const Field *find(Setting setting) const;
   std::optional<uint64_t> value(Setting setting) const;

@@ -117,7 +117,7 @@ public:
     if (!entry)
       return nullptr;
     const Traits *traits = fill(*entry, instruction);
-    listRegisters(instruction);
+    listRegisters(leading<uint64_t>(code), instruction);
     return traits;
   }
 
@@ -272,10 +272,11 @@ private:
         list.push_back({RegisterFile::Special, 106, generation >= 10 && waveSize != 64 ? 1U : 2U});
   }
 
-  void listRegisters(model::Instruction &instruction) const {
+  void listRegisters(uint64_t words, model::Instruction &instruction) const {
     const llvm::MCInstrDesc &description = target.instructions->get(decoded.getOpcode());
+    constexpr uint64_t sdwa = 249, preserves = 2; // A first source, and a value of dst_unused.
     bool keepsPart = llvm::StringRef(instruction.mnemonic).contains("_d16") ||
-                     llvm::StringRef(instruction.operands).contains("UNUSED_PRESERVE");
+                     ((words & 0x800001ff) == sdwa && (words >> 43 & 3) == preserves);
     for (unsigned i = 0; i < decoded.getNumOperands(); ++i) {
       const llvm::MCOperand &operand = decoded.getOperand(i);
       if (!operand.isReg() || !operand.getReg())

@@ -1,5 +1,7 @@
 #include "isa/gcn/operands.h"
 
+#include <bit>
+
 namespace kloupe::isa::gcn {
 namespace {
 
@@ -220,6 +222,16 @@ private:
     }
   }
 
+  /// LLVM gives the inline constants of v_fma_mix as halves, whatever op_sel_hi says.
+  void widenInlineFloats() {
+    constexpr uint32_t firstInlineFloat = 240;
+    constexpr float values[] = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0.15915494F};
+    for (unsigned index = 0; index < 3; ++index)
+      if (uint32_t number = bits.field(32 + 9 * index, 9) - firstInlineFloat;
+          number < std::size(values) && (out.selectHigh >> index & 1) == 0)
+        out.sources[index].value = std::bit_cast<uint32_t>(values[number]);
+  }
+
   void readLongModifiers() {
     if (generation >= 11)
       readDpp(bits.field(32, 9), 64);
@@ -230,6 +242,8 @@ private:
       out.selectHigh = bits.field(59, 2) | bits.field(14, 1) << 2;
       out.negateLow = bits.field(61, 3);
       out.clamp = !isMfma && bits.flag(15);
+      if (has(out.name, "_mix"))
+        widenInlineFloats();
       return;
     }
     // A carry's register lies where other instructions have abs and op_sel.

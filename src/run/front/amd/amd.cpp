@@ -4,6 +4,7 @@
 #include "formats/arch.h"
 #include "formats/walk.h"
 #include "front/amd/amd_front_end.h"
+#include "front/amd/memory/race_screen.h"
 #include "support/text.h"
 
 #include <set>
@@ -57,6 +58,7 @@ std::vector<model::Module> findModules(const model::Part &file, const std::strin
 AmdFrontEnd::AmdFrontEnd(std::string name, std::vector<model::Module> found,
                          std::optional<assemble::Runnable> text)
     : fileName(std::move(name)), assembly(std::move(text)) {
+  hasRows = true;
   addressBits = addressBitsOf(found.front());
   if (addressBits == 32 && found.size() > 1)
     throw engine::Unsupported(
@@ -107,6 +109,11 @@ engine::Kernel AmdFrontEnd::compile(const engine::Signature &signature,
     debuggee().attach(*code, kernel.info, static_cast<const engine::SteppingPass &>(*debugPass));
   kernel.code = std::move(code);
   kernel.variant.optimize = true;
+  // Waves always run in rows, so all that the quick form adds is its race check.
+  if (variant.rowLanes != 0 && (!variant.tagsRaces || kernel.info.waitsForGroups))
+    kernel.code.reset();
+  else if (variant.rowLanes != 0)
+    prepareScreen(kernel.info);
   return kernel;
 }
 

@@ -14,9 +14,7 @@ bool holdsAmdCode(const Bytes &file);
 
 struct AmdWork {
   std::string arch;
-  /// That the waves of all launches have run. A launch that starts again on one thread counts
-  /// twice.
-  uint64_t instructions = 0;
+  uint64_t instructions = 0; ///< That the waves of the last launch ran.
 };
 
 /// Nothing if the front end is another.

@@ -240,7 +240,7 @@ bool prepareCrossLane(Step &step, const Target &target) {
   if (found == std::end(runs))
     return false;
   step.run = found->second;
-  step.crossesLanes = !isOneOf(operands.name, "v_swap_* v_movrel*");
+  step.crossesLanes = !isOneOf(operands.name, "v_swap_* v_movrel* v_readfirstlane_b32");
   Operation &operation = step.operation;
   operation.result = target.operandOf(operands.result);
   operation.bit = target.operandOf(operands.secondResult);

@@ -26,7 +26,8 @@ Machine::Machine(const LoadedKernel &code, engine::Group &owner, uint8_t *storag
       wave(*reinterpret_cast<Wave *>(storage)),
       vectors(reinterpret_cast<VectorRegister *>(storage + sizeof(Wave))),
       allLanes(lowBits(target.lanes)), lastLane(lastLaneOf(owner.context, target.lanes)),
-      tracksUnset(owner.binding.kernel.variant.uninitialized) {}
+      tracksUnset(owner.binding.kernel.variant.uninitialized),
+      isScreened(owner.binding.kernel.variant.tagsRaces) {}
 
 ScalarValue Machine::isZero(uint16_t index) const {
   ScalarValue mask = readScalar(Operand::scalar(index, target.lanes / 32));
@@ -50,11 +51,8 @@ void Machine::writeScalar(const Operand &operand, ScalarValue value, const Origi
   }
 }
 
-uint64_t Machine::useScalar(const Operand &operand, std::string_view role, uint64_t mask) {
-  ScalarValue value = readScalar(operand);
-  if ((value.unset & mask) != 0) [[unlikely]]
-    reportUnset(std::nullopt, fmt::format("{} depends on", role), originOf(operand));
-  return value.bits & mask;
+void Machine::reportUnsetUse(const Operand &operand, std::string_view role) {
+  reportUnset(std::nullopt, fmt::format("{} depends on", role), originOf(operand));
 }
 
 VectorValue Machine::readVector(const Operand &operand) const {
@@ -143,7 +141,10 @@ void Machine::jumpToAddress(uint64_t address) {
   jump(step);
 }
 
-void Machine::waitAtBarrier() { pause = current->site(); }
+void Machine::waitAtBarrier() {
+  ++wave.barriers;
+  pause = current->site();
+}
 
 void Machine::finish() { pause = engine::abi::itemFinished; }
 

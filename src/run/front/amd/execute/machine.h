@@ -2,6 +2,7 @@
 #pragma once
 
 #include "findings/finding.h"
+#include "front/amd/execute/lanes.h"
 #include "front/amd/execute/wave.h"
 #include "front/amd/meaning/numbers.h"
 
@@ -17,6 +18,7 @@ namespace kloupe::amd {
 
 struct LoadedKernel;
 struct Dispatch;
+struct LocalTouches;
 
 struct ScalarValue {
   uint64_t bits = 0;
@@ -28,11 +30,6 @@ struct VectorValue {
   Lanes bits{};
   Lanes unset{};
 };
-
-template <typename Visit> void forEachLane(LaneMask lanes, Visit visit) {
-  for (; lanes != 0; lanes &= lanes - 1)
-    visit(static_cast<unsigned>(std::countr_zero(lanes)));
-}
 
 /// An instruction's unset result bits are those that change when it is run again with other values
 /// for its unset source bits. That needs no rule for each instruction, and flags no bit wrongly.
@@ -58,24 +55,43 @@ public:
   const Step *current = nullptr;
   /// Set by the step that ends the wave's turn.
   std::optional<uint64_t> pause;
+  /// Whether this is the quick form, which leaves races to a RaceScreen.
+  const bool isScreened;
+  LocalTouches *localTouches = nullptr; ///< The screen looks them up once in a turn.
 
-  LaneMask exec() const { return pairAt(wave.scalars, place::exec) & allLanes; }
+  LaneMask exec() const {
+    return allLanes == UINT32_MAX ? wave.scalars[place::exec] : pairAt(wave.scalars, place::exec);
+  }
   uint8_t *scratch() const { return reinterpret_cast<uint8_t *>(vectors + target.vectorCount); }
 
   /// Of a constant or of scalar registers.
   ScalarValue readScalar(const Operand &operand) const {
-    if (operand.kind == Operand::Kind::Scalar) {
-      uint64_t mask = operand.count > 1 ? ~uint64_t{0} : UINT32_MAX;
-      return {pairAt(wave.scalars, operand.index) & mask,
-              pairAt(wave.scalarUnset, operand.index) & mask};
-    }
+    if (operand.isScalar() && operand.count <= 1)
+      return {wave.scalars[operand.index], wave.scalarUnset[operand.index]};
+    if (operand.isScalar())
+      return {pairAt(wave.scalars, operand.index), pairAt(wave.scalarUnset, operand.index)};
     return operand.kind == Operand::Kind::IsZero ? isZero(operand.index)
                                                  : ScalarValue{operand.value};
+  }
+  /// To a value that has no unset bits.
+  void setScalar(const Operand &operand, uint64_t bits) {
+    if (operand.isScalar() && operand.count > 1) {
+      std::memcpy(&wave.scalars[operand.index], &bits, sizeof bits);
+      std::memset(&wave.scalarUnset[operand.index], 0, sizeof bits);
+    } else if (operand.isScalar()) {
+      wave.scalars[operand.index] = bits;
+      wave.scalarUnset[operand.index] = 0;
+    }
   }
   /// `origin` matters only with unset bits. Those are reported if they reach EXEC.
   void writeScalar(const Operand &operand, ScalarValue value, const Origin &origin = {});
   /// The value, which is reported if it has unset bits. `role` is as in "an address".
-  uint64_t useScalar(const Operand &operand, std::string_view role, uint64_t mask = ~uint64_t{0});
+  uint64_t useScalar(const Operand &operand, std::string_view role, uint64_t mask = ~uint64_t{0}) {
+    const ScalarValue value = readScalar(operand);
+    if ((value.unset & mask) != 0) [[unlikely]]
+      reportUnsetUse(operand, role);
+    return value.bits & mask;
+  }
 
   /// The first dword of any operand, without its modifiers.
   VectorValue readVector(const Operand &operand) const;
@@ -108,6 +124,7 @@ private:
     return words[index] | uint64_t{words[index + 1]} << 32;
   }
   ScalarValue isZero(uint16_t index) const;
+  void reportUnsetUse(const Operand &operand, std::string_view role);
   void letOthersRun();
 };
 

@@ -56,11 +56,24 @@ Outcome compute(const Machine &machine, const Operation &operation) {
   return outcome;
 }
 
-void runPlain(Machine &machine, const Step &step) {
-  const Operation &operation = step.operation;
+[[gnu::noinline]] void runWithUnset(Machine &machine, const Operation &operation) {
   Outcome outcome = compute(machine, operation);
   machine.writeScalar(operation.result, outcome.value, outcome.origin);
   machine.writeScalar(operation.bit, outcome.bit, outcome.origin);
+}
+
+template <unsigned sourceCount> void runPlain(Machine &machine, const Step &step) {
+  const Operation &operation = step.operation;
+  std::array<uint64_t, 4> sources{};
+  for (unsigned index = 0; index < sourceCount; ++index) {
+    const ScalarValue source = machine.readScalar(operation.sources[index]);
+    if (source.unset != 0) [[unlikely]]
+      return runWithUnset(machine, operation);
+    sources[index] = source.bits;
+  }
+  const WithBit<uint64_t> result = evaluate(*operation.meaning, sources);
+  machine.setScalar(operation.result, result.value);
+  machine.setScalar(operation.bit, result.bit);
 }
 
 template <bool savesOld> void runOnExec(Machine &machine, const Step &step) {
@@ -116,7 +129,6 @@ bool prepareScalar(Step &step, const Target &target) {
     given.push_back(Operand::constant(name.ends_with("_u32") ? operands.immediate
                                                              : signExtend(operands.immediate, 16)));
 
-  step.run = runPlain;
   for (std::string_view infix : {"_saveexec", "_wrexec"})
     if (size_t at = name.find(infix); at != std::string::npos) {
       name.erase(at, infix.size());
@@ -126,6 +138,8 @@ bool prepareScalar(Step &step, const Target &target) {
   const Meaning *meaning = findMeaning(name);
   if (!meaning || !meaning->onScalars)
     return false;
+  if (!step.run)
+    step.run = std::array{runPlain<1>, runPlain<2>, runPlain<3>}.at(meaning->sourceCount - 1);
   if (meaning->traits & trait::accumulates)
     given.push_back(operation.result);
   auto next = given.begin();

@@ -38,6 +38,8 @@ void listUses(Step &step) {
        {transfer.address, transfer.base, transfer.scalarOffset, transfer.data[0], transfer.data[1]})
     addUses(step, source, false);
   addUses(step, transfer.result, true);
+  for (const RegisterUse use : step.uses)
+    step.usesFilter.add(use.slot);
 }
 
 bool namesTrapRegister(const model::AmdOperands &operands) {
@@ -135,6 +137,8 @@ void prepare(Step &step, const Target &target) {
     return;
   }
   step.order = target.waitRules.orderOf(*step.instruction);
+  if (step.instruction->counters != 0)
+    step.counter = analysis::WaitRules::counterOfResult(*step.instruction);
   bool isKnown = false;
   if (namesTrapRegister(*step.operands))
     step.refusal = "the registers of graphics and of the trap handler";

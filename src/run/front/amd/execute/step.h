@@ -93,6 +93,23 @@ struct RegisterUse {
   bool writes = false;
 };
 
+/// Tells at once that two sets of slots share none. Slots that are 64 apart look alike.
+struct SlotFilter {
+  uint64_t scalars = 0;
+  uint64_t vectors = 0;
+
+  void add(unsigned slot) {
+    (slot < place::scalarCount ? scalars : vectors) |= uint64_t{1} << slot % 64;
+  }
+  void add(const SlotFilter &other) {
+    scalars |= other.scalars;
+    vectors |= other.vectors;
+  }
+  bool mayShare(const SlotFilter &other) const {
+    return ((scalars & other.scalars) | (vectors & other.vectors)) != 0;
+  }
+};
+
 /// An earlier step that must be so many wait states away.
 struct Hazard {
   uint32_t earlier = 0;
@@ -104,6 +121,7 @@ struct Step {
   static constexpr uint32_t nowhere = UINT32_MAX;
 
   void (*run)(Machine &, const Step &) = nullptr;
+  SlotFilter usesFilter;
   const model::Instruction *instruction = nullptr;
   const model::AmdOperands *operands = nullptr;
   uint64_t address = 0; ///< As the kernel sees it.
@@ -111,6 +129,7 @@ struct Step {
   uint32_t target = nowhere; ///< The step that a direct branch or call leads to.
   uint8_t waitStates = 1;
   analysis::Order order = analysis::Order::Any;
+  model::Counter counter{};  ///< On which to wait for its result.
   bool crossesLanes = false; ///< It may read lanes that are not its own.
   bool polls = false;        ///< A backward branch around a look at what other waves may change.
   bool startsHazard = false;

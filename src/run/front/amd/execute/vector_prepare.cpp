@@ -125,6 +125,8 @@ std::optional<Operation> operationOf(const AmdOperands &operands, const Target &
   for (unsigned index = 0; index < meaning->sourceCount; ++index) {
     Operand &source = operation.sources[index];
     source = target.operandOf(operands.sources[index]);
+    if (meaning->sources[index] == Type::Bit)
+      source.negate = source.absolute = false;
     if (meaning->sources[index] == Type::Signed64 && source.value >> 32 == 0)
       source.value = signExtend(source.value, 32);
     if (source.isVector() && (meaning->sources[index] == Type::Bit ||
@@ -204,7 +206,7 @@ bool prepareVector(Step &step, const Target &target) {
   if (step.second)
     notePlain(*step.second, operands);
   step.crossesLanes = operands.dpp.kind != model::AmdDpp::Kind::None;
-  step.run = step.second ? runVectorPair : runVector;
+  step.run = chooseVectorRun(step, target);
   return true;
 }
 

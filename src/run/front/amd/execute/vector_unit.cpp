@@ -10,50 +10,6 @@ using model::AmdPart;
 using Rest = model::AmdOperands::Rest;
 
 constexpr Lanes zeros{};
-constexpr auto laneBits = [] {
-  std::array<uint32_t, blockLanes> bits{};
-  for (unsigned lane = 0; lane < blockLanes; ++lane)
-    bits[lane] = 1U << lane;
-  return bits;
-}();
-
-/// Calls `visit` for each lane, in loops that the compiler can vectorize.
-template <typename Visit> void forAllLanes(unsigned lanes, Visit visit) {
-  for (size_t first = 0; first < lanes; first += blockLanes)
-    for (size_t lane = 0; lane < blockLanes; ++lane)
-      visit(first + lane);
-}
-
-LaneMask maskOf(const Lanes &bits, unsigned lanes) {
-  LaneMask mask = 0;
-  for (size_t first = 0; first < lanes; first += blockLanes) {
-    uint32_t block = 0;
-    for (size_t lane = 0; lane < blockLanes; ++lane)
-      block |= bits[first + lane] != 0 ? laneBits[lane] : 0;
-    mask |= LaneMask{block} << first;
-  }
-  return mask;
-}
-
-void spread(LaneMask mask, Lanes &bits, unsigned lanes) {
-  for (size_t first = 0; first < lanes; first += blockLanes)
-    for (size_t lane = 0; lane < blockLanes; ++lane)
-      bits[first + lane] = (static_cast<uint32_t>(mask >> first) & laneBits[lane]) != 0;
-}
-
-void merge(uint32_t *__restrict to, const uint32_t *__restrict from, LaneMask mask) {
-  for (; mask != 0; mask >>= blockLanes, to += blockLanes, from += blockLanes) {
-    const auto block = static_cast<uint32_t>(mask);
-    if (block == UINT32_MAX) {
-      std::memcpy(to, from, blockLanes * sizeof *to);
-      continue;
-    }
-    for (size_t lane = 0; lane < blockLanes; ++lane) {
-      const uint32_t chosen = (block & laneBits[lane]) != 0 ? UINT32_MAX : 0;
-      to[lane] = (from[lane] & chosen) | (to[lane] & ~chosen);
-    }
-  }
-}
 
 struct Field {
   explicit Field(AmdPart part)

@@ -21,14 +21,13 @@ uint32_t laterThan(Wave &wave, const InFlight &entry) {
 
 template <typename Test> void settle(Wave &wave, Test isDone) {
   uint32_t kept = 0;
-  for (uint32_t index = 0; index < wave.inFlightCount; ++index) {
-    const InFlight &entry = wave.inFlight[index];
-    if (!isDone(entry))
+  SlotFilter pending;
+  for (const InFlight &entry : std::span(wave.inFlight).first(wave.inFlightCount))
+    if (!isDone(entry)) {
+      pending.add(entry.filter);
       wave.inFlight[kept++] = entry;
-    else
-      for (unsigned slot = 0; slot < entry.slots; ++slot)
-        --wave.pending[entry.firstSlot + slot];
-  }
+    }
+  wave.pending = pending;
   wave.inFlightCount = kept;
 }
 
@@ -42,7 +41,7 @@ void settleByCapacity(Machine &machine) {
   wait(machine.wave, waits);
 }
 
-void add(Machine &machine, InFlight entry, const Operand &registers) {
+[[gnu::always_inline]] inline void add(Machine &machine, InFlight entry, const Operand &registers) {
   Wave &wave = machine.wave;
   if (wave.inFlightCount == Wave::mostInFlight) [[unlikely]]
     settleByCapacity(machine);
@@ -57,7 +56,8 @@ void add(Machine &machine, InFlight entry, const Operand &registers) {
                  : registers.part == model::AmdPart::LowHalf ? 1
                                                              : 2;
   for (unsigned slot = 0; slot < entry.slots; ++slot)
-    ++wave.pending[entry.firstSlot + slot];
+    entry.filter.add(entry.firstSlot + slot);
+  wave.pending.add(entry.filter);
   wave.inFlight[wave.inFlightCount++] = entry;
 }
 
@@ -122,7 +122,7 @@ void issue(Machine &machine, const Step &step, LaneMask lanes, LaneMask localLan
   const model::Instruction &instruction = *step.instruction;
   if (instruction.counters == 0)
     return;
-  const Counter counter = analysis::WaitRules::counterOfResult(instruction);
+  const Counter counter = step.counter;
   const bool isFlat = instruction.space == model::Space::Generic;
   // From gfx10 on, a flat access keeps its place among the LDS operations too.
   const Order localOrder = machine.target.generation >= 10 ? Order::Local : Order::Any;
@@ -176,9 +176,6 @@ void wait(Wave &wave, const model::Waits &waits) {
 }
 
 void checkUses(Machine &machine, std::span<const RegisterUse> uses) {
-  if (std::ranges::none_of(uses,
-                           [&](RegisterUse use) { return machine.wave.pending[use.slot] != 0; }))
-    return;
   settleByCapacity(machine);
   while (reportEarlyUse(machine, uses)) {
   }

@@ -20,6 +20,7 @@ struct InFlight {
   enum class Kind : uint8_t { Result, StoreData, LdsWrite };
 
   LaneMask lanes = 0;
+  SlotFilter filter; ///< Of its slots.
   uint32_t step = 0;
   uint32_t serial = 0;      ///< Wave::issued for its counter and order, just after it.
   uint32_t storeSerial = 0; ///< For a store's data, the same of the store itself.
@@ -38,12 +39,12 @@ constexpr uint32_t clampsNan = 1U << 8, ieee = 1U << 9, indexesVgprs = 1U << 27;
 } // namespace mode
 
 struct Wave {
-  static constexpr unsigned mostInFlight = 192, orderCount = 4,
-                            mostSlots = place::scalarCount + 512;
+  static constexpr unsigned mostInFlight = 192, orderCount = 4;
 
   uint32_t next = 0; ///< The step.
   uint32_t mode = 0;
   uint32_t loops = 0;        ///< Backward branches taken.
+  uint32_t barriers = 0;     ///< Reached.
   uint32_t scratchReady = 0; ///< The bytes of each lane's scratch that have been cleared.
   uint64_t clock = 0;        ///< Wait states.
   uint64_t fingerprint = 0;  ///< Of its registers when it last let others run.
@@ -53,7 +54,7 @@ struct Wave {
 
   uint32_t inFlightCount = 0;
   std::array<std::array<uint32_t, orderCount>, model::counterCount> issued{};
-  std::array<uint8_t, mostSlots> pending{}; ///< How many of `inFlight` concern each slot.
+  SlotFilter pending; ///< Of all that are in flight.
   /// The last steps that may start a hazard, each with the clock after it.
   std::array<std::pair<uint32_t, uint32_t>, 32> recent{};
   uint32_t recentCount = 0;

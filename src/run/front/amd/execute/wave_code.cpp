@@ -44,7 +44,7 @@ engine::abi::ItemState run(Machine &machine, const std::function<void(Machine &)
     machine.current = &step;
     if (step.isSuspect) [[unlikely]]
       checkSuspect(machine, step);
-    if (wave.inFlightCount != 0)
+    if (step.usesFilter.mayShare(wave.pending)) [[unlikely]]
       checkUses(machine, step.uses);
     step.run(machine, step);
     ++executed;
@@ -63,6 +63,7 @@ WaveCode::WaveCode(std::shared_ptr<const LoadedKernel> loaded) : kernel(std::mov
 }
 
 void WaveCode::prepare(engine::Binding &binding) const {
+  kernel->executed = 0;
   binding.prepared = Dispatch(*kernel, binding);
 }
 

@@ -113,6 +113,7 @@ void appendNaturally(ArgumentLayout &layout, const engine::Signature &signature,
 
 ArgumentLayout layOutGallium(const model::Module &module, const model::Function &kernel) {
   constexpr uint64_t recordBytes = 24, dimensions = 1, offsets = 2;
+  enum Word : uint8_t { DeviceSize = 2, Alignment, SignExtends, Meaning };
   const formats::amd::GalliumFile file(module.bytes);
   auto found =
       std::ranges::find(file.kernels, kernel.name, &formats::amd::GalliumFile::Kernel::name);
@@ -122,13 +123,15 @@ ArgumentLayout layOutGallium(const model::Module &module, const model::Function 
     auto word = [&](uint64_t number) {
       return records.u32(index * recordBytes + 4 * number, "an argument");
     };
-    if (word(5) == offsets)
+    if (word(Meaning) == offsets) {
       appendOffsets(layout, 4);
-    else
-      append(layout, word(3), word(4),
-             word(5) == 0            ? ""
-             : word(5) == dimensions ? "griddims"
-                                     : "none");
+      continue;
+    }
+    append(layout, word(DeviceSize), word(Alignment),
+           word(Meaning) == 0            ? ""
+           : word(Meaning) == dimensions ? "griddims"
+                                         : "none");
+    layout.places.back().isSigned = word(SignExtends) != 0;
   }
   if (!formats::amd::Layout::of(module)->at(kernel).header.empty())
     return layout;
@@ -143,6 +146,13 @@ ArgumentLayout layOutGallium(const model::Module &module, const model::Function 
   }
   whole.size += layout.size;
   return whole;
+}
+
+std::optional<uint32_t> constantBufferOf(const model::Module &module, const model::Function &kernel,
+                                         const model::Argument &argument) {
+  const auto &slots = formats::amd::Layout::of(module)->at(kernel).constantBuffers;
+  const auto found = slots.find(argument.name);
+  return found == slots.end() ? std::nullopt : std::optional(found->second);
 }
 
 ArgumentLayout layOut(const model::Module &module, const model::Function &kernel,
@@ -161,6 +171,7 @@ ArgumentLayout layOut(const model::Module &module, const model::Function &kernel
       layout.places.push_back({argument.offset.value_or(layout.size),
                                argument.size.value_or(pointerSize),
                                argument.hidden ? hiddenName(argument.name) : ""});
+      layout.places.back().constantBuffer = constantBufferOf(module, kernel, argument);
       layout.size = std::max(layout.size, layout.places.back().offset + layout.places.back().size);
     }
   } else if (module.format == "hsa") {

@@ -10,7 +10,10 @@ struct ArgumentLayout {
   struct Place {
     uint64_t offset = 0;
     uint64_t size = 0;
-    std::string hidden; ///< As in "globaloffsetx". Empty for the user's own, which are in order.
+    std::string hidden;    ///< As in "globaloffsetx". Empty for the user's own, which are in order.
+    bool isSigned = false; ///< A shorter value is extended by its sign.
+    /// Old Catalyst drivers give a `constant` argument a buffer of its own, and pass 0 for it.
+    std::optional<uint32_t> constantBuffer;
   };
 
   std::vector<Place> places;

@@ -161,14 +161,21 @@ private:
       const uint32_t id = binding.kernel.info.firstArgument + index;
       const engine::abi::Object &object = binding.objects.at(id);
       const launch::Argument &argument = binding.launch.arguments.at(index++);
-      if (const auto *value = std::get_if<launch::ValueArgument>(&argument))
+      const uint64_t address = object.address + object.argumentOffset;
+      if (const auto *value = std::get_if<launch::ValueArgument>(&argument)) {
+        if (place.isSigned && !value->bytes.empty() && value->bytes.back() >= 0x80)
+          std::memset(bytes.data() + place.offset, 0xff, place.size);
         std::memcpy(bytes.data() + place.offset, value->bytes.data(),
                     std::min<uint64_t>(value->bytes.size(), place.size));
-      else if (object.space == engine::Space::Local)
+      } else if (object.space == engine::Space::Local) {
         put(bytes, place.offset,
             std::ranges::find(dispatch.locals, id, &LocalRange::object)->offset, place.size);
-      else
-        put(bytes, place.offset, object.address + object.argumentOffset, place.size);
+      } else if (place.constantBuffer) {
+        dispatch.constantArguments.push_back(
+            {*place.constantBuffer, address, object.address + object.size});
+      } else {
+        put(bytes, place.offset, address, place.size);
+      }
     }
   }
 
@@ -187,16 +194,21 @@ private:
     put(bytesOf(Queue, 256), 64, sharedAperture >> 32 | privateAperture, 8);
   }
 
-  /// Every UAV starts at address 0, since arguments may share one, and so does a constant buffer
-  /// that is an argument.
   Descriptor constantBuffer(uint32_t slot) const {
-    const uint64_t bases[] = {addressOf(Sizes), addressOf(Arguments), kernel.image.constantBuffer};
-    return descriptorOf(slot < std::size(bases) ? bases[slot] : 0, 16);
+    uint64_t base = slot < kernel.image.constantData.size() ? kernel.image.constantData[slot] : 0;
+    if (slot < 2)
+      base = addressOf(slot == 0 ? Sizes : Arguments);
+    for (const ConstantArgument &argument : dispatch.constantArguments)
+      if (argument.slot == slot)
+        base = argument.address;
+    return descriptorOf(base, 16);
   }
 
+  /// Every UAV starts at address 0, since arguments may share one.
   void writeCatalystTables() {
     if (!isOneOf(kernel.module.format, "catalyst-1.2 cal"))
       return;
+    constexpr uint32_t printfBytes = 1024; // For each work-item.
     std::array<uint32_t, 64> words{};
     const bool is64 =
         kernel.module.format != "cal" && kernel.module.bytes.u8(4, "an ELF header") == 2;
@@ -211,8 +223,10 @@ private:
     }
     std::ranges::copy(std::bit_cast<std::array<uint32_t, 4>>(std::array{0.0F, 0.5F, 1.0F, 2.0F}),
                       words.begin() + 20);
-    words[32] = kernel.image.constantData;
+    words[32] = kernel.image.constantData[0];
+    // Code that finds no room for its text skips printf in silence.
     words[33 + is64] = addressOf(Services);
+    words[is64 ? 36 : 34] = printfBytes;
     std::memcpy(bytesOf(Sizes, sizeof words).data(), words.data(), sizeof words);
     auto fill = [&](BlockNumber number, uint32_t count, size_t entryBytes, auto descriptorFor) {
       uint8_t *table = bytesOf(number, count * entryBytes).data();
@@ -270,11 +284,18 @@ private:
   uint64_t localBytes = 0;
 };
 
+constexpr auto firstOrigins = [] {
+  std::array<Origin, place::scalarCount> origins;
+  for (uint32_t place = 0; place < origins.size(); ++place)
+    origins[place].detail = place;
+  return origins;
+}();
+
 void startScalars(Machine &machine) {
   const engine::abi::Context &context = machine.group.context;
   const formats::amd::StartState &start = machine.kernel.start;
   auto set = [&](uint32_t place, uint64_t value) {
-    machine.writeScalar(Operand::scalar(place), {value});
+    machine.setScalar(Operand::scalar(place), value);
   };
   for (auto [place, value] : machine.dispatch.sgprs)
     set(place, value);
@@ -297,23 +318,26 @@ void startVectors(Machine &machine) {
   const LaneMask unset = machine.tracksUnset ? machine.allLanes : 0;
   for (uint32_t index = 0; index < machine.target.vectorCount; ++index) {
     VectorRegister &each = machine.vectors[index];
-    each.lanes.fill(0);
-    each.unset.fill(UINT32_MAX);
+    forAllLanes(machine.target.lanes, [&](size_t lane) { each.lanes[lane] = 0; });
+    forAllLanes(machine.target.lanes, [&](size_t lane) { each.unset[lane] = UINT32_MAX; });
     each.unsetLanes =
         index < (start.packsLocalIds ? 1 : start.localIds) ? unset & ~machine.exec() : unset;
     each.origin = {.detail = place::scalarCount + index};
   }
   const uint16_t *ids = machine.group.context.localIds +
                         size_t{4} * machine.group.context.item * machine.target.lanes;
-  for (unsigned axis = 0; axis < start.localIds; ++axis)
-    for (size_t lane = 0; lane <= machine.lastLane; ++lane)
-      machine.vectors[start.packsLocalIds ? 0 : axis].lanes[lane] |=
-          ids[4 * lane + axis] << (start.packsLocalIds ? 10 * axis : 0);
+  for (unsigned axis = 0; axis < start.localIds; ++axis) {
+    Lanes &to = machine.vectors[start.packsLocalIds ? 0 : axis].lanes;
+    const unsigned shift = start.packsLocalIds ? 10 * axis : 0;
+    for (size_t lane = 0, count = machine.lastLane + 1; lane < count; ++lane)
+      to[lane] |= ids[4 * lane + axis] << shift;
+  }
 }
 
 } // namespace
 
-Dispatch::Dispatch(const LoadedKernel &kernel, const engine::Binding &binding) {
+Dispatch::Dispatch(const LoadedKernel &kernel, const engine::Binding &binding)
+    : touches(binding.objects.size()) {
   Builder(*this, kernel, binding).build();
 }
 
@@ -334,12 +358,12 @@ void startWave(Machine &machine) {
   std::memset(static_cast<void *>(&wave), 0, offsetof(Wave, inFlight));
   wave.next = machine.kernel.entry;
   wave.mode = machine.kernel.start.mode;
-  for (uint32_t place = 0; machine.tracksUnset && place < place::nowhere; ++place) {
-    wave.scalarUnset[place] = UINT32_MAX;
-    wave.scalarOrigins[place] = {.detail = place};
+  if (machine.tracksUnset) {
+    std::fill_n(wave.scalarUnset.begin(), place::nowhere, UINT32_MAX);
+    std::copy_n(firstOrigins.begin(), place::nowhere, wave.scalarOrigins.begin());
+    wave.scalarUnset[place::scc] = 1;
+    wave.scalarOrigins[place::scc] = firstOrigins[place::scc];
   }
-  wave.scalarUnset[place::scc] = machine.tracksUnset;
-  wave.scalarOrigins[place::scc] = {.detail = place::scc};
   startScalars(machine);
   startVectors(machine);
 }

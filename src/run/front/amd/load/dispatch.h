@@ -20,6 +20,13 @@ struct LocalRange {
   uint32_t object = 0;
 };
 
+/// An argument that has a constant buffer of its own. Code reads it in elements of 16 bytes.
+struct ConstantArgument {
+  uint32_t slot = 0;
+  uint64_t address = 0;
+  uint64_t end = 0;
+};
+
 struct Dispatch {
   /// Fails if the launch does not suit the kernel.
   Dispatch(const LoadedKernel &kernel, const engine::Binding &binding);
@@ -28,6 +35,8 @@ struct Dispatch {
   std::vector<LocalRange> locals; ///< By offset, and never empty.
   /// The SGPRs that are the same for every wave, as pairs of a place and a value.
   std::vector<std::pair<uint32_t, uint32_t>> sgprs;
+  std::vector<ConstantArgument> constantArguments;
+  mutable std::vector<uint8_t> touches; ///< By object, for the RaceScreen of every thread.
 
   const Block *blockAt(uint64_t address) const {
     const uint64_t number = (address - blocks[0].address) / AddressMap::blockSpan;

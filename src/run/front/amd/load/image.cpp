@@ -51,11 +51,10 @@ Image::Image(const model::Module &module, unsigned addressBits, unsigned number)
   if (module.format != "catalyst-1.2")
     return;
   const formats::amd::CatalystFile file(module.bytes, {});
-  for (auto [symbol, address] :
-       {std::pair{"__OpenCL_0_global", &constantData}, {"__OpenCL_2_global", &constantBuffer}})
-    if (const Bytes data = file.contents(symbol); !data.empty())
-      *address = add("constant data", data.span(), roundUp(data.size(), 16),
-                     roundUp(end, AddressMap::blockSpan) + AddressMap::blockSpan, false);
+  for (size_t slot = 0; slot < constantData.size(); ++slot)
+    if (const Bytes data = file.contents(fmt::format("__OpenCL_{}_global", slot)); !data.empty())
+      constantData[slot] = add("constant data", data.span(), roundUp(data.size(), 16),
+                               roundUp(end, AddressMap::blockSpan) + AddressMap::blockSpan, false);
 }
 
 uint64_t Image::add(std::string name, std::span<const uint8_t> bytes, uint64_t size,

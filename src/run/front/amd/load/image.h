@@ -26,9 +26,9 @@ struct Image {
   AddressMap map;
   std::vector<engine::ProgramVariable> sections;
   std::vector<std::string> undefined; ///< Symbols that it needs and lacks.
-  /// Catalyst 1.2's constant data, behind a UAV and as constant buffer 2. Zero if there is none.
-  uint64_t constantData = 0;
-  uint64_t constantBuffer = 0;
+  /// The addresses of Catalyst 1.2's constant data, or zeros. The first lies behind a UAV, and the
+  /// others are the constant buffers of those numbers.
+  std::array<uint64_t, 16> constantData{};
 
   /// Of the function's first instruction.
   uint64_t addressOf(const model::Function &function) const {

@@ -41,7 +41,7 @@ struct LoadedKernel {
   std::deque<Part> parts;
   std::vector<Step> steps; ///< By address.
   uint32_t entry = 0;
-  mutable std::atomic<uint64_t> executed = 0; ///< By all waves of all launches.
+  mutable std::atomic<uint64_t> executed = 0; ///< By all waves of the last launch.
 
   /// Step::nowhere if no instruction starts there.
   uint32_t stepAt(uint64_t address) const;

@@ -15,10 +15,10 @@ template <typename N, uint8_t traits> void addOrdering(Table &table, std::string
   table.vector<traits>("v_cmp_ge_*", [](N a, N b) { return a >= b; });
   table.vector<traits>("v_cmp_ne_* v_cmp_neq_*", [](N a, N b) { return a != b; });
   if constexpr (!std::is_integral_v<N>) {
-    table.vector("v_cmp_lg_*", [](N a, N b) { return a < b || a > b; });
+    table.vector<traits>("v_cmp_lg_*", [](N a, N b) { return a < b || a > b; });
     table.vector("v_cmp_nlg_*", [](N a, N b) { return !(a < b || a > b); });
-    table.vector("v_cmp_o_*", [](N a, N b) { return a < b || a >= b; });
-    table.vector("v_cmp_u_*", [](N a, N b) { return !(a < b || a >= b); });
+    table.vector<traits>("v_cmp_o_*", [](N a, N b) { return a < b || a >= b; });
+    table.vector<traits>("v_cmp_u_*", [](N a, N b) { return !(a < b || a >= b); });
     table.vector<traits>("v_cmp_nge_*", [](N a, N b) { return !(a >= b); });
     table.vector<traits>("v_cmp_ngt_*", [](N a, N b) { return !(a > b); });
     table.vector<traits>("v_cmp_nle_*", [](N a, N b) { return !(a <= b); });
@@ -43,8 +43,8 @@ void addComparisons(Table &table) {
   addOrdering<uint16_t, 0>(table, "u16");
   addOrdering<int32_t, trait::common>(table, "i32");
   addOrdering<uint32_t, trait::common>(table, "u32");
-  addOrdering<int64_t, 0>(table, "i64");
-  addOrdering<uint64_t, 0>(table, "u64");
+  addOrdering<int64_t, trait::common>(table, "i64");
+  addOrdering<uint64_t, trait::common>(table, "u64");
   addOrdering<Half, 0>(table, "f16");
   addOrdering<float, trait::common>(table, "f32");
   addOrdering<double, 0>(table, "f64");

@@ -44,8 +44,31 @@ float finite(float value) {
 }
 float zeroIfInfinite(float value) { return std::isinf(value) ? std::copysign(0.0F, value) : value; }
 template <typename F> F reciprocal(F a) { return narrowed<F>(1 / narrowed(a)); }
-template <typename F> F reciprocalRoot(F a) {
-  return 1 / std::sqrt(static_cast<double>(narrowed(a)));
+/// std::sqrt may set errno, which keeps a loop out of vectors.
+template <typename R> R root(R a) {
+#if __has_builtin(__builtin_elementwise_sqrt)
+  return __builtin_elementwise_sqrt(a);
+#else
+  return std::sqrt(a);
+#endif
+}
+template <typename F> F reciprocalRoot(F a) { return 1 / root<double>(narrowed(a)); }
+
+// These do what ldexp and frexp do. A half or a float is normal as a double, so it needs no call.
+constexpr int doubleBias = 1023, doubleFraction = 52;
+template <typename F> Real<F> timesPowerOfTwo(F a, int by) {
+  if constexpr (std::is_same_v<F, double>)
+    return std::ldexp(a, by);
+  else
+    return a *
+           std::bit_cast<double>(int64_t{std::clamp(by, -300, 300) + doubleBias} << doubleFraction);
+}
+template <typename F> int exponentOf(F a) {
+  const int stored = static_cast<int>(rawBits(static_cast<double>(a)) >> doubleFraction & 2047);
+  if constexpr (std::is_same_v<F, double>)
+    if (stored == 0 && a != 0)
+      return std::ilogb(a) + 1;
+  return stored == 0 || stored == 2047 ? 0 : stored - doubleBias + 1;
 }
 
 /// The argument is in whole turns.
@@ -84,30 +107,28 @@ template <typename F, uint8_t traits> void addArithmetic(Table &table, std::stri
   table.vector("v_maximum_*", [](F a, F b) -> F { return maximum(a, b); });
   table.vector<traits>("v_trunc_*", [](F a) -> F { return std::trunc(R{a}); });
   table.vector<traits>("v_floor_*", [](F a) -> F { return std::floor(R{a}); });
-  table.vector("v_ceil_*", [](F a) -> F { return std::ceil(R{a}); });
-  table.vector("v_rndne_*", [](F a) -> F {
-    return std::isfinite(R{a}) ? std::copysign(a - std::remainder(R{a}, R{1}), R{a}) : R{a};
+  table.vector<traits>("v_ceil_*", [](F a) -> F { return std::ceil(R{a}); });
+  table.vector<traits>("v_rndne_*", [](F a) -> F {
+    if constexpr (std::is_same_v<F, float>)
+      return __builtin_roundevenf(a);
+    else
+      return __builtin_roundeven(a);
   });
   table.vector("v_fract_*", [](F a) -> F {
     R belowOne = std::is_same_v<F, Half> ? 1 - R{0x1p-11} : std::nextafter(R{1}, R{0});
     R fraction = a - std::floor(R{a});
     return fraction > belowOne ? belowOne : fraction;
   });
-  table.vector("v_ldexp_*", [](F a, Exponent by) -> F {
-    return std::ldexp(R{a}, sizeof by == 2 ? std::clamp<int>(by, -99, 99) : by);
-  });
-  table.vector("v_frexp_mant_*", [](F a) -> F {
-    int exponent = 0;
-    return std::frexp(R{a}, &exponent);
-  });
-  table.vector("v_frexp_exp_i32_* v_frexp_exp_i16_*", [](F a) -> Exponent {
-    return std::isfinite(R{a}) && a != 0 ? std::ilogb(R{a}) + 1 : 0;
-  });
+  table.vector<traits>("v_ldexp_*", [](F a, Exponent by) -> F { return timesPowerOfTwo(a, by); });
+  table.vector<traits>("v_frexp_mant_*",
+                       [](F a) -> F { return timesPowerOfTwo(a, -exponentOf(a)); });
+  table.vector<traits>("v_frexp_exp_i32_* v_frexp_exp_i16_*",
+                       [](F a) -> Exponent { return exponentOf(a); });
   table.vector<traits>("v_rcp_* v_rcp_iflag_*", [](F a) { return reciprocal(a); });
   table.vector<traits>("v_rsq_*", [](F a) { return reciprocalRoot(a); });
-  table.vector("v_sqrt_*", [](F a) -> F { return std::sqrt(narrowed(a)); });
-  table.vector("v_div_fixup_* v_div_fixup_legacy_*",
-               [](F a, F b, F c) { return divisionFixup(a, b, c); });
+  table.vector<traits>("v_sqrt_*", [](F a) -> F { return root(narrowed(a)); });
+  table.vector<traits>("v_div_fixup_* v_div_fixup_legacy_*",
+                       [](F a, F b, F c) { return divisionFixup(a, b, c); });
 }
 
 /// For halves and floats only.
@@ -147,33 +168,35 @@ template <typename F, uint8_t traits> void addNarrow(Table &table, std::string_v
 template <typename F> void addDivision(Table &table, std::string_view type) {
   using Limits = std::numeric_limits<F>;
   using Wider = std::conditional_t<sizeof(F) == 4, double, long double>;
-  static constexpr int scale = sizeof(F) == 4 ? 64 : 128, farApart = sizeof(F) == 4 ? 96 : 768;
+  static constexpr int farApart = sizeof(F) == 4 ? 96 : 768;
+  static constexpr F factor = sizeof(F) == 4 ? 0x1p64 : 0x1p128;
   table.suffix = type;
-  table.vector("v_div_scale_*", [](F value, F below, F above) -> WithBit<F> {
-    auto exponentOf = [](F number) {
+  table.vector<common>("v_div_scale_*", [](F value, F below, F above) -> WithBit<F> {
+    auto biased = [](F number) {
       return static_cast<int>(rawBits(std::abs(number)) >> (Limits::digits - 1));
     };
-    auto scaled = [&](bool when, int by) { return when ? std::ldexp(value, by) : value; };
+    auto scaled = [&](bool when, F by) { return when ? value * by : value; };
     if (above == 0 || below == 0)
       return {Limits::quiet_NaN(), false};
-    if (exponentOf(above) - exponentOf(below) >= farApart)
-      return {scaled(value == below, scale), true};
-    if (exponentOf(below) == 0)
-      return {scaled(true, scale), false};
+    if (biased(above) - biased(below) >= farApart)
+      return {scaled(value == below, factor), true};
+    if (biased(below) == 0)
+      return {scaled(true, factor), false};
     bool isTiny = std::abs(Wider{above}) < std::abs(Wider{below}) * Limits::min();
     if (std::abs(below) > 1 / Limits::min())
-      return {scaled(!isTiny || value == below, -scale), isTiny};
+      return {scaled(!isTiny || value == below, 1 / factor), isTiny};
     if (isTiny)
-      return {scaled(value == above, scale), true};
-    return {scaled(exponentOf(above) <= (sizeof(F) == 4 ? 23 : 53), scale), false};
+      return {scaled(value == above, factor), true};
+    return {scaled(biased(above) <= (sizeof(F) == 4 ? 23 : 53), factor), false};
   });
-  table.vector<trait::keepsDenormals>("v_div_fmas_*", [](F a, F b, F c, Bit wasScaled) -> F {
-    if (!wasScaled.isSet)
-      return std::fma(a, b, c);
-    if (std::abs(c) >= 2)
-      return std::ldexp(std::fma(a, b, c), scale);
-    return std::ldexp(std::fma(Wider{a}, Wider{b}, Wider{c}), -scale);
-  });
+  table.vector<trait::keepsDenormals | common>(
+      "v_div_fmas_*", [](F a, F b, F c, Bit wasScaled) -> F {
+        if (!wasScaled.isSet)
+          return std::fma(a, b, c);
+        if (std::abs(c) >= 2)
+          return std::fma(a, b, c) * factor;
+        return std::fma(Wider{a}, Wider{b}, Wider{c}) / factor;
+      });
 }
 
 /// 53 bits of 2/pi, from a place that depends on the argument's size.

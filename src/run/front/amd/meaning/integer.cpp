@@ -35,11 +35,11 @@ void addBitwise(Table &table) {
   table.vector<moves>("v_and_b16", [](uint16_t a, uint16_t b) -> uint16_t { return a & b; });
   table.vector<moves>("v_or_b16", [](uint16_t a, uint16_t b) -> uint16_t { return a | b; });
   table.vector<moves>("v_xor_b16", [](uint16_t a, uint16_t b) -> uint16_t { return a ^ b; });
-  table.vector<moves>("v_or3_b32", [](U a, U b, U c) { return a | b | c; });
-  table.vector<moves>("v_xor3_b32", [](U a, U b, U c) { return a ^ b ^ c; });
+  table.vector<plain>("v_or3_b32", [](U a, U b, U c) { return a | b | c; });
+  table.vector<plain>("v_xor3_b32", [](U a, U b, U c) { return a ^ b ^ c; });
   table.vector<plain>("v_and_or_b32", [](U a, U b, U c) { return (a & b) | c; });
   table.vector<plain>("v_lshl_or_b32", [](U a, U by, U c) { return a << (by & 31) | c; });
-  table.vector<moves>("v_bfi_b32", [](U mask, U a, U b) { return (mask & a) | (~mask & b); });
+  table.vector<plain>("v_bfi_b32", [](U mask, U a, U b) { return (mask & a) | (~mask & b); });
   table.vector<plain>("v_bfe_u32", [](U a, U offset, U width) {
     return a >> (offset & 31) & ((1U << (width & 31)) - 1);
   });
@@ -47,7 +47,7 @@ void addBitwise(Table &table) {
       "v_bfe_i32", [](I a, U offset, U width) { return extractField(a, offset & 31, width & 31); });
   table.vector("v_bfm_b32",
                [](U width, U offset) -> U { return lowBits(width & 31) << (offset & 31); });
-  table.vector<moves>("v_alignbit_b32", [](U high, U low, U by) -> U {
+  table.vector<plain>("v_alignbit_b32", [](U high, U low, U by) -> U {
     return (Long{high} << 32 | low) >> (by & 31);
   });
   table.vector<moves>("v_alignbyte_b32", [](U high, U low, U by) -> U {
@@ -107,7 +107,7 @@ template <typename Word, uint8_t traits> void addShifts(Table &table, std::strin
 
 /// For 16 and 32 bits, signed and not.
 template <typename N> void addArithmetic(Table &table, std::string_view type) {
-  constexpr uint8_t traits = std::is_same_v<N, U> ? common : 0;
+  constexpr uint8_t traits = sizeof(N) == 4 ? common : 0;
   table.suffix = type;
   table.vector<traits>("v_add_* v_add_nc_*", [](N a, N b) -> N { return int64_t{a} + b; });
   table.vector<traits>("v_sub_* v_sub_nc_*", [](N a, N b) -> N { return int64_t{a} - b; });
@@ -121,14 +121,14 @@ template <typename N> void addArithmetic(Table &table, std::string_view type) {
                [](N a, N b) { return saturate<N>(int64_t{b} - a); });
   table.vector<traits>("v_min_*", [](N a, N b) { return std::min(a, b); });
   table.vector<traits>("v_max_*", [](N a, N b) { return std::max(a, b); });
-  table.vector("v_min3_*", [](N a, N b, N c) { return std::min(std::min(a, b), c); });
-  table.vector("v_max3_*", [](N a, N b, N c) { return std::max(std::max(a, b), c); });
+  table.vector<traits>("v_min3_*", [](N a, N b, N c) { return std::min(std::min(a, b), c); });
+  table.vector<traits>("v_max3_*", [](N a, N b, N c) { return std::max(std::max(a, b), c); });
   table.vector("v_med3_*",
                [](N a, N b, N c) { return std::clamp(c, std::min(a, b), std::max(a, b)); });
   if constexpr (sizeof(N) == 4) {
     using Wide = std::conditional_t<std::is_signed_v<N>, int64_t, Long>;
-    table.vector("v_minmax_*", [](N a, N b, N c) { return std::max(std::min(a, b), c); });
-    table.vector("v_maxmin_*", [](N a, N b, N c) { return std::min(std::max(a, b), c); });
+    table.vector<traits>("v_minmax_*", [](N a, N b, N c) { return std::max(std::min(a, b), c); });
+    table.vector<traits>("v_maxmin_*", [](N a, N b, N c) { return std::min(std::max(a, b), c); });
     table.vector<traits>("v_mul_hi_*", [](N a, N b) -> N { return Wide{a} * b >> 32; });
   } else {
     using Wide = std::conditional_t<std::is_signed_v<N>, I, U>;
@@ -143,7 +143,7 @@ template <typename N> void addArithmetic(Table &table, std::string_view type) {
   }
 }
 
-/// Before gfx9 the first three have no `co` in their names; see load/arithmetic.cpp.
+/// Before gfx9 the first three have no `co` in their names; see execute/vector_prepare.cpp.
 void addCarries(Table &table) {
   table.vector<common>("v_add_co_u32", [](U a, U b) { return Carry{a + b, a + b < a}; });
   table.vector<common>("v_sub_co_u32", [](U a, U b) { return Carry{a - b, a < b}; });
@@ -176,7 +176,8 @@ void addCombined(Table &table) {
   table.vector("v_mul_hi_u32_u24", [](U a, U b) -> U { return Long{low24(a)} * low24(b) >> 32; });
   table.vector("v_mul_hi_i32_i24", [](U a, U b) -> U { return signed24(a) * signed24(b) >> 32; });
   table.vector<common>("v_mad_u32_u24", [](U a, U b, U c) { return low24(a) * low24(b) + c; });
-  table.vector("v_mad_i32_i24", [](U a, U b, I c) -> U { return signed24(a) * signed24(b) + c; });
+  table.vector<common>("v_mad_i32_i24",
+                       [](U a, U b, I c) -> U { return signed24(a) * signed24(b) + c; });
   table.vector("v_mul_u32_u24+clamp",
                [](U a, U b) { return saturate<U>(int64_t{low24(a)} * low24(b)); });
   table.vector("v_mul_i32_i24+clamp",

@@ -8,9 +8,10 @@ double fromHalf(uint32_t bits) { return std::bit_cast<_Float16>(static_cast<uint
 
 uint16_t toHalf(double value) { return std::bit_cast<uint16_t>(static_cast<_Float16>(value)); }
 
-bool Table::hasAvx2() {
+bool hasAvx2() {
 #ifdef __x86_64__
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __builtin_cpu_supports("bmi2");
 #else
   return false;
 #endif

@@ -124,7 +124,6 @@ public:
   }
 
 private:
-  static bool hasAvx2();
   void add(std::string_view names, const Meaning &shape, uint8_t traits,
            decltype(Meaning::onLanes) onLanes, decltype(Meaning::onScalars) onScalars);
 };

@@ -1,5 +1,5 @@
 // Each way in which a memory instruction makes an address.
-#include "front/amd/load/loaded_kernel.h"
+#include "front/amd/load/dispatch.h"
 #include "front/amd/memory/transfer.h"
 
 namespace kloupe::amd {
@@ -125,6 +125,18 @@ void findScalar(Machine &machine, const Step &step, int32_t immediate, Addresses
   addresses.at[0] &= ~uint64_t{std::min(addresses.bytes, 4U) - 1};
 }
 
+/// The last element of a constant buffer is read whole, though the argument may end inside it.
+void clipToConstants(const Machine &machine, Addresses &addresses) {
+  for (const ConstantArgument &argument : machine.dispatch.constantArguments)
+    forEachLane(addresses.lanes & ~addresses.clipped, [&](unsigned lane) {
+      const uint64_t at = addresses.at[lane];
+      if (at >= argument.address && at < argument.end && at + addresses.bytes > argument.end) {
+        addresses.clipped |= LaneMask{1} << lane;
+        addresses.inRange[lane] = argument.end - at;
+      }
+    });
+}
+
 /// Up to gfx8, M0 is the end of the LDS that the wave may use.
 void checkLocalLimit(Machine &machine, Addresses &addresses) {
   const uint64_t limit =
@@ -156,14 +168,17 @@ void findAddresses(Machine &machine, const Step &step, int32_t offset, Addresses
   addresses.clipped = 0;
   if (transfer.addressing <= Addressing::ScalarBuffer) {
     addresses.lanes = 1;
-    return findScalar(machine, step, offset, addresses);
+    findScalar(machine, step, offset, addresses);
+    return clipToConstants(machine, addresses);
   }
   addresses.lanes = machine.exec();
   if (addresses.lanes == 0)
     return;
   machine.useVector(transfer.address, addresses.lanes, role);
-  if (transfer.addressing == Addressing::Buffer)
-    return findInBuffer(machine, step, offset, addresses);
+  if (transfer.addressing == Addressing::Buffer) {
+    findInBuffer(machine, step, offset, addresses);
+    return clipToConstants(machine, addresses);
+  }
 
   const Lanes &low = lanesOf(machine, transfer.address, 0),
               &high = lanesOf(machine, transfer.address, 1);

@@ -1,6 +1,7 @@
 #include "front/amd/memory/port.h"
 
 #include "front/amd/load/dispatch.h"
+#include "front/amd/memory/race_screen.h"
 #include "support/text.h"
 
 namespace kloupe::amd {
@@ -31,34 +32,49 @@ Port::Port(Machine &owner)
     : machine(owner), group(owner.group), site(owner.current->site()),
       tracksUnset(owner.tracksUnset) {}
 
-engine::Location Port::locate(uint64_t address) {
-  if (address - start < extent)
-    return {*object, address - start};
-  if (!isIn(sharedAperture, address))
-    return group.locate(address);
-  const auto offset = static_cast<int32_t>(address);
-  const LocalRange &range = machine.dispatch.localRangeAt(offset);
-  return {group.object(range.object), static_cast<uint64_t>(int64_t{offset} - range.offset)};
+engine::Location locate(Machine &machine, uint64_t address) {
+  engine::Group &group = machine.group;
+  if (isIn(sharedAperture, address)) {
+    const auto offset = static_cast<int32_t>(address);
+    const LocalRange &range = machine.dispatch.localRangeAt(offset);
+    return {group.object(range.object), static_cast<uint64_t>(int64_t{offset} - range.offset)};
+  }
+  const engine::abi::Object *&recent =
+      group.context.recent[machine.current->index % engine::abi::recentLookUps];
+  if (address - recent->address >= recent->size)
+    recent = &group.locate(address).object;
+  return {*recent, address - recent->address};
+}
+
+engine::Location Port::find(uint64_t address) {
+  return address - start < extent ? engine::Location{*object, address - start}
+                                  : locate(machine, address);
+}
+
+void Port::screen(const engine::Location &at, unsigned size, model::Access access) {
+  if (!machine.isScreened || at.offset >= at.object.size || size > at.object.size - at.offset)
+    return;
+  if (RaceScreen tags(machine, at.object, access); tags.needsTags)
+    tags.tag(at.offset, size);
 }
 
 bool Port::enter(uint64_t address) {
   if (isIn(privateAperture, address) || machine.dispatch.blockAt(address))
     return false;
-  const engine::Location at = locate(address);
+  const engine::Location at = find(address);
   if (at.offset >= at.object.size || at.object.frameMask != 0 || *at.object.retired != 0)
     return false;
   object = &at.object;
   start = address - at.offset;
   extent = object->size;
-  const engine::Variant &variant = group.binding.kernel.variant;
-  const engine::Site &where = group.info.sites[site];
-  const bool isPlain = !engine::isAtomic(where.operation) && !variant.debug;
+  const bool isPlain = !engine::isAtomic(group.info.sites[site].operation);
   const bool needsAlignment =
       object->space == engine::Space::Local && machine.target.generation <= 8;
   granule = std::max<uint64_t>(object->races ? uint64_t{1} << object->races->cellShift : 1,
                                needsAlignment ? 4 : 1);
-  readsFreely = isPlain && !variant.noteReads && !object->writeOnly;
-  writesFreely = isPlain && !variant.noteWrites && !object->readOnly && object->writableSize != 0;
+  isFreeToRead = isPlain && readsFreely(machine, *object);
+  isFreeToWrite = isPlain && writesFreely(machine, *object);
+  hasUnsetPlane = mayBeUnset(machine, *object);
   return true;
 }
 
@@ -131,12 +147,21 @@ bool Port::read(unsigned lane, uint64_t address, unsigned size, Payload &payload
   } else if (size != 0 && !accessBlock(lane, address, size, &payload)) {
     setLane(lane);
     enter(address);
+    screen(find(address), size, model::Access::Load);
     payload.origin.kind = Origin::Kind::Memory;
     group.load(
-        site, locate(address),
+        site, find(address),
         {bytesOf(payload.words, size), bytesOf(payload.unset, size), &payload.origin.detail});
   }
   return anyUnset(payload, size);
+}
+
+const uint8_t *Port::reachConstant(uint64_t address, unsigned size) {
+  const Block *block = machine.dispatch.blockAt(address);
+  if (!block)
+    return reach<false>(0, address, size);
+  const uint64_t offset = address - block->address;
+  return offset + size <= block->bytes.size() ? block->bytes.data() + offset : nullptr;
 }
 
 bool Port::readWidened(uint64_t address, unsigned size, Payload &payload) {
@@ -169,7 +194,10 @@ void Port::write(unsigned lane, uint64_t address, unsigned size, Payload &payloa
     return;
   setLane(lane);
   const bool isInside = enter(address);
-  const engine::Location at = locate(address);
+  const engine::Location at = find(address);
+  screen(at, size, model::Access::Store);
+  if (machine.isScreened && hasUnset && !isLocal)
+    RaceScreen::giveUp(machine);
   uint32_t variable = payload.origin.kind == Origin::Kind::Memory ? payload.origin.detail : 0;
   const engine::Carried value{bytesOf(payload.words, size),
                               bytesOf(payload.unset, hasUnset ? size : 0), &variable};
@@ -193,7 +221,8 @@ uint64_t Port::update(unsigned lane, uint64_t address, unsigned size,
     machine.refuse("an atomic in scratch");
   setLane(lane);
   enter(address);
-  const engine::Location at = locate(address);
+  const engine::Location at = find(address);
+  screen(at, size, model::Access::Atomic);
   if (machine.current->transfer.atomic != AtomicKind::Swap && at.offset < at.object.size &&
       size <= at.object.size - at.offset)
     if (std::optional<uint32_t> variable = group.unsetOrigin(at, size))
@@ -203,6 +232,8 @@ uint64_t Port::update(unsigned lane, uint64_t address, unsigned size,
 }
 
 void Port::reportClash(unsigned lane, unsigned other, uint64_t address, unsigned size) {
+  if (machine.isScreened)
+    return RaceScreen::giveUp(machine);
   if (!enter(address) || !object->races)
     return;
   auto side = [&](unsigned which) {

@@ -14,6 +14,26 @@ struct Payload {
   Origin origin;
 };
 
+/// The object that an address in LDS or in the device's memory leads to.
+engine::Location locate(Machine &machine, uint64_t address);
+
+/// Whether nothing has to hear of an access within the object's bounds, but the race check.
+inline bool readsFreely(const Machine &machine, const engine::abi::Object &object) {
+  const engine::Variant &variant = machine.group.binding.kernel.variant;
+  return !variant.debug && !variant.noteReads && !object.writeOnly && *object.retired == 0;
+}
+inline bool writesFreely(const Machine &machine, const engine::abi::Object &object) {
+  const engine::Variant &variant = machine.group.binding.kernel.variant;
+  return !variant.debug && !variant.noteWrites && !object.readOnly && object.writableSize != 0 &&
+         *object.retired == 0;
+}
+
+/// The quick form gives up rather than store unset bits in global memory.
+inline bool mayBeUnset(const Machine &machine, const engine::abi::Object &object) {
+  const engine::Storage *storage = object.detail->storage;
+  return machine.tracksUnset && !(machine.isScreened && storage && storage->startsSet);
+}
+
 class Port {
 public:
   explicit Port(Machine &owner);
@@ -37,18 +57,20 @@ public:
     if (address - start >= extent && !enter(address))
       return nullptr;
     const uint64_t offset = address - start;
-    if (size > extent - offset || !(writes ? writesFreely : readsFreely) ||
+    if (size > extent - offset || !(writes ? isFreeToWrite : isFreeToRead) ||
         (writes && (offset & (granule - 1)) != 0))
       return nullptr;
     uint8_t *data = object->data + offset;
-    if (tracksUnset && !writes && !areZero(object->unset + offset, size))
+    if (hasUnsetPlane && !writes && !areZero(object->unset + offset, size))
       return nullptr;
-    if (tracksUnset && writes)
+    if (hasUnsetPlane && writes)
       std::memset(object->unset + offset, 0, size);
     group.context.lane = lane;
     const bool keepsValue = writes && std::memcmp(data, stored, size) == 0;
     group.context.changes += writes && !keepsValue;
-    if (object->races && writes)
+    if (machine.isScreened)
+      screen({*object, offset}, size, writes ? model::Access::Store : model::Access::Load);
+    else if (object->races && writes)
       group.races.write(site, *object, offset, size, keepsValue);
     else if (object->races && !(address == lastRead && size == lastSize))
       group.races.read(site, *object, offset, size);
@@ -56,6 +78,8 @@ public:
     lastSize = size;
     return data;
   }
+  /// The same for a scalar load, which may also be of what the dispatch set up.
+  const uint8_t *reachConstant(uint64_t address, unsigned size);
 
 private:
   static bool areZero(const uint8_t *bytes, unsigned size) {
@@ -68,7 +92,8 @@ private:
     return any == 0;
   }
 
-  engine::Location locate(uint64_t address);
+  engine::Location find(uint64_t address);
+  void screen(const engine::Location &at, unsigned size, model::Access access);
   bool enter(uint64_t address);
   void setLane(unsigned lane);
   /// Null after a report. The unset bits follow at a distance of `scratchBytes`.
@@ -86,8 +111,9 @@ private:
   uint64_t start = 0;
   uint64_t extent = 0;
   uint64_t granule = 1;
-  bool readsFreely = false;
-  bool writesFreely = false;
+  bool isFreeToRead = false;
+  bool isFreeToWrite = false;
+  bool hasUnsetPlane = false;
   uint64_t lastRead = 0;
   unsigned lastSize = 0;
 };

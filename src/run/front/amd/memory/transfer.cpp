@@ -306,6 +306,17 @@ void runScalarTransfer(Machine &machine, const Step &step) {
   findAddresses(machine, step, step.operands->memory.offset, addresses);
   const unsigned size = bytesOf(addresses, 0);
   Port port(machine);
+  machine.wave.hasLoaded |= transfer.access != Access::Store;
+  issue(machine, step, machine.allLanes);
+  if (transfer.access == Access::Load && size == 4U * transfer.result.count)
+    if (const uint8_t *bytes = port.reachConstant(addresses.at[0], size)) {
+      for (size_t word = 0; word < transfer.result.count; ++word) {
+        uint32_t value = 0;
+        std::memcpy(&value, bytes + 4 * word, sizeof value);
+        machine.setScalar(Operand::scalar(transfer.result.index + word), value);
+      }
+      return;
+    }
   Payload payload{};
   if (transfer.access == Access::Load) {
     port.readWidened(addresses.at[0], size, payload);
@@ -326,8 +337,6 @@ void runScalarTransfer(Machine &machine, const Step &step) {
   for (unsigned word = 0; word < transfer.result.count; ++word)
     machine.writeScalar(transfer.result.word(word), {payload.words[word], payload.unset[word]},
                         payload.origin);
-  machine.wave.hasLoaded |= transfer.access != Access::Store;
-  issue(machine, step, machine.allLanes);
 }
 
 void runCounter(Machine &machine, const Step &step) {

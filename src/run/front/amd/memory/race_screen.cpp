@@ -1,0 +1,78 @@
+#include "front/amd/memory/race_screen.h"
+
+#include "front/amd/load/dispatch.h"
+
+namespace kloupe::amd {
+
+/// For each object in LDS, how it was touched in the last stretch that touched it.
+struct LocalTouches {
+  struct OfObject {
+    uint32_t stretch = 0;
+    uint8_t touches = 0;
+  };
+  std::vector<OfObject> objects;
+};
+
+namespace {
+
+/// An atomic is tagged as a read, so nothing but these marks tells that the two race.
+enum Touch : uint8_t { Read = 1, Written = 2, Updated = 4, Untagged = 8 };
+
+bool hasAll(uint8_t touches, uint8_t wanted) { return (touches & wanted) == wanted; }
+
+} // namespace
+
+void prepareScreen(engine::KernelInfo &info) {
+  for (engine::ObjectInfo &object : info.objects) {
+    using Home = engine::ObjectInfo::Home;
+    const bool isConstant = object.home == Home::Program && object.space == engine::Space::Constant;
+    object.hasWriteTags = object.hasReadTags = object.home != Home::Nowhere && !isConstant;
+    object.usage.granule = RaceScreen::cellBytes;
+  }
+  for (engine::Usage &usage : info.computedUsage)
+    usage.copiedInto = false;
+}
+
+RaceScreen::RaceScreen(Machine &owner, const engine::abi::Object &touched, model::Access access)
+    : machine(owner), object(touched), writes(access == model::Access::Store),
+      isLocal(object.space == engine::Space::Local), firstOfGroup(machine.group.context.firstTag),
+      firstOfStretch(firstOfGroup + machine.wave.barriers * (machine.group.context.items + 1)),
+      own(firstOfStretch + machine.group.context.item),
+      several(firstOfStretch + machine.group.context.items) {
+  engine::abi::Context &context = machine.group.context;
+  if (!object.writeTags || several > engine::abi::lastTag ||
+      machine.wave.barriers > engine::abi::lastTag / 64) [[unlikely]] {
+    if (object.writableSize != 0)
+      giveUp(machine);
+    return;
+  }
+  context.lastEpoch = std::max(context.lastEpoch, firstOfStretch);
+  const auto id = static_cast<uint32_t>(&object - context.objects);
+  auto mark = [&](uint8_t touches) -> uint8_t {
+    if (isLocal)
+      return markLocal(id, touches);
+    const std::atomic_ref shared(machine.dispatch.touches[id]);
+    const uint8_t known = shared.load();
+    return hasAll(known, touches) ? known : shared.fetch_or(touches) | touches;
+  };
+  uint8_t touches = mark(writes ? Written : access == model::Access::Load ? Read : Updated);
+  const bool isFirst = isLocal ? context.item == 0 : firstOfGroup <= context.enqueuedItems + 1;
+  needsTags = isFirst || hasAll(touches, Written);
+  if (!needsTags)
+    touches = mark(Untagged);
+  if (hasAll(touches, Written | Untagged) || hasAll(touches, Read | Updated))
+    giveUp(machine);
+}
+
+uint8_t RaceScreen::markLocal(uint32_t id, uint8_t touches) {
+  if (!machine.localTouches) {
+    machine.localTouches = &machine.group.state<LocalTouches>();
+    machine.localTouches->objects.resize(machine.group.info.objects.size());
+  }
+  LocalTouches::OfObject &known = machine.localTouches->objects[id];
+  if (std::exchange(known.stretch, firstOfStretch) != firstOfStretch)
+    known.touches = 0;
+  return known.touches |= touches;
+}
+
+} // namespace kloupe::amd

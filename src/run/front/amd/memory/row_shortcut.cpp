@@ -1,0 +1,251 @@
+// The common case of vector memory: every lane moves whole, aligned dwords that are set, within one
+// object. One test of the lowest and the highest address then stands for all lanes. Whenever an
+// instruction meets anything else, it has done nothing yet, and takes the way of transfer.cpp.
+#include "front/amd/execute/waits.h"
+#include "front/amd/memory/port.h"
+#include "front/amd/memory/race_screen.h"
+#include "front/amd/memory/transfer.h"
+
+namespace kloupe::amd {
+namespace {
+
+using Addressing = Transfer::Addressing;
+using model::Access;
+
+template <unsigned lanes, unsigned words>
+class Row { // NOLINT(cppcoreguidelines-pro-type-member-init)
+public:
+  [[gnu::always_inline]] Row(Machine &owner, const Step &step)
+      : machine(owner), transfer(step.transfer), exec(owner.exec()),
+        parts(transfer.pairStride != 0 ? 2 : 1) {}
+
+  /// Whether the shortcut applies.
+  [[gnu::always_inline]] bool plan(int32_t offset) {
+    if (exec == 0 || (exec >> machine.lastLane) > 1 || !findDistances())
+      return false;
+    for (unsigned part = 0; part < parts; ++part) {
+      const int64_t added = parts == 1 ? offset : (offset >> 8 * part & 255) * transfer.pairStride;
+      if (!findPlace(lowest + added, places[part]) ||
+          (transfer.access != Access::Load && !isSet(transfer.data[part])) ||
+          (transfer.access != Access::Store && !holdsValues(places[part])))
+        return false;
+    }
+    return transfer.access != Access::Store || ascends();
+  }
+
+  [[gnu::always_inline]] void run() {
+    for (unsigned part = 0; part < parts; ++part) {
+      const Place &place = places[part];
+      if (machine.isScreened)
+        if (RaceScreen screen(machine, *place.object, transfer.access); screen.needsTags)
+          forEachLane(exec,
+                      [&](unsigned lane) { screen.tag(place.offset + distances[lane], size); });
+      if (transfer.access == Access::Load)
+        load(place, machine.vectors + transfer.result.index + part * words);
+      else if (transfer.access == Access::Store)
+        store(place, machine.vectors + transfer.data[part].index);
+      else
+        update(place);
+    }
+  }
+
+private:
+  static constexpr unsigned size = 4 * words;
+
+  /// Of the lowest address.
+  struct Place {
+    const engine::abi::Object *object;
+    uint64_t offset;
+  };
+
+  [[gnu::always_inline]] bool isSet(const Operand &registers) const {
+    LaneMask unset = 0;
+    for (unsigned word = 0; word < registers.count; ++word)
+      unset |= machine.vectors[registers.index + word].unsetLanes;
+    return (unset & exec) == 0;
+  }
+
+  /// Lanes that are off get the value of the first that is on.
+  [[gnu::always_inline]] const uint32_t *filled(unsigned word, Lanes &copy) const {
+    const Lanes &all = machine.vectors[transfer.address.index + word].lanes;
+    if (exec == lowBits(lanes))
+      return all.data();
+    std::fill_n(copy.begin(), lanes, all[std::countr_zero(exec)]);
+    merge(copy.data(), all.data(), exec);
+    return copy.data();
+  }
+
+  [[gnu::always_inline]] bool findDistances() {
+    const ScalarValue base = machine.readScalar(transfer.base);
+    Lanes copy; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    const uint32_t *low = filled(0, copy);
+    uint32_t least = UINT32_MAX, most = 0, faults = 0;
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      least = std::min(least, low[lane]);
+      most = std::max(most, low[lane]);
+      faults |= low[lane] % 4;
+    }
+    for (unsigned lane = 0; lane < lanes; ++lane)
+      distances[lane] = low[lane] - least;
+    lowest = base.bits + least;
+    span = uint64_t{most} - least + size;
+    if (transfer.address.count > 1) {
+      const uint32_t *high = filled(1, copy);
+      for (unsigned lane = 0; lane < lanes; ++lane)
+        faults |= high[lane] ^ high[0];
+      lowest += uint64_t{high[0]} << 32;
+    }
+    return faults == 0 && base.unset == 0 && isSet(transfer.address);
+  }
+
+  [[gnu::always_inline]] bool findPlace(uint64_t address, Place &place) const {
+    const bool isLocal = transfer.addressing == Addressing::Local;
+    if (isLocal ? !isWithinLimit(address + span) : address >= sharedAperture)
+      return false;
+    const engine::Location at = locate(machine, isLocal ? sharedAperture + address : address);
+    const engine::abi::Object &object = at.object;
+    place = {&object, at.offset};
+    return at.offset % 4 == 0 && at.offset < object.size && span <= object.size - at.offset &&
+           !object.races && (transfer.access == Access::Store || readsFreely(machine, object)) &&
+           (transfer.access == Access::Load || writesFreely(machine, object));
+  }
+
+  /// Up to gfx8, M0 is the end of the LDS that the wave may use.
+  [[gnu::always_inline]] bool isWithinLimit(uint64_t end) const {
+    const ScalarValue m0 = machine.target.generation > 8
+                               ? ScalarValue{INT32_MAX}
+                               : machine.readScalar(Operand::scalar(place::m0));
+    return m0.unset == 0 && end <= std::min<uint64_t>(m0.bits, INT32_MAX);
+  }
+
+  [[gnu::always_inline]] bool holdsValues(const Place &place) const {
+    if (!mayBeUnset(machine, *place.object))
+      return true;
+    const uint8_t *unset = place.object->unset + place.offset;
+    uint32_t any = 0;
+    if (span <= uint64_t{4} * lanes * size)
+      for (uint64_t at = 0; at < span; at += 4)
+        any |= wordAt(unset + at);
+    if (span <= uint64_t{4} * lanes * size && any == 0)
+      return true;
+    any = 0;
+    for (unsigned lane = 0; lane < lanes; ++lane)
+      for (size_t word = 0; word < words; ++word)
+        any |= wordAt(unset + distances[lane] + 4 * word);
+    return any == 0;
+  }
+
+  /// If so, no two lanes store in one place.
+  [[gnu::always_inline]] bool ascends() const {
+    uint64_t end = 0;
+    bool overlaps = false;
+    forEachLane(exec, [&](unsigned lane) {
+      overlaps |= distances[lane] < end;
+      end = uint64_t{distances[lane]} + size;
+    });
+    return !overlaps;
+  }
+
+  [[gnu::always_inline]] static uint32_t wordAt(const uint8_t *bytes) {
+    uint32_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+  }
+
+  [[gnu::always_inline]] void load(const Place &place, VectorRegister *result) const {
+    const uint8_t *bytes = place.object->data + place.offset;
+    auto loadLane = [&](unsigned lane) {
+      const uint8_t *from = bytes + distances[lane];
+      for (size_t word = 0; word < words; ++word)
+        result[word].lanes[lane] = wordAt(from + 4 * word);
+    };
+    if (exec == lowBits(lanes))
+      forAllLanes(lanes, loadLane);
+    else
+      forEachLane(exec, loadLane);
+    for (unsigned word = 0; word < words; ++word)
+      result[word].unsetLanes &= ~exec;
+  }
+
+  [[gnu::always_inline]] void store(const Place &place, const VectorRegister *source) const {
+    uint8_t *bytes = place.object->data + place.offset;
+    uint32_t changed = 0;
+    forEachLane(exec, [&](unsigned lane) {
+      uint8_t *to = bytes + distances[lane];
+      for (size_t word = 0; word < words; ++word) {
+        changed |= wordAt(to + 4 * word) ^ source[word].lanes[lane];
+        std::memcpy(to + 4 * word, &source[word].lanes[lane], 4);
+      }
+    });
+    machine.group.context.changes += changed != 0;
+    if (uint8_t *unset = place.object->unset; mayBeUnset(machine, *place.object))
+      forEachLane(exec, [&](unsigned lane) {
+        std::memset(unset + place.offset + distances[lane], 0, size);
+      });
+  }
+
+  /// An atomic sum that gives no result.
+  [[gnu::always_inline]] void update(const Place &place) const {
+    uint8_t *bytes = place.object->data + place.offset;
+    const Lanes &addends = machine.vectors[transfer.data[0].index].lanes;
+    const bool isShared = transfer.addressing != Addressing::Local;
+    uint32_t changed = 0;
+    forEachLane(exec, [&](unsigned lane) {
+      uint32_t &sum = *reinterpret_cast<uint32_t *>(bytes + distances[lane]);
+      changed |= addends[lane];
+      if (isShared)
+        std::atomic_ref(sum).fetch_add(addends[lane]);
+      else
+        sum += addends[lane];
+    });
+    machine.group.context.changes += changed != 0;
+  }
+
+  Machine &machine;
+  const Transfer &transfer;
+  const LaneMask exec;
+  const unsigned parts;
+  uint64_t lowest; ///< Of the addresses, without the instruction's offset.
+  uint64_t span;   ///< From there to the end of the highest access.
+  Lanes distances; ///< Of each lane's address from the lowest.
+  std::array<Place, 2> places;
+};
+
+template <unsigned lanes, unsigned words>
+[[gnu::always_inline]] inline void runRow(Machine &machine, const Step &step) {
+  Row<lanes, words> row(machine, step);
+  if (!row.plan(step.operands->memory.offset))
+    return runVectorTransfer(machine, step);
+  row.run();
+  machine.wave.hasLoaded |= step.transfer.access != Access::Store;
+  issue(machine, step, machine.exec());
+}
+
+template <unsigned lanes> decltype(Step::run) shortcutFor(unsigned words) {
+  return std::array{Widest<runRow<lanes, 1>>::choose(), Widest<runRow<lanes, 2>>::choose(),
+                    Widest<runRow<lanes, 3>>::choose(), Widest<runRow<lanes, 4>>::choose()}
+      .at(words - 1);
+}
+
+bool hasShortcut(const Transfer &transfer) {
+  if (transfer.addressing < Addressing::Local || transfer.addressing > Addressing::Global ||
+      !transfer.address.isVector() || transfer.bytes < 4 || transfer.bytes > 16 ||
+      transfer.addsLane || transfer.fromLds || transfer.channels != 0 ||
+      transfer.half != model::AmdPart::Whole)
+    return false;
+  if (transfer.access != Access::Atomic)
+    return transfer.access == Access::Store || transfer.result;
+  return transfer.atomic == AtomicKind::Add && transfer.element == Transfer::Element::Unsigned &&
+         transfer.bytes == 4 && !transfer.result;
+}
+
+} // namespace
+
+decltype(Step::run) chooseVectorTransfer(const Transfer &transfer, const Target &target) {
+  if (!hasShortcut(transfer))
+    return runVectorTransfer;
+  return target.lanes == 32 ? shortcutFor<32>(transfer.bytes / 4)
+                            : shortcutFor<64>(transfer.bytes / 4);
+}
+
+} // namespace kloupe::amd
