@@ -14,7 +14,7 @@ def disassemble(arch: str, raw: Path, runs: int) -> Measurement:
 
 def main() -> None:
     peer = measure(["llvm-objdump-22", "-d", assembled("gfx803", INSTRUCTIONS)[0]])
-    for arch, target in (("gfx601", 32), ("gfx803", 3)):
+    for arch, target in (("gfx601", 32), ("gfx803", 30)):
         raw = assembled(arch, INSTRUCTIONS)[1]
         ours = disassemble(arch, raw, runs=3)
         report(f"disasm {arch}, rate against llvm-objdump on gfx803", peer.seconds / ours.seconds,

@@ -1,5 +1,5 @@
-// Our gfx6/gfx7 decoder keeps no state, so a long listing of such code is made in pieces on several
-// threads, and written in order. LLVM's decoders gain more from sharing one cache.
+// Up to gfx942, the start of an instruction can be told from the words around it. So a long listing
+// of such code is made in pieces on several threads, and written in order.
 #include "render/listing.h"
 
 #include "isa/gcn/reader.h"
@@ -13,7 +13,7 @@ namespace {
 
 /// Of code in one job, whose text is some fifteen times as long.
 constexpr uint64_t jobBytes = uint64_t{64} << 10;
-constexpr unsigned workerCount = 4;
+constexpr unsigned mostWorkers = 4;
 
 /// Makes the text of one job after another, and holds it and its messages until they are due.
 class Worker {
@@ -69,6 +69,11 @@ uint64_t nextCut(isa::gcn::Reader &reader, isa::gcn::Code code, uint64_t at) {
 void writeInParallel(Output &output, const model::Module &module, isa::Decoder &decoder,
                      const ListingOptions &options) {
   std::unique_ptr<isa::gcn::Reader> reader = isa::gcn::makeReader(module.arch, 0);
+  // Each of LLVM's decoders has a cache to fill, so there are no more of them than can run.
+  const unsigned workerCount =
+      isa::gcn::generationOf(module.arch) <= 7
+          ? mostWorkers
+          : std::clamp(std::thread::hardware_concurrency(), 1U, mostWorkers);
   std::deque<Worker> workers;
   for (unsigned i = 0; i < workerCount; ++i)
     workers.emplace_back(module, options);
@@ -104,8 +109,8 @@ bool gainsFromThreads(const model::Module &module, const ListingOptions &options
   uint64_t bytes = 0;
   for (const model::Function &function : module.functions)
     bytes += function.code.size();
-  return module.isa == model::Isa::Amdgcn && isa::gcn::generationOf(module.arch) <= 7 &&
-         !options.source && bytes > 2 * workerCount * jobBytes;
+  return module.isa == model::Isa::Amdgcn && isa::gcn::generationOf(module.arch) <= 9 &&
+         !module.arch.starts_with("gfx95") && !options.source && bytes > 2 * mostWorkers * jobBytes;
 }
 
 } // namespace

@@ -50,7 +50,8 @@ kernel void k(global uint *words, global float *floats, global double *doubles, 
   PUT(floats, (float)la + (float)(uchar)c + (float)c);
   PUT(words, convert_int_sat(y * x) ^ convert_uint_sat_rte(x) ^ (x < y) ^ isinf(huge * huge * huge) * 2 ^ ilogb(huge) * 4);
   const half2 h = (half2)((half)((int)(a & 1023) - 500) * 0.125h, (half)(b & 255) * 0.25h);
-  PUT(words, as_uint(h * h.yx + (half2)(0.5h, -3.0h)));
+  // One operation each: before gfx8, Clang keeps what lies between two as a float.
+  PUT(words, as_uint(h * h.yx) ^ as_uint(h + (half2)(0.5h, -3.0h)));
   PUT(floats, (float)fmax(h.x, h.y) + (float)(half)(x * 0x1p-6f + 40000.0f * (id & 1) + 9000.0f));
 
   const double u = (long)la * 0x1p-20 - 3, v = ldexp(1 + (double)c * 0x1p-32, (int)(b % 2040) - 1020);

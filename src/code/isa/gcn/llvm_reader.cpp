@@ -90,25 +90,28 @@ public:
         opcodes(target.instructions->getNumOpcodes()) {}
 
   Step step(Code code) override {
-    // Only scalar instructions branch, and only a field that asks for a literal may be unused.
-    bool isScalar = leading<uint32_t>(code) >> 30 == 2;
-    if (generation <= 11 && !isScalar && code[0] != 0xff)
-      return {encodedLength(code, generation)};
+    // Only SOPK and SOPP branch, and only a field that asks for a literal may be unused.
+    const uint32_t prefix = leading<uint32_t>(code) >> 23;
+    const bool isScalar = prefix >> 7 == 2,
+               mayBranch = prefix >= 0x160 && prefix != 0x17d && prefix != 0x17e;
+    const unsigned length = encodedLength(code, generation);
+    if (generation <= 11 && (isScalar ? !mayBranch && length == 4 : code[0] != 0xff))
+      return {length};
     std::optional<TextCache::Entry> entry =
-        lookUpTemplate(code, {leading<uint64_t>(code), generation});
+        lookUpTemplate(code, length, {leading<uint64_t>(code), generation});
     if (!entry)
-      entry = lookUp(code);
-    return entry ? Step{entry->size, opcodes[entry->opcode]->traits.hasTarget}
-                 : Step{encodedLength(code, generation)};
+      entry = lookUp(code, length);
+    return entry ? Step{entry->size, opcodes[entry->opcode]->traits.hasTarget} : Step{length};
   }
 
   const Traits *read(Code code, model::Instruction &instruction) override {
+    const unsigned length = encodedLength(code, generation);
     RegisterTemplate registers(leading<uint64_t>(code), generation);
-    if (std::optional<TextCache::Entry> holed = lookUpTemplate(code, registers)) {
+    if (std::optional<TextCache::Entry> holed = lookUpTemplate(code, length, registers)) {
       registers.fill(holed->operands, instruction.operands);
       return name(*holed, instruction);
     }
-    std::optional<TextCache::Entry> entry = lookUp(code);
+    std::optional<TextCache::Entry> entry = lookUp(code, length);
     return entry ? fill(*entry, instruction) : nullptr;
   }
 
@@ -172,27 +175,41 @@ private:
     return name(entry, instruction);
   }
 
-  std::optional<TextCache::Entry> lookUpTemplate(Code code, const RegisterTemplate &registers) {
-    constexpr unsigned noTemplate = 0; // No instruction has this opcode.
-    if (!registers.applies() || code.size() < longestInstruction)
-      return std::nullopt;
-    std::array<uint8_t, longestInstruction> marked = withFirstWords(code, registers.markedWords());
-    std::optional<TextCache::Entry> entry = templates.find(marked);
-    if (!entry) {
-      entry = decode(marked);
-      std::optional<std::string> holed =
-          entry ? registers.withHoles(entry->operands) : std::nullopt;
-      templates.insert(marked, holed ? TextCache::Entry{entry->opcode, entry->size, *holed}
-                                     : TextCache::Entry{noTemplate, registers.size(), {}});
-      entry = templates.find(marked);
-    }
-    return entry && entry->opcode != noTemplate ? entry : std::nullopt;
+  /// Near the end of the code, `length` may have been cut short.
+  static bool hasKey(Code code, unsigned length) {
+    return length <= TextCache::Key::mostBytes && code.size() >= longestInstruction;
   }
 
-  std::optional<TextCache::Entry> lookUp(Code code) {
-    std::optional<TextCache::Entry> entry = cache.find(code);
-    if (!entry && (entry = decode(code)))
-      cache.insert(code, *entry);
+  static constexpr unsigned noTemplate = 0; // No instruction has this opcode.
+
+  [[gnu::always_inline]] std::optional<TextCache::Entry>
+  lookUpTemplate(Code code, unsigned length, const RegisterTemplate &registers) {
+    if (!registers.applies() || !hasKey(code, length))
+      return std::nullopt;
+    const auto key = TextCache::Key::of(registers.markedWords(), code, length);
+    std::optional<TextCache::Entry> entry = templates.find(key);
+    if (!entry) [[unlikely]]
+      entry = makeTemplate(code, length, registers);
+    return entry->opcode != noTemplate ? entry : std::nullopt;
+  }
+
+  [[gnu::noinline]] TextCache::Entry makeTemplate(Code code, unsigned length,
+                                                  const RegisterTemplate &registers) {
+    std::optional<TextCache::Entry> entry = decode(withFirstWords(code, registers.markedWords()));
+    std::optional<std::string> holed =
+        entry && entry->size <= length ? registers.withHoles(entry->operands) : std::nullopt;
+    return templates.insert(TextCache::Key::of(registers.markedWords(), code, length),
+                            holed ? TextCache::Entry{entry->opcode, entry->size, *holed}
+                                  : TextCache::Entry{noTemplate});
+  }
+
+  std::optional<TextCache::Entry> lookUp(Code code, unsigned length) {
+    if (!hasKey(code, length))
+      return decode(code);
+    const auto key = TextCache::Key::of(leading<uint64_t>(code), code, length);
+    std::optional<TextCache::Entry> entry = cache.find(key);
+    if (!entry && (entry = decode(code)) && entry->size <= length)
+      cache.insert(key, *entry);
     return entry;
   }
 

@@ -2,12 +2,26 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include <charconv>
+#include <bit>
+#include <cstring>
 
 namespace kloupe::isa::gcn {
 namespace {
 
 constexpr unsigned widestTuple = 16;
+constexpr size_t longestText = 256;
+
+/// For each register, its digits, and how many they are in the last byte.
+constexpr auto decimals = [] {
+  std::array<std::array<char, 4>, 256> all{};
+  for (unsigned number = 0; number < all.size(); ++number) {
+    const char count = number < 10 ? 1 : number < 100 ? 2 : 3;
+    all[number].back() = count;
+    for (unsigned at = count, rest = number; at-- > 0; rest /= 10)
+      all[number][at] = static_cast<char>('0' + rest % 10);
+  }
+  return all;
+}();
 
 /// A hole is one byte that is no ASCII: the field's number, and what to add to its register.
 char hole(unsigned field, unsigned addend) { return static_cast<char>(0x80 | field << 4 | addend); }
@@ -32,7 +46,6 @@ RegisterTemplate::RegisterTemplate(uint64_t words, unsigned generation) : marked
   auto first = static_cast<uint32_t>(words);
   uint32_t prefix = first >> 26;
   if (first >> 31 == 0) { // VOP1, VOP2, VOPC
-    encodingSize = 4;
     markSource(0);
     if (first >> 25 != 0x3f)
       mark(9);
@@ -77,6 +90,8 @@ void RegisterTemplate::markSource(unsigned shift) {
 }
 
 std::optional<std::string> RegisterTemplate::withHoles(std::string_view text) const {
+  if (text.size() > longestText)
+    return std::nullopt;
   std::string holed(text);
   for (unsigned field = 0; field < count; ++field) {
     std::string first = std::to_string(marker(field));
@@ -99,16 +114,26 @@ std::optional<std::string> RegisterTemplate::withHoles(std::string_view text) co
 }
 
 void RegisterTemplate::fill(std::string_view holed, std::string &text) const {
-  constexpr size_t growth = size_t{2} * 2 * mostFields; // Two holes a field, of three digits.
-  text.resize(holed.size() + growth);
-  char *out = text.data();
-  for (unsigned char next : holed) {
-    if (next < 0x80)
-      *out++ = static_cast<char>(next);
-    else
-      out = std::to_chars(out, out + 3, registers[next >> 4 & 3] + (next & 15)).ptr;
+  // Two holes a field, of three digits each, and what the last copy writes too much.
+  std::array<char, longestText + 6 * mostFields + 8> filled; // NOLINT(*-member-init)
+  char *out = filled.data();
+  for (const char *in = holed.begin(); in < holed.end();) {
+    uint64_t eight = 0;
+    std::memcpy(&eight, in, sizeof eight);
+    std::memcpy(out, &eight, sizeof eight);
+    const auto plain =
+        std::min<size_t>(std::countr_zero(eight & 0x8080808080808080) / 8, holed.end() - in);
+    in += plain;
+    out += plain;
+    if ((eight & 0x8080808080808080) != 0) {
+      const std::array<char, 4> &digits = decimals[registers[*in >> 4 & 3] + (*in & 15)];
+      std::memcpy(out, digits.data(), digits.size());
+      out += digits.back();
+      ++in;
+    }
   }
-  text.resize(out - text.data());
+  text.clear();
+  text.append(filled.data(), out - filled.data());
 }
 
 } // namespace kloupe::isa::gcn

@@ -21,12 +21,10 @@ public:
   /// False if there is no VGPR to mark, or one so high that its tuple might not exist.
   bool applies() const { return count != 0 && !isTooHigh; }
   uint64_t markedWords() const { return marked; }
-  /// The bytes that the marked fields lie in.
-  unsigned size() const { return encodingSize; }
 
   /// LLVM's text of the marked words, with holes for the markers. Nothing if one is not there.
   std::optional<std::string> withHoles(std::string_view text) const;
-  /// Fills the holes with this instruction's registers.
+  /// Fills the holes with this instruction's registers. Eight zeros must follow `holed`.
   void fill(std::string_view holed, std::string &text) const;
 
 private:
@@ -40,7 +38,6 @@ private:
   uint64_t marked;
   std::array<uint8_t, mostFields> registers{};
   unsigned count = 0;
-  unsigned encodingSize = 8;
   bool isTooHigh = false;
 };
 

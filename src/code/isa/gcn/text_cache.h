@@ -4,8 +4,6 @@
 
 #include "isa/gcn/reader.h"
 
-#include <llvm/ADT/DenseMap.h>
-
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -15,19 +13,61 @@ namespace kloupe::isa::gcn {
 /// Holds at most about 25 MB, and starts afresh when that is full.
 class TextCache {
 public:
+  /// The words of an instruction, and zeros after them.
+  struct Key {
+    static constexpr unsigned mostBytes = 12;
+
+    /// `firstWords` stand for the first two of `code`, whose encoding has `length` bytes.
+    static Key of(uint64_t firstWords, Code code, unsigned length) {
+      return {firstWords & (length > 4 ? UINT64_MAX : UINT32_MAX),
+              length > 8 ? leading<uint32_t>(code.subspan(8)) : 0};
+    }
+
+    uint64_t firstWords = 0;
+    uint32_t thirdWord = 0;
+  };
   struct Entry {
     unsigned opcode = 0;
     unsigned size = 0;
-    std::string_view operands; ///< Valid until the next insert().
+    /// Valid until the next insert(). Eight zeros follow it.
+    std::string_view operands;
   };
 
-  std::optional<Entry> find(Code code) const;
-  void insert(Code code, const Entry &entry);
+  std::optional<Entry> find(const Key &key) const {
+    const Slot &slot = slots[indexOf(key)];
+    if (slot.textAt == 0)
+      return std::nullopt;
+    Header header;
+    std::memcpy(&header, &records[slot.textAt - sizeof header], sizeof header);
+    return Entry{header.opcode, header.size, {&records[slot.textAt], header.length}};
+  }
+  /// Gives the copy that it keeps.
+  Entry insert(const Key &key, const Entry &entry);
 
 private:
-  /// A trie with one level for each word: (node, word) gives the next node or a place in `records`.
-  llvm::DenseMap<uint64_t, uint32_t> edges;
-  uint32_t nodeCount = 1;
+  struct Slot {
+    uint64_t firstWords = 0;
+    uint32_t thirdWord = 0;
+    uint32_t textAt = 0; ///< In `records`, just after a Header. Zero if the slot is free.
+  };
+  struct Header {
+    uint32_t opcode;
+    uint16_t size;
+    uint16_t length;
+  };
+
+  /// Of the key's slot, or of the free one that it would get.
+  size_t indexOf(const Key &key) const {
+    size_t index = (key.firstWords + key.thirdWord) * 0x9e3779b97f4a7c15 >> (64 - slotBits);
+    while (slots[index].textAt != 0 &&
+           (slots[index].firstWords != key.firstWords || slots[index].thirdWord != key.thirdWord))
+      index = (index + 1) & (slots.size() - 1);
+    return index;
+  }
+
+  unsigned slotBits = 8;
+  std::vector<Slot> slots = std::vector<Slot>(size_t{1} << slotBits);
+  size_t count = 0;
   std::vector<char> records;
 };
 

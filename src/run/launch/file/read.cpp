@@ -110,6 +110,9 @@ Program readProgram(const Node &root, Loader &loader) {
     program.binary.assign(bytes.span().begin(), bytes.span().end());
     if (!binary->isString() && binary->has("name"))
       program.binaryName = textOr(*binary, "name");
+    else if (bytes.text().find(".include") != std::string_view::npos)
+      // The assembler looks for included files beside this name.
+      program.binaryName = (std::filesystem::path(path.folder()) / path.text()).lexically_normal();
     else if (path.text() != unnamedBinary)
       program.binaryName = path.text();
   }

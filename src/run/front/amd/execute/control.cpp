@@ -190,11 +190,13 @@ bool prepareControl(Step &step, const Target &target) {
     return false;
   if (isOneOf(operands.name, withoutEffect)) {
     step.run = step.instruction->counters != 0 ? runCacheControl : doNothing;
+    step.isIdle = step.run == doNothing;
     return true;
   }
   step.run = runOf(operands, target);
   if (!step.run)
     return false;
+  step.isIdle = step.run == runWait && step.instruction->waits.limits == model::Waits().limits;
   Operation &operation = step.operation;
   operation.result = target.operandOf(operands.result);
   operation.sources[0] = target.operandOf(operands.sources[0]);

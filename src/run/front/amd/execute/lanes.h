@@ -21,13 +21,6 @@ template <typename Visit>
       visit(first + lane);
 }
 
-constexpr auto laneBits = [] {
-  std::array<uint32_t, blockLanes> bits{};
-  for (unsigned lane = 0; lane < blockLanes; ++lane)
-    bits[lane] = 1U << lane;
-  return bits;
-}();
-
 /// The lanes that are not zero.
 [[gnu::always_inline]] inline LaneMask maskOf(const Lanes &bits, unsigned lanes) {
   LaneMask mask = 0;

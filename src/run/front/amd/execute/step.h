@@ -48,9 +48,11 @@ struct Operand {
 };
 
 struct Operation {
+  void (*run)(Machine &, const Operation &) = nullptr; ///< For the vector unit.
   const Meaning *meaning = nullptr;
   Operand result;
-  Operand bit; ///< Takes the meaning's bit: a mask, or SCC.
+  Operand bit;  ///< Takes the meaning's bit: a mask, or SCC.
+  Operand mask; ///< The source that is a Bit, once more.
   std::array<Operand, 4> sources;
   model::AmdOperands::Rest rest = model::AmdOperands::Rest::Keep;
   bool clamp = false;
@@ -128,6 +130,10 @@ struct Step {
   uint32_t index = 0;
   uint32_t target = nowhere; ///< The step that a direct branch or call leads to.
   uint8_t waitStates = 1;
+  /// How many steps after it do nothing, and their wait states. Only a debugger stops at them.
+  uint8_t idleSteps = 0;
+  uint8_t idleStates = 0;
+  bool isIdle = false;
   analysis::Order order = analysis::Order::Any;
   model::Counter counter{};  ///< On which to wait for its result.
   bool crossesLanes = false; ///< It may read lanes that are not its own.

@@ -206,7 +206,7 @@ bool prepareVector(Step &step, const Target &target) {
   if (step.second)
     notePlain(*step.second, operands);
   step.crossesLanes = operands.dpp.kind != model::AmdDpp::Kind::None;
-  step.run = chooseVectorRun(step, target);
+  chooseVectorRuns(step, target);
   return true;
 }
 

@@ -331,11 +331,11 @@ void runOperation(Machine &machine, const Operation &operation) {
   Computation(machine, operation).commit();
 }
 
-void runVector(Machine &machine, const Step &step) {
+void runVector(Machine &machine, const Operation &operation) {
   if (machine.wave.mode & mode::indexesVgprs) [[unlikely]]
-    runIndexed(machine, step.operation);
+    runIndexed(machine, operation);
   else
-    runOperation(machine, step.operation);
+    runOperation(machine, operation);
 }
 
 void runVectorPair(Machine &machine, const Step &step) {

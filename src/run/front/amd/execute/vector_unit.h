@@ -6,10 +6,11 @@
 
 namespace kloupe::amd {
 
-void runVector(Machine &machine, const Step &step);
+/// The general way, for any operation and mode.
+void runVector(Machine &machine, const Operation &operation);
 /// Both operations read their sources before either writes.
 void runVectorPair(Machine &machine, const Step &step);
-/// One of those two, or a quicker way to do the same for this step.
-decltype(Step::run) chooseVectorRun(const Step &step, const Target &target);
+/// Sets `run` in the step and its operations: to those two, or to quicker ways to do the same.
+void chooseVectorRuns(Step &step, const Target &target);
 
 } // namespace kloupe::amd

@@ -30,27 +30,32 @@ void checkSuspect(Machine &machine, const Step &step) {
 }
 
 /// Up to the wave's end, or to where it waits.
+template <bool isDebugged>
 engine::abi::ItemState run(Machine &machine, const std::function<void(Machine &)> &beforeStep) {
   Wave &wave = machine.wave;
   const Step *steps = machine.kernel.steps.data();
   uint64_t executed = 0;
   while (!machine.pause) {
-    if (beforeStep) [[unlikely]] {
+    if constexpr (isDebugged) {
       beforeStep(machine);
       if (machine.pause)
         break;
     }
-    const Step &step = steps[wave.next++];
+    const Step &step = steps[wave.next];
+    const unsigned count = isDebugged ? 1 : 1 + step.idleSteps;
+    wave.next += count;
     machine.current = &step;
     if (step.isSuspect) [[unlikely]]
       checkSuspect(machine, step);
     if (step.usesFilter.mayShare(wave.pending)) [[unlikely]]
       checkUses(machine, step.uses);
     step.run(machine, step);
-    ++executed;
+    executed += count;
     wave.clock += step.waitStates;
     if (step.startsHazard) [[unlikely]]
       wave.recent[wave.recentCount++ % wave.recent.size()] = {step.index, wave.clock};
+    if constexpr (!isDebugged)
+      wave.clock += step.idleStates;
   }
   machine.kernel.executed.fetch_add(executed, std::memory_order_relaxed);
   return *machine.pause;
@@ -76,7 +81,8 @@ void WaveCode::step(engine::abi::Context &context, uint32_t begin, uint32_t end)
     Machine machine(*kernel, group, context.spills + item * spillSize);
     if (context.states[item] == engine::abi::itemFresh)
       startWave(machine);
-    context.states[item] = run(machine, beforeStep);
+    context.states[item] =
+        beforeStep ? run<true>(machine, beforeStep) : run<false>(machine, beforeStep);
   }
 }
 

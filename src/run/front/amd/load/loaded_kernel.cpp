@@ -70,6 +70,19 @@ bool looksAtOthers(const Step &step) {
          step.instruction->mnemonic.starts_with("s_sleep");
 }
 
+void countIdleSteps(std::vector<Step> &steps) {
+  constexpr unsigned mostStates = 128;
+  for (size_t index = steps.size(); index-- > 1;) {
+    Step &before = steps[index - 1];
+    const Step &step = steps[index];
+    if (step.isIdle && !step.isSuspect && step.idleStates < mostStates &&
+        before.instruction->flow == model::Flow::Next) {
+      before.idleSteps = step.idleSteps + 1;
+      before.idleStates = step.idleStates + step.waitStates;
+    }
+  }
+}
+
 } // namespace
 
 LoadedKernel::LoadedKernel(const LoadedModule &loaded, const model::Function &kernel,
@@ -90,6 +103,7 @@ LoadedKernel::LoadedKernel(const LoadedModule &loaded, const model::Function &ke
   for (Part &part : parts)
     addSteps(part);
   linkBranches();
+  countIdleSteps(steps);
   entry = stepAt(image.addressOf(function) + start.entryOffset);
   if (entry == Step::nowhere)
     fail("{} has no code where it should start", function.name);

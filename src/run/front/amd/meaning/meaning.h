@@ -20,6 +20,13 @@ constexpr unsigned blockLanes = 32;
 using LaneMask = uint64_t;
 using Lanes = std::array<uint32_t, mostLanes>;
 
+constexpr auto laneBits = [] {
+  std::array<uint32_t, blockLanes> bits{};
+  for (unsigned lane = 0; lane < blockLanes; ++lane)
+    bits[lane] = 1U << lane;
+  return bits;
+}();
+
 enum class Type : uint8_t { None, Bit, Int16, Float16, Int32, Float32, Int64, Signed64, Float64 };
 
 constexpr bool isFloat(Type type) {
@@ -92,8 +99,18 @@ constexpr uint8_t setsScc = 8; ///< To whether the result is not zero.
 constexpr uint8_t common = 16;
 } // namespace trait
 
+constexpr uint32_t flushedBits(uint32_t bits) {
+  return (bits & 0x7f800000) == 0 ? bits & 0x80000000 : bits;
+}
+
 struct Meaning {
   void (*onLanes)(const LaneSources &, LaneResults *, unsigned firstLane) = nullptr;
+  /// The quickest form, which only common meanings of 32 bits have. It computes `blockLanes` lanes,
+  /// and `result` may be a source. The mask is the Bit, and so is what it gives. The second flushes
+  /// denormal floats.
+  using OnWords = uint32_t (*)(uint32_t *result, const uint32_t *, const uint32_t *,
+                               const uint32_t *, uint32_t mask);
+  std::array<OnWords, 2> onWords{};
   WithBit<uint64_t> (*onScalars)(const std::array<uint64_t, 4> &) = nullptr;
   Type result = Type::None;
   bool givesBit = false;

@@ -1,6 +1,8 @@
 // Operations on bits and on small formats of floats, which several instructions share.
 #pragma once
 
+#include "front/amd/meaning/meaning.h"
+
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -43,8 +45,7 @@ template <typename Signed> int32_t leadingSignBits(Signed value) {
 }
 
 inline float flushed(float value) {
-  auto bits = std::bit_cast<uint32_t>(value);
-  return std::bit_cast<float>((bits & 0x7f800000) == 0 ? bits & 0x80000000 : bits);
+  return std::bit_cast<float>(flushedBits(std::bit_cast<uint32_t>(value)));
 }
 
 /// The smaller of the two, where a NaN does not count and -0 is less than 0.

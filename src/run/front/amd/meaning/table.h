@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 namespace kloupe::amd {
@@ -23,6 +24,15 @@ template <typename Value>
     return __builtin_bit_cast(Value, low);
   else
     return static_cast<Value>(low);
+}
+
+template <typename Value, bool flushes>
+[[gnu::always_inline]] inline Value wordOf(const uint32_t *words, uint32_t mask, unsigned lane) {
+  if constexpr (std::is_same_v<Value, Bit>)
+    return {(mask & laneBits[lane]) != 0};
+  else
+    return __builtin_bit_cast(
+        Value, flushes && std::is_same_v<Value, float> ? flushedBits(words[lane]) : words[lane]);
 }
 
 template <typename Value> [[gnu::always_inline]] inline auto rawBits(Value value) {
@@ -76,6 +86,33 @@ struct Adapter<Function, Result (Function::*)(Source...) const, std::index_seque
                                                unsigned first) {
     loop(in, out, first);
   }
+  template <bool flushesSources, bool flushesResult>
+  [[gnu::target("avx2,fma")]] static uint32_t onWords(uint32_t *result, const uint32_t *a,
+                                                      const uint32_t *b, const uint32_t *c,
+                                                      uint32_t mask) {
+    const uint32_t *const in[] = {a, b, c, nullptr};
+    std::array<uint32_t, blockLanes> values; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    uint32_t bits = 0;
+    for (uint32_t lane = 0; lane < blockLanes; ++lane) {
+      auto outcome =
+          outcomeOf(Function()(wordOf<Source, flushesSources>(in[index], mask, lane)...));
+      values[lane] = flushesResult ? flushedBits(outcome.value) : outcome.value;
+      bits |= laneBits[lane] & (outcome.bit ? UINT32_MAX : 0);
+    }
+    if constexpr (typeOf<Result>() != Type::None)
+      std::memcpy(result, values.data(), sizeof values);
+    return bits;
+  }
+  template <uint8_t traits> static std::array<Meaning::OnWords, 2> wordForms() {
+    constexpr auto isWord = [](Type type) { return type == Type::Int32 || type == Type::Float32; };
+    constexpr bool takesFloats = (std::is_same_v<Source, float> || ...);
+    if constexpr (((isWord(typeOf<Source>()) ? index < 3 : typeOf<Source>() == Type::Bit) && ...) &&
+                  (isWord(typeOf<Result>()) || typeOf<Result>() == Type::None))
+      return {onWords<false, false>, onWords < takesFloats && !(traits & trait::keepsDenormals),
+              typeOf<Result>() == Type::Float32 > };
+    else
+      return {};
+  }
 #endif
   static WithBit<uint64_t> scalar(const std::array<uint64_t, 4> &in) {
     auto outcome = outcomeOf(Function()(valueOf<Source>(in[index], in[index] >> 32, 0)...));
@@ -112,11 +149,15 @@ public:
     if constexpr ((traits & trait::common) == 0) {
       add(names, Adapted::shape, traits, Adapted::compact, nullptr);
     } else {
+      Meaning shape = Adapted::shape;
       auto *onLanes = Adapted::portable;
 #ifdef __x86_64__
-      onLanes = hasAvx2() ? Adapted::wide : onLanes;
+      if (hasAvx2()) {
+        onLanes = Adapted::wide;
+        shape.onWords = Adapted::template wordForms<traits>();
+      }
 #endif
-      add(names, Adapted::shape, traits, onLanes, nullptr);
+      add(names, shape, traits, onLanes, nullptr);
     }
   }
   template <uint8_t traits = 0, typename Function> void scalar(const char *names, Function) {

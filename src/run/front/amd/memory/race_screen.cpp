@@ -34,19 +34,19 @@ void prepareScreen(engine::KernelInfo &info) {
 }
 
 RaceScreen::RaceScreen(Machine &owner, const engine::abi::Object &touched, model::Access access)
-    : machine(owner), object(touched), writes(access == model::Access::Store),
-      isLocal(object.space == engine::Space::Local), firstOfGroup(machine.group.context.firstTag),
-      firstOfStretch(firstOfGroup + machine.wave.barriers * (machine.group.context.items + 1)),
-      own(firstOfStretch + machine.group.context.item),
-      several(firstOfStretch + machine.group.context.items) {
+    : machine(owner), object(touched), writes(access == model::Access::Store) {
   engine::abi::Context &context = machine.group.context;
-  if (!object.writeTags || several > engine::abi::lastTag ||
-      machine.wave.barriers > engine::abi::lastTag / 64) [[unlikely]] {
+  const bool isLocal = object.space == engine::Space::Local;
+  const uint64_t first = context.firstTag + uint64_t{machine.wave.barriers} * (context.items + 1);
+  if (!object.writeTags || first > engine::abi::lastTag) [[unlikely]] {
     if (object.writableSize != 0)
       giveUp(machine);
     return;
   }
-  context.lastEpoch = std::max(context.lastEpoch, firstOfStretch);
+  stretch = {isLocal ? 1 : context.firstTag, static_cast<uint32_t>(first),
+             static_cast<uint32_t>(first + context.item),
+             static_cast<uint32_t>(first + context.items)};
+  context.lastEpoch = std::max(context.lastEpoch, stretch.first);
   const auto id = static_cast<uint32_t>(&object - context.objects);
   auto mark = [&](uint8_t touches) -> uint8_t {
     if (isLocal)
@@ -56,8 +56,9 @@ RaceScreen::RaceScreen(Machine &owner, const engine::abi::Object &touched, model
     return hasAll(known, touches) ? known : shared.fetch_or(touches) | touches;
   };
   uint8_t touches = mark(writes ? Written : access == model::Access::Load ? Read : Updated);
-  const bool isFirst = isLocal ? context.item == 0 : firstOfGroup <= context.enqueuedItems + 1;
-  needsTags = isFirst || hasAll(touches, Written);
+  const bool isFirst = isLocal ? context.item == 0 : context.firstTag <= context.enqueuedItems + 1;
+  isUnwritten = !hasAll(touches, Written);
+  needsTags = isFirst || !isUnwritten;
   if (!needsTags)
     touches = mark(Untagged);
   if (hasAll(touches, Written | Untagged) || hasAll(touches, Read | Updated))
@@ -70,7 +71,7 @@ uint8_t RaceScreen::markLocal(uint32_t id, uint8_t touches) {
     machine.localTouches->objects.resize(machine.group.info.objects.size());
   }
   LocalTouches::OfObject &known = machine.localTouches->objects[id];
-  if (std::exchange(known.stretch, firstOfStretch) != firstOfStretch)
+  if (std::exchange(known.stretch, stretch.first) != stretch.first)
     known.touches = 0;
   return known.touches |= touches;
 }

@@ -25,43 +25,59 @@ public:
 
   /// If not, `tag` need not be called.
   bool needsTags = false;
+  /// Nothing has written the object so far, so it does no harm to tag more than is read.
+  bool isUnwritten = false;
 
-  /// The bytes must lie in the object.
-  void tag(uint64_t offset, unsigned size) {
-    const uint64_t first = offset / cellBytes, last = (offset + size - 1) / cellBytes;
-    if (last >= object.size / cellBytes) [[unlikely]]
+  /// The bytes must lie in the object, and be at most `mostBytes`.
+  [[gnu::always_inline]] void tag(uint64_t offset, uint64_t size) const {
+    const uint64_t first = offset / cellBytes, end = (offset + size + cellBytes - 1) / cellBytes;
+    if (end > object.size / cellBytes) [[unlikely]]
       return giveUp(machine);
-    if (object.taggedPages)
-      object.taggedPages[first >> engine::abi::tagPageShift] = 1;
-    for (uint64_t cell = first; cell <= last; ++cell) {
-      uint32_t &writer = object.writeTags[cell], &reader = object.readTags[cell];
-      if (isUnordered(writer) || (writes && isUnordered(reader))) [[unlikely]]
-        giveUp(machine);
-      if (writes)
-        writer = own;
-      else if (reader >= firstOfGroup || !isUnordered(reader))
-        reader = isUnordered(reader) ? several : own;
-    }
+    if (uint32_t *pages = object.taggedPages)
+      pages[first >> engine::abi::tagPageShift] = pages[(end - 1) >> engine::abi::tagPageShift] = 1;
+    uint32_t *__restrict writers = object.writeTags, *__restrict readers = object.readTags;
+    const Stretch now = stretch;
+    uint32_t doubts = 0;
+    if (writes)
+      for (uint64_t cell = first; cell < end; ++cell) {
+        doubts += now.isUnordered(writers[cell]) + now.isUnordered(readers[cell]);
+        writers[cell] = now.own;
+      }
+    else
+      for (uint64_t cell = first; cell < end; ++cell) {
+        doubts += now.isUnordered(writers[cell]);
+        readers[cell] = now.afterRead(readers[cell]);
+      }
+    if (doubts != 0) [[unlikely]]
+      giveUp(machine);
   }
 
   static void giveUp(Machine &machine) { machine.group.reporter.runAlone(); }
 
-  static constexpr uint64_t cellBytes = 4;
+  static constexpr uint64_t cellBytes = 4, mostBytes = cellBytes << engine::abi::tagPageShift;
 
 private:
-  bool isUnordered(uint32_t tag) const {
-    return tag >= firstOfStretch ? tag != own : tag != 0 && tag < firstOfGroup && !isLocal;
-  }
+  /// Tags grow from one stretch to the next, and from one group of a thread to the next.
+  struct Stretch {
+    uint32_t endOfOthers; ///< Tags from 1 to below this are of other groups that matter.
+    uint32_t first;
+    uint32_t own;
+    uint32_t several; ///< Waves have read it in this stretch.
+
+    bool isOfOthers(uint32_t tag) const { return tag - 1 < endOfOthers - 1; }
+    bool isOfOtherWave(uint32_t tag) const { return tag >= first && tag != own; }
+    int isUnordered(uint32_t tag) const { return isOfOthers(tag) ? 1 : isOfOtherWave(tag); }
+    uint32_t afterRead(uint32_t tag) const {
+      return isOfOthers(tag) ? tag : isOfOtherWave(tag) ? several : own;
+    }
+  };
+
   uint8_t markLocal(uint32_t id, uint8_t touches);
 
   Machine &machine;
   const engine::abi::Object &object;
   const bool writes;
-  const bool isLocal;
-  const uint32_t firstOfGroup;
-  const uint32_t firstOfStretch;
-  const uint32_t own;
-  const uint32_t several; ///< Waves have read it in this stretch.
+  Stretch stretch{};
 };
 
 } // namespace kloupe::amd

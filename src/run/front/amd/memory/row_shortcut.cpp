@@ -34,12 +34,13 @@ public:
   }
 
   [[gnu::always_inline]] void run() {
+    std::optional<RaceScreen> screen;
     for (unsigned part = 0; part < parts; ++part) {
       const Place &place = places[part];
-      if (machine.isScreened)
-        if (RaceScreen screen(machine, *place.object, transfer.access); screen.needsTags)
-          forEachLane(exec,
-                      [&](unsigned lane) { screen.tag(place.offset + distances[lane], size); });
+      if (machine.isScreened && (part == 0 || place.object != places[0].object))
+        screen.emplace(machine, *place.object, transfer.access);
+      if (screen && screen->needsTags)
+        tag(*screen, place.offset);
       if (transfer.access == Access::Load)
         load(place, machine.vectors + transfer.result.index + part * words);
       else if (transfer.access == Access::Store)
@@ -51,12 +52,23 @@ public:
 
 private:
   static constexpr unsigned size = 4 * words;
+  /// Up to this, it is quicker to go over all of a span than over each lane's part of it.
+  static constexpr uint64_t shortSpan = uint64_t{4} * lanes * size;
+  static_assert(shortSpan <= RaceScreen::mostBytes);
 
   /// Of the lowest address.
   struct Place {
     const engine::abi::Object *object;
     uint64_t offset;
   };
+
+  [[gnu::always_inline]] void tag(const RaceScreen &screen, uint64_t offset) const {
+    const bool hasNoGaps = span == uint64_t{size} * std::popcount(exec) && ascends();
+    if (hasNoGaps || (screen.isUnwritten && span <= shortSpan))
+      return screen.tag(offset, span);
+    for (LaneMask rest = exec; rest != 0; rest &= rest - 1)
+      screen.tag(offset + distances[std::countr_zero(rest)], size);
+  }
 
   [[gnu::always_inline]] bool isSet(const Operand &registers) const {
     LaneMask unset = 0;
@@ -123,10 +135,10 @@ private:
       return true;
     const uint8_t *unset = place.object->unset + place.offset;
     uint32_t any = 0;
-    if (span <= uint64_t{4} * lanes * size)
+    if (span <= shortSpan)
       for (uint64_t at = 0; at < span; at += 4)
         any |= wordAt(unset + at);
-    if (span <= uint64_t{4} * lanes * size && any == 0)
+    if (span <= shortSpan && any == 0)
       return true;
     any = 0;
     for (unsigned lane = 0; lane < lanes; ++lane)
@@ -137,13 +149,18 @@ private:
 
   /// If so, no two lanes store in one place.
   [[gnu::always_inline]] bool ascends() const {
+    uint32_t overlaps = 0;
+    if (exec == lowBits(lanes) && span <= INT32_MAX) {
+      for (unsigned lane = 1; lane < lanes; ++lane)
+        overlaps += distances[lane] < distances[lane - 1] + size;
+      return overlaps == 0;
+    }
     uint64_t end = 0;
-    bool overlaps = false;
     forEachLane(exec, [&](unsigned lane) {
-      overlaps |= distances[lane] < end;
+      overlaps += distances[lane] < end;
       end = uint64_t{distances[lane]} + size;
     });
-    return !overlaps;
+    return overlaps == 0;
   }
 
   [[gnu::always_inline]] static uint32_t wordAt(const uint8_t *bytes) {
