@@ -9,17 +9,17 @@ TextCache::Entry TextCache::insert(const Key &key, const Entry &entry) {
   if (count == mostEntries || records.size() > mostRecordBytes)
     *this = {};
   if (++count * slotsPerEntry > slots.size())
-    for (const Slot &slot : std::exchange(slots, std::vector<Slot>(size_t{1} << ++slotBits)))
-      if (slot.textAt != 0)
-        slots[indexOf({slot.firstWords, slot.thirdWord})] = slot;
+    for (uint32_t textAt : std::exchange(slots, std::vector<uint32_t>(size_t{1} << ++slotBits)))
+      if (textAt != 0)
+        slots[indexOf({headerBefore(textAt).firstWords, headerBefore(textAt).thirdWord})] = textAt;
 
-  const Header header{entry.opcode, static_cast<uint16_t>(entry.size),
-                      static_cast<uint16_t>(entry.operands.size())};
+  const Header header{key.firstWords, key.thirdWord, entry.opcode, entry.size,
+                      static_cast<uint32_t>(entry.operands.size())};
   const size_t textAt = records.size() + sizeof header;
   records.resize(textAt + entry.operands.size() + sizeof(uint64_t));
   std::memcpy(&records[textAt - sizeof header], &header, sizeof header);
   std::ranges::copy(entry.operands, &records[textAt]);
-  slots[indexOf(key)] = {key.firstWords, key.thirdWord, static_cast<uint32_t>(textAt)};
+  slots[indexOf(key)] = textAt;
   return {entry.opcode, entry.size, {&records[textAt], entry.operands.size()}};
 }
 

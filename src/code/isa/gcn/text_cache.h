@@ -34,39 +34,43 @@ public:
   };
 
   std::optional<Entry> find(const Key &key) const {
-    const Slot &slot = slots[indexOf(key)];
-    if (slot.textAt == 0)
+    const uint32_t textAt = slots[indexOf(key)];
+    if (textAt == 0)
       return std::nullopt;
-    Header header;
-    std::memcpy(&header, &records[slot.textAt - sizeof header], sizeof header);
-    return Entry{header.opcode, header.size, {&records[slot.textAt], header.length}};
+    const Header header = headerBefore(textAt);
+    return Entry{header.opcode, header.size, {&records[textAt], header.length}};
   }
   /// Gives the copy that it keeps.
   Entry insert(const Key &key, const Entry &entry);
 
 private:
-  struct Slot {
-    uint64_t firstWords = 0;
-    uint32_t thirdWord = 0;
-    uint32_t textAt = 0; ///< In `records`, just after a Header. Zero if the slot is free.
-  };
   struct Header {
-    uint32_t opcode;
-    uint16_t size;
-    uint16_t length;
+    uint64_t firstWords;
+    uint32_t thirdWord;
+    uint32_t opcode : 18;
+    uint32_t size : 4;
+    uint32_t length : 10;
   };
 
+  Header headerBefore(uint32_t textAt) const {
+    Header header;
+    std::memcpy(&header, &records[textAt - sizeof header], sizeof header);
+    return header;
+  }
   /// Of the key's slot, or of the free one that it would get.
   size_t indexOf(const Key &key) const {
-    size_t index = (key.firstWords + key.thirdWord) * 0x9e3779b97f4a7c15 >> (64 - slotBits);
-    while (slots[index].textAt != 0 &&
-           (slots[index].firstWords != key.firstWords || slots[index].thirdWord != key.thirdWord))
-      index = (index + 1) & (slots.size() - 1);
+    const uint64_t mixed = (key.firstWords ^ key.firstWords >> 29) + key.thirdWord;
+    size_t index = mixed * 0x9e3779b97f4a7c15 >> (64 - slotBits);
+    for (; slots[index] != 0; index = (index + 1) & (slots.size() - 1))
+      if (const Header header = headerBefore(slots[index]);
+          header.firstWords == key.firstWords && header.thirdWord == key.thirdWord)
+        break;
     return index;
   }
 
   unsigned slotBits = 8;
-  std::vector<Slot> slots = std::vector<Slot>(size_t{1} << slotBits);
+  /// Where a text starts in `records`, or zero.
+  std::vector<uint32_t> slots = std::vector<uint32_t>(size_t{1} << slotBits);
   size_t count = 0;
   std::vector<char> records;
 };

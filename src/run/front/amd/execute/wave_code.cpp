@@ -29,6 +29,14 @@ void checkSuspect(Machine &machine, const Step &step) {
       });
 }
 
+/// Long code does not fit in the first cache, and steps lie too far apart for it to guess them.
+[[gnu::always_inline]] inline void prefetch(const Step &current) {
+  constexpr size_t stepsAhead = 3, lineBytes = 64, usedLines = 4;
+  const auto *later = reinterpret_cast<const char *>(&current) + stepsAhead * sizeof(Step);
+  for (size_t line = 0; line < usedLines; ++line)
+    __builtin_prefetch(later + line * lineBytes);
+}
+
 /// Up to the wave's end, or to where it waits.
 template <bool isDebugged>
 engine::abi::ItemState run(Machine &machine, const std::function<void(Machine &)> &beforeStep) {
@@ -45,6 +53,7 @@ engine::abi::ItemState run(Machine &machine, const std::function<void(Machine &)
     const unsigned count = isDebugged ? 1 : 1 + step.idleSteps;
     wave.next += count;
     machine.current = &step;
+    prefetch(step);
     if (step.isSuspect) [[unlikely]]
       checkSuspect(machine, step);
     if (step.usesFilter.mayShare(wave.pending)) [[unlikely]]
