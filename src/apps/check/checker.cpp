@@ -156,7 +156,7 @@ void Checker::collect(engine::Result &result, const engine::Program &program,
       const findings::Frame &frame = added.stack.front();
       const auto text = program.sourceText(frame.file);
       std::error_code ignored;
-      if (!text ||
+      if (!text || launch.program->units.empty() ||
           std::filesystem::exists(
               std::filesystem::path(launch.program->units.front().directory) / frame.file, ignored))
         return;
