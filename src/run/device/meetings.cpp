@@ -23,7 +23,6 @@ void Meetings::start(uint64_t number) {
   isFresh = true;
   diverged = false;
   spinSite = latestSpinSite = 0;
-  idleness.clear();
 }
 
 bool Meetings::agree(uint32_t begin, uint32_t end) const {
@@ -232,6 +231,8 @@ Standing Meetings::run() {
     step(0, context.items);
     ++context.changes;
   }
+  // Another group may have acted since, so nobody is idle before having looked again.
+  idleness.clear();
   for (unsigned busy = 0; info.suspends && !group.isStopped();) {
     if (passBarrier())
       continue;
