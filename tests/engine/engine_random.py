@@ -48,9 +48,8 @@ STATEMENTS = [
 
 
 class Generator:
-    def __init__(self, seed, statements):
+    def __init__(self, seed):
         self.random = random.Random(seed)
-        self.statements = statements
 
     def expand(self, template, depth):
         if "T" in template:
@@ -82,13 +81,11 @@ class Generator:
                     f"{{ {self.block(depth - 1, uniform)} }}")
         if uniform and self.random.random() < 0.25:
             return self.expand(f"{self.random.choice('abcd')} = exchange(tile, E, E);", 1)
-        return self.expand(self.random.choice(self.statements), 2)
+        return self.expand(self.random.choice(STATEMENTS), 2)
 
 
-def random_kernel(seed, plain=False):
-    """A plain one has no pointer that may lead into either of two variables."""
-    statements = [each for each in STATEMENTS if not (plain and each.startswith("p = "))]
-    return PROLOGUE + Generator(seed, statements).block(2, True, 10) + EPILOGUE
+def random_kernel(seed):
+    return PROLOGUE + Generator(seed).block(2, True, 10) + EPILOGUE
 
 
 def arguments(items):

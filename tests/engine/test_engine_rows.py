@@ -1,5 +1,8 @@
 """The quick form, which runs rows of work-items in vectors, against the exact one."""
 
+import os
+import random
+
 import numpy as np
 import pytest
 from engine_launches import counting, ints, unset, value, write_launch
@@ -13,14 +16,19 @@ def both_ways(kloupe, folder, launch, lanes, *flags):
         out = folder / f"rows{rows}"
         report = kloupe.json("run", launch, "--out", out, *flags, status=(0, 1),
                              env={"KLOUPE_ROWS": str(rows)})
-        results.append((report["findings"], [file.read_bytes() for file in sorted(out.iterdir())]))
+        results.append((report["findings"], report["printed"],
+                        [file.read_bytes() for file in sorted(out.iterdir())]))
     assert results[0] == results[1]
     return report["row_lanes"], [finding["kind"] for finding in report["findings"]]
 
 
-@pytest.mark.parametrize("seed, lanes", [(1, 16), (2, 8), (3, 4), (4, 16)])
-def test_random_kernels(kloupe, tmp_path, seed, lanes):
-    source = random_kernel(seed, plain=True)
+SEEDS = int(os.environ.get("ROWS_SEEDS", 4))
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_random_kernels(kloupe, tmp_path, seed):
+    lanes = [16, 8, 4][seed % 3]
+    source = random_kernel(seed)
     launch = write_launch(tmp_path, source, arguments(128), size=[128])
     assert both_ways(kloupe, tmp_path, launch, lanes) == (lanes, [])
 
@@ -83,6 +91,84 @@ def test_a_fault_is_left_to_the_exact_form(kloupe, tmp_path, body, kind):
         }}""", [ints(1024), counting(1024), unset(1024)], size=[1024], local=[32])
     lanes, kinds = both_ways(kloupe, tmp_path, launch, 16, "--threads", 2)
     assert (lanes, kinds[:1]) == ((1, [kind]) if kind else (16, []))
+
+
+def exchanges(seed):
+    """Reads and writes of neighbours' cells, with barriers that may or may not be enough."""
+    choose = random.Random(seed).choice
+    steps = []
+    for _ in range(3):
+        memory, fence = choose([("tile", "LOCAL"), ("own", "GLOBAL")])
+        for access in ("{} = sum;", "sum += {};", "sum ^= {};"):
+            mask = choose(["^ 0", "^ 1", "^ 20", "^ 32"] + ["& 30", "& 62"] * ("sum;" not in access))
+            flag = f"CLK_{choose([fence] * 20 + ['LOCAL', 'GLOBAL'])}_MEM_FENCE"
+            steps += [access.format(f"{memory}[l {mask}]"),
+                      choose([f"barrier({flag});"] * 4 + [f"sub_group_barrier({flag});"] * 3 + [""])]
+    return """
+        kernel void k(global int *out, global int *work) {
+          local int tile[64];
+          int l = get_local_id(0), sum = l;
+          global int *own = work + 64 * get_group_id(0);
+          %s
+          out[get_global_id(0)] = sum;
+        }""" % "\n".join(steps)
+
+
+def test_tags_pass_just_the_exchanges_that_have_no_race(kloupe, tmp_path):
+    verdicts = set()
+    for seed in range(4 * SEEDS):
+        launch = write_launch(tmp_path, exchanges(seed), [ints(128), ints(128)], size=[128],
+                              local=[64], options="-cl-std=CL3.0")
+        lanes, kinds = both_ways(kloupe, tmp_path, launch, 8, "--checks", "all,same-value-races")
+        assert (lanes == 8) == (kinds == []), seed
+        verdicts.add(lanes)
+    assert verdicts == {1, 8}
+
+
+@pytest.mark.parametrize("body, lanes", [
+    ("out[i] = sub_group_scan_inclusive_add(i) + sub_group_shuffle_xor(i, 19);", 16),
+    ("out[i] = work_group_reduce_max(in[i] % 11);", 16),
+    ("out[i] = i % 3 ? sub_group_non_uniform_reduce_add(i) : 0;", 1),
+    ("out[i] = atomic_add(total, i);", 16),
+    ("if (i % 3) out[atomic_inc(total)] = i;", 16),
+    ("for (int j = 0; j < 2; j++) out[i] += atomic_inc(total);", 1),
+    ("out[i] = atomic_inc(total); atomic_add(total, 2);", 1),
+    ('if (in[i] < 0) printf("%d", atomic_inc(total)); out[i] = 1;', 16),
+    ('if (in[i] % 300 == 0) printf("%d ", i);', 1),
+    ("for (int j = 0; j < in[3]; j++) out[(i + j / 9) % 1024] = j;", 16),
+    ("local int *from = a, *to = b; a[l] = i;"
+     "for (int j = 0; j < in[3]; j++) { barrier(CLK_LOCAL_MEM_FENCE); to[l] = from[63 - l] + j;"
+     "local int *t = from; from = to; to = t; } out[i] = from[l];", 16),
+])
+def test_what_else_runs_in_rows(kloupe, tmp_path, body, lanes):
+    launch = write_launch(tmp_path, f"""
+        kernel void k(global int *out, global const int *in, global int *total) {{
+          local int a[64], b[64];
+          int i = get_global_id(0), l = get_local_id(0);
+          {body}
+        }}""", [ints(1024), counting(1024), ints(1)], size=[1024], local=[64],
+                          options="-cl-std=CL3.0")
+    assert both_ways(kloupe, tmp_path, launch, 16, "--threads", 2) == (lanes, [])
+
+
+def test_threads_print_and_draw_tickets_as_one_would(kloupe, tmp_path):
+    launch = write_launch(tmp_path, """
+        kernel void k(global int *total, int draws) {
+          if (get_local_id(0) == 5) printf("%d ", draws ? atomic_inc(total) : (int)get_group_id(0));
+        }""", [ints(1), value(0)], size=[65536], local=[16])
+    expected = "".join(f"{group} " for group in range(4096))
+    assert kloupe.json("run", launch, "--threads", 4)["printed"] == expected
+    launch.write_text(launch.read_text().replace("[0]", "[1]"))
+    assert kloupe.json("run", launch, "--threads", 4)["printed"] == expected
+
+
+def test_a_barrier_that_the_optimizer_removes(kloupe, tmp_path):
+    launch = write_launch(tmp_path, """
+        kernel void k(global int *out, uint n) {
+          if (n * 2 % 2) barrier(CLK_LOCAL_MEM_FENCE);
+          out[get_global_id(0)] = 1;
+        }""", [ints(8192), value(3)], size=[8192])
+    assert both_ways(kloupe, tmp_path, launch, 8) == (8, [])
 
 
 def test_a_large_launch_runs_in_rows_unasked(kloupe, tmp_path):

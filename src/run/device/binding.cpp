@@ -332,10 +332,9 @@ const abi::Object *Binding::allocationAt(uint64_t address) {
 void Binding::backUp(Storage &storage) const {
   if (!backsUp || !storage.usage.changed() || storage.allocation->freed)
     return;
-  const std::span<uint8_t> bytes = storage.bytes();
-  storage.backup.assign(bytes.begin(), bytes.end());
+  storage.oldBytes = copyOf(storage.bytes());
   if (storage.unset && lasts(storage) && !storage.startsSet)
-    storage.backup.insert(storage.backup.end(), storage.unset, storage.unset + bytes.size());
+    storage.oldUnset = copyOf({storage.unset, storage.bytes().size()});
 }
 
 void Binding::backUp() {
@@ -347,11 +346,11 @@ void Binding::backUp() {
 void Binding::restore() {
   for (Storage &storage : storages) {
     const uint64_t size = storage.bytes().size();
-    if (storage.backup.empty())
+    if (!storage.oldBytes)
       continue;
-    std::copy_n(storage.backup.begin(), size, storage.bytes().begin());
-    if (storage.backup.size() > size)
-      std::copy_n(storage.backup.begin() + size, size, storage.unset);
+    std::ranges::copy(storage.oldBytes.bytes(), storage.bytes().begin());
+    if (storage.oldUnset)
+      std::ranges::copy(storage.oldUnset.bytes(), storage.unset);
     else if (storage.startsSet)
       storage.allocation->markSet({0, size});
   }

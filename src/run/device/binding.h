@@ -27,7 +27,8 @@ struct Storage {
   Zeroed<uint8_t> touches;  ///< For each byte, if accesses are tracked.
   uint32_t firstReader = 0; ///< A site.
   uint32_t firstWriter = 0;
-  std::vector<uint8_t> backup; ///< The bytes, and then any unset bits, as they were.
+  Zeroed<uint8_t> oldBytes;
+  Zeroed<uint8_t> oldUnset;
 
   std::span<uint8_t> bytes() const { return allocation->bytes; }
   bool mayBeUnset() const { return !startsSet || usage.changed(); }

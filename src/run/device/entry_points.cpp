@@ -55,13 +55,24 @@ void noteWrite(Context *context, uint32_t site, const Object *object, uint64_t o
 
 void service(Context *context, uint32_t site) noexcept { serve(*context->group, site); }
 
-void giveUp(Context *context, uint32_t site, uint32_t lane) noexcept {
-  context->lane = lane;
-  if (site == 0)
-    context->group->reporter.runAlone();
-  else
-    serve(*context->group, site);
+void serveItem(Context *context, uint32_t site, uint32_t item) noexcept {
+  const uint32_t row = std::exchange(context->item, item);
+  serve(*context->group, site);
+  context->item = row;
 }
+
+void giveUp(Context *context, uint32_t site, uint32_t lane) noexcept {
+  Group &group = *context->group;
+  if (site == 0)
+    return group.reporter.runAlone();
+  if (group.info.lanes == 1)
+    context->item = context->item * group.binding.kernel.variant.rowLanes + lane;
+  else
+    context->lane = lane;
+  serve(group, site);
+}
+
+void claimedTwice(Context *context) noexcept { context->group->tags->claimedTwice = true; }
 
 void resumed(Context *context) noexcept {
   const Group &group = *context->group;
@@ -83,6 +94,7 @@ Symbols entryPoints() {
           entry(names::raceWrite, raceWrite), entry(names::raceAtomic, raceAtomic),
           entry(names::noteRead, noteRead),   entry(names::noteWrite, noteWrite),
           entry(names::service, service),     entry(names::giveUp, giveUp),
+          entry(names::serveItem, serveItem), entry(names::claimedTwice, claimedTwice),
           entry(names::resumed, resumed),     entry(leaveWordSymbol, leaveWord)};
 }
 

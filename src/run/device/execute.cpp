@@ -91,9 +91,9 @@ public:
 private:
   bool hasDoubts() const {
     for (size_t index = 0; index < workers.size(); ++index) {
-      if (workers[index]->reporter.mustRunAlone)
-        return true;
       const std::optional<Tags> &tags = workers[index]->current().tags;
+      if (workers[index]->reporter.mustRunAlone || (tags && tags->ranOut()))
+        return true;
       for (size_t other = 0; tags && other < index; ++other)
         if (tags->collidesWith(*workers[other]->current().tags))
           return true;
@@ -201,7 +201,7 @@ std::optional<Result> execute(const LoadedProgram &program, const Kernel &kernel
   unsigned threads = options.threads != 0  ? options.threads
                      : isSmall || wasBrief ? 1
                                            : availableCores();
-  if (kernel.info.prints || kernel.info.dependsOnOrder || kernel.info.waitsForGroups ||
+  if (kernel.neededOrder || kernel.info.dependsOnOrder || kernel.info.waitsForGroups ||
       kernel.info.freesMemory || options.trackReads ||
       (options.trackAccesses && !options.checks.races))
     threads = 1;
@@ -211,9 +211,11 @@ std::optional<Result> execute(const LoadedProgram &program, const Kernel &kernel
     if (kernel.variant.races && binding.synchrony.releasesBeyondGroup)
       threads = 1;
     // What has been printed or freed cannot be taken back.
-    const bool mayBeTooSlow = kernel.code->secondsToOptimize && !isSmall && !kernel.info.prints &&
-                              !kernel.info.freesMemory && !kernel.variant.profile;
-    if (mayBeTooSlow || kernel.variant.rowLanes != 0 ||
+    const bool mayBeTooSlow = kernel.code->secondsToOptimize && !isSmall &&
+                              (!kernel.info.prints || threads > 1) && !kernel.info.freesMemory &&
+                              !kernel.variant.profile;
+    const bool mayNeedOrder = threads > 1 && (kernel.info.mayNeedOrder || kernel.info.prints);
+    if (mayBeTooSlow || mayNeedOrder || kernel.variant.rowLanes != 0 ||
         (threads > 1 && (kernel.variant.races || groupsMayInteract(binding))))
       binding.backUp();
     const Clock::time_point bound = Clock::now();
@@ -222,8 +224,12 @@ std::optional<Result> execute(const LoadedProgram &program, const Kernel &kernel
       attempt.patience = kernel.code->secondsToOptimize;
     if (!attempt.run(isSmall, result)) {
       binding.restore();
-      if (attempt.lostPatience || kernel.variant.rowLanes != 0)
+      kernel.claimedTwice = std::ranges::any_of(attempt.groups(), [](const Group *group) {
+        return group->tags && group->tags->claimedTwice;
+      });
+      if (attempt.lostPatience || (kernel.variant.rowLanes != 0 && !mayNeedOrder))
         return std::nullopt;
+      kernel.neededOrder = mayNeedOrder;
       if (kernel.variant.profile)
         Counting::current()->discard();
       continue;

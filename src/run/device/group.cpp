@@ -25,13 +25,14 @@ Group::Group(Binding &launch, Reporter &findings, Releases &releases, bool other
   context.states = states.data();
   context.polled = polled.data();
   context.group = this;
+  context.othersRun = othersRun;
   context.sharedBytes = binding.launch.sharedBytes;
   std::ranges::copy(geometry.cluster, context.clusterSize);
   std::ranges::fill(context.recent, objects.data());
   allocateLocalMemory();
   allocateFrames();
   if (binding.kernel.variant.tagsRaces)
-    tags.emplace(info, objects);
+    races.order.tags = &tags.emplace(info, objects, context);
 }
 
 void Group::allocateLocalMemory() {
@@ -125,9 +126,6 @@ void Group::start(uint64_t number) {
       if (shadow)
         shadow->clear();
   races.order.startGroup(index);
-  context.firstTag = context.lastEpoch += geometry.groupSize + 1;
-  if (tags && context.firstTag > abi::lastTag)
-    reporter.runAlone();
   serviceStates.clear();
   finishers.clear();
 }

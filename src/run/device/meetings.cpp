@@ -18,6 +18,13 @@ uint32_t iterationOf(abi::ItemState state) { return state >> 32; }
 
 } // namespace
 
+Meetings::Meetings(Group &resident)
+    : group(resident), context(resident.context), info(resident.info),
+      maySpin(std::ranges::any_of(info.sites, &Site::inSpinLoop)),
+      mayWaitSingly(std::ranges::any_of(info.sites, [](const Site &site) {
+        return site.operation == Operation::Yield || site.party == Party::Ready;
+      })) {}
+
 void Meetings::start(uint64_t number) {
   group.start(number);
   isFresh = true;
@@ -44,6 +51,11 @@ void Meetings::resume(Items items) {
     step(items[first], items[end - 1] + 1);
   }
   round.moved = true;
+  if (!maySpin) {
+    ++context.changes;
+    round.isIdle = false;
+    return;
+  }
   for (const uint32_t item : items) {
     if (!group.isWaiting(item) || !waitOf(item).inSpinLoop) {
       ++context.changes;
@@ -245,7 +257,8 @@ Standing Meetings::run() {
       meetInSubGroup(begin, std::min(context.items, begin + context.subGroupSize));
     if (!round.moved)
       meetInGroup();
-    runSingly();
+    if (mayWaitSingly)
+      runSingly();
     if (group.isStopped())
       break;
     if (round.moved ? round.isIdle && context.changes == changes : !breakUp())

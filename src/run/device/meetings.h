@@ -14,8 +14,7 @@ enum class Standing : uint8_t {
 
 class Meetings {
 public:
-  explicit Meetings(Group &resident)
-      : group(resident), context(resident.context), info(resident.info) {}
+  explicit Meetings(Group &resident);
 
   void start(uint64_t number);
   Standing run();
@@ -66,6 +65,8 @@ private:
 
   abi::Context &context;
   const KernelInfo &info;
+  const bool maySpin;
+  const bool mayWaitSingly;
   uint32_t latestSpinSite = 0;
   bool isFresh = true;
   bool diverged = false;

@@ -42,6 +42,8 @@ uint8_t *Allocation::unsetPlane() {
   unsetBits = Zeroed<uint8_t>(bytes.size());
   uint64_t next = 0;
   const launch::RangeSet known = set.slice({0, bytes.size()});
+  if (known.ranges().empty())
+    unsetBits.expectDense();
   for (const launch::Range &range : known.ranges()) {
     std::memset(unsetBits.data() + next, 0xff, range.begin - next);
     next = range.end;

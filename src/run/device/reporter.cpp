@@ -5,6 +5,9 @@
 
 namespace kloupe::engine {
 
+/// A thread that prints more than this has no time to gain, and memory to lose.
+constexpr uint64_t mostHeldBytes = uint64_t{1} << 20;
+
 bool Reporter::wants(FindingKind kind) const {
   return kind == FindingKind::DataRace || kind == FindingKind::Uninitialized ||
          kind == FindingKind::Deadlock || kind == FindingKind::Assertion ||
@@ -82,6 +85,12 @@ void Reporter::notePosition(uint32_t site, uint32_t item, bool waiting) {
 uint64_t Reporter::roomToPrint() const { return limits::printedBytes - printed.size(); }
 
 bool Reporter::print(std::string text) {
+  if (group->context.othersRun) {
+    held[binding.geometry.clusterOf(group->index)] += text;
+    if ((heldBytes += text.size()) > mostHeldBytes)
+      runAlone();
+    return true;
+  }
   const bool fits = text.size() <= roomToPrint();
   if (!fits) {
     text.resize(roomToPrint());
@@ -109,9 +118,17 @@ void Reporter::gather(std::span<Reporter *const> reporters, Result &result) {
     result.positions.insert(result.positions.end(), reporter->positions.begin(),
                             reporter->positions.end());
     result.printed += reporter->printed;
-    if (reporter != &first)
-      for (auto &[site, texts] : reporter->warnings)
-        first.warnings[site].merge(texts);
+    if (reporter == &first)
+      continue;
+    first.held.merge(reporter->held);
+    for (auto &[site, texts] : reporter->warnings)
+      first.warnings[site].merge(texts);
+  }
+  for (const auto &[cluster, text] : first.held) {
+    if (first.binding.options.print)
+      first.binding.options.print(text);
+    else
+      result.printed += text;
   }
   // The records of one cluster are in one thread's list, in the order in which they happened.
   if (reporters.size() > 1)

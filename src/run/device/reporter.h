@@ -67,6 +67,9 @@ private:
   std::map<uint32_t, std::set<std::string, std::less<>>> warnings;
   std::vector<Position> positions;
   std::string printed;
+  /// While other threads run, the text of each cluster waits for its turn.
+  std::map<uint64_t, std::string> held;
+  uint64_t heldBytes = 0;
 };
 
 } // namespace kloupe::engine

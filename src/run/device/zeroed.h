@@ -37,4 +37,7 @@ private:
   size_t count = 0;
 };
 
+/// Pages of zeros cost nothing in the copy either.
+Zeroed<uint8_t> copyOf(std::span<const uint8_t> bytes);
+
 } // namespace kloupe::engine

@@ -78,8 +78,10 @@ DebugTarget::DebugTarget(Program &program, launch::Launch &launch, RunOptions op
       state->binding.emplace(program.state->loaded, kernel, launch, geometry, state->options);
   // Checkpoints keep what is bound now. The binding keeps what joins it later, as it then is.
   binding.backUp();
-  for (Storage &storage : binding.storages)
-    storage.backup = std::vector<uint8_t>();
+  for (Storage &storage : binding.storages) {
+    storage.oldBytes = {};
+    storage.oldUnset = {};
+  }
   state->scheduler.emplace(binding, true, &state->events);
 }
 

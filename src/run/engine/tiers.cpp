@@ -3,14 +3,21 @@
 #include "device/counter.h"
 #include "device/execute.h"
 #include "jit/codegen/host.h"
+#include "jit/rows/limits.h"
+
+#include <numeric>
 
 namespace kloupe::engine {
 namespace {
 
 /// With fewer work-items, no loop is worth compiling twice for.
 constexpr uint64_t smallestInRows = 1024;
-/// Copying this many bytes takes about as long as a short work-item does in the exact form.
-constexpr uint64_t mostCopiedPerItem = 512;
+constexpr uint64_t smallestInTwoRows = 65536;
+constexpr unsigned widestRow = 16;
+/// What the quick form may change is copied first. This much for each work-item, without and with
+/// long loops, takes about as long as it saves.
+constexpr uint64_t bytesPerItem = 512;
+constexpr uint64_t longBytesPerItem = 16384;
 
 /// Whether the kernel may use a buffer in a way that the host ruled out, by creating it with
 /// `access`.
@@ -44,13 +51,21 @@ public:
         items(shape.groups * shape.groupSize) {}
 
   Result run() {
+    std::string whyNotInRows;
     for (;;) {
       Variant variant = variantFor(launch, signature, options);
       variant.profile = counting != nullptr;
       variant.isHot = program.hotKernels.contains(signature.name);
       variant.optimize = variant.isHot || items > tinyLaunch;
-      if (std::optional<Result> result = runInRows(variant))
-        return std::move(*result);
+      if (Variant quick = variant; program.frontEnd->hasRows && !options.trackReads &&
+                                   (!options.trackAccesses || variant.races) && !variant.lockStep &&
+                                   !variant.profile && (quick.rowLanes = rowLanes()) != 0) {
+        try {
+          return runInRows(quick);
+        } catch (const Unsupported &reason) {
+          whyNotInRows = reason.what();
+        }
+      }
 
       const Kernel *kernel = &exact(variant);
       if (options.checks.memory) {
@@ -68,6 +83,8 @@ public:
         continue;
       if (counting)
         counting->end(result->findings);
+      if (forced && !whyNotInRows.empty())
+        result->warnings.push_back("the kernel did not run in rows: " + whyNotInRows);
       if (variant.nans && kernel->info.lanes > 1)
         result->warnings.emplace_back("the check for NaNs does not cover machine code");
       return std::move(*result);
@@ -87,12 +104,13 @@ private:
     return program.kernels[{signature.name, variant}] = std::move(made);
   }
 
-  /// Something that is the same for all arguments that share memory, or null.
-  const void *memoryOf(const launch::Argument &argument) const {
+  /// Something that is the same for all arguments that share memory, or null, and its size.
+  std::pair<const void *, uint64_t> memoryOf(const launch::Argument &argument) const {
     if (const std::optional<launch::Window> window = launch::windowOf(argument))
-      return &launch.memory[window->memory];
+      return {&launch.memory[window->memory], launch.memory[window->memory].bytes.size()};
     const std::optional<uint64_t> address = addressIn(options.memory, argument);
-    return address ? options.memory->find(*address) : nullptr;
+    const Allocation *allocation = address ? options.memory->find(*address) : nullptr;
+    return {allocation, allocation ? allocation->bytes.size() : 0};
   }
 
   bool isSet(const launch::Argument &argument) const {
@@ -106,70 +124,79 @@ private:
   }
 
   /// The quick form tells objects apart by their numbers, and first copies what it may change.
-  bool suits(const KernelInfo &info) const {
+  void requireToSuit(const KernelInfo &info) const {
     std::map<const void *, Usage> seen;
     for (const Allocation *variable : program.loaded.variables)
       if (variable)
         seen.emplace(variable, Usage{.written = true});
+    uint64_t toBackUp = 0;
     for (size_t index = 0; index < launch.arguments.size(); ++index) {
-      const void *memory = memoryOf(launch.arguments[index]);
+      const auto [memory, size] = memoryOf(launch.arguments[index]);
       const Usage usage = info.usageOf(info.objects[info.firstArgument + index]);
       const auto [other, isNew] = seen.emplace(memory, usage);
       if (memory && !isNew && (usage.changed() || other->second.changed()))
-        return false;
-      const std::optional<uint64_t> address = addressIn(options.memory, launch.arguments[index]);
-      if (address && usage.changed() && !info.mayRunLong && !forced &&
-          options.memory->find(*address)->bytes.size() / items > mostCopiedPerItem)
-        return false;
+        throw Unsupported("two arguments share memory that changes");
+      if (size > rows::largestObject)
+        throw Unsupported("an argument is too large");
+      if (usage.read && usage.written &&
+          std::holds_alternative<launch::ImageArgument>(launch.arguments[index]))
+        throw Unsupported("an image is both read and written");
+      toBackUp += usage.changed() ? size : 0;
     }
-    return !mayGoAgainst(launch::Access::WriteOnly, info, launch) &&
-           !mayGoAgainst(launch::Access::ReadOnly, info, launch);
+    if (!forced && toBackUp / items > (info.mayRunLong ? longBytesPerItem : bytesPerItem))
+      throw Unsupported("its buffers are large for so few work-items");
+    if (mayGoAgainst(launch::Access::WriteOnly, info, launch) ||
+        mayGoAgainst(launch::Access::ReadOnly, info, launch))
+      throw Unsupported("it may use a buffer against its flags");
   }
 
+  /// Zero if the launch's shape allows no rows.
   unsigned rowLanes() const {
-    unsigned lanes = forced.value_or(items < smallestInRows ? 0 : hostRowLanes());
-    if (lanes == 16 && geometry.local[0] % 16 == 8)
+    // Two of the host's vectors hide each other's delays, but take longer to compile.
+    unsigned lanes = forced.value_or(items < smallestInRows      ? 0
+                                     : items < smallestInTwoRows ? hostRowLanes()
+                                                                 : widestRow);
+    const uint64_t divisor = std::gcd(geometry.groupSize, geometry.offset[0]);
+    if (lanes == 16 && (geometry.local[0] % 16 == 8 || divisor % 16 != 0))
       lanes = 8;
     for (size_t axis = 0; axis < 3; ++axis)
       if (geometry.global[axis] % geometry.local[axis] != 0)
         return 0;
-    return lanes != 0 && geometry.groupSize % lanes == 0 && geometry.offset[0] % lanes == 0 &&
-                   geometry.clusterSize == 1
-               ? lanes
-               : 0;
+    return lanes != 0 && divisor % lanes == 0 && geometry.clusterSize == 1 ? lanes : 0;
   }
 
-  std::optional<Result> runInRows(Variant variant) {
-    if (!program.frontEnd->hasRows || options.trackReads ||
-        (options.trackAccesses && !variant.races) || variant.lockStep || variant.profile ||
-        (variant.rowLanes = rowLanes()) == 0 ||
-        std::ranges::any_of(program.loaded.variables, [](const Allocation *variable) {
-          return variable && !variable->isKnownToBeSet();
+  /// Throws Unsupported, with the reason, unless the launch has ended in the quick form.
+  Result runInRows(Variant variant) {
+    if (std::ranges::any_of(program.loaded.variables, [](const Allocation *variable) {
+          return variable &&
+                 (!variable->isKnownToBeSet() || variable->bytes.size() > rows::largestObject);
         }))
-      return std::nullopt;
+      throw Unsupported("a variable of the program is partly unset, or too large");
     variant.isHot |= forced.has_value();
     variant.localSize = geometry.local;
     variant.subGroupSize = std::clamp(options.subGroupSize, 1U, geometry.groupSize);
     variant.tagsRaces = std::exchange(variant.races, false);
+    variant.claimsCells = variant.tagsRaces && !options.trackAccesses;
     for (const launch::Argument &argument : launch.arguments)
       variant.isSet.push_back(variant.uninitialized && isSet(argument));
 
-    const auto [entry, isNew] = program.kernels.try_emplace({signature.name, variant});
-    Kernel &kernel = entry->second;
-    try {
+    for (;; variant.claimsCells = false) {
+      const auto [entry, isNew] = program.kernels.try_emplace({signature.name, variant});
+      Kernel &kernel = entry->second;
       if (isNew)
         kernel = program.frontEnd->compile(signature, variant, nullptr);
-    } catch (const Unsupported &) {
-      return std::nullopt;
+      if (kernel.code) {
+        requireToSuit(kernel.info);
+        if (std::optional<Result> result =
+                execute(program.loaded, kernel, launch, geometry, options)) {
+          result->rowLanes = variant.rowLanes;
+          return std::move(*result);
+        }
+        kernel.code.reset();
+      }
+      if (!kernel.claimedTwice)
+        throw Unsupported("it gave up");
     }
-    if (!kernel.code || !suits(kernel.info))
-      return std::nullopt;
-    std::optional<Result> result = execute(program.loaded, kernel, launch, geometry, options);
-    if (result)
-      result->rowLanes = variant.rowLanes;
-    else
-      kernel.code.reset();
-    return result;
   }
 
   ProgramState &program;

@@ -76,11 +76,12 @@ void dropTheSource(Build &build) {
 
 std::string objectFor(Build &build, const Lowering &lowering) {
   const Variant &variant = build.variant;
-  const Generation how{variant.optimize, variant.debug, variant.rowLanes, lowering.linkLibrary};
+  const Generation how{variant.optimize, variant.debug, build.info.suspends, variant.rowLanes,
+                       lowering.linkLibrary};
   if (variant.debug)
     return generateObject(*build.item, how);
 
-  std::string inputs = fmt::format("{} {}", how.optimize, how.rowLanes);
+  std::string inputs = fmt::format("{} {} {}", how.optimize, how.keepsStates, how.rowLanes);
   raw_string_ostream stream(inputs);
   WriteBitcodeToFile(build.module, stream);
   const CodeCache cache(inputs, lowering.libraryFile);
@@ -126,11 +127,11 @@ std::unique_ptr<Code> compileBody(Build &build, Function &body, const Signature 
     variant.optimize =
         insists ? size <= largestOptimized : variant.optimize && size <= cheapToOptimize;
     if (variant.rowLanes != 0 && !variant.optimize)
-      rows::refuse();
+      rows::refuse("it would take too long to compile");
   };
   if (variant.rowLanes != 0) {
     chooseToOptimize();
-    rows::lowerServices(build);
+    rows::leaveOutTheRest(build);
   }
   instrument(build);
   if (variant.tagsRaces)
@@ -143,6 +144,8 @@ std::unique_ptr<Code> compileBody(Build &build, Function &body, const Signature 
   Symbols symbols = entryPoints();
   append_range(symbols, lowering.symbols);
   std::unique_ptr<Code> code = std::make_unique<MachineCode>(objectFor(build, lowering), symbols);
+  if (variant.rowLanes != 0 && build.info.lanes == 1)
+    code = rows::showingItems(std::move(code), variant.rowLanes);
   if (variant.profile)
     code = withCounting(std::move(code), std::move(plan));
   if (!variant.optimize && size <= largestOptimized)

@@ -37,14 +37,17 @@ struct Object {
   /// of the first work-item for a private variable.
   const uint8_t *retired = nullptr;
   const ObjectDetail *detail = nullptr;
-  uint32_t *writeTags = nullptr; ///< These three are for the quick form's race check.
+  // For the quick form's race check.
+  uint32_t *writeTags = nullptr;
   uint32_t *readTags = nullptr;
   uint32_t *taggedPages = nullptr;
+  uint8_t *claims = nullptr;
   uint32_t variable = 0;
   uint32_t fence = 0; ///< The flag of a barrier that orders it.
   Space space = Space::Private;
   bool writeOnly = false;
-  bool readOnly = false; ///< Created so. A write is a finding, but it is made.
+  bool readOnly = false;  ///< Created so. A write is a finding, but it is made.
+  bool mayChange = false; ///< In this launch. Only the quick form is told.
 };
 
 /// Where a work-item is between steps: the site that it waits at in the low half, and a hash of the
@@ -100,8 +103,11 @@ struct Context {
   uint64_t sharedBytes;
   uint32_t clusterSize[3];
   uint32_t clusterRank;
+  uint32_t othersRun; ///< Not zero if other threads run groups of this launch.
   uint32_t firstTag;  ///< Of this group.
-  uint32_t lastEpoch; ///< The first tag after its latest barrier.
+  /// For local and for global memory, the first tag after the group's latest barrier. A pair for
+  /// each sub-group follows.
+  const uint32_t *epochs;
   /// What each place in the code found when it last looked up an address.
   const Object *recent[recentLookUps];
 };
@@ -123,6 +129,8 @@ constexpr const char *raceAtomic = "kloupe.race_atomic";
 constexpr const char *noteRead = "kloupe.note_read";
 constexpr const char *noteWrite = "kloupe.note_write";
 constexpr const char *service = "kloupe.service";
+constexpr const char *serveItem = "kloupe.serve_item";
+constexpr const char *claimedTwice = "kloupe.claimed_twice";
 constexpr const char *giveUp = "kloupe.give_up";
 constexpr const char *resumed = "kloupe.resumed";
 } // namespace entry

@@ -36,7 +36,9 @@ struct Kernel {
   std::unique_ptr<Code> code;
   /// In its last launch. It tells whether threads are worth starting for the next.
   mutable std::optional<double> secondsPerItem;
-  mutable double secondsSpent = 0; ///< In all of its launches.
+  mutable double secondsSpent = 0;   ///< In all of its launches.
+  mutable bool neededOrder = false;  ///< A launch had to start again on one thread.
+  mutable bool claimedTwice = false; ///< Variant::claimsCells presumed too much.
 };
 
 /// A variable that lives as long as its program. The one at index N is object N + 1 of each kernel.

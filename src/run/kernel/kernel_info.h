@@ -38,7 +38,8 @@ struct Variant {
   launch::Size3 localSize{};
   uint32_t subGroupSize = 0;
   bool tagsRaces = false;
-  std::vector<bool> isSet; ///< For each argument, whether all of its bytes are.
+  bool claimsCells = false; ///< Presume that one work-item has each cell to itself, where likely.
+  std::vector<bool> isSet;  ///< For each argument, whether all of its bytes are.
 
   auto operator<=>(const Variant &) const = default;
 };
@@ -122,6 +123,8 @@ struct ObjectInfo {
   bool isMortal = false;      ///< A pointer to this private variable may outlive its function.
   bool hasWriteTags = false;
   bool hasReadTags = false;
+  bool hasClaims = false;
+  bool isPooled = false; ///< A pointer may lead to it or to others, so they need alike tags.
   Usage usage;
 
   bool isInLocalMemory() const { return space == Space::Local && home != Home::Nowhere; }
@@ -255,9 +258,11 @@ struct KernelInfo {
   bool suspends = false;
   bool prints = false;
   bool mayRunLong = false;     ///< It has a loop with no small bound.
-  bool dependsOnOrder = false; ///< Its atomics can tell in which order the groups ran.
+  bool dependsOnOrder = false; ///< It can tell in which order the groups ran.
+  bool mayNeedOrder = false;   ///< Its code says when it could, and then runs again on one thread.
   bool waitsForGroups = false; ///< A work-item may spin on memory that another group changes.
   bool freesMemory = false;    ///< One of its services calls DeviceMemory::free.
+  uint32_t tagsPerEpoch = 0;   ///< For the quick form's race check.
 
   // The rules of the front end's language.
   /// The work-items that the code runs as one, in lock-step. An item is then a whole wave.

@@ -1,5 +1,5 @@
-// How large a launch, a kernel and what a run keeps may be. docs/limits.md says what happens past
-// each.
+// How large a launch, a kernel and what a run keeps may be. docs/reference/limits.md says what
+// happens past each.
 #pragma once
 
 #include <cstdint>

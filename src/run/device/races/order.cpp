@@ -1,5 +1,7 @@
 #include "device/races/order.h"
 
+#include "device/tags.h"
+
 #include "device/races/shadow.h"
 #include "kernel/limits.h"
 
@@ -71,6 +73,8 @@ Order::Order(const StampLayout &stamps, const Synchrony &kernel, const Geometry 
     : layout(stamps), releases(shared), synchrony(kernel), geometry(shape), context(state) {}
 
 void Order::startGroup(uint64_t group) {
+  if (tags)
+    tags->startGroup();
   start = group << layout.groupShift;
   now = start + (Stamp{1} << layout.timeShift);
   epoch.fill(now);
@@ -218,6 +222,8 @@ void Order::releaseAll(const Members &members, uint32_t fences, const Site *site
 }
 
 void Order::barrier(uint32_t fences, const Site *site) {
+  if (tags)
+    return tags->barrier(fences);
   tick();
   for (size_t memory = 0; memory < epoch.size(); ++memory)
     if (names(fences, memory))
@@ -236,8 +242,11 @@ void Order::meet(Items items, uint32_t fences, const Site *site) {
     return barrier(fences, site);
   const uint32_t size = context.subGroupSize;
   const uint32_t subGroup = items.front() / size;
-  if (items.back() / size == subGroup &&
-      items.size() == std::min(size, context.items - subGroup * size)) {
+  const bool isWhole = items.back() / size == subGroup &&
+                       items.size() == std::min(size, context.items - subGroup * size);
+  if (tags)
+    return isWhole ? tags->subGroupBarrier(subGroup, fences) : void();
+  if (isWhole) {
     tick();
     subGroupEpochs.resize(context.items / size + 1);
     for (size_t memory = 0; memory < epoch.size(); ++memory)

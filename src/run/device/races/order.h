@@ -15,6 +15,8 @@
 
 namespace kloupe::engine {
 
+class Tags;
+
 /// One for each flag of `fence`, by the number of its bit.
 template <typename Value> using PerMemory = std::array<Value, 3>;
 /// What a release hands over.
@@ -100,6 +102,7 @@ public:
   Stamp lastBarrierTime = 0;
   /// A group synchronized more often than a stamp can count, and races inside it went unchecked.
   bool ranOutOfTime = false;
+  Tags *tags = nullptr; ///< The quick form's race check, which hears of barriers.
 
 private:
   /// By scope.

@@ -28,41 +28,47 @@ template <typename Number> Number apply(Combine combine, Number left, Number rig
     return combine == Combine::Min ? std::min(left, right) : std::max(left, right);
 }
 
-template <typename Number> void scan(const Site &site, std::span<abi::Exchange *const> slots) {
-  Number total = identityOf<Number>(site.combine);
-  abi::Exchange running{};
-  std::memcpy(running.value, &total, sizeof total);
-  for (abi::Exchange *slot : slots) {
-    const abi::Exchange before = running;
-    Number own{};
-    std::memcpy(&own, slot->value, sizeof own);
-    total = apply(site.combine, total, own);
-    std::memcpy(running.value, &total, sizeof total);
-    if (std::any_of(slot->unset, slot->unset + sizeof own, std::identity())) {
-      std::memset(running.unset, 0xff, sizeof own);
-      running.origin = slot->origin;
+template <typename Number> void scan(Group &group, uint32_t index, Items items) {
+  const Site &site = group.info.sites[index];
+  struct Partial {
+    Number value;
+    std::optional<uint32_t> unsetOrigin;
+
+    void giveTo(abi::Exchange &slot) const {
+      std::memcpy(slot.value, &value, sizeof value);
+      std::memset(slot.unset, unsetOrigin ? 0xff : 0, sizeof value);
+      slot.origin = unsetOrigin.value_or(0);
     }
-    *slot = site.operation == Operation::ScanExclusive ? before : running;
+  } total{identityOf<Number>(site.combine)};
+
+  for (const uint32_t item : items) {
+    abi::Exchange &slot = group.operands(index, item).result();
+    const Partial before = total;
+    Number own{};
+    uint64_t unset = 0;
+    std::memcpy(&own, slot.value, sizeof own);
+    std::memcpy(&unset, slot.unset, sizeof own);
+    total.value = apply(site.combine, total.value, own);
+    if (unset != 0)
+      total.unsetOrigin = slot.origin;
+    if (site.operation != Operation::Reduce)
+      (site.operation == Operation::ScanExclusive ? before : total).giveTo(slot);
   }
   if (site.operation == Operation::Reduce)
-    for (abi::Exchange *slot : slots)
-      *slot = running;
+    for (const uint32_t item : items)
+      total.giveTo(group.operands(index, item).result());
 }
 
 } // namespace
 
 void collective(Group &group, uint32_t index, Items items) {
   const Site &site = group.info.sites[index];
-  std::vector<abi::Exchange *> slots;
-  for (const uint32_t item : items)
-    slots.push_back(&group.operands(index, item).result());
-
   if (site.operation != Operation::Broadcast) {
     // In the order of launch::Scalar. A half arrives as a float.
     constexpr std::array scans{scan<int8_t>,  scan<uint8_t>,  scan<int16_t>, scan<uint16_t>,
                                scan<int32_t>, scan<uint32_t>, scan<int64_t>, scan<uint64_t>,
                                scan<float>,   scan<float>,    scan<double>};
-    scans[static_cast<size_t>(site.scalar)](site, slots);
+    scans[static_cast<size_t>(site.scalar)](group, index, items);
     return;
   }
 
@@ -86,8 +92,8 @@ void collective(Group &group, uint32_t index, Items items) {
     });
   const abi::Exchange value =
       exists ? group.operands(index, first + source).result() : abi::Exchange{};
-  for (abi::Exchange *slot : slots)
-    *slot = value;
+  for (const uint32_t item : items)
+    group.operands(index, item).result() = value;
 }
 
 } // namespace kloupe::engine

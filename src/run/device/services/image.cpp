@@ -141,6 +141,8 @@ void accessImage(Group &group, uint32_t index) {
     if (writes) {
       uint8_t pixel[sizeof(Texel)] = {};
       images::encode(*image, lanesOf(arguments, 2), type, pixel);
+      if (object.claims && !Tags::claim(object, offset / size))
+        group.reporter.runAlone();
       if (object.races)
         group.races.write(index, object, offset, size,
                           std::memcmp(pixel, object.data + offset, size) == 0);

@@ -16,7 +16,7 @@ class Module;
 namespace kloupe::engine {
 
 /// Makes abi::stepSymbol, a loop over work-items, out of the code for one.
-void createStep(llvm::Function &item, bool debug);
+void createStep(llvm::Function &item, bool keepsStates, bool debug);
 
 /// Gives each look-up of an address a fast path.
 void inlineLookUps(llvm::Function &step);
@@ -24,6 +24,7 @@ void inlineLookUps(llvm::Function &step);
 struct Generation {
   bool optimize = false;
   bool debug = false;
+  bool keepsStates = false; ///< Even if the optimizer leaves no barrier.
   unsigned rowLanes = 0;
   std::function<void(llvm::Module &)> linkLibrary;
 };

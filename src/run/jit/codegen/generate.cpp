@@ -112,9 +112,10 @@ std::string generateObject(Function &item, const Generation &how) {
   Optimizer optimizer(*machine);
   optimizer.run(module, "always-inline,globaldce");
   if (how.rowLanes != 0 && item.getInstructionCount() > largestInRows)
-    rows::refuse();
+    rows::refuse("it is too long");
   optimizer.run(item, how.optimize ? fullPasses : quickPasses);
-  createStep(how.rowLanes != 0 ? widen(item, how.rowLanes, optimizer) : item, how.debug);
+  createStep(how.rowLanes != 0 ? widen(item, how.rowLanes, optimizer) : item, how.keepsStates,
+             how.debug);
   Function &step = *module.getFunction(abi::stepSymbol);
   optimizer.run(step, finalPasses);
   inlineLookUps(step);

@@ -19,8 +19,8 @@ using abi::Context;
 
 class StepBuilder {
 public:
-  StepBuilder(Function &item, bool debug)
-      : module(*item.getParent()), builder(item.getContext()), keepStates(debug),
+  StepBuilder(Function &item, bool keepsStates, bool debug)
+      : module(*item.getParent()), builder(item.getContext()), keepStates(keepsStates || debug),
         announceItems(debug) {
     Type *index = builder.getInt32Ty();
     step = Function::Create(
@@ -42,7 +42,6 @@ public:
     for (Instruction *instruction : instructions)
       if (markerOf(instruction))
         cutAfter(*cast<CallInst>(instruction));
-    keepStates |= !suspensions.empty();
 
     createLoop();
     std::vector<Instruction *> own;
@@ -272,11 +271,11 @@ private:
 
 } // namespace
 
-void createStep(Function &item, bool debug) {
+void createStep(Function &item, bool keepsStates, bool debug) {
   for (Instruction *instruction : instructionsOf(item))
     if (instruction->isLifetimeStartOrEnd())
       instruction->eraseFromParent();
-  StepBuilder(item, debug).create();
+  StepBuilder(item, keepsStates, debug).create();
   item.eraseFromParent();
 }
 

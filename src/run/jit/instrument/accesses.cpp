@@ -1,5 +1,6 @@
 #include "jit/instrument/accesses.h"
 
+#include "jit/instrument/instrument.h"
 #include "jit/rows/rows.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -41,11 +42,6 @@ Value *sameBits(Builder &builder, Value *first, Value *second) {
   Value *difference = builder.CreateXor(builder.CreateBitOrPointerCast(first, bits),
                                         builder.CreateBitOrPointerCast(second, bits));
   return builder.CreateNot(anyBit(builder, difference));
-}
-
-bool commutes(const AtomicRMWInst *update) {
-  return update && update->getOperation() != AtomicRMWInst::Xchg &&
-         !update->isFloatingPointOperation();
 }
 
 uint64_t granuleOf(Align alignment, const Value *offset, const Value *size) {
@@ -114,6 +110,17 @@ void Accesses::noteWrite(Builder &builder, const Access &access, uint64_t offset
   callRuntime(build, builder, abi::entry::noteWrite, builder.getVoidTy(),
               {builder.getInt32(access.site), access.address.object,
                builder.CreateAdd(access.address.offset, builder.getInt64(offset)), size});
+}
+
+void Accesses::needOrder(Builder &builder) {
+  build.info.mayNeedOrder = true;
+  Value *othersRun = builder.CreateIsNotNull(
+      loadFixed(builder, builder.getInt32Ty(), build.context(), offsetof(abi::Context, othersRun)));
+  if (build.variant.rowLanes != 0)
+    return rows::giveUpIf(build, builder, othersRun);
+  Builder rare(ifRarely(builder, othersRun));
+  callRuntime(build, rare, abi::entry::giveUp, rare.getVoidTy(),
+              {rare.getInt32(0), rare.getInt32(0)});
 }
 
 Value *Accesses::isGlobal(Builder &builder, const Access &access) {
@@ -213,7 +220,8 @@ Value *Accesses::load(LoadInst &original) {
     value->setAlignment(original.getAlign());
     value->setAtomic(original.getOrdering());
   }
-  build.info.dependsOnOrder |= original.isAtomic() && (isShared || build.variant.rowLanes != 0);
+  if (original.isAtomic() && isShared)
+    needOrder(builder);
   return resultWithShadow(access, original, value, readShadow(builder, access, type));
 }
 
@@ -237,7 +245,7 @@ void Accesses::write(Builder &builder, const Access &access, uint64_t offset, Va
     if (like->isAtomic()) {
       store->setAlignment(like->getAlign());
       store->setAtomic(like->getOrdering());
-      build.info.dependsOnOrder = true;
+      needOrder(builder);
     }
   }
   noteWrite(builder, access, offset, size);
@@ -249,7 +257,6 @@ void Accesses::store(StoreInst &original) {
       guard(original, original.getPointerOperand(), value->getType(), original.getAlign(),
             original.isAtomic() ? Operation::AtomicWrite : Operation::Write);
   access.replaces = true;
-  build.info.dependsOnOrder |= original.isAtomic() && build.variant.rowLanes != 0;
   Builder builder(access.valid);
   Shadow shadow = unset.of(value);
   // A struct that a function returns is stored member by member, but that is still a copy.
@@ -327,8 +334,8 @@ Value *Accesses::update(Instruction &atomic) {
         builder.CreateSelect(builder.CreateExtractValue(outcome, 1), builder.getInt32(access.site),
                              builder.getInt32(access.failureSite));
   observe(builder, access, builder.getInt64(0), access.size);
-  if (access.space != Space::Local || build.variant.rowLanes != 0)
-    build.info.dependsOnOrder |= !atomic.use_empty() || !commutes(modify);
+  if (access.space != Space::Local && showsOrder(atomic))
+    needOrder(builder);
   // A work-group has its thread to itself.
   if (access.space == Space::Local && build.variant.rowLanes != 0)
     setAtomicSyncScopeID(copy, SyncScope::SingleThread);

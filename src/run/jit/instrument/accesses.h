@@ -62,6 +62,8 @@ private:
   void noteWrite(Builder &builder, const Access &access, uint64_t offset, llvm::Value *size);
   void write(Builder &builder, const Access &access, uint64_t offset, llvm::Value *value,
              const Shadow &shadow, const llvm::StoreInst *like);
+  /// What comes next depends on the order of the groups, so they must run on one thread.
+  void needOrder(Builder &builder);
   llvm::Value *isGlobal(Builder &builder, const Access &access);
   Shadow readShadow(Builder &builder, const Access &access, llvm::Type *type);
   Shadow requireIfGlobal(Builder &builder, const Access &access, const Shadow &shadow,

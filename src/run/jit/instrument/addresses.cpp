@@ -288,9 +288,22 @@ bool Addresses::derive(Instruction &instruction) {
   return true;
 }
 
-std::optional<Space> Addresses::spaceOf(Value *pointer) {
+SmallVector<uint32_t> Addresses::objectsOf(Value *pointer) {
   if (const uint32_t id = of(pointer).id)
-    return build.info.objects[id].space;
+    return {id};
+  SmallVector<uint32_t> ids;
+  for (const Value *root : rootsOf(pointer)) {
+    ids.push_back(idOf(root).value_or(0));
+    if (ids.back() == 0 ||
+        build.info.objects[ids.back()].space != build.info.objects[ids.front()].space)
+      return {};
+  }
+  return ids;
+}
+
+std::optional<Space> Addresses::spaceOf(Value *pointer) {
+  if (const SmallVector<uint32_t> ids = objectsOf(pointer); !ids.empty())
+    return build.info.objects[ids.front()].space;
   const unsigned addressSpace = pointer->getType()->getPointerAddressSpace();
   return addressSpace == 0 ? std::nullopt : std::optional(engine::spaceOf(addressSpace));
 }

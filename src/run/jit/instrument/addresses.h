@@ -51,6 +51,8 @@ public:
   llvm::Value *encode(Builder &builder, const Address &address);
   /// Where the pointer can point, as far as its type and its object tell. None for a generic one.
   std::optional<Space> spaceOf(llvm::Value *pointer);
+  /// The objects that it may point to. Empty unless they are known, and all in one space.
+  llvm::SmallVector<uint32_t> objectsOf(llvm::Value *pointer);
   /// Notes that whatever the pointer can point to is used in this way.
   void noteUsage(llvm::Value *pointer, const Usage &usage);
 

@@ -143,6 +143,12 @@ private:
 
 } // namespace
 
+bool showsOrder(const Instruction &atomic) {
+  const auto *update = dyn_cast<AtomicRMWInst>(&atomic);
+  return !update || !update->use_empty() || update->getOperation() == AtomicRMWInst::Xchg ||
+         update->isFloatingPointOperation();
+}
+
 void instrument(Build &build) {
   Function &item = *build.item;
   const SmallVector<Constant *> globals(make_pointer_range(build.module.globals()));

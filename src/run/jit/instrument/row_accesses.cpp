@@ -17,23 +17,37 @@ void Accesses::touch(Builder &builder, const Access &access, Value *offset, Valu
   if (!build.variant.tagsRaces)
     return;
   const Scope everyone = access.space == Space::Local ? Scope::Group : Scope::Device;
-  if (access.address.id == 0 ||
-      (isAtomic(access.operation) && build.info.sites[access.site].scope < everyone))
-    rows::refuse();
+  if (isAtomic(access.operation) && build.info.sites[access.site].scope < everyone)
+    rows::giveUpIf(build, builder, builder.getTrue());
+  const SmallVector<uint32_t> ids = addresses.objectsOf(access.pointer);
+  if (ids.empty()) {
+    // Whatever it leads to, no other work-item may have a part in that. Nor could it be tracked.
+    const auto field = [&](size_t place) {
+      return addresses.field(builder, access.address, builder.getInt8Ty(), place);
+    };
+    return rows::giveUpIf(
+        build, builder,
+        access.operation == Operation::Read && !build.variant.noteReads
+            ? builder.CreateIsNotNull(field(offsetof(abi::Object, mayChange)))
+            : builder.CreateICmpNE(field(offsetof(abi::Object, space)),
+                                   builder.getInt8(static_cast<uint8_t>(Space::Private))));
+  }
+  for (const uint32_t id : ids)
+    build.info.objects[id].isPooled |= access.address.id == 0;
   rows::createCall(builder, rows::name::touch, builder.getVoidTy(),
-                   {builder.getInt32(access.address.id),
+                   {builder.getInt32(ids.front()),
                     builder.getInt8(static_cast<uint8_t>(access.operation)), offset, size,
-                    builder.getInt32(access.site)});
+                    access.address.object, builder.getInt32(access.site)});
 }
 
 bool Accesses::keepsOnlySetBits(const Access &access) const {
   return build.variant.rowLanes != 0 && build.variant.uninitialized &&
-         build.info.objects[access.address.id].home != ObjectInfo::Home::Stack;
+         access.space != Space::Private;
 }
 
 bool Accesses::isKnownToBeSet(const Access &access) const {
   const ObjectInfo::Home home = build.info.objects[access.address.id].home;
-  return keepsOnlySetBits(access) &&
+  return build.variant.rowLanes != 0 && build.variant.uninitialized &&
          (home == ObjectInfo::Home::Program ||
           (home == ObjectInfo::Home::Argument &&
            build.variant.isSet[access.address.id - build.info.firstArgument]));
@@ -49,8 +63,8 @@ void Accesses::requireSet(Builder &builder, const Access &access, Type *bits) {
 void Accesses::copySetBytes(Builder &builder, const Access &to, const Access &from) {
   const auto *size = dyn_cast<ConstantInt>(to.size);
   if (!isKnownToBeSet(from) && (!size || size->isZero() || size->getZExtValue() > largestCopy))
-    rows::refuse();
-  if (!isKnownToBeSet(from)) {
+    rows::giveUpIf(build, builder, builder.getTrue());
+  else if (!isKnownToBeSet(from)) {
     const uint64_t unit = commonAlignment(Align(4), size->getZExtValue()).value();
     requireSet(builder, from,
                FixedVectorType::get(builder.getIntNTy(8 * unit), size->getZExtValue() / unit));

@@ -13,12 +13,14 @@ namespace {
 /// Of all lanes' variables.
 constexpr uint64_t stackBudget = uint64_t{256} << 10;
 
-/// A phi reads its value at the end of the block that it comes from.
+/// A phi reads its value at the end of the block that it comes from, and the parts of an address
+/// are read again by a gather.
 bool leavesBlock(const Instruction &instruction) {
   return any_of(instruction.uses(), [&](const Use &use) {
     const auto *phi = dyn_cast<PHINode>(use.getUser());
-    return (phi ? phi->getIncomingBlock(use) : cast<Instruction>(use.getUser())->getParent()) !=
-           instruction.getParent();
+    return isa<GetElementPtrInst>(use.getUser()) ||
+           (phi ? phi->getIncomingBlock(use) : cast<Instruction>(use.getUser())->getParent()) !=
+               instruction.getParent();
   });
 }
 
@@ -32,7 +34,7 @@ Lanes::Lanes(Function &target, const Shapes &analysis, unsigned count)
 
 Type *Lanes::wide(Type *type) const {
   if (!VectorType::isValidElementType(type))
-    refuse();
+    refuse("a value is of a type that no vector holds");
   return FixedVectorType::get(type, lanes);
 }
 
@@ -141,11 +143,8 @@ void Lanes::giveUpIf(Value *condition, Value *site, Value *lanesAtFault) {
     builder.CreateUnreachable();
   };
   ifRare(condition, [&] {
-    if (site && !isZero(site)) {
-      Value *first =
-          builder.CreateBinaryIntrinsic(Intrinsic::cttz, bitsOf(lanesAtFault), builder.getFalse());
-      return leave(site, builder.CreateZExt(first, builder.getInt32Ty()));
-    }
+    if (site && !isZero(site))
+      return leave(site, firstLane(bitsOf(lanesAtFault)));
     const bool isNew = !givingUp;
     givingUp = isNew ? newBlock() : givingUp;
     builder.CreateBr(givingUp);
@@ -160,7 +159,7 @@ void Lanes::require(CallInst &call) {
   const bool wanted = constantArgument(call, 1) != 0;
   Value *site = kept(call.getArgOperand(2));
   if (site->getType()->isVectorTy())
-    refuse();
+    refuse("lanes stop at different places");
   if (shapes.of(condition).isUniform())
     return giveUpIf(wanted ? builder.CreateNot(kept(condition)) : kept(condition), site, mask);
 
@@ -198,7 +197,7 @@ Value *Lanes::emitStrided(Instruction &instruction) {
   if (auto *slot = dyn_cast<AllocaInst>(&instruction)) {
     const uint64_t bytes = Shapes::strideOf(*slot) * lanes;
     if ((stackBytes += bytes) > stackBudget)
-      refuse();
+      refuse("its private variables are too large");
     AllocaInst *all = newVariable(ArrayType::get(builder.getInt8Ty(), bytes));
     all->setAlignment(slot->getAlign());
     return all;
@@ -213,32 +212,53 @@ Value *Lanes::emitStrided(Instruction &instruction) {
   return first;
 }
 
-Value *Lanes::emitLaneByLane(Instruction &instruction) {
-  const bool hasResult = !instruction.use_empty();
-  AllocaInst *results = hasResult ? newVariable(wide(instruction.getType())) : nullptr;
-  if (hasResult)
-    builder.CreateStore(Constant::getNullValue(results->getAllocatedType()), results);
+Value *Lanes::firstLane(Value *bits) {
+  return builder.CreateZExt(builder.CreateBinaryIntrinsic(Intrinsic::cttz, bits, builder.getTrue()),
+                            builder.getInt32Ty());
+}
+
+void Lanes::forEachLane(function_ref<void(Value *)> body) {
   Value *all = bitsOf(mask);
   BasicBlock *before = builder.GetInsertBlock();
   BasicBlock *loop = newBlock();
   builder.CreateBr(loop);
   builder.SetInsertPoint(loop);
   PHINode *left = builder.CreatePHI(all->getType(), 2);
-  Value *lane =
-      builder.CreateZExt(builder.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder.getTrue()),
-                         builder.getInt32Ty());
-  Instruction *made = copy(instruction, [&](Value *operand) { return inLane(operand, lane); });
-  if (hasResult)
-    builder.CreateStore(builder.CreateInsertElement(
-                            builder.CreateLoad(results->getAllocatedType(), results), made, lane),
-                        results);
+  body(firstLane(left));
   Value *rest =
       builder.CreateAnd(left, builder.CreateSub(left, ConstantInt::get(all->getType(), 1)));
   left->addIncoming(all, before);
-  left->addIncoming(rest, loop);
+  left->addIncoming(rest, builder.GetInsertBlock());
   BasicBlock *after = newBlock();
   builder.CreateCondBr(builder.CreateIsNotNull(rest), loop, after);
   builder.SetInsertPoint(after);
+}
+
+Value *Lanes::emitLaneByLane(Instruction &instruction) {
+  const bool hasResult = !instruction.use_empty();
+  AllocaInst *results = hasResult ? newVariable(wide(instruction.getType())) : nullptr;
+  if (hasResult)
+    builder.CreateStore(Constant::getNullValue(results->getAllocatedType()), results);
+  // Each vector is put in memory once, rather than for each lane that is taken from it.
+  DenseMap<Value *, AllocaInst *> arrays;
+  for (Value *operand : instruction.operands())
+    if (shapes.of(operand).kind == Shape::Varying &&
+        function.getDataLayout().getTypeAllocSizeInBits(operand->getType()) ==
+            function.getDataLayout().getTypeSizeInBits(operand->getType()))
+      builder.CreateStore(kept(operand), arrays[operand] = newVariable(keptType(operand)));
+  Instruction *made = nullptr;
+  forEachLane([&](Value *lane) {
+    made = copy(instruction, [&](Value *operand) -> Value * {
+      AllocaInst *array = arrays.lookup(operand);
+      return array ? builder.CreateLoad(operand->getType(),
+                                        builder.CreateGEP(operand->getType(), array, lane))
+                   : inLane(operand, lane);
+    });
+    if (hasResult)
+      builder.CreateStore(builder.CreateInsertElement(
+                              builder.CreateLoad(results->getAllocatedType(), results), made, lane),
+                          results);
+  });
   // A group has its thread to itself.
   if (auto *update = dyn_cast<AtomicRMWInst>(made);
       update && update->getSyncScopeID() == SyncScope::SingleThread)
@@ -273,7 +293,7 @@ Value *Lanes::emitVarying(Instruction &instruction) {
     return emitCall(*call);
   if (!isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst,
            GetElementPtrInst>(instruction))
-    refuse();
+    refuse(fmt::format("LLVM's `{}` has no form for rows", instruction.getOpcodeName()));
   const bool takesScalars = isa<GetElementPtrInst>(instruction);
   Instruction *made = copy(instruction, [&](Value *operand) {
     return takesScalars && shapes.of(operand).isUniform() ? kept(operand) : vector(operand);
@@ -292,6 +312,8 @@ Value *Lanes::emitVarying(Instruction &instruction) {
 void Lanes::emit(Instruction &instruction) {
   if (isCallOf(&instruction, name::require))
     return require(cast<CallInst>(instruction));
+  if (isCallOf(&instruction, name::putTag))
+    return putTag(cast<CallInst>(instruction));
   if (isCallOf(&instruction, name::claim))
     return claim(cast<CallInst>(instruction));
   if (markerOf(&instruction) == Marker::Suspend) {

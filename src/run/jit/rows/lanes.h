@@ -37,6 +37,8 @@ private:
     return inLane(value, builder.getInt32(lane));
   }
   llvm::Value *bitsOf(llvm::Value *lanesOfMask);
+  llvm::Value *firstLane(llvm::Value *bits);
+  void forEachLane(llvm::function_ref<void(llvm::Value *)> body);
   llvm::Instruction *copy(llvm::Instruction &instruction,
                           llvm::function_ref<llvm::Value *(llvm::Value *)> operandFor);
   void giveUpIf(llvm::Value *condition, llvm::Value *site = nullptr,
@@ -51,9 +53,12 @@ private:
   // In lanes_memory.cpp.
   std::optional<unsigned> spacingOf(llvm::Value *pointer, llvm::Type *type) const;
   llvm::Value *spread(llvm::Value *lanesOfVector, unsigned spacing);
+  llvm::Value *addresses(llvm::Value *pointer);
   llvm::Value *load(llvm::Value *pointer, llvm::Type *type);
   void store(llvm::Value *pointer, llvm::Value *lanesOfValue);
+  void putTag(llvm::CallInst &call);
   void claim(llvm::CallInst &call);
+  void claimBits(llvm::Value *bitmap, llvm::Value *first, llvm::Value *bits);
 
   llvm::Function &function;
   const Shapes &shapes;

@@ -79,6 +79,52 @@ CallInst *givingUpIn(BasicBlock &block) {
              : nullptr;
 }
 
+/// Makes each call of a service one for each lane. False if the runtime need not tell lanes apart.
+bool dealInItems(Build &build) {
+  bool needed =
+      std::ranges::count(build.info.objects, ObjectInfo::Home::Frame, &ObjectInfo::home) != 0;
+  for (Instruction *instruction : instructionsOf(*build.item)) {
+    if (markerOf(instruction) == Marker::Suspend) {
+      const Site &site = build.info.sites[constantArgument(*cast<CallInst>(instruction), 0)];
+      needed |= !isPlainBarrier(site);
+    } else if (isCallOf(instruction, abi::entry::service)) {
+      Builder builder(instruction);
+      createCall(builder, abi::entry::serveItem, builder.getVoidTy(),
+                 {build.context(), instruction->getOperand(1), build.itemIndex()});
+      instruction->eraseFromParent();
+      needed = true;
+    }
+  }
+  return needed;
+}
+
+/// A bound on an offset, as one on the 32-bit index that the offset was made of. A vector holds
+/// twice as many of those.
+Value *narrowed(Builder &builder, Value *condition, bool wanted) {
+  auto *test = dyn_cast<ICmpInst>(condition);
+  if (!test || !test->getOperand(0)->getType()->isIntegerTy(64))
+    return condition;
+  const auto predicate = wanted ? test->getPredicate() : test->getInversePredicate();
+  if (predicate != ICmpInst::ICMP_ULT && predicate != ICmpInst::ICMP_UGT)
+    return condition;
+  Value *offset = test->getOperand(predicate == ICmpInst::ICMP_ULT ? 0 : 1);
+  Value *bound = test->getOperand(predicate == ICmpInst::ICMP_ULT ? 1 : 0);
+  uint64_t scale = 1;
+  if (Value *scaled = nullptr; match(offset, m_Shl(m_Value(scaled), m_ConstantInt(scale))))
+    std::tie(offset, scale) = std::pair(scaled, uint64_t{1} << std::min<uint64_t>(scale, 63));
+  else if (match(offset, m_Mul(m_Value(scaled), m_ConstantInt(scale))))
+    offset = scaled;
+  Value *index = nullptr;
+  if (!match(offset, m_ZExtOrSExt(m_Value(index))) || !index->getType()->isIntegerTy(32) ||
+      scale == 0 || scale > UINT16_MAX)
+    return condition;
+  Value *count = builder.CreateUDiv(builder.CreateAdd(bound, builder.getInt64(scale - 1)),
+                                    builder.getInt64(scale));
+  count = builder.CreateBinaryIntrinsic(Intrinsic::umin, count, builder.getInt64(INT32_MAX));
+  return builder.CreateICmp(wanted ? ICmpInst::ICMP_ULT : ICmpInst::ICMP_UGE, index,
+                            builder.CreateTrunc(count, index->getType()));
+}
+
 /// One requirement for each part of the condition, since each may have a quick test.
 void requireEach(Builder &builder, Value *condition, bool wanted, Value *site) {
   Value *first = nullptr;
@@ -91,12 +137,17 @@ void requireEach(Builder &builder, Value *condition, bool wanted, Value *site) {
     return requireEach(builder, second, wanted, site);
   }
   createCall(builder, name::require, builder.getVoidTy(),
-             {condition, builder.getInt1(wanted), site});
+             {narrowed(builder, condition, wanted), builder.getInt1(wanted), site});
 }
 
 } // namespace
 
-void refuse() { throw Unsupported("the kernel cannot run in rows"); }
+void refuse(std::string_view reason) { throw Unsupported(std::string(reason)); }
+
+bool isPlainBarrier(const Site &site) {
+  return site.operation == Operation::Barrier && site.party == Party::Group && site.fences &&
+         site.operands.empty();
+}
 
 bool isCallOf(const Value *value, StringRef function) {
   const auto *call = dyn_cast<CallInst>(value);
@@ -125,42 +176,16 @@ void giveUpIf(Build &build, Builder &builder, Value *condition, uint32_t site) {
     call->setCannotMerge();
 }
 
-void lowerServices(Build &build) {
-  for (Instruction *instruction : instructionsOf(*build.item)) {
-    if (markerOf(instruction) == Marker::Leave)
-      instruction->eraseFromParent();
-    else if (markerOf(instruction) == Marker::Service) {
-      auto &call = *cast<CallInst>(instruction);
-      const uint32_t number = constantArgument(call, 0);
-      Site &site = build.info.sites[number];
-      if (site.operation == Operation::Barrier && site.party == Party::Group && site.fences &&
-          call.arg_size() == 2) {
-        site.key = 0;
-        continue;
-      }
-      Builder builder(&call);
-      // A call that gives nothing back is there to report something.
-      if (site.operation == Operation::DivisionByZero || site.operation == Operation::Stopped ||
-          (site.operation == Operation::Call && call.use_empty()))
-        giveUpIf(build, builder, builder.getTrue(),
-                 site.operation == Operation::Stopped ? number : 0);
-      else if (site.operation != Operation::Fence) // Without its order there are only more doubts.
-        refuse();
-      call.eraseFromParent();
-    }
-  }
-}
-
 void specialize(Build &build) {
-  if (build.info.dependsOnOrder ||
-      std::ranges::count(build.info.objects, ObjectInfo::Home::Frame, &ObjectInfo::home) != 0)
-    refuse();
+  const bool showsItems = dealInItems(build);
+  build.info.suspends |= showsItems;
   for (Instruction *instruction : instructionsOf(*build.item))
     if (auto *load = dyn_cast<LoadInst>(instruction))
       if (Value *known = knownValueOf(build, *load))
         load->replaceAllUsesWith(known);
 
-  const uint32_t lanes = build.info.lanes = build.variant.rowLanes;
+  const uint32_t lanes = build.variant.rowLanes;
+  build.info.lanes = showsItems ? 1 : lanes;
   const launch::Size3 &size = build.variant.localSize;
   Argument *row = build.item->getArg(1);
   const SmallVector<Use *> uses(make_pointer_range(row->uses()));
@@ -226,6 +251,8 @@ void straighten(Function &item) {
     }
   }
   removeUnreachableBlocks(item);
+  if (none_of(item, [](BasicBlock &block) { return isa<ReturnInst>(block.getTerminator()); }))
+    refuse("every work-item comes to something that only the exact form can do");
   for (BasicBlock &block : make_early_inc_range(item)) {
     if (CallInst *call = givingUpIn(block)) {
       Builder builder(call);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "jit/lower/build.h"
+#include "kernel/front_end.h"
 
 namespace kloupe::engine::rows {
 
@@ -15,24 +16,27 @@ namespace kloupe::engine::rows {
 namespace name {
 /// (): the work-item's place in its row.
 constexpr llvm::StringLiteral lane = "kloupe.row.lane";
-/// (object, operation, offset, size, site): an access, for the race check.
+/// (object's number, operation, offset, size, object, site): an access, for the race check.
 constexpr llvm::StringLiteral touch = "kloupe.row.touch";
 /// (pointer, tag, other): stores the tag. If lanes store different ones in one place, it gets
 /// `other`; if that is 0, the row gives up.
+constexpr llvm::StringLiteral putTag = "kloupe.row.put_tag";
+/// (bitmap, first, count): sets these bits, and gives up if one was set.
 constexpr llvm::StringLiteral claim = "kloupe.row.claim";
 /// (condition, wanted, site): gives up unless the condition is as wanted.
 constexpr llvm::StringLiteral require = "kloupe.row.require";
 } // namespace name
 
-[[noreturn]] void refuse();
+[[noreturn]] void refuse(std::string_view reason);
+bool isPlainBarrier(const Site &site);
 bool isCallOf(const llvm::Value *value, llvm::StringRef function);
 llvm::CallInst *createCall(Builder &builder, llvm::StringRef function, llvm::Type *result,
                            llvm::ArrayRef<llvm::Value *> arguments);
 /// Where the condition holds. `site` is that of a stop which is asked for from outside, or 0.
 void giveUpIf(Build &build, Builder &builder, llvm::Value *condition, uint32_t site = 0);
 
-/// Before the checks go in: leaves barriers as the only services.
-void lowerServices(Build &build);
+/// Before the checks go in: gives up wherever a work-item comes to something that rows cannot do.
+void leaveOutTheRest(Build &build);
 /// After that: makes the function one of (context, row), for the launch's group size.
 void specialize(Build &build);
 /// Turns each name::touch into code, or drops it where no race is possible.
@@ -43,5 +47,8 @@ void splitVectorCasts(llvm::Function &item);
 void straighten(llvm::Function &item);
 /// Gives the function for a whole row, in place of `item`.
 llvm::Function &widen(llvm::Function &item, unsigned lanes);
+
+/// For code whose KernelInfo::lanes is 1.
+std::unique_ptr<Code> showingItems(std::unique_ptr<Code> code, uint32_t lanes);
 
 } // namespace kloupe::engine::rows

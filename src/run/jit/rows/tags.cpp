@@ -1,32 +1,20 @@
 // The race check of the quick form. It knows no order but barriers, and only says whether there may
 // be a race, so a cell needs just the 32-bit tags of its last writer and reader.
 //
-// A thread numbers its tags upwards. After each barrier, work-item N of the group has the tag
-// epoch + N, and epoch + the group's size stands for several readers. The device compares the
-// threads' tags once the launch has ended.
+// A thread numbers its tags upwards, and each barrier starts an epoch of them. In it, work-item N
+// of the group has the tag epoch + N, and the tags above those stand for several readers. The
+// device compares the threads' tags once the launch has ended.
 //
 // Where accesses are tracked, the tags are also the record of them. Memory that cannot race then
 // has readers' tags, all 1, also for atomics, and the mark of a page is the site of a read and the
 // site of a write.
-#include "jit/rows/rows.h"
-
-#include <llvm/ADT/SetVector.h>
+#include "jit/rows/touch.h"
 
 namespace kloupe::engine::rows {
 
 using namespace llvm;
 
 namespace {
-
-struct Touch {
-  explicit Touch(CallInst &marker)
-      : call(marker), object(constantArgument(marker, 0)),
-        operation(static_cast<Operation>(constantArgument(marker, 1))) {}
-
-  CallInst &call;
-  uint32_t object;
-  Operation operation;
-};
 
 class Tags {
 public:
@@ -36,31 +24,48 @@ public:
   }
 
   void run() {
-    std::vector<CallInst *> touches;
-    std::vector<CallInst *> barriers;
+    Touches touches;
+    std::vector<CallInst *> waits;
     for (Instruction *instruction : instructionsOf(*build.item)) {
+      auto *call = dyn_cast<CallInst>(instruction);
       if (isCallOf(instruction, name::touch))
-        touches.push_back(cast<CallInst>(instruction));
+        touches[Touch(call).object].emplace_back(call);
       else if (markerOf(instruction) == Marker::Suspend)
-        barriers.push_back(cast<CallInst>(instruction));
+        waits.push_back(call);
     }
     notePhase(&build.item->getEntryBlock().front());
-    for (CallInst *barrier : barriers)
-      if (fencesOf(*barrier) & fence::local)
-        notePhase(barrier->getNextNode());
+    for (CallInst *wait : waits) {
+      if (endsPhase(*wait))
+        notePhase(wait->getNextNode());
+      hasSubGroups |= siteOf(*wait).party != Party::Group;
+    }
+    for (const Space space : {Space::Local, Space::Global, Space::Constant})
+      pool(space);
 
-    countBarriers(barriers);
-    for (CallInst *call : touches) {
-      const Touch touch(*call);
-      const ObjectInfo &object = build.info.objects[touch.object];
-      check(touch, object.space == Space::Local ? company.lookup(call) : object.usage);
-      call->eraseFromParent();
+    if (build.variant.claimsCells)
+      claimCells(build, touches);
+    followEpochs(waits);
+    for (const auto &[id, all] : touches) {
+      const ObjectInfo &object = build.info.objects[id];
+      for (const Touch &touch : all) {
+        if (!object.hasClaims)
+          check(touch, object.space == Space::Local && !object.isPooled ? company.lookup(touch.call)
+                                                                        : object.usage);
+        touch.call->eraseFromParent();
+      }
     }
   }
 
 private:
-  uint32_t fencesOf(const CallInst &barrier) const {
-    return *build.info.sites[constantArgument(barrier, 0)].fences;
+  const Site &siteOf(const CallInst &wait) const {
+    return build.info.sites[constantArgument(wait, 0)];
+  }
+
+  bool endsPhase(const Instruction &instruction) const {
+    if (markerOf(&instruction) != Marker::Suspend)
+      return false;
+    const Site &site = siteOf(cast<CallInst>(instruction));
+    return isPlainBarrier(site) && (*site.fences & fence::local);
   }
 
   /// A group passes the same barriers, so only what can run from one to the next meets in local
@@ -69,11 +74,10 @@ private:
     std::vector<Touch> touches;
     SmallPtrSet<const BasicBlock *, 16> seen;
     for (SmallVector<Instruction *> pending{start}; !pending.empty();) {
-      for (Instruction *at = pending.pop_back_val(); at; at = at->getNextNode()) {
-        if (markerOf(at) == Marker::Suspend && (fencesOf(*cast<CallInst>(at)) & fence::local))
-          break;
+      for (Instruction *at = pending.pop_back_val(); at && !endsPhase(*at);
+           at = at->getNextNode()) {
         if (isCallOf(at, name::touch))
-          touches.emplace_back(*cast<CallInst>(at));
+          touches.emplace_back(cast<CallInst>(at));
         if (at->isTerminator())
           for (BasicBlock *next : successors(at))
             if (seen.insert(next).second)
@@ -86,77 +90,116 @@ private:
                                 .written = touch.operation == Operation::Write,
                                 .atomic = isAtomic(touch.operation)});
     for (const Touch &touch : touches)
-      company[&touch.call].add(usages[touch.object]);
+      company[touch.call].add(usages[touch.object]);
   }
 
-  void countBarriers(ArrayRef<CallInst *> barriers) {
+  void pool(Space space) {
+    auto members = make_filter_range(build.info.objects, [&](const ObjectInfo &object) {
+      return object.isPooled && object.space == space;
+    });
+    Usage all;
+    for (const ObjectInfo &object : members)
+      all.add(object.usage);
+    for (ObjectInfo &object : members) {
+      object.usage = all;
+      giveTags(object, all);
+    }
+  }
+
+  bool isTracked(const ObjectInfo &object) const {
+    return build.variant.noteReads && object.space != Space::Local;
+  }
+
+  void giveTags(ObjectInfo &object, const Usage &others) const {
+    if (!others.written && !isTracked(object))
+      return;
+    object.hasWriteTags = true;
+    object.hasReadTags |= others.read || !others.written;
+  }
+
+  /// With sub-groups, a tag's bits tell which one it is of: that takes a power of two for the
+  /// work-items, as many tags for several readers of one sub-group, and one for those of several.
+  void followEpochs(ArrayRef<CallInst *> waits) {
+    if (hasSubGroups)
+      groupSize = PowerOf2Ceil(groupSize);
+    build.info.tagsPerEpoch = hasSubGroups ? 4 * groupSize : groupSize + 1;
+    subGroupSize = build.info.subGroupSize.value_or(build.variant.subGroupSize);
     builder.SetInsertPoint(build.item->getEntryBlock().begin());
     firstTag =
         loadFixed(builder, builder.getInt32Ty(), build.context(), offsetof(abi::Context, firstTag));
-    for (AllocaInst **slot : {&now, &localEpoch, &globalEpoch}) {
-      *slot = builder.CreateAlloca(builder.getInt32Ty());
-      builder.CreateStore(firstTag, *slot);
+    for (AllocaInst *&slot : epochs)
+      slot = builder.CreateAlloca(builder.getInt32Ty());
+    readEpochs();
+    for (CallInst *wait : waits) {
+      builder.SetInsertPoint(wait->getNextNode());
+      readEpochs();
     }
-    for (CallInst *barrier : barriers) {
-      builder.SetInsertPoint(barrier->getNextNode());
-      Value *next = builder.CreateAdd(load(now), builder.getInt32(groupSize + 1));
-      builder.CreateStore(next, now);
-      builder.CreateStore(
-          next, fieldAddress(builder, build.context(), offsetof(abi::Context, lastEpoch)));
-      if (fencesOf(*barrier) & fence::local)
-        builder.CreateStore(next, localEpoch);
-      if (fencesOf(*barrier) & fence::global)
-        builder.CreateStore(next, globalEpoch);
-      giveUpIf(build, builder, builder.CreateICmpUGT(next, builder.getInt32(abi::lastTag)));
+  }
+
+  void readEpochs() {
+    Value *ofGroup =
+        loadFixed(builder, builder.getPtrTy(), build.context(), offsetof(abi::Context, epochs));
+    Value *own = ofGroup;
+    if (hasSubGroups) {
+      Value *subGroup = builder.CreateUDiv(build.itemIndex(), builder.getInt32(subGroupSize));
+      own = builder.CreateGEP(builder.getInt64Ty(), fieldAddress(builder, ofGroup, 8),
+                              builder.CreateZExt(subGroup, builder.getInt64Ty()));
     }
+    for (const auto [index, slot] : enumerate(epochs))
+      builder.CreateStore(load(fieldAddress(builder, index < 2 ? ofGroup : own, index % 2 * 4)),
+                          slot);
   }
 
   Value *load(Value *place) { return builder.CreateLoad(builder.getInt32Ty(), place); }
 
-  Value *element(uint32_t object, size_t field, Value *index) {
-    Value *table =
-        loadFixed(builder, builder.getPtrTy(), build.context(), offsetof(abi::Context, objects));
-    Value *tags =
-        loadFixed(builder, builder.getPtrTy(), table, object * sizeof(abi::Object) + field);
-    return builder.CreateGEP(builder.getInt32Ty(), tags, index);
+  Value *element(const Touch &touch, size_t field, Value *index) {
+    return builder.CreateGEP(builder.getInt32Ty(), touch.array(builder, field), index);
+  }
+
+  Value *isOfOwnSubGroup(Value *tag) {
+    const uint32_t telling = 2 * groupSize | ((groupSize - 1) & -subGroupSize);
+    return builder.CreateIsNull(
+        builder.CreateAnd(builder.CreateXor(tag, build.itemIndex()), telling));
+  }
+
+  /// Local memory starts anew in each group. In global memory, an earlier group's tag is a doubt.
+  Value *isForeign(Value *tag) {
+    return builder.CreateICmpULT(builder.CreateSub(tag, builder.getInt32(1)),
+                                 builder.CreateSub(firstTag, builder.getInt32(1)));
   }
 
   /// `others` is what else may happen to the object meanwhile.
   void check(const Touch &touch, const Usage &others) {
-    if (others.atomic && (others.read || others.written))
-      refuse();
+    builder.SetInsertPoint(touch.call);
+    const std::optional<uint64_t> cells = touch.cells(build);
+    const bool mixes = others.atomic && (others.read || others.written);
     ObjectInfo &object = build.info.objects[touch.object];
-    const bool isLocal = object.space == Space::Local;
-    if (!others.written && (isLocal || !build.variant.noteReads))
+    const bool needsTags = others.written || isTracked(object);
+    if ((mixes && (isAtomic(touch.operation) || isTracked(object))) || (needsTags && !cells))
+      return giveUpIf(build, builder, builder.getTrue());
+    if (!needsTags)
       return;
-    const auto *size = dyn_cast<ConstantInt>(touch.call.getArgOperand(3));
-    if (!size || size->getZExtValue() > abi::mostTaggedCells * object.usage.granule)
-      refuse();
-    object.hasWriteTags = true;
-    object.hasReadTags |= others.read || !others.written;
+    giveTags(object, others);
 
-    builder.SetInsertPoint(&touch.call);
-    Value *epoch = load(isLocal ? localEpoch : globalEpoch);
+    const bool isLocal = object.space == Space::Local;
+    Value *ofGroup = load(epochs[isLocal ? 0 : 1]);
+    Value *epoch = hasSubGroups ? load(epochs[isLocal ? 2 : 3]) : ofGroup;
     Value *own = builder.CreateAdd(epoch, build.itemIndex());
-    // Local memory starts anew in each group. In global memory, an earlier group's tag is a doubt.
-    const auto isForeign = [&](Value *tag) {
-      return builder.CreateICmpULT(builder.CreateSub(tag, builder.getInt32(1)),
-                                   builder.CreateSub(firstTag, builder.getInt32(1)));
-    };
     const auto isRival = [&](Value *tag) {
-      return builder.CreateAnd(builder.CreateICmpUGE(tag, epoch), builder.CreateICmpNE(tag, own));
+      Value *since =
+          hasSubGroups ? builder.CreateSelect(isOfOwnSubGroup(tag), epoch, ofGroup) : epoch;
+      return builder.CreateAnd(builder.CreateICmpUGE(tag, since), builder.CreateICmpNE(tag, own));
     };
     const auto requireOrdered = [&](Value *place) {
       Value *tag = load(place);
       giveUpIf(build, builder,
                isLocal ? isRival(tag) : builder.CreateOr(isRival(tag), isForeign(tag)));
     };
-    Value *first =
-        builder.CreateLShr(touch.call.getArgOperand(2), Log2_64(object.usage.granule), "", true);
-    for (uint64_t count = 0; count < size->getZExtValue() / object.usage.granule; ++count) {
+    Value *first = touch.firstCell(build, builder);
+    for (uint64_t count = 0; count < *cells; ++count) {
       Value *cell = builder.CreateAdd(first, builder.getInt64(count));
-      Value *writer = element(touch.object, offsetof(abi::Object, writeTags), cell);
-      Value *reader = element(touch.object, offsetof(abi::Object, readTags), cell);
+      Value *writer = element(touch, offsetof(abi::Object, writeTags), cell);
+      Value *reader = element(touch, offsetof(abi::Object, readTags), cell);
       if (!others.written) {
         builder.CreateStore(builder.getInt32(1), reader);
         continue;
@@ -165,36 +208,42 @@ private:
       if (touch.operation == Operation::Write) {
         if (others.read)
           requireOrdered(reader);
-        claim(writer, own, builder.getInt32(0));
-      } else {
-        Value *several = builder.CreateAdd(epoch, builder.getInt32(groupSize));
-        Value *old = load(reader);
-        Value *tag = builder.CreateSelect(isRival(old), several, own);
-        claim(reader, isLocal ? tag : builder.CreateSelect(isForeign(old), old, tag), several);
+        putTag(writer, own, builder.getInt32(0));
+        continue;
       }
+      Value *old = load(reader);
+      Value *several = builder.CreateAdd(epoch, builder.getInt32(groupSize));
+      Value *joined = several;
+      if (hasSubGroups) {
+        several = builder.CreateAdd(several, builder.CreateAnd(build.itemIndex(), -subGroupSize));
+        joined = builder.CreateSelect(isOfOwnSubGroup(old), several,
+                                      builder.CreateAdd(epoch, builder.getInt32(2 * groupSize)));
+      }
+      Value *tag = builder.CreateSelect(isRival(old), joined, own);
+      putTag(reader, isLocal ? tag : builder.CreateSelect(isForeign(old), old, tag), several);
     }
     if (!isLocal)
       markPage(touch, first);
   }
 
   void markPage(const Touch &touch, Value *cell) {
-    Value *page = element(touch.object, offsetof(abi::Object, taggedPages),
+    Value *page = element(touch, offsetof(abi::Object, taggedPages),
                           builder.CreateLShr(cell, abi::tagPageShift));
     if (!build.variant.noteReads) {
       builder.CreateStore(builder.getInt32(1), page);
       return;
     }
-    const uint64_t site = constantArgument(touch.call, 4);
+    const uint64_t site = constantArgument(*touch.call, 5);
     if (site > UINT16_MAX || touch.operation == Operation::AtomicRead)
-      refuse();
+      return giveUpIf(build, builder, builder.getTrue());
     builder.CreateStore(
         builder.getInt16(site),
         builder.CreateConstGEP1_32(builder.getInt16Ty(), page, isStore(touch.operation)));
   }
 
-  void claim(Value *place, Value *tag, Value *onConflict) {
+  void putTag(Value *place, Value *tag, Value *onConflict) {
     CallInst *call =
-        createCall(builder, name::claim, builder.getVoidTy(), {place, tag, onConflict});
+        createCall(builder, name::putTag, builder.getVoidTy(), {place, tag, onConflict});
     call->setOnlyAccessesArgMemory();
     call->addFnAttr(Attribute::WillReturn);
   }
@@ -202,11 +251,12 @@ private:
   Build &build;
   Builder builder;
   uint32_t groupSize;
+  uint32_t subGroupSize = 0;
+  bool hasSubGroups = false;
   DenseMap<const CallInst *, Usage> company;
   Value *firstTag = nullptr;
-  AllocaInst *now = nullptr;
-  AllocaInst *localEpoch = nullptr;
-  AllocaInst *globalEpoch = nullptr;
+  /// The group's for local and for global memory, then the sub-group's.
+  std::array<AllocaInst *, 4> epochs{};
 };
 
 } // namespace

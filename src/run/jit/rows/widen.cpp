@@ -42,7 +42,7 @@ private:
     if (containsIrreducibleCFG<BasicBlock *>(blocks, loops) ||
         any_of(loops.getLoopsInPreorder(),
                [](const Loop *loop) { return !loop->isLoopSimplifyForm(); }))
-      refuse();
+      refuse("a loop has several entries");
     return {blocks.begin(), blocks.end()};
   }
 
@@ -163,7 +163,7 @@ private:
   void emitEdge(BasicBlock &from, unsigned side) {
     auto *branch = dyn_cast<BranchInst>(from.getTerminator());
     if (!branch)
-      refuse();
+      refuse("a jump has no fixed target");
     BasicBlock *to = branch->getSuccessor(side);
     const Plan &target = plans[to];
     Value *condition = branch->isConditional() ? branch->getCondition() : nullptr;
