@@ -9,7 +9,7 @@ ROWS = [
     line.split("\t") for line in (DATA / "counters.tsv").read_text().splitlines() if line[0] != "#"]
 FIELDS = ("global_requests", "global_sectors", "local_requests", "local_passes")
 # These also count an instruction whose guard is false in every lane.
-IDLE_SHARED_INSTRUCTIONS = {"reduction": [4, 2]}
+IDLE_SHARED_INSTRUCTIONS = {"reduction": [24, 12]}
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ def test_lanes_part_at_branches_and_meet_again(kloupe, launch_of, marked):
             "twice": (64, 4, 0),
             "never": (0, 0, 0),
             "switch": (64, 2, 2),
-            "break": (16, 1, 0),
+            "first": (16, 1, 0),
             "cases": (32, 2, 0),
             "barrier": (64, 2, 0),
             "together": (64, 2, 0)}

@@ -84,7 +84,7 @@ def test_diff_fails_only_when_a_named_count_grows(kloupe, saved, old, new, limit
 
 def test_diff_names_what_is_wrong_with_a_profile(kloupe, root, saved):
     (saved / "damaged").write_text(
-        (saved / "naive").read_text().replace('"line": 3', '"line": "3"'))
+        (saved / "naive").read_text().replace('"line":3', '"line":"3"'))
     assert "damaged: lines[1].line" in kloupe("diff", "naive", "damaged", cwd=saved,
                                               status=2).stderr
     assert "this is no profile" in kloupe("diff", saved / "naive", root / "README.md",

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-import sweep
+import instruction_sweep as sweep
 import sweep_forms
 
 

@@ -128,7 +128,21 @@ def video_forms():
 def float_forms():
     flush = maybe(".ftz")
     yield from plain("add sub mul", FLOATS, 2, maybe(*ROUNDINGS), flush, maybe(".sat"))
-    yield from plain("fma mad", FLOATS, 3, ROUNDINGS, flush, maybe(".sat", ".relu"))
+    # The manual gives 16-bit types only .rn, and ptxas makes nonsense of the others.
+    for kinds, roundings in ((FLOATS[:4], [".rn"]), (FLOATS[4:], ROUNDINGS)):
+        yield from plain("fma mad", kinds, 3, roundings, flush, maybe(".sat", ".relu"))
+    # Products and quotients within a few steps of the least normal number.
+    for mode in ROUNDINGS:
+        near = ("and.b32 %W, %w0, 0x80000007; add.u32 %W, %W, 0x00800000; "
+                "and.b32 %i, %w1, 15; add.u32 %i, %i, 0x3f7ffff4; ")
+        yield from (f"{near}{name}{mode}.ftz.f32 %o32, %W, %i" for name in ("mul", "div"))
+        yield f"{near}fma{mode}.ftz.f32 %o32, %W, %i, 0.0"
+        yield (f"{near}cvt.f64.f32 %L, %W; cvt.f64.f32 %y, %i; mul.f64 %L, %L, %y; "
+               f"cvt{mode}.ftz.f32.f64 %o32, %L")
+    near = ("and.b32 %W, %w0, 0x80078007; add.u32 %W, %W, 0x04000400; "
+            "and.b32 %i, %w1, 0xf000f; add.u32 %i, %i, 0x3bf43bf4; ")
+    yield f"{near}mul.ftz.f16x2 %o32, %W, %i"
+    yield f"{near}mov.b32 %o32, 0; fma.rn.ftz.f16x2 %o32, %W, %i, %o32"
     yield from plain("div", FLOATS, 2, [*ROUNDINGS, ".approx", ".full"], flush)
     yield from plain("rcp sqrt", FLOATS, 1, ROUNDINGS, flush)
     yield from plain("rcp sqrt rsqrt sin cos lg2 ex2 tanh", FLOATS, 1, [".approx"], flush)
@@ -220,7 +234,114 @@ def warp_forms():
         yield f"mov.u32 %o32, %{name}"
 
 
+def literal_forms():
+    """What a literal means depends on the type that it is used as."""
+    literals = ["1", "-1", "0x12345", "0xfffffffffU", "1.5", "-0.1", "1e40", "1e-40", "0f3fc00001",
+                "0f7f800001", "0d3ff8000010000001", "0d7ff0000020000001", "3 / 2", "3.0 / 2.0",
+                "-7 % 4", "-8 >> 1", "~0 >> 40", "(.s64)~0 >> 40", "0b101", "017", "WARP_SZ", "!5"]
+    for text in literals:
+        for kind in UNTYPED + ["u16", "s32", "u64", "f32", "f64"]:
+            yield f"mov.{kind} {out(kind)}, {text}"
+        yield f"cvt.rn.f32.s8 %o32, {text}"
+        yield f"cvt.rn.f16.f32 %o16, {text}"
+        yield f"add.f16 %o16, %h0, {text}"
+        yield f"cvt.rn.f32.f64 %o32, {text}"
+        yield f"max.f64 %o64, %d0, {text}"
+        yield f"mov.b64 %o64, {{{text}, %w0}}"
+        yield f"st.global.v2.b32 [%m], {{%w0, {text}}}; ld.global.b64 %o64, [%m]"
+        yield f"mov.pred %op, {text}"
+    yield "mad.wide.u16 %o32, %s0, -2, -1"
+    yield "mul.wide.s32 %o64, %w0, 0xfffffffe"
+    yield "shr.s16 %o16, -2, %n0"
+    yield "setp.lt.u16 %op, %s0, -1"
+
+
+def operand_forms():
+    """Registers of other widths and kinds than the instruction's type, and unusual spellings."""
+    for kind in ("u8", "s8", "s16", "u32", "s32", "b32"):
+        yield f"st.global.b64 [%m], %l1; st.global.{kind} [%m], %l0; ld.global.b64 %o64, [%m]"
+        yield f"st.global.b64 [%m], %l0; ld.global.{kind} %o64, [%m+4]"
+        yield f"cvt.rn.f64.{kind} %o64, %l0"
+    for kind in ("u8", "s8", "s16", "u16", "s32", "u32"):
+        yield f"cvt.rzi.{kind}.f32 %o64, %f0"
+        yield f"cvt.sat.{kind}.s64 %o64, %l0"
+    yield "cvt.rn.f16.f32 %o32, %f0"
+    yield "cvt.f32.f16 %o64, %H0"
+    yield "cvt.rn.f32.s32 %o64, %l0"
+    scoped = {
+        ".reg .f32 a": "mov.b32 a, %w0; xor.b32 %W, a, %w1",
+        ".reg .f16 a": "mov.b16 a, %h0; mov.b32 %W, {a, a}",
+        ".reg .f16x2 a": "mov.b32 a, %H0; add.f16x2 a, a, a; mov.b32 %W, a",
+        ".reg .b8 a<4>": "mov.b32 {a0, a1, a2, a3}, %w0; mov.b32 %W, {a2, a0, a3, a3}",
+        ".reg .s8 a": "cvt.s8.s32 a, %w0; cvt.u32.s8 %W, a",
+        ".reg .v2 .b16 a": "mov.b32 a, %w0; mov.v2.b16 a, {a.y, a.x}; mov.b32 %W, a",
+        ".reg .v4 .u8 a": "st.shared.b32 [%k], %w0; ld.shared.v4.u8 a, [%k]; cvt.u32.u8 %W, a.b",
+        ".reg .v4 .u32 a": "mov.v4.u32 a, %ntid; mad.lo.u32 %W, a.w, 1000, a.x",
+        ".reg .b128 a": "mov.b128 a, {%w0, %w1, %w2, %w3}; mov.b128 {_, _, %W, _}, a",
+        ".reg .b32 %w0": "mov.b32 %w0, %w1; { .reg .b32 %w0; mov.b32 %w0, 1; } mov.b32 %W, %w0",
+        ".local .u16 a[2][4]": "st.local.u16 a[5], %s0; ld.local.u16 %W, [a+10]",
+        ".local .v2 .u32 a[3]": "mov.u32 %W, a[2]; mov.u32 %i, a; sub.u32 %W, %W, %i",
+        ".local .u32 a[4]": "and.b32 %i, %w1, 1; st.local.u32 a[%i+2], %w0; mov.u64 %L, a[2]; "
+                            "mad.wide.u32 %L, %i, 4, %L; ld.local.u32 %W, [%L]",
+        ".const .align 4 .u16 a[5] = {1, -1, 0x12345}": "ld.const.u32 %W, [a+4]",
+        ".global .f32 a[2][2] = {{1.0}, {0d4008000000000000, 0f40800000}}": "ld.b32 %W, [a+4]",
+        ".global .b32 a[2] = {1.5, 0f40800000}": "ld.global.b32 %W, [a]",
+        ".global .v2 .u16 a[2] = {{1, 2}, {3, 4}}": "ld.global.u32 %W, [a+4]",
+        ".reg .b32 a": "add.u32 a, %w0+3, %w1+-1; mov.b32 %W, a"}
+    yield from (f"{{ {declared}; {body}; }} mov.b32 %o32, %W" for declared, body in scoped.items())
+    yield "add.u32 %W, %k, 8; st.shared.b32 [%W+-8], %w0; ld.shared.b32 %o32, [%k+4-4]"
+    yield "cvt.u64.u32 %L, %k; cvta.shared.u64 %L, %L; st.b32 [%L], %w0; ld.shared.b32 %o32, [%k]"
+    yield "mov.u16 %o16, %tid.x"
+    yield "selp.b32 %o32, %w0, %w1, !%p0"
+    yield "setp.lt.s32 _|%op, %w0, %w1"
+    yield "mov.pred %op, %p0; @%op setp.lt.and.s32 %op, %w0, %w1, %op"
+    yield "add.cc.u32 %W, %w0, %w1; @%p0 add.cc.u32 %W, %w2, %w3; addc.u32 %o32, 0, 0"
+    yield "add.cc.u64 %L, %l0, %l1; addc.u32 %o32, 0, 0"
+    yield "add.s32.sat %o32, %w0, %w1"
+    yield "mul.f32.ftz.rz %o32, %f0, %f1"
+    yield from (f"{name}.{kind} {out(kind)}, %{letter(kind)}2, {'%w3, ' * (name == 'bfi')}%n0, %n1"
+                for name, kind in (("bfe", "u32"), ("bfe", "s32"), ("bfi", "b32")))
+    yield "shfl.sync.idx.b32 %o32|%op, %w2, %n0, %w3, -1"
+    yield "shfl.sync.up.b32 %o32|%op, %w2, %n0, %w3, -1"
+    for name in ("nctaid.y", "ntid.z", "cluster_nctarank", "clusterid.x", "nclusterid.x",
+                 "cluster_ctaid.x", "nwarpid", "dynamic_smem_size", "envreg3"):
+        yield f"mov.u32 %o32, %{name}"
+    yield "mov.pred %op, %is_explicit_cluster"
+    yield "mov.u64 %o64, %current_graph_exec"
+    # Tensor copies fill in this NaN for what lies outside.
+    for kind, relu, slot in product(FLOATS[:4], maybe(".relu"), range(3)):
+        bits, names = out(kind)[2:], sources(kind, 3).split(", ")
+        own = "%S" if bits == "16" else "%W"
+        chosen, names[slot] = names[slot], own
+        for nan in ("0x7ff7", "0xfff7") if bits == "16" else ("0x3c007ff7",):
+            yield (f"selp.b{bits} {own}, {nan}, {chosen}, %p0; "
+                   f"fma.rn.oob{relu}.{kind} {out(kind)}, {', '.join(names)}")
+
+
+def qualified_forms():
+    """Modifiers that leave a thread's own results as they are."""
+    policy = "createpolicy.fractional.L2::evict_last.L2::evict_unchanged.b64 %L, 0.5; "
+    for words in ("weak.global.cs", "global.lu", "global.cv", "global.nc.L1::no_allocate.L2::256B",
+                  "volatile.global.L2::64B", "relaxed.cluster.global.L1::evict_first",
+                  "acquire.sys", "mmio.relaxed.sys.global", "global.L1::evict_unchanged"):
+        yield f"ld.{words}.b64 %o64, [%in]"
+    for words in ("global.wt", "weak.wb", "volatile", "release.cta.global", "mmio.relaxed.sys"):
+        yield f"st.{words}.b64 [%m], %l0; ld.global.b64 %o64, [%m]"
+    yield policy + "ld.global.L2::cache_hint.b64 %o64, [%in], %L"
+    yield policy + ("st.global.L2::cache_hint.b32 [%m], %w0, %L; "
+                    "atom.acq_rel.cta.global.add.L2::cache_hint.u32 %o32, [%m], %w1, %L")
+    yield "st.shared::cluster.b32 [%k], %w0; atom.shared::cta.add.u32 _, [%k], 1; " \
+          "ld.shared::cta.b32 %o32, [%k]"
+    for hint in ("prefetch.global.L2::evict_last [%m]", "prefetchu.L1 [%m]", "fence.sc.cluster",
+                 "fence.gpu", "membar.cta", "membar.proxy.alias", "fence.proxy.async.global",
+                 "fence.mbarrier_init.release.cluster", "fence.acquire.sys", "nanosleep.u32 1",
+                 "pmevent.mask 3", "griddepcontrol.wait", "barrier.cta.sync.aligned 3",
+                 "bar.cta.sync 4, 128", "cp.async.wait_all", ".pragma \"nounroll\""):
+        yield f"{hint}; mov.b32 %o32, %w0"
+
+
 def candidates():
     families = (integer_forms, bit_forms, video_forms, float_forms, comparison_forms,
-                conversion_forms, memory_forms, warp_forms)
+                conversion_forms, memory_forms, warp_forms, literal_forms, operand_forms,
+                qualified_forms)
     return list(dict.fromkeys(form for family in families for form in family()))

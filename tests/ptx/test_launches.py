@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 
 from ptx_runs import kernel, write_launch
-from sweep import DATA
+from instruction_sweep import DATA
 
 
 def test_version_2_keeps_running_and_is_written_whole(kloupe, tmp_path):
@@ -27,7 +27,7 @@ def test_reduce_keeps_one_block_and_what_it_needs(kloupe, tool, tmp_path):
         .func unrelated() { ret; }""")
     launch = write_launch(tmp_path, text, grid=[8])
     document = kloupe.json("reduce", launch, "--checks", "memory", "--rename", "-o", tmp_path / "r")
-    assert (document["after"]["work_groups"], document["after"]["input_bytes"]) == (1, 128)
+    assert (document["after"]["work_groups"], document["after"]["input_bytes"]) == (1, 4)
     assert not re.search("secret|unrelated|remark", (tmp_path / "r/kernel.ptx").read_text())
     findings = kloupe.json("run", tmp_path / "r", "--checks", "memory", status=1)["findings"]
     assert [finding["kind"] for finding in findings] == ["out-of-bounds-write"]
@@ -56,7 +56,7 @@ def test_info_reads_the_types_of_a_launch_from_a_mangled_name(kloupe, tmp_path):
 
 
 def test_info_writes_a_launch_of_opencl_c(kloupe, tmp_path):
-    (tmp_path / "k.cl").write_text("""typedef struct { int a; char b; } Pair;
+    (tmp_path / "k.cl").write_text("""typedef struct { int a; char b[5]; } Pair;
         kernel void k(global short *out, local int *room, float3 v, Pair pair,
                       image2d_array_t layers, sampler_t sampler) { out[get_global_id(0)] = v.z; }""")
     assert starting_launch(kloupe, tmp_path / "k.cl", "k") == [

@@ -2,7 +2,7 @@
 import dataclasses
 import itertools
 
-from sweep import Sweep, offset_of, vector
+from tensor_sweep import Sweep, offset_of, vector
 
 ELEMENT_SIZES = [1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4]
 COMPLETE = "mbarrier::complete_tx::bytes"

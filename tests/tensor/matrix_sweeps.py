@@ -2,7 +2,7 @@
 import itertools
 import re
 
-from sweep import Sweep, offset_of, vector
+from tensor_sweep import Sweep, offset_of, vector
 
 BITS = {
     "f16": 16,

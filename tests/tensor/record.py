@@ -6,7 +6,7 @@ import sys
 import copy_sweeps
 import matrix_sweeps
 import texture_sweeps
-from sweep import offset_of, pools
+from tensor_sweep import offset_of, pools
 
 SWEEPS = {
     make.__name__: make

@@ -1,4 +1,4 @@
-"""The sweeps against the answers of an NVIDIA H200 (sm_90), which record.py wrote."""
+"""The sweeps against the answers of an NVIDIA H100 (sm_90), which record.py wrote."""
 import json
 import struct
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from copy_sweeps import TensorMap
 from record import SWEEPS
-from sweep import offset_of, pools
+from tensor_sweep import offset_of, pools
 from texture_sweeps import FORMATS
 
 DESCRIPTOR_BYTES, FIRST_LEVEL, LEVEL_BYTES = 624, 48, 32
@@ -73,7 +73,9 @@ def prologue(sweep, pointers):
 
 
 def agrees(case, got, wanted):
-    """A filter's sum is exact only in its weights. All else is bit for bit."""
+    """A filter's sum is exact only in its weights, and sRGB in 7 bits. All else is bit for bit."""
+    if "srgb=1" in case:
+        return np.allclose(got.view("f4"), wanted.view("f4"), rtol=2**-7, atol=0)
     if not case.startswith("tex") or ("linear=1" not in case and "blend=1" not in case):
         return np.array_equal(got, wanted)
     tolerance = 1e-3 if "'s8'" in case or "'f16'" in case else 2e-5
@@ -107,7 +109,7 @@ def test_each_case_gives_the_gpus_answer_and_no_finding(kloupe, tmp_path, name):
                         "file": "objects.bin"}]}))
     result = kloupe.json("run", tmp_path / "launch.json", "--out", tmp_path, status=(0, 1))
     got = np.fromfile(tmp_path / "arg0.bin", "u1").reshape(sweep.blocks, -1)
-    wanted = np.load(Path(__file__).parent / "data/h200.npz")[name].reshape(sweep.blocks, -1)
+    wanted = np.load(Path(__file__).parent / "data/h100.npz")[name].reshape(sweep.blocks, -1)
     assert [(finding["line"], finding["message"]) for finding in result["findings"]] == []
     assert [
         case for case, (start, size) in sweep.cases.items()

@@ -2,7 +2,7 @@
 import dataclasses
 import itertools
 
-from sweep import Sweep, vector
+from tensor_sweep import Sweep, vector
 
 FORMATS = {
     "u8": (1, 1),

@@ -93,7 +93,8 @@ void writeStartingLaunch(const Input &input, const std::string &kernel,
     fail("--launch needs a file that the launch can name, not standard input");
   const Bytes bytes = readFile(input.path);
   const model::Part part = model::Part::of(input.path, bytes);
-  const bool fromSource = !formats::identify(part) && !assemble::isAssembly(part);
+  const formats::Format *format = formats::identify(part);
+  const bool fromSource = (!format || format->name == "text") && !assemble::isAssembly(part);
   launch::Program source;
   if (fromSource)
     source.units.push_back({{{input.path, std::string(plainText(bytes.text()))}},

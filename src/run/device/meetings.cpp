@@ -242,6 +242,9 @@ Standing Meetings::run() {
   if (std::exchange(isFresh, false) && !group.isStopped()) {
     step(0, context.items);
     ++context.changes;
+    // Code keeps no states if the optimizer has found that none of its barriers can be reached.
+    if (info.suspends && !group.isStopped() && group.states[0] == abi::itemFresh)
+      return Standing::Finished;
   }
   // Another group may have acted since, so nobody is idle before having looked again.
   idleness.clear();

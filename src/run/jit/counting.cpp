@@ -130,7 +130,7 @@ private:
     const Usage usage = site.service ? site.service->usage() : Usage{};
     const auto *counted = dynamic_cast<const CountedService *>(site.service.get());
     const auto accesses = counted ? counted->accesses() : CountedService::Accesses();
-    if (site.operation == Operation::Barrier)
+    if (site.operation == Operation::Barrier || (counted && counted->isBarrier()))
       addProbe(marker, {.kind = Probe::Kind::Barrier});
     else if (site.operation == Operation::AsyncCopy || site.operation == Operation::ImageRead ||
              site.operation == Operation::ImageWrite ||

@@ -35,7 +35,8 @@ public:
   using Accesses = std::vector<std::pair<uint32_t, MemoryUse>>;
 
   virtual ~CountedService() = default;
-  virtual Accesses accesses() const = 0;
+  virtual Accesses accesses() const { return {}; }
+  virtual bool isBarrier() const { return false; }
 };
 
 struct Probe {

@@ -15,7 +15,8 @@ kernel void flow(global int *out) {
     sum = 7; // never
   switch (i / 16) { // switch
   case 0:
-    break; // break
+    sum += 2; // first
+    break;
   case 1:
   case 2:
     sum += 1; // cases

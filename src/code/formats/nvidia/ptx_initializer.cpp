@@ -9,45 +9,41 @@
 namespace kloupe::formats::nvidia {
 namespace {
 
+constexpr size_t deepestBraces = 100;
+
 class InitializerParser {
 public:
   explicit InitializerParser(const PtxVariable &declared)
-      : variable(declared), lexer(declared.initializer), extents(declared.dimensions) {
-    if (variable.lanes > 1)
-      extents.push_back(variable.lanes);
-  }
+      : variable(declared), lexer(declared.initializer) {}
 
   PtxContents parse() {
-    parseMember(0, 0, variable.bytes);
+    parseMember(std::min(variable.dimensions.size() + 1, deepestBraces));
     if (!lexer.atEnd())
       fail("'{}' is not expected in the initializer of {}", lexer.peek().text, variable.name);
     return std::move(contents);
   }
 
 private:
-  /// Reads what fills the `size` bytes at `offset`. Inner braces may be left out.
-  void parseMember(size_t level, uint64_t offset, uint64_t size) {
+  /// As ptxas has it, each value follows the last, even after a row that is too short.
+  void parseMember(size_t levelsLeft) {
     if (!lexer.accept('{'))
-      return parseValue(offset);
-    if (level > extents.size())
+      return parseValue();
+    if (levelsLeft == 0)
       fail("the initializer of {} has too many braces", variable.name);
-    const uint64_t stride = level < extents.size() && extents[level] ? size / extents[level] : size;
-    const uint64_t end = offset + size;
     while (!lexer.accept('}')) {
-      const uint64_t step = lexer.peek().is('{') ? stride : variable.element.bytes();
-      if (step == 0 || step > end - offset)
-        fail("the initializer of {} has too many values", variable.name);
-      parseMember(level + 1, offset, step);
-      offset += step;
+      parseMember(levelsLeft - 1);
       if (!lexer.accept(',') && !lexer.peek().is('}'))
         fail("',' or '}}' is missing in the initializer of {}", variable.name);
     }
   }
 
-  void parseValue(uint64_t offset) {
+  void parseValue() {
+    const uint64_t offset = contents.bytes.size();
     const unsigned size = variable.element.bytes();
-    if (size == 0 || size > sizeof(uint64_t) || size > variable.bytes - offset)
-      fail("{} cannot have this initializer", variable.name);
+    if (size == 0 || size > sizeof(uint64_t))
+      fail("{} cannot have an initializer", variable.name);
+    if (size > variable.bytes - offset)
+      fail("the initializer of {} has too many values", variable.name);
     contents.bytes.resize(offset + size);
     if (!startsConstant(lexer))
       return parseAddress({offset, size});
@@ -89,7 +85,6 @@ private:
 
   const PtxVariable &variable;
   PtxLexer lexer;
-  std::vector<uint64_t> extents;
   PtxContents contents;
 };
 

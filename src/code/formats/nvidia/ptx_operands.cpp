@@ -107,7 +107,9 @@ PtxNames::PtxNames(const PtxDetail &parsed, const PtxBody &function)
 const PtxVariable *PtxNames::find(std::string_view name, uint32_t scope) const {
   const std::string_view prefix = name.substr(0, name.find_last_not_of("0123456789") + 1);
   uint64_t number = UINT64_MAX;
-  std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
+  if (const std::string_view digits = name.substr(prefix.size());
+      digits == "0" || !digits.starts_with('0'))
+    std::from_chars(digits.begin(), digits.end(), number);
   for (;; scope = body.scopeParents[scope]) {
     if (auto found = numbered.find({prefix, scope});
         found != numbered.end() && number < found->second->count)

@@ -2,6 +2,7 @@
 #include "device/group.h"
 #include "front/ptx/integers.h"
 #include "front/ptx/memory.h"
+#include "kernel/counting_plan.h"
 
 namespace kloupe::engine::ptx {
 namespace {
@@ -15,12 +16,14 @@ constexpr Usage atomicUsage{.atomic = true, .granule = 2};
 
 /// Floats of 16 and 32 bits, whose subnormals and NaNs the host's atomics would treat differently.
 /// Its operands are the address, and a vector with the bits of each lane.
-class FloatUpdate final : public Service {
+class FloatUpdate final : public Service, public CountedService {
 public:
-  FloatUpdate(std::string_view name, PtxType lane) : operation(name), type(lane) {}
+  FloatUpdate(std::string_view name, PtxType lane, uint32_t bytes)
+      : operation(name), type(lane), size(bytes) {}
 
 private:
   Usage usage() const override { return {.atomic = true, .granule = type.bytes()}; }
+  Accesses accesses() const override { return {{0, {size, size, true, true}}}; }
 
   uint64_t combine(uint64_t old, uint64_t operand, bool flushes) const {
     const llvm::fltSemantics &format = type == f32   ? APFloat::IEEEsingle()
@@ -61,10 +64,12 @@ private:
 
   std::string operation;
   PtxType type;
+  uint32_t size;
 };
 
 /// Exchanges 128 bits. Its operands are the address, the new value and perhaps the expected one.
-class WideExchange final : public Service {
+class WideExchange final : public Service, public CountedService {
+  Accesses accesses() const override { return {{0, {16, 16, true, true}}}; }
   Usage usage() const override { return atomicUsage; }
 
   void run(Group &group, uint32_t site, Items items) const override {
@@ -174,7 +179,8 @@ private:
       values.push_back(lifter.read(element, type));
     llvm::Type *vector =
         llvm::FixedVectorType::get(builder.getIntNTy(type.laneBits), lanes * type.lanes);
-    Value *old = call(std::make_shared<FloatUpdate>(operation, type.lane()), type.lane().bytes(),
+    Value *old = call(std::make_shared<FloatUpdate>(operation, type.lane(), lanes * type.bytes()),
+                      type.lane().bytes(),
                       {pointer, builder.CreateBitCast(concatenate(builder, values), vector)});
     if (first == 0)
       return;

@@ -5,6 +5,7 @@
 #include "device/group.h"
 #include "front/ptx/function_lifter.h"
 #include "front/ptx/integers.h"
+#include "kernel/counting_plan.h"
 
 namespace kloupe::engine::ptx {
 namespace {
@@ -21,7 +22,9 @@ uint64_t tally(Group &group, Items items, size_t operand) {
   return votes;
 }
 
-class BlockVote final : public Service {
+class BlockVote final : public Service, public CountedService {
+  bool isBarrier() const override { return true; }
+
   void run(Group &group, uint32_t site, Items items) const override {
     group.races.order.barrier(fence::all, &group.info.sites[site]);
     const uint64_t votes = tally(group, items, 0);
@@ -111,7 +114,8 @@ class Arrive final : public Service {
 };
 
 /// Its operand is the phase.
-class Await final : public Service {
+class Await final : public Service, public CountedService {
+  bool isBarrier() const override { return true; }
   bool ordersMemory() const override { return true; }
 
   bool isReady(Group &group, uint32_t site, uint32_t item) const override {

@@ -134,6 +134,17 @@ Value *flush(Builder &builder, Value *value, PtxType type) {
                                value->getType());
 }
 
+Value *flushIfTiny(Builder &builder, Value *value, Value *doubled) {
+  return zeroIfBelow(builder, value, doubled, 0x1p-125);
+}
+
+Value *zeroIfBelow(Builder &builder, Value *value, Value *measure, double least) {
+  Value *isBelow =
+      builder.CreateFCmpOLT(builder.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, measure),
+                            ConstantFP::get(measure->getType(), least));
+  return builder.CreateSelect(isBelow, builder.CreateCopySign(zeroLike(value), value), value);
+}
+
 Value *clampToUnit(Builder &builder, Value *value) {
   Value *one = ConstantFP::get(value->getType(), 1);
   value =

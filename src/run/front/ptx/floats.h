@@ -18,6 +18,11 @@ llvm::Value *narrow(Builder &builder, llvm::Value *value, PtxType type,
                     Rounding rounding = Rounding::Nearest);
 /// A subnormal scalar of `type` becomes zero of its sign.
 llvm::Value *flush(Builder &builder, llvm::Value *value, PtxType type);
+/// The GPU also flushes a float that only the spacing of subnormals has rounded up to the least
+/// normal one. `doubled` is twice the exact result, rounded.
+llvm::Value *flushIfTiny(Builder &builder, llvm::Value *value, llvm::Value *doubled);
+/// Zero of its sign, if `measure` is smaller in magnitude than `least`.
+llvm::Value *zeroIfBelow(Builder &builder, llvm::Value *value, llvm::Value *measure, double least);
 /// To the range from 0 to 1, where a NaN is 0.
 llvm::Value *clampToUnit(Builder &builder, llvm::Value *value);
 /// What is negative becomes 0, and a NaN stays.

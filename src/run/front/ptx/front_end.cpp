@@ -3,6 +3,7 @@
 #include "front/ptx/debug_hooks.h"
 #include "front/ptx/debuggee.h"
 #include "front/ptx/floats.h"
+#include "front/ptx/idle_threads.h"
 #include "front/ptx/kernel_lifter.h"
 #include "front/ptx/memory.h"
 #include "front/ptx/signature.h"
@@ -79,6 +80,8 @@ public:
       lifter.placeLocalObjects();
       markCopies(build);
       settleVolatileAccesses(build);
+      if (const std::optional<uint32_t> threads = tileThreads(entry); threads && variant.races)
+        excuseIdleLoads(build, *threads);
     };
     if (debugPass) {
       addDebugHooks(module, debuggee(), static_cast<const SteppingPass &>(*debugPass));

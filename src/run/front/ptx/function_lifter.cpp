@@ -101,14 +101,16 @@ void FunctionLifter::lift() {
   for (current = 0; current < instructions.size(); ++current) {
     if (!instructions[current])
       continue;
+    llvm::DILocation *location =
+        kernel.build.locationOf(kernel.places.ofStatement(routine, current));
     if (const auto target = blocks.find(current); target != blocks.end()) {
+      // A loop is known by the place of the jump into it.
       if (!builder.GetInsertBlock()->getTerminator())
-        builder.CreateBr(target->second);
+        builder.CreateBr(target->second)->setDebugLoc(location);
       target->second->moveAfter(builder.GetInsertBlock());
       builder.SetInsertPoint(target->second);
     }
-    builder.SetCurrentDebugLocation(
-        kernel.build.locationOf(kernel.places.ofStatement(routine, current)));
+    builder.SetCurrentDebugLocation(location);
     if (kernel.build.variant.debug)
       markStatement(builder, routine, current);
     atLine(statement().line, [&] { liftInstruction(*instructions[current]); });

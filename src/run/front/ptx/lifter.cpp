@@ -50,9 +50,9 @@ Value *valueOfName(Lifter &lifter, const PtxOperand &operand) {
   if (operand.parts.empty())
     return address;
   Value *index = resize(builder, lifter.read(operand.parts.front(), s32), 64, true);
-  return builder.CreateAdd(
-      address, builder.CreateMul(
-                   index, builder.getInt64(uint64_t{variable->element.bytes()} * variable->lanes)));
+  // ptxas counts in scalars, even in an array of vectors.
+  return builder.CreateAdd(address,
+                           builder.CreateMul(index, builder.getInt64(variable->element.bytes())));
 }
 
 Value *withOffset(Builder &builder, Value *value, const PtxOperand &operand) {
@@ -86,8 +86,11 @@ Value *Lifter::read(const PtxOperand &operand, PtxType type) {
   if (operand.kind == PtxOperand::Vector && operand.parts.size() == 1)
     return read(operand.parts.front(), type);
   if (operand.kind == PtxOperand::Constant) {
-    const uint64_t bits =
-        type == pred ? operand.constant.bits != 0 : formats::nvidia::bitsAs(operand.constant, type);
+    // ptxas does not convert a float to untyped bits, or to a double.
+    const bool isRaw = operand.constant.isFloat() && (type == b32 || type == b64 || type == f64);
+    const uint64_t bits = type == pred ? operand.constant.bits != 0
+                          : isRaw      ? operand.constant.bits
+                                       : formats::nvidia::bitsAs(operand.constant, type);
     return builder.CreateBitCast(resize(builder, builder.getInt64(bits), type.bits(), true),
                                  typeOf(type));
   }

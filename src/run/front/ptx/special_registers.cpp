@@ -2,6 +2,7 @@
 
 #include "device/group.h"
 #include "front/ptx/function_lifter.h"
+#include "front/ptx/idle_threads.h"
 #include "front/ptx/integers.h"
 
 namespace kloupe::engine::ptx {
@@ -13,6 +14,8 @@ using llvm::Value;
 // Those of an H100.
 constexpr unsigned multiprocessors = 132;
 constexpr unsigned warpsPerMultiprocessor = 64;
+/// What cooperative groups need for their tiles of several warps.
+constexpr unsigned reservedBytes = 288;
 
 /// Time passes each time that a thread of the block looks, so that runs repeat and waits end.
 class Clock final : public Service {
@@ -22,6 +25,22 @@ class Clock final : public Service {
 
   void run(Group &group, uint32_t site, Items items) const override {
     group.operands(site, items.front()).answer(group.state<Time>().ticks += 1024);
+  }
+};
+
+/// The shared memory that a driver reserves holds zeros when a block starts.
+class ClearOnce final : public Service {
+  struct Reserved {
+    bool isClear = false;
+  };
+
+  void run(Group &group, uint32_t site, Items items) const override {
+    if (std::exchange(group.state<Reserved>().isClear, true))
+      return;
+    const Location at = group.locate(group.operands(site, items.front()).bits(0));
+    for (const auto plane : {&abi::Object::data, &abi::Object::unset})
+      if (at.object.*plane)
+        std::memset(group.plane(at, plane, items.front()), 0, reservedBytes);
   }
 };
 
@@ -52,9 +71,8 @@ public:
   explicit Reader(Lifter &owner) : lifter(owner), builder(owner.builder) {}
 
   Value *vector(std::string_view name, unsigned axis) {
-    const bool isCount = name.starts_with("%n") || name == "%cluster_nctaid";
     Value *value = ofAxis(name, std::min(axis, 2U));
-    return value && axis == 3 ? builder.getInt32(isCount ? 1 : 0) : value;
+    return value && axis == 3 ? builder.getInt32(0) : value;
   }
 
   Value *scalar(std::string_view name) {
@@ -86,6 +104,10 @@ public:
       return call(name, std::make_shared<Clock>());
     if (name == "%clock_hi" || name == "%globaltimer_hi")
       return partOf(builder, call(name, std::make_shared<Clock>()), 32, 1);
+    if (name.starts_with("%reserved_smem_offset_"))
+      return reservedShared(name.substr(name.rfind('_') + 1));
+    if (name == "%current_graph_exec")
+      return builder.getInt64(0);
     if (name.starts_with("%pm") && name.size() > 3 && name[3] >= '0' && name[3] <= '7')
       return builder.getInt64(0);
     if (unsigned number = 0;
@@ -117,6 +139,8 @@ private:
   }
 
   Value *ofAxis(std::string_view name, unsigned axis) {
+    if (name == "%tid" && tileThreads(lifter.function.kernel.kernel))
+      return axis == 0 ? lifter.threadIndex() : builder.getInt32(0);
     if (name == "%tid") {
       Value *ids =
           lifter.contextField(builder.getPtrTy(hostAddressSpace), offsetof(Context, localIds));
@@ -137,6 +161,22 @@ private:
     Value *blocks = ofAxis(name == "%nclusterid" ? "%nctaid" : "%ctaid", axis);
     return name == "%cluster_ctaid" ? builder.CreateURem(blocks, clusterSize(axis))
                                     : builder.CreateUDiv(blocks, clusterSize(axis));
+  }
+
+  Value *reservedShared(std::string_view part) {
+    if (part == "cap")
+      return builder.getInt32(reservedBytes);
+    if (part != "begin" && part != "end" && part != "0" && part != "1")
+      return nullptr;
+    static const PtxVariable reserved{.name = "reserved shared memory",
+                                      .space = PtxSpace::Shared,
+                                      .bytes = reservedBytes,
+                                      .alignment = 16};
+    Value *object = lifter.function.kernel.objectFor({&lifter.function.routine.unit, &reserved});
+    lifter.service({.operation = Operation::Call, .service = std::make_shared<ClearOnce>()},
+                   builder.getVoidTy(), object);
+    return builder.CreateAdd(resize(builder, addressOf(builder, object, lifter.addressBits()), 32),
+                             builder.getInt32(part == "end" ? reservedBytes : 0));
   }
 
   Value *laneMask(std::string_view relation) {

@@ -1,6 +1,7 @@
 // The instructions by which the lanes of a warp exchange values.
 #include "front/ptx/warp.h"
 #include "device/group.h"
+#include "front/ptx/idle_threads.h"
 #include "front/ptx/integers.h"
 
 namespace kloupe::engine::ptx {
@@ -196,6 +197,8 @@ void liftShuffle(Lifter &lifter, Instruction &instruction) {
                             lifter.build.describe(builder.getCurrentDebugLocation().get())});
   Value *result = meet(lifter, instruction, std::make_shared<Shuffle>(info.variables.size() - 1),
                        builder.getInt32Ty(), operands, 4, 2);
+  if (const auto *partners = llvm::dyn_cast<llvm::ConstantInt>(offset); partners && mode == "bfly")
+    setTag(*llvm::cast<llvm::Instruction>(result), butterflyTag, partners->getZExtValue());
   lifter.writePair(instruction.operand(0), result, inRange);
 }
 

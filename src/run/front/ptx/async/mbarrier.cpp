@@ -164,7 +164,6 @@ struct BarrierOperation final : Service, CountedService {
 
   bool ordersMemory() const override { return true; }
   Usage usage() const override { return barrierUsage; }
-  Accesses accesses() const override { return {}; }
 };
 
 void takeOrderAndScope(Instruction &instruction) {

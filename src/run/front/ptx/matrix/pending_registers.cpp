@@ -36,6 +36,13 @@ AllocaInst *registerOf(Value *access) {
   return home && home->getAllocatedType()->isSingleValueType() ? home : nullptr;
 }
 
+/// Halves are also moved into and out of the register that holds two.
+bool isMove(const Value *value) {
+  const auto *operation = dyn_cast<BinaryOperator>(value);
+  return operation ? operation->isLogicalShift() || operation->getOpcode() == Instruction::Or
+                   : isa<BitCastInst, ExtractElementInst, TruncInst, ZExtInst>(value);
+}
+
 bool feedsProduct(const User *user) {
   while (isa<InsertElementInst>(user) && user->hasOneUse())
     user = user->user_back();
@@ -79,8 +86,7 @@ private:
       work.pop_back();
       for (User *user : value->users()) {
         AllocaInst *target = registerOf(user);
-        if (isa<BitCastInst, ExtractElementInst>(user) ||
-            (isa<SelectInst>(user) && user->getOperand(0) != value)) {
+        if (isMove(user) || (isa<SelectInst>(user) && user->getOperand(0) != value)) {
           work.emplace_back(user, source);
         } else if (target && !holders.contains(target)) {
           holders[target] = {addCounter(), &product};
@@ -103,7 +109,10 @@ private:
     if (isProduct(value))
       return builder.CreateAdd(builder.CreateLoad(builder.getInt32Ty(), committed),
                                builder.getInt32(1));
-    if (isa<BitCastInst, ExtractElementInst>(value))
+    if (instruction->getOpcode() == Instruction::Or)
+      return builder.CreateBinaryIntrinsic(Intrinsic::smax, ticketOf(instruction->getOperand(0)),
+                                           ticketOf(instruction->getOperand(1)));
+    if (isMove(value))
       return ticketOf(instruction->getOperand(0));
     if (auto *choice = dyn_cast<SelectInst>(value))
       return builder.CreateSelect(choice->getCondition(), ticketOf(choice->getTrueValue()),

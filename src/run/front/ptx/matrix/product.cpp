@@ -3,6 +3,8 @@
 // bits that fall off the end. A float result is then cut, and a half is rounded.
 #include "front/ptx/matrix/product.h"
 
+#include "kernel/kernel_info.h"
+
 #include <algorithm>
 #include <cfenv>
 #include <cmath>
@@ -118,6 +120,12 @@ uint64_t dot(const Arithmetic &arithmetic, bool isFloat8, Numbers left, Numbers 
     return inDoubles(left, right, addend);
   if (arithmetic.unit == Arithmetic::PlainFloat)
     return inFloats(result, left, right, addend);
+  if (arithmetic.unit == Arithmetic::WarpInTwoSteps) {
+    const size_t half = left.size() / 2;
+    addend = {result, finish(result, alignedSum(left.first(half), right, addend, keptBits, all))};
+    return finish(result,
+                  alignedSum(left.subspan(half), right.subspan(half), addend, keptBits, all));
+  }
   if (!isFloat8)
     return finish(result, alignedSum(left, right, addend, keptBits, all));
   if (arithmetic.unit == Arithmetic::Warp)
@@ -172,7 +180,8 @@ Matrix multiply(const Arithmetic &arithmetic, const Matrix &a, const Matrix &b, 
                           factors, {c.element, c.cells[cell]});
       if (arithmetic.saturates && isFloat(d.element))
         d.cells[cell] = saturated(d.element, d.cells[cell]);
-      d.origins[cell] = std::max({leftOrigins[row], origin, c.origins[cell]});
+      origin = std::max({leftOrigins[row], origin, c.origins[cell]});
+      d.origins[cell] = origin == 0 ? 0 : origin | computedOrigin;
     }
   if (arithmetic.rounding)
     std::fesetround(FE_TONEAREST);

@@ -23,9 +23,10 @@ struct Matrix {
 
 struct Arithmetic {
   enum Unit : uint8_t {
-    Warp,       ///< mma and wmma.
-    Warpgroup,  ///< wgmma, which keeps fewer bits of 8-bit floats' sums.
-    PlainFloat, ///< mma.m8n8k4 with f16, which later GPUs do without their tensor cores.
+    Warp,           ///< mma and wmma.
+    WarpInTwoSteps, ///< wmma with tf32, which sums one half of K and then the other.
+    Warpgroup,      ///< wgmma, which keeps fewer bits of 8-bit floats' sums.
+    PlainFloat,     ///< mma.m8n8k4 with f16, which later GPUs do without their tensor cores.
   };
 
   Unit unit = Warp;

@@ -106,6 +106,8 @@ void liftWmma(Lifter &lifter, Instruction &instruction) {
   product->arithmetic = takeArithmetic(instruction, d, a, b, c);
   if (!isWmmaShape(Role::A, shape, a))
     fail("{} has no such shape for its types", instruction.mnemonic);
+  if (a == Element::TF32)
+    product->arithmetic.unit = Arithmetic::WarpInTwoSteps;
   product->a = wmmaFragment(Role::A, shape, a);
   product->b = wmmaFragment(Role::B, shape, b);
   product->c = wmmaFragment(Role::Accumulator, shape, c);

@@ -175,9 +175,15 @@ private:
       return from == f64 ? keepNan(value, narrow(builder, value, to, rounding))
                          : narrow(builder, value, to, rounding);
     // From these two types, a NaN keeps what fits of its bits.
-    if (from == f64)
-      value = roundToFloat(builder, value, ConstantFP::getZero(value->getType()), rounding);
-    else if (from != bf16 || flushes)
+    if (from == f64) {
+      const auto toFloat = [&](Value *exact) {
+        return roundToFloat(builder, exact, ConstantFP::getZero(exact->getType()), rounding);
+      };
+      Value *single = toFloat(value);
+      return flushes ? flushIfTiny(builder, single, toFloat(builder.CreateFAdd(value, value)))
+                     : single;
+    }
+    if (from != bf16 || flushes)
       value = narrow(builder, value, to, rounding);
     return flushes ? flush(builder, value, f32) : value;
   }

@@ -17,14 +17,19 @@ PtxType takeFloat(Instruction &instruction) {
   return type;
 }
 
-/// Hands `compute` floats or doubles, and applies .ftz, .sat and .relu around it.
+/// Whether a 16-bit float is the NaN that a tensor copy fills in for what lies outside.
+Value *isFillingNan(Builder &builder, Value *bits) {
+  return builder.CreateICmpEQ(builder.CreateAnd(bits, 0x7fff), builder.getInt16(0x7ff7));
+}
+
+/// Hands `compute` floats or doubles, and applies .ftz, .sat, .relu and .oob around it.
 void liftArithmetic(Lifter &lifter, Instruction &instruction, PtxType type, unsigned inputs,
-                    llvm::function_ref<Value *(ArrayRef<Value *>)> compute,
-                    Rounding narrowing = Rounding::Nearest) {
+                    llvm::function_ref<Value *(ArrayRef<Value *>)> compute) {
   Builder &builder = lifter.builder;
   const PtxType lane = type.lane();
   const bool flushes = takeFlush(lifter, instruction, lane);
   const std::string_view limit = instruction.acceptOneOf({"sat", "relu"});
+  const bool dropsOutside = inputs == 3 && lane.bits() == 16 && instruction.accept("oob");
   liftLanes(lifter, instruction, type, inputs, [&](ArrayRef<Value *> in) {
     llvm::SmallVector<Value *, 3> values;
     for (Value *value : in)
@@ -34,7 +39,12 @@ void liftArithmetic(Lifter &lifter, Instruction &instruction, PtxType type, unsi
       result = (limit == "sat" ? clampToUnit : rectify)(builder, result);
     if (flushes && lane.bits() >= 32)
       return narrow(builder, flush(builder, result, lane), lane);
-    result = narrow(builder, result, lane, narrowing);
+    // The least float that rounds to a normal half, given all of a half's digits.
+    if (flushes && lane == f16)
+      result = zeroIfBelow(builder, result, result, 0x1.ffep-15);
+    result = narrow(builder, result, lane);
+    for (Value *factor : in.take_front(dropsOutside ? 2 : 0))
+      result = builder.CreateSelect(isFillingNan(builder, factor), builder.getInt16(0), result);
     return flushes ? flush(builder, result, lane) : result;
   });
 }
@@ -77,27 +87,39 @@ Value *rounded(Builder &builder, DoubleOperation operation, Rounding rounding,
   return roundToFloat(builder, nearest(builder, operation, doubles), zero, rounding);
 }
 
+/// For an instruction with .ftz. A sum is exact if it is that small.
+Value *roundedOrZero(Builder &builder, DoubleOperation operation, Rounding rounding,
+                     ArrayRef<Value *> in) {
+  Value *result = rounded(builder, operation, rounding, in);
+  if (operation == DoubleOperation::Add)
+    return result;
+  llvm::SmallVector<Value *, 3> doubled(in);
+  for (size_t index = 0; index < in.size(); index += 2)
+    doubled[index] = builder.CreateFAdd(in[index], in[index]);
+  return flushIfTiny(builder, result, rounded(builder, operation, rounding, doubled));
+}
+
 void liftBasic(Lifter &lifter, Instruction &instruction) {
   Builder &builder = lifter.builder;
   const std::string_view name = instruction.name;
   const PtxType type = takeFloat(instruction);
   const bool isFused = name == "fma" || name == "mad";
-  const Rounding stated = takeRounding(instruction);
-  const Rounding rounding =
-      type.laneBits == 16 && isFused && stated == Rounding::Nearest ? Rounding::Odd : stated;
+  Rounding rounding = isFused ? Rounding::Odd : Rounding::Nearest;
+  if (type.laneBits == 16)
+    instruction.accept("rn");
+  else
+    rounding = takeRounding(instruction);
   const DoubleOperation operation = isFused         ? DoubleOperation::MultiplyAdd
                                     : name == "mul" ? DoubleOperation::Multiply
                                                     : DoubleOperation::Add;
-  liftArithmetic(
-      lifter, instruction, type, isFused ? 3 : 2,
-      [&](ArrayRef<Value *> in) {
-        if (name != "sub")
-          return rounded(builder, operation, rounding, in);
-        if (rounding == Rounding::Nearest)
-          return builder.CreateFSub(in[0], in[1]);
-        return rounded(builder, operation, rounding, {in[0], builder.CreateFNeg(in[1])});
-      },
-      stated);
+  const auto compute = type == f32 && instruction.has("ftz") ? roundedOrZero : rounded;
+  liftArithmetic(lifter, instruction, type, isFused ? 3 : 2, [&](ArrayRef<Value *> in) {
+    if (name != "sub")
+      return compute(builder, operation, rounding, in);
+    if (rounding == Rounding::Nearest)
+      return builder.CreateFSub(in[0], in[1]);
+    return rounded(builder, operation, rounding, {in[0], builder.CreateFNeg(in[1])});
+  });
 }
 
 Value *absolute(Builder &builder, Value *value) {
@@ -124,8 +146,14 @@ void liftQuotient(Lifter &lifter, Instruction &instruction) {
   if (type != f32 && type != f64)
     instruction.rejectType();
   const bool approximates = instruction.acceptOneOf({"approx", "full"}) == "approx";
+  // Without .approx, the hardware keeps a double's subnormals.
+  if (type == f64 && !approximates)
+    instruction.accept("ftz");
   const bool isCoarse = approximates && type == f64 && instruction.has("ftz");
   const Rounding rounding = takeRounding(instruction);
+  const auto divide = type == f32 && rounding != Rounding::Nearest && instruction.has("ftz")
+                          ? roundedOrZero
+                          : rounded;
   liftArithmetic(lifter, instruction, type, name == "div" ? 2 : 1, [&](ArrayRef<Value *> in) {
     Value *value = isCoarse ? highWordOf(builder, in.back()) : in.back();
     if (name.ends_with("sqrt"))
@@ -140,7 +168,7 @@ void liftQuotient(Lifter &lifter, Instruction &instruction) {
           isHuge, builder.CreateFMul(value, ConstantFP::getInfinity(value->getType())), value);
     }
     Value *dividend = name == "div" ? in[0] : ConstantFP::get(value->getType(), 1);
-    value = rounded(builder, DoubleOperation::Divide, rounding, {dividend, value});
+    value = divide(builder, DoubleOperation::Divide, rounding, {dividend, value});
     return isCoarse ? coarseResult(builder, value) : value;
   });
 }

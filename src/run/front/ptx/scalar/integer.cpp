@@ -1,4 +1,6 @@
 // Integer arithmetic, with and without the carry flag.
+#include "front/ptx/function_lifter.h"
+#include "front/ptx/idle_threads.h"
 #include "front/ptx/integers.h"
 
 namespace kloupe::engine::ptx {
@@ -87,9 +89,17 @@ void liftDivide(Lifter &lifter, Instruction &instruction) {
     const auto opcode = instruction.name == "div"
                             ? (type.isSigned() ? Operation::SDiv : Operation::UDiv)
                             : (type.isSigned() ? Operation::SRem : Operation::URem);
-    Value *result = builder.Insert(Operation::Create(opcode, in[0], in[1]));
+    Value *divisor = in[1];
+    Value *byZero = builder.CreateIsNull(divisor);
     // What the hardware gives, though the manual leaves it open.
-    return builder.CreateSelect(builder.CreateIsNull(in[1]), constantLike(result, -1), result);
+    Value *fallback = constantLike(divisor, -1);
+    if (tileThreads(lifter.function.kernel.kernel)) {
+      divisor = builder.CreateSelect(byZero, constantLike(divisor, 1), divisor);
+      if (lifter.build.variant.uninitialized && !isZero(byZero))
+        fallback = builder.CreateXor(fallback, missingQuotient(lifter, divisor->getType()));
+    }
+    return builder.CreateSelect(byZero, fallback,
+                                builder.Insert(Operation::Create(opcode, in[0], divisor)));
   });
 }
 

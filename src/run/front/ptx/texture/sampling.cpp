@@ -70,6 +70,13 @@ double rounded(const TextureDescriptor &texture, double value) {
   return std::floor(value * largest + 0.5) / largest;
 }
 
+double roughLength(std::array<double, 3> step) {
+  for (double &part : step)
+    part = std::isnan(part) ? 0 : std::fabs(part);
+  std::ranges::sort(step);
+  return step[2] + step[1] * 11 / 32 + step[0] / 4;
+}
+
 /// Turns a direction into a point of a face, and gives that face's number.
 unsigned projectOnCube(std::array<double, 3> &at) {
   const auto [x, y, z] = at;
@@ -126,11 +133,17 @@ private:
     double level = request.level;
     if (request.gradients) {
       const Index sizes = sizesOf(texture.levels[0]);
+      const auto &[alongX, alongY] = *request.gradients;
       double longest = 0;
-      for (std::array<double, 3> gradient : *request.gradients) {
-        for (size_t axis = 0; isNormalized && axis < gradient.size(); ++axis)
-          gradient[axis] *= static_cast<double>(sizes[axis]);
-        longest = std::max(longest, std::hypot(gradient[0], gradient[1], gradient[2]));
+      // The hardware looks along both axes of the picture and both diagonals.
+      constexpr double diagonal = 11.0 / 16;
+      for (const auto &[x, y] :
+           {std::pair(1.0, 0.0), {0.0, 1.0}, {diagonal, diagonal}, {diagonal, -diagonal}}) {
+        std::array<double, 3> step{};
+        for (size_t axis = 0; axis < step.size(); ++axis)
+          step[axis] = (x * alongX[axis] + y * alongY[axis]) *
+                       (isNormalized ? static_cast<double>(sizes[axis]) : 1);
+        longest = std::max(longest, roughLength(step));
       }
       level = std::log2(longest);
     }
@@ -192,13 +205,18 @@ private:
   }
 
   void addLevel(const TextureLevel &level, int64_t share, Colour &sum) {
-    const Index point = locate(level, texture.filtersLinearly && givesFloats(texture) && !isExact);
+    Index point = locate(level, texture.filtersLinearly && givesFloats(texture) && !isExact);
+    for (size_t axis = 0; axis < point.size(); ++axis)
+      if (!isExact && texture.addressing[axis] == TextureAddressing::Clamp)
+        point[axis] = std::clamp<int64_t>(point[axis], 0, (sizesOf(level)[axis] - 1) * unit);
     for (unsigned corner = 0; corner < 8; ++corner) {
       int64_t weight = share;
       Index index{};
       for (const size_t axis : {2, 0, 1}) {
         const bool isUpper = (corner >> axis & 1) != 0;
-        const int64_t upper = (weight * (point[axis] & (unit - 1)) + unit / 2) / unit;
+        // A tie goes to the upper texel, except along y in the left column.
+        const int64_t half = unit / 2 - (axis == 1 && (corner & 1) == 0 ? 1 : 0);
+        const int64_t upper = (weight * (point[axis] & (unit - 1)) + half) / unit;
         weight = isUpper ? upper : weight - upper;
         index[axis] = (point[axis] >> 8) + isUpper;
       }

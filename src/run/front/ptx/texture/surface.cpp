@@ -4,15 +4,20 @@
 #include "front/ptx/texture/handles.h"
 #include "support/text.h"
 
+#include <cmath>
+
 namespace kloupe::engine::ptx {
 namespace {
 
 using launch::TexelFormat;
 
-/// What sust.p makes of a value. Integers saturate.
+/// What sust.p makes of a value. Integers saturate, and halves are rounded towards zero.
 uint64_t encodeChannel(const TextureDescriptor &surface, uint32_t bits) {
-  if (surface.format == TexelFormat::Half)
-    return nearest(Element::F16, std::bit_cast<float>(bits));
+  if (surface.format == TexelFormat::Half) {
+    const float value = std::bit_cast<float>(bits);
+    const uint64_t half = nearest(Element::F16, value);
+    return half - (std::fabs(valueOf(Element::F16, half)) > std::fabs(value) ? 1 : 0);
+  }
   const int64_t range = int64_t{1} << channelBytes(surface) * 8;
   return isSigned(surface)
              ? std::clamp<int64_t>(static_cast<int32_t>(bits), -range / 2, range / 2 - 1)

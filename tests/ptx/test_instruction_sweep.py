@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-import sweep
+import instruction_sweep as sweep
 from ptx_runs import write_launch
 
 CHECKSUMS = dict(reversed(line.split("\t"))

@@ -44,11 +44,14 @@ CASES = {
     "no init": ("uninitialized", "{}@%first mbarrier.arrive.shared.b64 _, [full]; // here", "",
                 INIT),
     "source of a store":
-    ("missing-wait", STORE + "{} bar.sync 0;\nst.shared.u32 [%mine], 1; // here", "",
+    ("missing-wait", STORE + "{} bar.sync 0;\n@%first st.shared.u32 [%mine], 1; // here", "",
      "cp.async.bulk.wait_group.read 0;"),
     "accumulator":
     ("missing-wait",
      PRODUCT + "wgmma.wait_group.sync.aligned {};\nst.global.u32 [%own], %r5; // here", "1", "0"),
+    "half of an accumulator":
+    ("missing-wait", PRODUCT + ".reg .b16 %h<2>; mov.b32 {%h0, %h1}, %r1; mov.b32 %r5, {%h1, 0};"
+     "wgmma.wait_group.sync.aligned {};\nst.global.u32 [%own], %r5; // here", "1", "0"),
     "matrix of a product": ("missing-wait",
                             PRODUCT + "{}\n@%first st.shared.u32 [tile], 1; // here", "",
                             "wgmma.wait_group.sync.aligned 0;"),

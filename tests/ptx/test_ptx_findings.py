@@ -1,5 +1,7 @@
 """Faulty PTX and its correct twins, and PTX that cannot be run."""
 
+import re
+
 import pytest
 
 from ptx_runs import kernel, line_of, run, write_launch
@@ -47,7 +49,7 @@ FAULTS = {
 
 
 def choose(body, wrong):
-    start = body.index("<")
+    start = re.search(r"<(?!-\s)", body).start()
     end = body.index(">", start)
     return body[:start] + body[start + 1:end].split("|")[0 if wrong else 1] + body[end + 1:]
 
@@ -61,6 +63,35 @@ def test_fault_and_its_correct_twin(kloupe, tmp_path, name):
     assert findings[0]["line"] == line_of(text, "// <-")
     assert words in findings[0]["message"] and "address" in findings[0]
     run(kloupe, tmp_path, kernel(choose(body, wrong=False), SHARED), shared=64)
+
+
+# As Triton writes them: threads from 16 on have no element of their own, but do the same work.
+REPLICAS = """and.b32 %r1, %t, 15; mad.wide.u32 %rd0, %r1, 4, %base; ld.global.u32 %r0, [%rd0];
+    and.b32 %r2, %t, 48; setp.eq.u32 %p0, %r2, 0; add.u32 %r0, %r0, 1;\n"""
+TILE_FAULTS = {
+    "a copy that is stored": (
+        REPLICAS + "<|@%p0> st.global.u32 [%own+256], %r0;\n@%p0 st.global.u32 [%rd0], %r0; // <-",
+        "data-race"),
+    "a copy that is passed on": (
+        REPLICAS + "shfl.sync.bfly.b32 %r0, %r0, <16|8>, 31, -1;\n"
+        "@%p0 st.global.u32 [%rd0], %r0; // <-", "data-race"),
+    "a copy that only another store needs": (
+        REPLICAS + "ld.global.u32 %r3, [%base]; setp.eq.u32 %p1, %t, <1|0>;"
+        "@%p1 st.global.u32 [%base+256], %r3;\n@%p0 st.global.u32 [%rd0], %r0; // <-", "data-race"),
+    "a quotient": ("""mov.u32 %r1, 0; setp.lt.u32 %p0, %t, 40; @%p0 mov.u32 %r1, 3;
+        div.u32 %r0, 12, %r1; // <-
+        <|@%p0> st.global.u32 [%own], %r0;""", "division-by-zero"),
+}
+
+
+@pytest.mark.parametrize("name", TILE_FAULTS)
+def test_idle_threads_of_a_tile_count_only_if_their_result_is_used(kloupe, tmp_path, name):
+    body, kind = TILE_FAULTS[name]
+    wrong, right = (kernel(choose(body, is_wrong)).replace("out) {", "out) .reqntid 64 {")
+                    for is_wrong in (True, False))
+    findings = run(kloupe, tmp_path, wrong, status=1, block=[64])["findings"]
+    assert [(each["kind"], each["line"]) for each in findings] == [(kind, line_of(wrong, "// <-"))]
+    assert run(kloupe, tmp_path, right, block=[64])["out"][0] == (4 if "div" in body else 1)
 
 
 @pytest.mark.parametrize("debug", ["-lineinfo", "-G"])

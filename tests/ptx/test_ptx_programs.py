@@ -74,6 +74,12 @@ PROGRAMS = {
         atom.shared.cas.b128 %old, [%r1], %old, %new; atom.shared.cas.b128 %old, [%r1], %old, %old;
         mov.b128 {%rd0, %rd1}, %old; add.u64 %rd0, %rd0, %rd1; cvt.u32.u64 %r0, %rd0;""",
                         [9, 10, 11, 12]),
+    "a barrier that is optimized away": ("", """setp.eq.u32 %p0, 1, 2; @%p0 bar.sync 0;
+        mov.u32 %r0, 1;""", [1, 1, 1, 1]),
+    "reserved shared memory": ("", """mov.u32 %r1, %reserved_smem_offset_1;
+        mad.lo.u32 %r1, %t, 4, %r1; atom.shared.add.u32 %r2, [%r1], %t;
+        bar.sync 0; mov.u32 %r3, %reserved_smem_offset_1;
+        ld.shared.u32 %r0, [%r3+12]; add.u32 %r0, %r0, %r2;""", [3, 3, 3, 3]),
     "what cannot be reached": (".func never() { tcgen05.fence::before_thread_sync; ret; }",
                                "mov.u32 %r0, 1; bra DONE; call never; DONE:", [1, 1, 1, 1]),
 }
