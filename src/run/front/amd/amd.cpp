@@ -113,7 +113,7 @@ engine::Kernel AmdFrontEnd::compile(const engine::Signature &signature,
   if (variant.rowLanes != 0 && (!variant.tagsRaces || kernel.info.waitsForGroups))
     kernel.code.reset();
   else if (variant.rowLanes != 0)
-    prepareScreen(kernel.info);
+    prepareScreen(kernel.info, variant.localSize);
   return kernel;
 }
 

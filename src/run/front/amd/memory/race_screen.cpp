@@ -22,7 +22,8 @@ bool hasAll(uint8_t touches, uint8_t wanted) { return (touches & wanted) == want
 
 } // namespace
 
-void prepareScreen(engine::KernelInfo &info) {
+void prepareScreen(engine::KernelInfo &info, const launch::Size3 &groupSize) {
+  info.tagsPerEpoch = groupSize[0] * groupSize[1] * groupSize[2] / info.lanes + 2;
   for (engine::ObjectInfo &object : info.objects) {
     using Home = engine::ObjectInfo::Home;
     const bool isConstant = object.home == Home::Program && object.space == engine::Space::Constant;
@@ -37,7 +38,8 @@ RaceScreen::RaceScreen(Machine &owner, const engine::abi::Object &touched, model
     : machine(owner), object(touched), writes(access == model::Access::Store) {
   engine::abi::Context &context = machine.group.context;
   const bool isLocal = object.space == engine::Space::Local;
-  const uint64_t first = context.firstTag + uint64_t{machine.wave.barriers} * (context.items + 1);
+  const uint32_t perStretch = machine.group.info.tagsPerEpoch;
+  const uint64_t first = context.firstTag + uint64_t{machine.wave.barriers} * perStretch;
   if (!object.writeTags || first > engine::abi::lastTag) [[unlikely]] {
     if (object.writableSize != 0)
       giveUp(machine);
@@ -46,7 +48,8 @@ RaceScreen::RaceScreen(Machine &owner, const engine::abi::Object &touched, model
   stretch = {isLocal ? 1 : context.firstTag, static_cast<uint32_t>(first),
              static_cast<uint32_t>(first + context.item),
              static_cast<uint32_t>(first + context.items)};
-  context.lastEpoch = std::max(context.lastEpoch, stretch.first);
+  while (context.epochs[0] < stretch.first)
+    machine.group.tags->barrier(engine::fence::all);
   const auto id = static_cast<uint32_t>(&object - context.objects);
   auto mark = [&](uint8_t touches) -> uint8_t {
     if (isLocal)
@@ -56,7 +59,7 @@ RaceScreen::RaceScreen(Machine &owner, const engine::abi::Object &touched, model
     return hasAll(known, touches) ? known : shared.fetch_or(touches) | touches;
   };
   uint8_t touches = mark(writes ? Written : access == model::Access::Load ? Read : Updated);
-  const bool isFirst = isLocal ? context.item == 0 : context.firstTag <= context.enqueuedItems + 1;
+  const bool isFirst = isLocal ? context.item == 0 : context.firstTag == perStretch;
   isUnwritten = !hasAll(touches, Written);
   needsTags = isFirst || !isUnwritten;
   if (!needsTags)

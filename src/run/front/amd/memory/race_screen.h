@@ -16,7 +16,7 @@
 namespace kloupe::amd {
 
 /// Asks the device for the tags, and tells it that no unset bits are stored in global memory.
-void prepareScreen(engine::KernelInfo &info);
+void prepareScreen(engine::KernelInfo &info, const launch::Size3 &groupSize);
 
 /// For the accesses of one instruction to one object.
 class RaceScreen {
