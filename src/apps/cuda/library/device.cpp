@@ -36,12 +36,14 @@ std::array<int, attributeCount> attributesOf(const Gpu &model) {
   values[111] = model.reservedSharedBytes();
   values[120] = values[127] = model.hasClusters() ? 1 : 0; // Clusters and tensor maps.
   values[126] = model.hasClusters() ? 4 : 1;
+  values[107] = model.capability >= 80 ? 1 : 0; // Compressible memory.
   values[131] = -1;
   // Mapping host memory, concurrent kernels, ECC, the bus, unified addresses, priorities, L1
   // caches, managed memory, preemption, host pointers, cooperative launches, registering, virtual
-  // memory, registering to read, pools, stream writes of 64 bits, waits for NOR, and IPC events.
-  for (const int has :
-       {19, 31, 32, 33, 41, 78, 79, 80, 83, 89, 90, 91, 95, 99, 102, 113, 115, 122, 123, 125})
+  // memory, its file descriptors, registering to read, pools, their file descriptors, stream writes
+  // of 64 bits, waits for NOR, and IPC events.
+  for (const int has : {19, 31, 32, 33,  41,  78,  79,  80,  83,  89,  90,
+                        91, 95, 99, 102, 103, 113, 115, 119, 122, 123, 125})
     values[has] = 1;
   return values;
 }

@@ -14,9 +14,10 @@ struct NodeType {
 };
 
 /// In the order of Work.
-constexpr NodeType nodeTypes[] = {
-    {5, "empty"}, {0, "kernel"},     {1, "copy"},         {2, "fill"},        {3, "host"},
-    {4, "graph"}, {6, "event wait"}, {7, "event record"}, {10, "allocation"}, {11, "free"}};
+constexpr NodeType nodeTypes[] = {{5, "empty"},      {0, "kernel"},       {1, "copy"},
+                                  {2, "fill"},       {3, "host"},         {4, "graph"},
+                                  {6, "event wait"}, {7, "event record"}, {10, "allocation"},
+                                  {11, "free"},      {13, "conditional"}};
 
 /// With no list, gives the count. Otherwise fills the list, with nulls beyond the count.
 void giveList(const std::vector<Handle> &all, Handle *list, size_t *count) {
@@ -131,9 +132,17 @@ UpdateResult findMismatch(const Graph &executable, const Graph &graph) {
   return {};
 }
 
-Work copied(const Work &work) {
-  const auto *child = std::get_if<GraphWork>(&work);
-  return child ? GraphWork{child->graph->clone()} : work;
+std::span<std::shared_ptr<Graph>> childrenOf(Work &work) {
+  if (auto *child = std::get_if<GraphWork>(&work))
+    return {&child->graph, 1};
+  auto *conditional = std::get_if<ConditionalWork>(&work);
+  return conditional ? conditional->bodies : std::span<std::shared_ptr<Graph>>();
+}
+
+Work copied(Work work) {
+  for (std::shared_ptr<Graph> &child : childrenOf(work))
+    child = child->clone();
+  return work;
 }
 
 void update(Handle executableHandle, Handle graphHandle, UpdateResult *result) {
@@ -145,6 +154,7 @@ void update(Handle executableHandle, Handle graphHandle, UpdateResult *result) {
   for (size_t index = 0; index < graph.nodes.size(); ++index)
     executable.nodes[index]->work = copied(graph.nodes[index]->work);
   executable.userObjects = graph.userObjects;
+  executable.conditions = graph.conditions;
 }
 
 void writeDot(Handle graph, const char *path) {
@@ -169,8 +179,8 @@ void releaseUserObject(Handle handle, unsigned count) {
 Graph::~Graph() {
   for (const auto &node : nodes) {
     handles<Node>().all.erase(node->handle);
-    if (const auto *child = std::get_if<GraphWork>(&node->work))
-      handles<Graph>().all.erase(child->graph->handle);
+    for (const std::shared_ptr<Graph> &child : childrenOf(node->work))
+      handles<Graph>().all.erase(child->handle);
   }
 }
 
@@ -198,6 +208,7 @@ Node &Graph::copyOf(Handle original) const {
 std::shared_ptr<Graph> Graph::clone() const {
   const auto result = handles<Graph>().add({});
   result->userObjects = userObjects;
+  result->conditions = conditions;
   std::map<Handle, Handle> twins;
   for (const auto &it : nodes)
     twins[it->handle] = result->add(copied(it->work), {});
@@ -255,6 +266,8 @@ void perform(const GraphWork &work, Timeline &timeline) {
   std::map<Handle, Timeline> finished;
   std::set<Handle> continued;
   Clock all = timeline.clock;
+  for (const auto &condition : work.graph->conditions)
+    condition->reset();
   for (const Node *node : work.graph->inOrder()) {
     Timeline own = timeline;
     own.branchCount = &branchCount;

@@ -26,6 +26,30 @@ struct UserObject {
   unsigned references = 0;    ///< The program's.
 };
 
+/// What a conditional node tests. It lasts as long as a graph has it.
+struct Condition {
+  Condition(Address word, std::optional<uint32_t> value) : address(word), initial(value) {}
+  Condition(const Condition &) = delete;
+  Condition &operator=(const Condition &) = delete;
+  ~Condition();
+
+  /// For the start of a launch.
+  void reset() const;
+
+  Address address;
+  std::optional<uint32_t> initial;
+};
+
+/// CUDA_CONDITIONAL_NODE_PARAMS and cudaConditionalNodeParams.
+struct ConditionalDescription {
+  Address condition;
+  int type;
+  unsigned size;
+  const Handle *bodies;
+
+  Work work();
+};
+
 struct Graph {
   static constexpr const char *noun = "graph";
 
@@ -38,6 +62,7 @@ struct Graph {
   bool isExecutable = false;
   uint64_t flags = 0;
   std::vector<std::shared_ptr<void>> userObjects;
+  std::vector<std::shared_ptr<Condition>> conditions;
 
   Handle add(Work work, std::span<const Handle> after);
   /// Refuses a node of another graph.

@@ -55,7 +55,7 @@ void freeAndWait(Address address, MemoryKind kind) {
   synchronize(currentContext());
   const Allocation *known = allocationAt(address);
   if (!known || !known->belongsToGraph)
-    release(address, kind);
+    release(address, known && known->pool != 0 && kind == MemoryKind::Device ? known->kind : kind);
 }
 
 void registerHost(Address address, size_t size, unsigned flags) {
@@ -221,6 +221,18 @@ uint64_t graphBytes() {
   return total;
 }
 
+void share(IpcHandle *shared, Address address) {
+  const Allocation *found = allocationAt(address);
+  require(found && found->kind == MemoryKind::Device, "that is no device memory");
+  given(shared) = {found->block};
+  ask(Share{found->block.address});
+}
+
+Allocation &openShared(const IpcHandle &shared) {
+  require(shared.block.size != 0, "the handle is empty");
+  return allocate(MemoryKind::Imported, {0, shared.block.offset, shared.block.size});
+}
+
 void exposeRegistered(std::span<const uint8_t> parameters) {
   if (table().registered.empty())
     return;
@@ -325,17 +337,10 @@ KLOUPE_STREAM_ENTRIES(cuStreamAttachMemAsync, cudaStreamAttachMemAsync,
                         requireManaged(address, size);
                       });
 
-KLOUPE_ENTRIES(cuIpcGetMemHandle, cudaIpcGetMemHandle, Context,
-               [](IpcHandle *shared, Address address) {
-                 const Allocation *found = allocationAt(address);
-                 require(found && found->kind == MemoryKind::Device, "that is no device memory");
-                 given(shared) = {found->block};
-                 ask(Share{found->block.address});
-               });
+KLOUPE_ENTRIES(cuIpcGetMemHandle, cudaIpcGetMemHandle, Context, share);
 KLOUPE_ENTRIES(cuIpcOpenMemHandle_v2, cudaIpcOpenMemHandle, Context,
                [](Address *result, IpcHandle shared) {
-                 require(shared.block.size != 0, "the handle is empty");
-                 given(result) = allocate(MemoryKind::Imported, shared.block).block.address;
+                 given(result) = openShared(shared).block.address;
                });
 KLOUPE_ENTRY(cuIpcOpenMemHandle, Context, body_cuIpcOpenMemHandle_v2);
 KLOUPE_ENTRIES(cuIpcCloseMemHandle, cudaIpcCloseMemHandle, Context,

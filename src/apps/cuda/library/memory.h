@@ -40,6 +40,14 @@ Allocation *allocationAt(Address address);
 uint64_t allocatedBytes(Handle pool = 0);
 uint64_t graphBytes();
 
+/// As cuIpcGetMemHandle and cuIpcOpenMemHandle.
+void share(IpcHandle *shared, Address address);
+Allocation &openShared(const IpcHandle &shared);
+/// A file descriptor that leads another process to the block. `type` is a
+/// CUmemAllocationHandleType.
+int shareableHandleOf(const Block &block, int type);
+Block blockBehind(int descriptor, int type);
+
 /// Gives kernels the present bytes of registered memory that these parameters, or earlier calls,
 /// let them reach.
 void exposeRegistered(std::span<const uint8_t> parameters);

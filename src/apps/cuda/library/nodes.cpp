@@ -101,8 +101,10 @@ Work AnyDescription::work() {
     return described(as<AllocationDescription>());
   case 11:
     return freeing(choice[0]);
+  case 13:
+    return described(as<ConditionalDescription>());
   default:
-    refuseUnsupported(type == 13 ? "of a conditional node" : fmt::format("of type {}", type));
+    refuseUnsupported(fmt::format("of type {}", type));
   }
 }
 

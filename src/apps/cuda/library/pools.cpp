@@ -1,12 +1,10 @@
-// Memory that is allocated in a stream's order, from pools or by graphs, and virtual memory.
+// Memory that is allocated in a stream's order, from pools or by graphs.
 #include "cuda/library/capture.h"
 #include "cuda/library/link.h"
 #include "cuda/library/memory.h"
 
 namespace kloupe::cuda {
 namespace {
-
-constexpr size_t granularity = size_t{2} << 20;
 
 /// It keeps no memory back, so that a pointer that was freed stays known as such.
 struct Pool {
@@ -20,16 +18,6 @@ struct Pool {
 struct Pools {
   Handle standard = handles<Pool>().add({})->handle;
   Handle current = standard;
-};
-
-/// The bytes belong to the reserved range, so a handle can be mapped only once.
-struct PhysicalMemory {
-  static constexpr const char *noun = "allocation handle";
-
-  Handle handle = 0;
-  size_t size = 0;
-  std::array<uint8_t, 32> properties{};
-  bool wasMapped = false;
 };
 
 void allocateInOrder(Address *result, size_t size, Handle pool, Handle streamHandle) {
@@ -64,12 +52,6 @@ void markAllocatedAnew(const Block &block, Timeline &timeline) {
                .origin = Call::current().origin()});
 }
 
-void requireReserved(Address address, size_t size) {
-  const Allocation *range = allocationAt(address);
-  require(range && size <= range->block.address + range->block.size - address,
-          "the addresses are not reserved");
-}
-
 } // namespace
 
 void perform(const AllocateWork &work, Timeline &timeline) {
@@ -82,7 +64,8 @@ void perform(const FreeWork &work, Timeline &timeline) {
     return markAllocatedAnew(known->block, timeline);
   if (const auto pool = handles<Pool>().find(known ? known->pool : 0))
     pool->attributes[7] -= std::min(pool->attributes[7], known->block.size);
-  release(work.address, MemoryKind::Device, timeline.advance());
+  release(work.address, known && known->pool != 0 ? known->kind : MemoryKind::Device,
+          timeline.advance());
 }
 
 KLOUPE_STREAM_ENTRIES(cuMemAllocFromPoolAsync, cudaMallocFromPoolAsync, allocateInOrder);
@@ -147,32 +130,24 @@ KLOUPE_ENTRIES(cuDeviceGetGraphMemAttribute, cudaDeviceGetGraphMemAttribute, Dri
 KLOUPE_ENTRIES(cuDeviceSetGraphMemAttribute, cudaDeviceSetGraphMemAttribute, Driver, requireDevice);
 KLOUPE_ENTRIES(cuDeviceGraphMemTrim, cudaDeviceGraphMemTrim, Driver, requireDevice);
 
-KLOUPE_ENTRY(cuMemGetAllocationGranularity, Driver,
-             [](size_t *size) { given(size) = granularity; });
-KLOUPE_ENTRY(cuMemAddressReserve, Context, [](Address *result, size_t size) {
-  require(size != 0, "the size is 0");
-  given(result) = allocate(MemoryKind::Device, {.size = size}).block.address;
-});
-KLOUPE_ENTRY(cuMemAddressFree, Context,
-             [](Address address) { release(address, MemoryKind::Device); });
-KLOUPE_ENTRY(
-    cuMemCreate, Driver, [](Handle *made, size_t size, const std::array<uint8_t, 32> *properties) {
-      require(size != 0 && size % granularity == 0, "the size is no multiple of 2 MiB");
-      given(made) =
-          handles<PhysicalMemory>().add({.size = size, .properties = given(properties)})->handle;
-    });
-KLOUPE_ENTRY(cuMemGetAllocationPropertiesFromHandle, Driver,
-             [](std::array<uint8_t, 32> *properties, Handle memory) {
-               given(properties) = handles<PhysicalMemory>().get(memory)->properties;
-             });
-KLOUPE_ENTRY(cuMemRelease, Driver, [](Handle memory) { handles<PhysicalMemory>().remove(memory); });
-KLOUPE_ENTRY(cuMemMap, Driver, [](Address address, size_t size, size_t offset, Handle handle) {
-  const auto memory = handles<PhysicalMemory>().get(handle);
-  requireReserved(address, size);
-  require(offset == 0 && size <= memory->size, "the handle has fewer bytes");
-  if (std::exchange(memory->wasMapped, true))
-    refuseUnsupported("with a handle that was mapped before");
-});
-KLOUPE_ENTRIES(cuMemUnmap, cuMemSetAccess, Driver, requireReserved);
+// A pool holds nothing, so only its pointers have anything to share.
+KLOUPE_ENTRIES(cuMemPoolExportToShareableHandle, cudaMemPoolExportToShareableHandle, Driver,
+               [](int *descriptor, Handle pool, int type) {
+                 handles<Pool>().get(pool);
+                 given(descriptor) = shareableHandleOf({}, type);
+               });
+KLOUPE_ENTRIES(cuMemPoolImportFromShareableHandle, cudaMemPoolImportFromShareableHandle, Driver,
+               [](Handle *pool, int descriptor, int type) {
+                 blockBehind(descriptor, type);
+                 given(pool) = handles<Pool>().add({})->handle;
+               });
+KLOUPE_ENTRIES(cuMemPoolExportPointer, cudaMemPoolExportPointer, Context, share);
+KLOUPE_ENTRIES(cuMemPoolImportPointer, cudaMemPoolImportPointer, Context,
+               [](Address *result, Handle pool, const IpcHandle *shared) {
+                 handles<Pool>().get(pool);
+                 Allocation &made = openShared(given(shared));
+                 made.pool = pool;
+                 given(result) = made.block.address;
+               });
 
 } // namespace kloupe::cuda

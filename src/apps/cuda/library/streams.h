@@ -83,6 +83,12 @@ struct HostWork {
 struct GraphWork {
   std::shared_ptr<Graph> graph;
 };
+struct ConditionalWork {
+  Address condition = 0;
+  int type = 0; ///< CUgraphConditionalNodeType.
+  std::vector<std::shared_ptr<Graph>> bodies;
+  std::shared_ptr<std::vector<Handle>> handles; ///< Of the bodies, for the program to read.
+};
 struct WaitWork {
   std::shared_ptr<Event> event;
 };
@@ -97,7 +103,7 @@ struct FreeWork {
 };
 
 using Work = std::variant<std::monostate, KernelWork, CopyWork, FillWork, HostWork, GraphWork,
-                          WaitWork, RecordWork, AllocateWork, FreeWork>;
+                          WaitWork, RecordWork, AllocateWork, FreeWork, ConditionalWork>;
 
 void perform(const KernelWork &work, Timeline &timeline);
 void perform(const CopyWork &work, Timeline &timeline);
@@ -105,6 +111,7 @@ void perform(const FillWork &work, Timeline &timeline);
 void perform(const GraphWork &work, Timeline &timeline);
 void perform(const AllocateWork &work, Timeline &timeline);
 void perform(const FreeWork &work, Timeline &timeline);
+void perform(const ConditionalWork &work, Timeline &timeline);
 void performAny(const Work &work, Timeline &timeline);
 
 /// Also takes the handles of the default streams.

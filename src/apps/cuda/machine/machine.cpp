@@ -5,7 +5,6 @@
 #include "support/paths.h"
 #include "support/text.h"
 
-#include <malloc.h>
 #include <unistd.h>
 
 namespace kloupe::cuda {
@@ -33,13 +32,8 @@ std::string_view Machine::folderName() const { return socketFolder; }
 
 std::unique_ptr<serve::Conversation> Machine::accept(int process, serve::Handler &handler,
                                                      protocol::SharedPage &page) {
-  if (!arena) {
+  if (!arena)
     arena = std::make_unique<Arena>();
-    // A launch gets shadows as large as its buffers, of which a small one touches little. Fresh
-    // pages need no clearing, but malloc would soon turn to used ones.
-    ::mallopt(M_MMAP_THRESHOLD, 512 << 10);
-    ::mallopt(M_TRIM_THRESHOLD, 16 << 20);
-  }
   return std::make_unique<Process>(*this, process, handler, page);
 }
 

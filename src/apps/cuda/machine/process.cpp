@@ -63,7 +63,7 @@ void Process::end() {
   for (const auto &[address, record] : records) {
     if (record.isLive())
       reportLeak(record);
-    if (record.isLive() && record.kind != MemoryKind::Imported)
+    if (record.isLive() && record.ownsBytes())
       machine.arena->giveBack(record.block.offset);
   }
 }

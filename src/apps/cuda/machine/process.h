@@ -28,8 +28,10 @@ private:
     const Origin *made = nullptr; ///< Null for a variable.
     const Origin *freed = nullptr;
     History history;
-    std::string variable; ///< Its name, if it is one.
+    std::string variable;  ///< Its name, if it is one.
+    bool isShared = false; ///< Another process may use its bytes, also once this one has ended.
 
+    bool ownsBytes() const { return kind != MemoryKind::Imported && !isShared; }
     bool isLive() const { return freed == nullptr; }
     /// The host's own code reaches these very bytes.
     bool isInHostView() const;

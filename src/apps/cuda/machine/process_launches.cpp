@@ -9,6 +9,8 @@
 
 #include <fstream>
 
+#include <malloc.h>
+
 namespace kloupe::cuda {
 namespace {
 
@@ -51,6 +53,14 @@ launch::Launch describe(const Launch &message, const KernelFacts &facts) {
     made.arguments.emplace_back(launch::ValueArgument{{value.span().begin(), value.span().end()}});
   }
   return made;
+}
+
+/// A launch gets shadows of zeros as large as its buffers. A small one touches little of them, and
+/// is quicker with fresh pages. A large one is quicker with used pages, which malloc must clear.
+void adviseMalloc(const launch::Launch &launch) {
+  const bool isSmall = launch.global[0] * launch.global[1] * launch.global[2] <= 8192;
+  ::mallopt(M_MMAP_THRESHOLD, isSmall ? 512 << 10 : 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, isSmall ? 4 << 20 : 256 << 20);
 }
 
 bool isMappedIn(int process, Address address) {
@@ -169,6 +179,7 @@ LaunchReply Process::run(Module &module, launch::Launch &launch, const Launch &m
       (options.checks.races && (message.mayOverlap || sharesWithHost(module, message)));
   if (!options.cancel)
     options.cancel = &cancel;
+  adviseMalloc(launch);
   engine::Result result;
   try {
     result = module.program->run(launch, options);

@@ -59,7 +59,8 @@ Process::Record *Process::allocate(MemoryKind kind, Block given, const Origin *o
   const bool isRegistered = kind == MemoryKind::Registered;
   engine::Allocation &allocation = memory.allocate(
       block.size, machine.arena->at(block.offset),
-      record.isInHostView() ? hostView + block.offset : (isRegistered ? given.address : 0));
+      record.isInHostView() ? hostView + block.offset
+                            : (isRegistered || kind == MemoryKind::Imported ? given.address : 0));
   block.address = allocation.address;
   allocation.name = wordsFor(kind).noun;
   allocation.isAlwaysSet = record.isInHostView() || isRegistered || kind == MemoryKind::Imported ||
@@ -70,7 +71,7 @@ Process::Record *Process::allocate(MemoryKind kind, Block given, const Origin *o
 
 void Process::release(Record &record, const Origin *origin) {
   memory.free(allocationOf(record));
-  if (record.kind != MemoryKind::Imported)
+  if (record.ownsBytes())
     machine.arena->giveBack(record.block.offset);
   registered -= record.kind == MemoryKind::Registered ? 1 : 0;
   record.freed = origin;
@@ -165,8 +166,8 @@ Status Process::reply(Free &message) {
 }
 
 Done Process::reply(Share &message) {
-  if (const Record *record = recordAt(message.address))
-    allocationOf(*record).isAlwaysSet = true;
+  if (Record *record = recordAt(message.address))
+    allocationOf(*record).isAlwaysSet = record->isShared = true;
   return {};
 }
 

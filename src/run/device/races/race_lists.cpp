@@ -102,6 +102,20 @@ void Races::keepAll(Stamp *pair, const Access &access, size_t cell) {
     else
       slot = value;
   };
+  // An update that acquires has read from all updates before it, so it stands for them. That lets
+  // the holder of the last ticket reset the counter.
+  const auto updates = [&](Stamp stamp) {
+    return stamp != 0 && !isList(stamp) &&
+           info.sites[layout.siteOf(stamp)].operation == Operation::AtomicWrite;
+  };
+  if (synchrony.releases && !access.object.races->atomicsConflict && updates(access.stamp) &&
+      info.sites[layout.siteOf(access.stamp)].acquires) {
+    for (Stamp &slot : std::span(pair, 2))
+      if (updates(slot))
+        keep(slot, 0);
+    if (RaceShadow::Lists &lists = listsOf(access.object, cell); isList(pair[1]))
+      lists.stamps -= std::erase_if(lists.at(pair[1]).stamps, updates);
+  }
   for (Stamp &slot : std::span(pair, 2))
     if (slot == 0 || (plainlyPrecedes(slot, access) &&
                       (access.kind == Kind::Read || areAlike(slot, access.stamp) ||

@@ -70,8 +70,44 @@ double squareRoot(double value, Rounding rounding) {
   return excess > 0 ? std::nextafter(nearest, 0.0) : nearest;
 }
 
+/// Far from both ends of the range, what rounding to nearest has lost is itself a double, whose
+/// sign tells where the other modes end up.
+std::optional<double> roundedQuickly(DoubleOperation operation, Rounding rounding, double first,
+                                     double second) {
+  const auto isOrdinary = [](double value) {
+    return std::fabs(value) > 0x1p-400 && std::fabs(value) < 0x1p400;
+  };
+  if (!isOrdinary(first) || !isOrdinary(second))
+    return std::nullopt;
+  double nearest = 0;
+  double lost = 0;
+  if (operation == DoubleOperation::Add) {
+    nearest = first + second;
+    lost = std::fabs(first) >= std::fabs(second) ? second - (nearest - first)
+                                                 : first - (nearest - second);
+  } else if (operation == DoubleOperation::Multiply) {
+    nearest = first * second;
+    lost = std::fma(first, second, -nearest);
+  } else if (operation == DoubleOperation::Divide) {
+    nearest = first / second;
+    lost = std::fma(-nearest, second, first) * std::copysign(1.0, second);
+  }
+  if (nearest == 0)
+    return std::nullopt;
+  const bool isShort = (lost > 0) == (nearest > 0);
+  const bool moves =
+      lost != 0 && (rounding == Rounding::Up     ? lost > 0
+                    : rounding == Rounding::Down ? lost < 0
+                                                 : rounding == Rounding::Zero && !isShort);
+  return moves ? std::bit_cast<double>(std::bit_cast<int64_t>(nearest) + (isShort ? 1 : -1))
+               : nearest;
+}
+
 double roundedDouble(uint32_t operation, uint32_t rounding, double first, double second,
                      double third) {
+  if (const std::optional<double> quick = roundedQuickly(
+          static_cast<DoubleOperation>(operation), static_cast<Rounding>(rounding), first, second))
+    return *quick;
   APFloat result(first);
   switch (static_cast<DoubleOperation>(operation)) {
   case DoubleOperation::Add:

@@ -123,6 +123,18 @@ class Free final : public Service {
   }
 };
 
+/// cudaGraphSetConditional. The handle of a graph's condition is the address of a word.
+class SetCondition final : public Service {
+  Usage usage() const override { return {.written = true, .granule = sizeof(uint32_t)}; }
+
+  void run(Group &group, uint32_t site, Items items) const override {
+    const Operands call = group.operands(site, items.front());
+    auto value =
+        std::bit_cast<std::array<uint8_t, sizeof(uint32_t)>>(static_cast<uint32_t>(call.bits(1)));
+    group.store(site, group.locate(call.bits(0)), {value});
+  }
+};
+
 /// Its operands are the condition's text, the file, the line and the function.
 class FailAssertion final : public Service {
   Usage usage() const override { return {.read = true, .granule = 1}; }
@@ -188,6 +200,8 @@ Value *callRuntime(Lifter &lifter, std::string_view name, llvm::ArrayRef<Value *
         llvm::BasicBlock::Create(builder.getContext(), "", builder.GetInsertBlock()->getParent()));
     return nullptr;
   }
+  if (name == "cudaGraphSetConditional")
+    return call(std::make_shared<SetCondition>(), 2, builder.getVoidTy());
   if (name.starts_with("cuda") || name.starts_with("__cudaCDP"))
     throw Unsupported(fmt::format(
         "the engine does not support device-side launches, or the rest of the device runtime: {}",
