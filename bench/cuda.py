@@ -39,18 +39,18 @@ def compare_with_twins() -> None:
 def peak_megabytes(program: Path, launches: int) -> tuple[float, float]:
     """Of kloupe, read while it still runs, and of the application."""
     script = '"$@" && grep VmHWM /proc/$PPID/status'
-    words = measure([*CHECK, "sh", "-c", script, "sh", program, str(launches), "0"],
+    words = measure([*CHECK, "sh", "-c", script, "sh", program, str(launches), "0", "0"],
                     keep_output=True).output.split()
     return int(words[3]) / 1024, int(words[1]) / 1024
 
 
 def time_small_launches() -> None:
     program = build("small_launches")
-    for megabytes in (0, 1024):
-        times = [float(measure([*CHECK, program, "2000", str(megabytes)], keep_output=True).output.split()[0])
+    for what, arguments in (("alone", ["0", "0"]), ("beside 1 GB in 1,000 other allocations", ["1024", "0"]),
+                            ("on a buffer of 4 MB", ["0", "4"]), ("in a stream, on a buffer of 1 GB", ["0", "1024", "stream"])):
+        times = [float(measure([*CHECK, program, "2000", *arguments], keep_output=True).output.split()[0])
                  for _ in range(ROUNDS)]
-        report(f"Small checked CUDA launch, with {megabytes} MB in 1,000 other allocations",
-               statistics.median(times), " ms", at_most=0.3)
+        report(f"Small checked CUDA launch, {what}", statistics.median(times), " ms", at_most=0.3)
     for name, few, many in zip(("kloupe", "the application"), peak_megabytes(program, 1000),
                                peak_megabytes(program, 100_000)):
         report(f"Peak memory of {name}, 100,000 CUDA launches over 1,000", many / few, "x",

@@ -1,7 +1,9 @@
 """The driver API and the libraries' exports. Nothing here needs nvcc."""
 
+import json
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -35,6 +37,15 @@ def test_processes_share_device_memory(check):
     assert check(*client("shared_between_processes"))[0].stdout == "5 7 9 11\n"
 
 
+def test_a_shareable_handle_leads_to_the_same_bytes(check):
+    assert check(*client("shareable_handle"))[0].stdout == "5 7 9 11\n"
+
+
+def test_a_kernel_as_numba_writes_it_is_selected_and_waits_for_its_grid(check):
+    result, report = check(*client("grid_barrier"), options=["--kernel", "mirror"])
+    assert (result.stdout, report["launches"]["checked"]) == ("3 2 1 0\n", 1)
+
+
 def test_entry_points_are_found_by_version(check):
     assert check(*client("entry_points"))[0].stdout.split("\n") == [
         "cuMemAlloc_v2", "cuCtxCreate_v2", "cuCtxCreate_v4", "cuMemAdvise", "cuMemcpyHtoD_v2_ptds", "", ""]
@@ -60,6 +71,20 @@ def test_a_closed_library_is_named(check, tool, kloupe, tmp_path):
          kloupe.build / "lib/kloupe/cuda/libcuda.so.1")
     result, _ = check(sys.executable, "-Sc", f"import ctypes; ctypes.CDLL('{library}').create()", status=2)
     assert "libcublas.so.13 is a closed library" in result.stderr
+
+
+def test_an_editor_stops_in_a_cuda_kernel(kloupe):
+    program, *arguments = map(str, client("contexts"))
+    target = {"program": program, "args": arguments, "stopOnEntry": True, "arch": "sm_75"}
+    with subprocess.Popen([kloupe.path, "dap"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as adapter:
+        for name, given in ("initialize", {}), ("launch", target), ("configurationDone", {}):
+            body = json.dumps({"seq": 1, "type": "request", "command": name, "arguments": given})
+            adapter.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
+        adapter.stdin.flush()
+        event = None
+        while event not in ("stopped", "terminated"):
+            event = json.loads(adapter.stdout.read(2 + int(adapter.stdout.readline().split()[1]))).get("event")
+    assert event == "stopped"
 
 
 def test_real_cuda_leaves_the_search_path_alone(kloupe):

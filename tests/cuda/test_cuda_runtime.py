@@ -11,7 +11,7 @@ DATA = Path(__file__).parent / "data"
 MARKED = {name: (kind, number)
           for number, line in enumerate((DATA / "bugs.cu").read_text().splitlines(), 1)
           for name, kind in re.findall(r"(?://|,) ([a-z-]+): ([a-z-]+)", line)}
-RECORDED = dict(re.findall(r"^== (\S+)\n(.*?)(?=^== |\Z)", (DATA / "api.h200.txt").read_text(),
+RECORDED = dict(re.findall(r"^== (\S+)\n(.*?)(?=^== |\Z)", (DATA / "api.sm_90.txt").read_text(),
                            re.M | re.S))
 CORRECT = ["unset-copy", "checked", "streams", "default-stream", "halves", "early-read",
            "early-write", "managed", "early-free", "branches", "last-word", "last-read", "polled"]
@@ -85,6 +85,10 @@ def test_checks_none_only_runs_and_kernel_selects(check, bugs):
     assert (report["launches"]["checked"], report["launches"]["unselected"]) == (1, 1)
 
 
+def test_a_static_kernel_is_selected_by_its_name(check, bugs):
+    assert check(bugs, "ok-halves", options=["--kernel", "count"])[1]["launches"]["checked"] == 2
+
+
 def test_what_is_lacking_is_named_once(check, bugs):
     result, report = check(bugs, "lacking")
     assert result.stdout == "cudaErrorNotSupported\n" * 2
@@ -100,6 +104,12 @@ def test_a_capture_keeps_pointers_and_variables(kloupe, bugs, tmp_path):
     # The replayer's driver is kloupe's own here, which gives each allocation another address.
     replayed = kloupe("check", "--", kloupe.build / "bin/kloupe-replay", "run", capture, "--json")
     assert json.loads(replayed.stdout)["outputs_agree"] is True
+
+
+def test_a_cooperative_launch_is_captured(kloupe, api, tmp_path):
+    kloupe("capture", "--arch", "sm_90", "--kernel", "mirror", "-o", tmp_path, "--", api, "launches")
+    [capture] = tmp_path.glob("*-mirror")
+    assert kloupe.json("run", capture)["outputs_agree"] is True
 
 
 def test_the_debugger_stops_in_a_kernel_and_the_program_goes_on(kloupe, bugs):

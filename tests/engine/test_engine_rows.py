@@ -178,3 +178,17 @@ def test_a_large_launch_runs_in_rows_unasked(kloupe, tmp_path):
     assert kloupe.json("run", launch, "--out", tmp_path)["row_lanes"] >= 8
     numbers = np.arange(8192)
     assert (np.fromfile(tmp_path / "arg0.bin", "i4") == numbers + numbers // 16).all()
+
+
+def test_a_value_that_only_the_next_iteration_reads(kloupe, tmp_path):
+    source = """kernel void k(global int *out, global const int *in) {
+                  int i = get_global_id(0), now = i, before = 0;
+                  for (int step = 0; step < in[i]; step++) {
+                    int next = in[now & 127];
+                    out[i] += before;
+                    before = now;
+                    now = next;
+                  }
+                }"""
+    launch = write_launch(tmp_path, source, [counting(128), counting(128, start=1)], size=[128])
+    assert both_ways(kloupe, tmp_path, launch, 8) == (8, [])

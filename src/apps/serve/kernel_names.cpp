@@ -1,5 +1,7 @@
 #include "serve/kernel_names.h"
 
+#include "support/symbol_marks.h"
+
 #include <memory>
 
 #include <cxxabi.h>
@@ -21,13 +23,13 @@ std::string withoutLast(const std::string &text, char open, char close) {
 } // namespace
 
 std::vector<std::string> namesOfKernel(const std::string &symbol) {
+  const std::string own(withoutFilePrefix(symbol));
   const std::unique_ptr<char, decltype(&std::free)> demangled(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
-                               : nullptr,
+      own.starts_with("_Z") ? abi::__cxa_demangle(own.c_str(), nullptr, nullptr, nullptr) : nullptr,
       std::free);
   if (!demangled)
     return {symbol};
-  std::string full = withoutLast(demangled.get(), '(', ')');
+  std::string full = withoutLast(withoutAbiTags(demangled.get()), '(', ')');
   if (full.starts_with("void "))
     full.erase(0, 5);
   const std::string qualified = withoutLast(full, '<', '>');

@@ -1,6 +1,8 @@
 // A mangled name refers back to its own parts, so 200 bytes can stand for gigabytes of text.
 #include "formats/demangle.h"
 
+#include "support/symbol_marks.h"
+
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Demangle/ItaniumDemangle.h>
 
@@ -54,6 +56,7 @@ bool unfoldsLittle(std::string_view name, char reference) {
 } // namespace
 
 std::string demangle(std::string_view name) {
+  name = withoutFilePrefix(name);
   std::string_view dot = name.substr(0, name.starts_with('.'));
   std::string_view rest = name.substr(dot.size());
   size_t underscores = rest.find_first_not_of('_');

@@ -1,6 +1,7 @@
 #include "formats/spellings.h"
 
 #include "formats/demangle.h"
+#include "support/symbol_marks.h"
 
 namespace kloupe::formats {
 namespace {
@@ -27,6 +28,7 @@ std::vector<std::string> spellingsOf(std::string_view name) {
   std::string plain = demangle(name);
   if (plain != name)
     spellings.push_back(plain);
+  plain = withoutAbiTags(std::move(plain));
   constexpr std::string_view anonymous = "(anonymous namespace)::";
   for (size_t at = 0; (at = plain.find(anonymous, at)) != std::string::npos;)
     plain.erase(at, anonymous.size());

@@ -1,5 +1,5 @@
 // Prints what the runtime API does, right and wrong calls alike: api SECTION.
-// api.h200.txt has what NVIDIA's runtime printed for each section on an H200.
+// api.sm_90.txt has what NVIDIA's runtime printed for each section, on an H100 or an H200.
 #include <cooperative_groups.h>
 #include <cuda.h>
 
@@ -50,6 +50,7 @@ __global__ void fault(int *values, int kind) {
   if (kind == 2) *(int *)((char *)values + 1) = 1;
   if (kind == 3) __trap();
 }
+__global__ void countDown(int *left, cudaGraphConditionalHandle condition) { cudaGraphSetConditional(condition, --*left); }
 __global__ void say(int number) { printf("kernel %d\n", number); }
 
 int *counting(int count) {
@@ -312,6 +313,39 @@ void graphs() {
   SHOW(capture(1, false));
 }
 
+void conditions() {
+  int *values = counting(8);
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  cudaGraphNode_t node = nullptr;
+  MUST(cudaStreamCreate(&stream)), MUST(cudaGraphCreate(&graph, 0));
+  // Each body adds to its own word. That of the loop also counts down the last one.
+  int word = 0;
+  const auto append = [&](cudaGraphConditionalNodeType type, unsigned size, unsigned initial) {
+    cudaGraphNodeParams it{cudaGraphNodeTypeConditional};
+    MUST(cudaGraphConditionalHandleCreate(&it.conditional.handle, graph, initial, cudaGraphCondAssignDefault));
+    it.conditional.type = type, it.conditional.size = size;
+    const cudaGraphNode_t before = node;
+    MUST(cudaGraphAddNode(&node, graph, &before, nullptr, before != nullptr, &it));
+    for (unsigned body = 0; body < size; ++body) {
+      MUST(cudaStreamBeginCaptureToGraph(stream, it.conditional.phGraph_out[body], nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+      add<<<1, 1, 0, stream>>>(values + word++, 100);
+      if (type == cudaGraphCondTypeWhile) countDown<<<1, 1, 0, stream>>>(values + 7, it.conditional.handle);
+      MUST(cudaStreamEndCapture(stream, nullptr));
+    }
+  };
+  append(cudaGraphCondTypeIf, 2, 0), append(cudaGraphCondTypeSwitch, 3, 1), append(cudaGraphCondTypeSwitch, 1, 1);
+  append(cudaGraphCondTypeWhile, 1, 1);
+  MUST(cudaGraphInstantiate(&executable, graph, 0)), MUST(cudaGraphDestroy(graph));
+  MUST(cudaGraphLaunch(executable, stream));
+  print(values, 8);
+  add<<<1, 1, 0, stream>>>(values + 7, 2);
+  MUST(cudaGraphLaunch(executable, stream));
+  print(values, 8);
+  SHOW(cudaGraphExecDestroy(executable));
+}
+
 template <class Work> void inChild(Work work) {
   fflush(stdout);
   if (fork() == 0) work(), fflush(stdout), _exit(0);
@@ -348,5 +382,6 @@ int main(int, char **words) {
   if (name == "launches") launches();
   if (name == "textures") textures();
   if (name == "graphs") graphs();
+  if (name == "conditions") conditions();
   if (name == "processes") processes();
 }

@@ -11,7 +11,7 @@ __global__ void produce(int *values) {
 __global__ void consume(int *out, const int *values) {
   out[threadIdx.x] = 2 * values[threadIdx.x]; // unset-copy: uninitialized, host-pointer: null-access, stale: use-after-free
 }
-__global__ void count(int *total) { atomicAdd(total, 1); }
+static __global__ void count(int *total) { atomicAdd(total, 1); }
 __global__ void spread(int *out, const int *values, int step) {
   const int index = blockIdx.x * blockDim.x + threadIdx.x;
   out[index * step] = values[index]; // last-word: data-race, last-read: data-race

@@ -36,6 +36,26 @@ FILL = HEAD + b""".extern .func (.param .u32 result) twice(.param .u32 value);
   ret;
 }
 """
+# As Numba names its kernels, and as it waits for the whole grid.
+TAGGED = b"_ZN8__main__6mirrorB2v1E5Array"
+MIRROR = HEAD + b""".extern .func (.param .b64 handle) cudaCGGetIntrinsicHandle(.param .b32 scope);
+.extern .func (.param .b32 status) cudaCGSynchronize(.param .b64 handle, .param .b32 flags);
+.visible .entry """ + TAGGED + b"""(.param .u64 values) {
+  .reg .u32 %r<4>;
+  .reg .u64 %rd<4>;
+  ld.param.u64 %rd0, [values];
+  mov.u32 %r0, %ctaid.x;
+  mad.wide.u32 %rd1, %r0, 4, %rd0;
+  st.global.u32 [%rd1], %r0;
+  call (%rd3), cudaCGGetIntrinsicHandle, (1);
+  call (%r3), cudaCGSynchronize, (%rd3, 0);
+  mad.wide.s32 %rd2, %r0, -4, %rd0;
+  ld.global.u32 %r1, [%rd2+12];
+  call (%r3), cudaCGSynchronize, (%rd3, 0);
+  st.global.u32 [%rd1], %r1;
+  ret;
+}
+"""
 
 
 def call(name, *arguments):
@@ -116,6 +136,29 @@ def shared_between_processes():
     os.write(writer, handle)
     os.wait()
     show(out)
+
+
+def shareable_handle():
+    start()
+    size, descriptor = c.c_size_t(2 << 20), c.c_int()
+    physical = made("cuMemCreate", size, (c.c_int * 8)(1, 1, 1), c.c_uint64(0))
+    call("cuMemExportToShareableHandle", c.byref(descriptor), physical, 1, c.c_uint64(0))
+    imported = made("cuMemImportFromShareableHandle", c.c_void_p(descriptor.value), 1)
+    first = made("cuMemAddressReserve", c.c_size_t(4 << 20), size, None, c.c_uint64(0))
+    second = c.c_void_p(first.value + size.value)
+    for address, handle in (first, physical), (second, imported):
+        call("cuMemMap", address, size, c.c_size_t(0), handle, c.c_uint64(0))
+    fill(load(), first)
+    show(second)
+    call("cuMemUnmap", first, c.c_size_t(4 << 20))
+    call("cuMemAddressFree", first, c.c_size_t(4 << 20))
+
+
+def grid_barrier():
+    start()
+    kernel, values = made("cuModuleGetFunction", made("cuModuleLoadData", MIRROR), TAGGED), allocate()
+    call("cuLaunchCooperativeKernel", kernel, 4, 1, 1, 1, 1, 1, 0, None, (c.c_void_p * 1)(c.addressof(values)))
+    show(values)
 
 
 def entry_points():

@@ -1,5 +1,6 @@
 #include "cuda/machine/images.h"
 
+#include "cuda/machine/device_runtime.h"
 #include "formats/nvidia/formats.h"
 #include "formats/nvidia/ptx.h"
 #include "formats/walk.h"
@@ -174,6 +175,7 @@ ChosenCode chooseCode(const LoadModule &request, const Gpu &gpu) {
   }
   for (KernelFacts &kernel : chosen.kernels)
     kernel.signalsHost |= calleeSignals;
+  addDeviceRuntime(chosen.program);
   return chosen;
 }
 

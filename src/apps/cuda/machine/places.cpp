@@ -1,6 +1,6 @@
 #include "cuda/machine/places.h"
 
-#include "formats/demangle.h"
+#include "formats/spellings.h"
 #include "model/toolkit.h"
 
 namespace kloupe::cuda {
@@ -47,9 +47,8 @@ std::string lineOf(const Frame &frame) {
 } // namespace
 
 std::string shortName(const std::string &kernel) {
-  constexpr std::string_view result = "void ";
-  const std::string name = formats::demangle(kernel);
-  return name.substr(0, name.rfind('(')).substr(name.starts_with(result) ? result.size() : 0);
+  const std::vector<std::string> spellings = formats::spellingsOf(kernel);
+  return spellings.size() > 2 ? spellings[2] : kernel;
 }
 
 const findings::CallStack &Places::frames(const HostStack &stack) {

@@ -2,6 +2,7 @@
 
 #include "formats/demangle.h"
 #include "support/files.h"
+#include "support/symbol_marks.h"
 #include "support/text.h"
 
 #include <filesystem>
@@ -74,7 +75,7 @@ Bytes sourceAt(const std::string &path) {
 } // namespace
 
 std::string sourceName(std::string_view symbol) {
-  std::string name = formats::demangle(symbol);
+  std::string name = withoutAbiTags(formats::demangle(symbol));
   if (name == symbol)
     return name;
   // Keeps what follows the return type and the enclosing function, and comes before the parameters.

@@ -102,7 +102,7 @@ ProgramVariables::ProgramVariables(const LinkedProgram &program)
         return unit.detail->text.text().find("%envreg2") != std::string_view::npos;
       })) {
     gridWorkspace = all.size();
-    all.push_back({.name = "grid barrier", .size = gridWorkspaceBytes});
+    all.push_back({.name = "grid-barrier", .size = gridWorkspaceBytes});
   }
 }
 
