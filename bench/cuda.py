@@ -22,7 +22,8 @@ def build(name: str) -> Path:
 
 def cold_seconds(command: Command) -> float:
     with tempfile.TemporaryDirectory() as cache:
-        return measure([*CHECK, *command], env={"XDG_CACHE_HOME": cache, "POCL_CACHE_DIR": cache}).seconds
+        return measure([*CHECK, *command],
+                       env={"XDG_CACHE_HOME": cache, "POCL_CACHE_DIR": cache}).seconds
 
 
 def compare_with_twins() -> None:
@@ -46,9 +47,12 @@ def peak_megabytes(program: Path, launches: int) -> tuple[float, float]:
 
 def time_small_launches() -> None:
     program = build("small_launches")
-    for what, arguments in (("alone", ["0", "0"]), ("beside 1 GB in 1,000 other allocations", ["1024", "0"]),
-                            ("on a buffer of 4 MB", ["0", "4"]), ("in a stream, on a buffer of 1 GB", ["0", "1024", "stream"])):
-        times = [float(measure([*CHECK, program, "2000", *arguments], keep_output=True).output.split()[0])
+    for what, arguments in (("alone", ["0", "0"]),
+                            ("beside 1 GB in 1,000 other allocations", ["1024", "0"]),
+                            ("on a buffer of 4 MB", ["0", "4"]),
+                            ("in a stream, on a buffer of 1 GB", ["0", "1024", "stream"])):
+        times = [float(measure([*CHECK, program, "2000", *arguments],
+                               keep_output=True).output.split()[0])
                  for _ in range(ROUNDS)]
         report(f"Small checked CUDA launch, {what}", statistics.median(times), " ms", at_most=0.3)
     for name, few, many in zip(("kloupe", "the application"), peak_megabytes(program, 1000),

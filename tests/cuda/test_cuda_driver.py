@@ -29,7 +29,8 @@ def test_each_context_has_its_own_module_and_variables(check):
 
 def test_a_finding_names_the_line_of_ptx_and_of_python(check):
     [finding] = check(*client("overrun"), status=1)[1]["findings"]
-    assert (finding["kind"], finding["line"], finding["work_item"]) == ("out-of-bounds-write", 19, [4, 0, 0])
+    assert (finding["kind"], finding["line"], finding["work_item"]) == ("out-of-bounds-write", 19,
+                                                                        [4, 0, 0])
     assert [frame.split()[0] for frame in finding["host_stack"][:3]] == ["call", "fill", "overrun"]
 
 
@@ -48,11 +49,13 @@ def test_a_kernel_as_numba_writes_it_is_selected_and_waits_for_its_grid(check):
 
 def test_entry_points_are_found_by_version(check):
     assert check(*client("entry_points"))[0].stdout.split("\n") == [
-        "cuMemAlloc_v2", "cuCtxCreate_v2", "cuCtxCreate_v4", "cuMemAdvise", "cuMemcpyHtoD_v2_ptds", "", ""]
+        "cuMemAlloc_v2", "cuCtxCreate_v2", "cuCtxCreate_v4", "cuMemAdvise",
+        "cuMemcpyHtoD_v2_ptds", "", ""]
 
 
-@pytest.mark.parametrize("scenario, printed, message", [("cubin", "209\n", "load PTX in place of a cubin"),
-                                                        ("damaged", "218 True\n", "cannot load a module")])
+@pytest.mark.parametrize("scenario, printed, message", [
+    ("cubin", "209\n", "load PTX in place of a cubin"),
+    ("damaged", "218 True\n", "cannot load a module")])
 def test_a_module_that_cannot_run_is_refused(check, scenario, printed, message):
     result, _ = check(*client(scenario), status=2)
     assert result.stdout == printed and message in result.stderr
@@ -65,25 +68,29 @@ def test_calls_fail_cleanly_once_kloupe_is_gone(kloupe, tmp_path):
 
 def test_a_closed_library_is_named(check, tool, kloupe, tmp_path):
     (tmp_path / "library.c").write_text(
-        "int cuGetExportTable(void *, void *);\nint create(void) { return !cuGetExportTable(0, 0); }\n")
+        "int cuGetExportTable(void *, void *);\n"
+        "int create(void) { return !cuGetExportTable(0, 0); }\n")
     library = tmp_path / "libcublas.so.13"
     tool("cc", "-shared", "-fPIC", "-o", library, tmp_path / "library.c",
          kloupe.build / "lib/kloupe/cuda/libcuda.so.1")
-    result, _ = check(sys.executable, "-Sc", f"import ctypes; ctypes.CDLL('{library}').create()", status=2)
+    result, _ = check(sys.executable, "-Sc", f"import ctypes; ctypes.CDLL('{library}').create()",
+                      status=2)
     assert "libcublas.so.13 is a closed library" in result.stderr
 
 
 def test_an_editor_stops_in_a_cuda_kernel(kloupe):
     program, *arguments = map(str, client("contexts"))
     target = {"program": program, "args": arguments, "stopOnEntry": True, "arch": "sm_75"}
-    with subprocess.Popen([kloupe.path, "dap"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as adapter:
+    with subprocess.Popen([kloupe.path, "dap"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as adapter:
         for name, given in ("initialize", {}), ("launch", target), ("configurationDone", {}):
             body = json.dumps({"seq": 1, "type": "request", "command": name, "arguments": given})
             adapter.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
         adapter.stdin.flush()
         event = None
         while event not in ("stopped", "terminated"):
-            event = json.loads(adapter.stdout.read(2 + int(adapter.stdout.readline().split()[1]))).get("event")
+            length = int(adapter.stdout.readline().split()[1])
+            event = json.loads(adapter.stdout.read(2 + length)).get("event")
     assert event == "stopped"
 
 
@@ -108,9 +115,11 @@ def test_the_libraries_need_no_llvm_and_export_all_their_code(kloupe, tool):
             assert name[:-5] + "_ptsz" in bodies
 
 
-@pytest.mark.parametrize("ours, theirs", [("libcuda.so.1", "stubs/libcuda.so"), ("libcudart.so.13", "libcudart.so.13")])
+@pytest.mark.parametrize("ours, theirs", [("libcuda.so.1", "stubs/libcuda.so"),
+                                          ("libcudart.so.13", "libcudart.so.13")])
 def test_every_name_of_the_toolkit_is_there(kloupe, tool, ours, theirs):
-    library = Path(shutil.which("nvcc") or "/nowhere/bin/nvcc").resolve().parent.parent / "lib64" / theirs
+    toolkit = Path(shutil.which("nvcc") or "/nowhere/bin/nvcc").resolve().parent.parent
+    library = toolkit / "lib64" / theirs
     if not library.exists():
         pytest.skip("the CUDA 13 toolkit is missing")
     assert exports(tool, library) <= exports(tool, kloupe.build / "lib/kloupe/cuda" / ours)
@@ -118,4 +127,5 @@ def test_every_name_of_the_toolkit_is_there(kloupe, tool, ours, theirs):
 
 def test_run_ptx_agrees_with_the_h100(check, shared):
     launch = shared / "ptx-launches/triton_softmax/launch.json"
-    assert check(sys.executable, shared / "tools/run_ptx.py", launch)[0].stdout == f"{launch} agrees\n"
+    assert check(sys.executable, shared / "tools/run_ptx.py",
+                 launch)[0].stdout == f"{launch} agrees\n"

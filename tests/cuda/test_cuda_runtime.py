@@ -64,7 +64,8 @@ def test_a_race_between_streams_names_both_kernels(check, bugs):
 
 @pytest.mark.parametrize("name, byte", [("last-word", 8 * 2**15 - 8), ("last-read", 4 * 2**15 - 4)])
 def test_both_forms_of_a_kernel_track_the_same_bytes(check, bugs, name, byte):
-    exact, quick = (check(bugs, name, status=1, env={"KLOUPE_ROWS": rows})[1]["findings"] for rows in "08")
+    exact, quick = (check(bugs, name, status=1,
+                          env={"KLOUPE_ROWS": rows})[1]["findings"] for rows in "08")
     assert exact == quick and f"writes byte {byte} of" in quick[0]["message"]
 
 
@@ -100,16 +101,19 @@ def test_a_capture_keeps_pointers_and_variables(kloupe, bugs, tmp_path):
     kloupe("capture", "--kernel", "walk", "-o", tmp_path, "--", bugs, "ok-list")
     capture = tmp_path / "0002-walk"
     assert kloupe.json("run", capture, "--out", tmp_path / "out")["findings"] == []
-    assert list(memoryview((tmp_path / "out/arg0.bin").read_bytes()).cast("i"))[:4] == [0, 506, 507, 9]
+    assert list(memoryview((tmp_path / "out/arg0.bin").read_bytes()).cast("i"))[:4] == [0, 506, 507,
+                                                                                        9]
     # The replayer's driver is kloupe's own here, which gives each allocation another address.
     replayed = kloupe("check", "--", kloupe.build / "bin/kloupe-replay", "run", capture, "--json")
     assert json.loads(replayed.stdout)["outputs_agree"] is True
 
 
 def test_a_cooperative_launch_is_captured(kloupe, api, tmp_path):
-    kloupe("capture", "--arch", "sm_90", "--kernel", "mirror", "-o", tmp_path, "--", api, "launches")
+    kloupe("capture", "--arch", "sm_90", "--kernel", "mirror", "-o", tmp_path, "--", api,
+           "launches")
     [capture] = tmp_path.glob("*-mirror")
-    assert kloupe.json("run", capture)["outputs_agree"] is True
+    assert kloupe.json("run", capture, "--out", tmp_path / "out")["findings"] == []
+    assert memoryview((tmp_path / "out/arg0.bin").read_bytes()).cast("i")[0] == 255
 
 
 def test_the_debugger_stops_in_a_kernel_and_the_program_goes_on(kloupe, bugs):
@@ -126,7 +130,8 @@ def test_the_debugger_stops_in_a_kernel_and_the_program_goes_on(kloupe, bugs):
     ({"code": "arch=compute_90,code=compute_90"}, "--arch sm_90")])
 def test_what_cannot_run_gets_its_cure_and_fails(check, nvcc, tmp_path, build, cure):
     source = tmp_path / "careless.cu"
-    source.write_text("__global__ void idle() {}\nint main() { idle<<<1, 1>>>(), idle<<<1, 1>>>(); }\n")
+    source.write_text("__global__ void idle() {}\n"
+                      "int main() { idle<<<1, 1>>>(), idle<<<1, 1>>>(); }\n")
     result, report = check(nvcc("careless", "-nodlink", source, **build), status=2)
     assert result.stderr.count(cure) == 1 and len(report["cuda"]["refusals"]) == 1
 

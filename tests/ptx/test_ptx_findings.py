@@ -37,8 +37,8 @@ FAULTS = {
         OWN + "ld.shared.u32 %r2, [%r1]; <add.u32 %r2, %r2, 1;|> st.shared.u32 [%r1], %r2;\n"
         "bar.sync 0; ld.shared.u32 %r2, [a]; st.global.u32 [%own], %r2; // <-", "uninitialized",
         "`a`"),
-    "doubled": (OWN + "ld.shared.u32 %r2, [%r1]; shl.b32 %r2, %r2, <1|8>; st.global.u32 [%own], %r2; // <-",
-                "uninitialized", "`a`"),
+    "doubled": (OWN + "ld.shared.u32 %r2, [%r1]; shl.b32 %r2, %r2, <1|8>;\n"
+                "st.global.u32 [%own], %r2; // <-", "uninitialized", "`a`"),
     "reset of a counter": (
         "membar.gl; atom.global.inc.u32 %r0, [%base], 99; setp.eq.u32 %p0, %r0, <30|31>;\n"
         "@%p0 st.global.u32 [%base], 0; // <-", "data-race", "atomically"),

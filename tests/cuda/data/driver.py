@@ -128,7 +128,8 @@ def shared_between_processes():
     reader, writer = os.pipe()
     if os.fork() == 0:
         start()
-        fill(load(), made("cuIpcOpenMemHandle_v2", IpcHandle.from_buffer_copy(os.read(reader, 64)), 1))
+        fill(load(),
+             made("cuIpcOpenMemHandle_v2", IpcHandle.from_buffer_copy(os.read(reader, 64)), 1))
         os._exit(0)
     start()
     handle = IpcHandle()
@@ -156,8 +157,10 @@ def shareable_handle():
 
 def grid_barrier():
     start()
-    kernel, values = made("cuModuleGetFunction", made("cuModuleLoadData", MIRROR), TAGGED), allocate()
-    call("cuLaunchCooperativeKernel", kernel, 4, 1, 1, 1, 1, 1, 0, None, (c.c_void_p * 1)(c.addressof(values)))
+    kernel, values = made("cuModuleGetFunction", made("cuModuleLoadData", MIRROR),
+                          TAGGED), allocate()
+    call("cuLaunchCooperativeKernel", kernel, 4, 1, 1, 1, 1, 1, 0, None,
+         (c.c_void_p * 1)(c.addressof(values)))
     show(values)
 
 
@@ -179,7 +182,8 @@ def cubin():
 def damaged():
     start()
     log = c.create_string_buffer(200)
-    status = cuda.cuModuleLoadDataEx(c.byref(c.c_void_p()), b"\n\nwhat is this", 2, (c.c_int * 2)(5, 6),
+    status = cuda.cuModuleLoadDataEx(c.byref(c.c_void_p()), b"\n\nwhat is this", 2,
+                                     (c.c_int * 2)(5, 6),
                                      (c.c_void_p * 2)(c.addressof(log), len(log)))
     print(status, bool(log.value))
 
