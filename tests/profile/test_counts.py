@@ -69,7 +69,7 @@ def test_requests_sectors_passes_and_operations(kloupe, launch_of, marked):
     assert not {lines[name]["line"] for name in ("broadcast", "vector")} & set(advice)
 
 
-@pytest.mark.parametrize("arch, misaligned, column, unaligned", [("Cape Verde", (1, 5), (1, 64), 1),
+@pytest.mark.parametrize("arch, misaligned, column, unaligned", [("Cape Verde", (1, 5), (1, 32), 1),
                                                                  ("gfx950", (1, 3), (1, 32), 1),
                                                                  ("gfx1100", (2, 4), (2, 64), 2)])
 def test_arch_chooses_the_rules(kloupe, launch_of, marked, arch, misaligned, column, unaligned):

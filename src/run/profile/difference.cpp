@@ -49,10 +49,11 @@ Saved Saved::parse(std::string_view text) {
   for (const launch::Node &kernel : root.require("kernels").items())
     saved.kernels.push_back({.kernel = kernel.require("name").text(), .counts = countsOf(kernel)});
   for (const launch::Node &line : root.require("lines").items())
-    saved.lines.push_back({line.require("kernel").text(),
-                           {line.require("file").text(), static_cast<unsigned>(line.require("line").count())},
-                           std::string(trim(line.require("text").text())),
-                           countsOf(line)});
+    saved.lines.push_back(
+        {line.require("kernel").text(),
+         {line.require("file").text(), static_cast<unsigned>(line.require("line").count())},
+         std::string(trim(line.require("text").text())),
+         countsOf(line)});
   return saved;
 }
 
@@ -91,10 +92,12 @@ std::vector<std::tuple<size_t, uint64_t, uint64_t>> Difference::Change::counts()
 }
 
 std::vector<Difference::Change> Difference::changesOf(std::span<const Saved::Part> before,
-                                                      std::span<const Saved::Part> after, bool byName) {
+                                                      std::span<const Saved::Part> after,
+                                                      bool byName) {
   // A line whose text is not known has only its number.
   const auto keyOf = [&](const Saved::Part &part) {
-    return std::tuple(byName ? part.kernel : "", part.text, part.text.empty() ? part.where.line : 0);
+    return std::tuple(byName ? part.kernel : "", part.text,
+                      part.text.empty() ? part.where.line : 0);
   };
   std::map<decltype(keyOf(before.front())), std::deque<const Saved::Part *>> waiting;
   for (const Saved::Part &part : before)
@@ -132,9 +135,13 @@ void Difference::writeText(Output &output) const {
   using render::TextTable;
   constexpr TextTable::Align right = TextTable::Align::Right;
   for (const Change &kernel : kernels) {
-    TextTable table({{fmt::format("{} ({})", kernel.latest().kernel, kernel.status())}, {"old", right}, {"new", right}, {"change", right}});
+    TextTable table({{fmt::format("{} ({})", kernel.latest().kernel, kernel.status())},
+                     {"old", right},
+                     {"new", right},
+                     {"change", right}});
     for (const auto &[index, old, now] : kernel.counts())
-      table.addRow({std::string(countNames[index]), grouped(old), grouped(now), percentOf(old, now)});
+      table.addRow(
+          {std::string(countNames[index]), grouped(old), grouped(now), percentOf(old, now)});
     table.writeText(output);
     output.write("\n");
   }
@@ -143,7 +150,8 @@ void Difference::writeText(Output &output) const {
     for (const auto &[index, old, now] : line.counts())
       if (std::ranges::count(costs, static_cast<Count>(index)) != 0)
         table.addRow({placeOf(line.latest().where), std::string(countNames[index]),
-                      line.before ? grouped(old) : "-", line.after ? grouped(now) : "-", line.latest().text});
+                      line.before ? grouped(old) : "-", line.after ? grouped(now) : "-",
+                      line.latest().text});
   if (!table.empty())
     table.writeText(output);
   if (isSame())

@@ -69,11 +69,13 @@ void writeCounts(Json &json, const Counts &counts) {
 }
 
 void writeJson(Json &json, const Profile &profile) {
-  const auto forKernels = [&](std::string_view name, const std::function<void(const KernelProfile &)> &write) {
+  const auto forKernels = [&](std::string_view name,
+                              const std::function<void(const KernelProfile &)> &write) {
     json.array(name, [&] { std::ranges::for_each(profile.kernels, write); });
   };
   json.field("format", "profile");
-  forKernels("kernels", [&](const KernelProfile &kernel) { json.object([&] { writeKernel(json, kernel); }); });
+  forKernels("kernels",
+             [&](const KernelProfile &kernel) { json.object([&] { writeKernel(json, kernel); }); });
   forKernels("advice", [&](const KernelProfile &kernel) { writeAdvice(json, kernel); });
   forKernels("lines", [&](const KernelProfile &kernel) {
     for (const auto &line : kernel.lines)

@@ -28,7 +28,8 @@ std::string pathOf(const std::string &file, const Profile &profile, const std::s
   if (isOnDisk && absolute(file).find_first_of("\r\n") == std::string::npos)
     return absolute(file);
   std::string name = file;
-  const bool canCopy = text != profile.sources.end() && tracefile != "-" && !tracefile.starts_with("/dev/");
+  const bool canCopy =
+      text != profile.sources.end() && tracefile != "-" && !tracefile.starts_with("/dev/");
   std::ranges::replace_if(
       name,
       [&](unsigned char letter) {
@@ -38,8 +39,9 @@ std::string pathOf(const std::string &file, const Profile &profile, const std::s
   if (!canCopy)
     return name;
   const std::string folder = tracefile + ".sources";
-  const std::string copy = fmt::format("{}/{}-{}", folder, std::distance(profile.sources.begin(), text) + 1,
-                                       name.substr(name.size() - std::min<size_t>(name.size(), 100)));
+  const std::string copy =
+      fmt::format("{}/{}-{}", folder, std::distance(profile.sources.begin(), text) + 1,
+                  name.substr(name.size() - std::min<size_t>(name.size(), 100)));
   makeFolder(folder);
   writeFile(copy, text->second);
   return absolute(copy);
@@ -53,7 +55,8 @@ void writeFileRecord(Output &output, const std::map<unsigned, Covered> &lines) {
     for (const auto &[spot, counts] : line.branches) {
       const bool ran = std::reduce(counts.begin(), counts.end()) != 0;
       for (size_t way = 0; way < counts.size(); ++way, ++ways) {
-        output.print("BRDA:{},{},{},{}\n", number, block, way, ran ? std::to_string(counts[way]) : "-");
+        output.print("BRDA:{},{},{},{}\n", number, block, way,
+                     ran ? std::to_string(counts[way]) : "-");
         taken += counts[way] != 0;
       }
       ++block;

@@ -76,7 +76,9 @@ public:
     }
     if (frame.address) {
       // Each function of PTX counts its addresses from zero.
-      const unsigned textLine = info.lanes > 1 ? 0 : frame.codeLine != 0 ? frame.codeLine : frame.line;
+      const unsigned textLine = info.lanes > 1        ? 0
+                                : frame.codeLine != 0 ? frame.codeLine
+                                                      : frame.line;
       Instruction &instruction = kernel.instructions[{textLine, *frame.address}];
       if (instruction.text.empty())
         instruction = {probe.text, where, instruction.counts};

@@ -129,23 +129,25 @@ GlobalCost globalCost(const Rules &rules, std::span<const Span> spans) {
           unitsIn(spans, std::countr_zero(rules.lineBytes))};
 }
 
-// One pass serves as many lanes, in order, as would fill all banks.
+// One pass serves as many lanes, in order, as would fill all banks. A wave with more lanes than
+// there are banks always goes in two halves, and only the slower of them counts.
 LocalCost localCost(const Rules &rules, const Request &request) {
   unsigned together = rules.banks * bankBytes / std::bit_ceil(std::max(request.size, bankBytes));
   if (rules.pairsReads && request.size > bankBytes && !request.writes && !request.isTile &&
       (agreesInPairs(request, 1) || agreesInPairs(request, 2)))
     together *= 2;
-  LocalCost cost;
+  std::array<LocalCost, 2> halves;
   for (unsigned first = 0; first < maxLanes; first += together) {
     const uint64_t lanes = request.active & UINT64_MAX >> (maxLanes - together) << first;
     if (lanes == 0)
       continue;
     const unsigned depth = deepestBank(rules, request, lanes);
+    LocalCost &cost = halves[first / rules.banks];
     cost.passes += depth;
     cost.deepest = std::max(cost.deepest, depth);
     ++cost.fewestPasses;
   }
-  return cost;
+  return std::ranges::max(halves, {}, &LocalCost::passes);
 }
 
 unsigned contendingLanes(const Request &request) {

@@ -1,9 +1,9 @@
 // A profile for people: what wastes the most, then each line, then the kernel as a whole.
+#include "support/text.h"
 #include "profile/advice.h"
 #include "profile/write.h"
 #include "render/text_table.h"
 #include "support/terminal.h"
-#include "support/text.h"
 
 namespace kloupe::profile {
 namespace {
@@ -23,7 +23,8 @@ std::string excerptOf(std::string_view text) {
 void writeAdvice(Output &output, const KernelProfile &kernel, size_t most) {
   const std::vector<Advice> list = adviseOn(kernel);
   for (const Advice &advice : std::span(list).first(std::min(most, list.size()))) {
-    const std::string place = placeOf(advice.where) + (advice.column ? fmt::format(":{}", advice.column) : "");
+    const std::string place =
+        placeOf(advice.where) + (advice.column ? fmt::format(":{}", advice.column) : "");
     output.print("{} {} {}\n", styled(printable(place) + ":", Style::Bold, output.colour()),
                  styled(fmt::format("{}:", advice.kind), Style::Yellow, output.colour()),
                  printable(advice.summary));
@@ -39,8 +40,8 @@ void writeAdvice(Output &output, const KernelProfile &kernel, size_t most) {
 
 TextTable tableOfCounts(std::string first, std::string last) {
   std::vector<TextTable::Column> columns;
-  for (const char *heading : {"", "runs", "lanes", "diverged", "requests", "sectors", "fewest", "local",
-                              "passes", "fewest", "contended", "barriers"})
+  for (const char *heading : {"", "runs", "lanes", "diverged", "requests", "sectors", "fewest",
+                              "local", "passes", "fewest", "contended", "barriers"})
     columns.push_back({heading, TextTable::Align::Right});
   columns.front().heading = std::move(first);
   columns.push_back({std::move(last)});
@@ -54,10 +55,9 @@ std::vector<std::string> rowOf(std::string first, const Counts &counts, std::str
       warps == 0 ? ""
                  : fmt::format("{:.3g}", static_cast<double>(counts[Count::Executions]) /
                                              static_cast<double>(warps))};
-  for (const Count count :
-       {Count::DivergentBranches, Count::GlobalRequests, Count::GlobalSectors,
-        Count::FewestGlobalSectors, Count::LocalRequests, Count::LocalPasses,
-        Count::FewestLocalPasses, Count::ContendedAtomics, Count::Barriers})
+  for (const Count count : {Count::DivergentBranches, Count::GlobalRequests, Count::GlobalSectors,
+                            Count::FewestGlobalSectors, Count::LocalRequests, Count::LocalPasses,
+                            Count::FewestLocalPasses, Count::ContendedAtomics, Count::Barriers})
     cells.push_back(counts[count] == 0 ? "" : grouped(counts[count]));
   cells.push_back(excerptOf(last));
   return cells;
@@ -91,14 +91,16 @@ void writeTotals(Output &output, const KernelProfile &kernel) {
                grouped(totals[Count::GlobalBytesRead]), grouped(totals[Count::GlobalBytesWritten]),
                grouped(kernel.distinctBytes));
   std::vector<std::string> kinds;
-  for (auto index = static_cast<size_t>(Count::IntegerOperations); index < countNames.size(); ++index)
+  for (auto index = static_cast<size_t>(Count::IntegerOperations); index < countNames.size();
+       ++index)
     if (totals.values[index] != 0)
       kinds.push_back(fmt::format("{} {}", grouped(totals.values[index]),
                                   split(countNames[index], '_').front()));
   output.print("operations:    {}", kinds.empty() ? "none" : join(kinds, ", "));
   if (totals.floatOperations() != 0 && totals.globalBytes() != 0)
     output.print("; {:.3g} floating-point for each byte",
-                 static_cast<double>(totals.floatOperations()) / static_cast<double>(totals.globalBytes()));
+                 static_cast<double>(totals.floatOperations()) /
+                     static_cast<double>(totals.globalBytes()));
 
   size_t ran = 0;
   size_t ways = 0;
@@ -113,10 +115,12 @@ void writeTotals(Output &output, const KernelProfile &kernel) {
   output.print("\ncoverage:      {} of {} ran", ran, counted(kernel.lines.size(), "line"));
   output.write(ways == 0 ? "\n" : fmt::format(", and {} of {} ways of branches\n", taken, ways));
   if (!kernel.uncounted.empty())
-    output.print("not counted:   the memory accesses of {}\n",
-                 printable(join(std::vector(kernel.uncounted.begin(), kernel.uncounted.end()), ", ")));
+    output.print(
+        "not counted:   the memory accesses of {}\n",
+        printable(join(std::vector(kernel.uncounted.begin(), kernel.uncounted.end()), ", ")));
   if (kernel.lostLanes)
-    output.print("inexact:       some lanes got too far ahead of their warp, and were counted apart\n");
+    output.print(
+        "inexact:       some lanes got too far ahead of their warp, and were counted apart\n");
 }
 
 } // namespace
@@ -131,10 +135,11 @@ void writeText(Output &output, const Profile &profile, const TextOptions &option
                  &kernel == profile.kernels.data() ? "" : "\n",
                  styled(printable(kernel.name), Style::Bold, output.colour()),
                  counted(kernel.launches, "launch"), grouped(kernel.workItems),
-                 kernel.isCuda ? "thread" : "work-item", kernel.workItems == 1 ? "" : "s", kernel.arch,
-                 kernel.rules->family, kernel.lanes);
+                 kernel.isCuda ? "thread" : "work-item", kernel.workItems == 1 ? "" : "s",
+                 kernel.arch, kernel.rules->family, kernel.lanes);
     writeAdvice(output, kernel, options.mostAdvice);
-    const bool hasLines = std::ranges::any_of(kernel.lines, [](const auto &line) { return line.first.line != 0; });
+    const bool hasLines =
+        std::ranges::any_of(kernel.lines, [](const auto &line) { return line.first.line != 0; });
     if (hasLines)
       writeLines(output, kernel);
     if ((options.instructions || !hasLines) && !kernel.instructions.empty())

@@ -4,6 +4,7 @@
 #include "formats/arch.h"
 #include "formats/walk.h"
 #include "front/amd/amd_front_end.h"
+#include "front/amd/counting.h"
 #include "front/amd/memory/race_screen.h"
 #include "support/text.h"
 
@@ -107,7 +108,7 @@ engine::Kernel AmdFrontEnd::compile(const engine::Signature &signature,
   auto code = std::make_unique<WaveCode>(loaded);
   if (debugPass)
     debuggee().attach(*code, kernel.info, static_cast<const engine::SteppingPass &>(*debugPass));
-  kernel.code = std::move(code);
+  kernel.code = variant.profile ? withCounting(std::move(code), kernel.info) : std::move(code);
   kernel.variant.optimize = true;
   // Waves always run in rows, so all that the quick form adds is its race check.
   if (variant.rowLanes != 0 && (!variant.tagsRaces || kernel.info.waitsForGroups))

@@ -38,19 +38,18 @@ void checkSuspect(Machine &machine, const Step &step) {
 }
 
 /// Up to the wave's end, or to where it waits.
-template <bool isDebugged>
-engine::abi::ItemState run(Machine &machine, const std::function<void(Machine &)> &beforeStep) {
+template <bool isWatched> engine::abi::ItemState run(Machine &machine, const WaveCode &code) {
   Wave &wave = machine.wave;
   const Step *steps = machine.kernel.steps.data();
   uint64_t executed = 0;
   while (!machine.pause) {
-    if constexpr (isDebugged) {
-      beforeStep(machine);
+    if (isWatched && code.beforeStep) {
+      code.beforeStep(machine);
       if (machine.pause)
         break;
     }
     const Step &step = steps[wave.next];
-    const unsigned count = isDebugged ? 1 : 1 + step.idleSteps;
+    const unsigned count = isWatched ? 1 : 1 + step.idleSteps;
     wave.next += count;
     machine.current = &step;
     prefetch(step);
@@ -58,12 +57,15 @@ engine::abi::ItemState run(Machine &machine, const std::function<void(Machine &)
       checkSuspect(machine, step);
     if (step.usesFilter.mayShare(wave.pending)) [[unlikely]]
       checkUses(machine, step.uses);
-    step.run(machine, step);
+    if (isWatched && code.runStep)
+      code.runStep(machine, step);
+    else
+      step.run(machine, step);
     executed += count;
     wave.clock += step.waitStates;
     if (step.startsHazard) [[unlikely]]
       wave.recent[wave.recentCount++ % wave.recent.size()] = {step.index, wave.clock};
-    if constexpr (!isDebugged)
+    if constexpr (!isWatched)
       wave.clock += step.idleStates;
   }
   machine.kernel.executed.fetch_add(executed, std::memory_order_relaxed);
@@ -91,7 +93,7 @@ void WaveCode::step(engine::abi::Context &context, uint32_t begin, uint32_t end)
     if (context.states[item] == engine::abi::itemFresh)
       startWave(machine);
     context.states[item] =
-        beforeStep ? run<true>(machine, beforeStep) : run<false>(machine, beforeStep);
+        beforeStep || runStep ? run<true>(machine, *this) : run<false>(machine, *this);
   }
 }
 

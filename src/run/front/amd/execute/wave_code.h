@@ -17,6 +17,8 @@ public:
   const std::shared_ptr<const LoadedKernel> kernel;
   /// A debugger's, before Wave::next runs. It may set Machine::pause instead.
   std::function<void(Machine &)> beforeStep;
+  /// A profile's, in place of each Step::run.
+  std::function<void(Machine &, const Step &)> runStep;
 };
 
 } // namespace kloupe::amd
