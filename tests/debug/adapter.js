@@ -170,7 +170,8 @@ for (const [file, register, written] of [["lanes.json", "v1", "0"], ["scale.json
     await client.open({ ...launchFile(file), stopOnEntry: true });
     const entry = await client.until("configurationDone");
     const { instructions } = await client.ask("disassemble", {
-      memoryReference: entry.instructionPointerReference, instructionOffset: -1, instructionCount: 9,
+      memoryReference: entry.instructionPointerReference, instructionOffset: -1,
+        instructionCount: 9,
     });
     assert.deepEqual([instructions.length, instructions[1].address, instructions[1].line],
       [9, entry.instructionPointerReference, entry.line]);
@@ -184,10 +185,9 @@ for (const [file, register, written] of [["lanes.json", "v1", "0"], ["scale.json
     stop = await client.until("continue");
     assert.deepEqual([stop.reason, stop.line], ["instruction breakpoint", instructions[5].line]);
     const { scopes } = await client.ask("scopes", { frameId: stop.id });
-    const { variables } = await client.ask("variables",
-      scopes.find((/** @type {{name: string}} */ scope) => scope.name === "Registers"));
-    assert.equal(variables.find((/** @type {{name: string}} */ each) => each.name === register).value,
-      written);
+    const { variables } = await client.ask("variables", scopes[0]);
+    const shown = variables.find((/** @type {{name: string}} */ each) => each.name === register);
+    assert.equal(shown.value, written);
     stop = await client.until("stepBack", { granularity });
     assert.equal(stop.instructionPointerReference, instructions[4].address);
   });

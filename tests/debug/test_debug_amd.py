@@ -30,7 +30,9 @@ def test_breakpoints_and_watchpoints(debug):
     session = debug("lanes.json", "break *lanes+12", "break #to_lds if v2 == 100", "run",
                     "info registers", "delete 1", "watch s4", "continue 2", "delete 3", "continue",
                     "delete", "watch lds[65]", "continue", "delete", "watch out[9]", "continue",
-                    "delete", "continue", "who-wrote out[100]", "print v0", "break *lanes+2")
+                    "delete", "continue", "who-wrote out[100]", "print v0", "break *lanes+2",
+                    "disassemble")
+    assert "\ts_cbranch_scc1 again\n" in session.text
     assert re.search(r"^exec +0xffffffffffffffff ", session.text, re.M)
     assert not re.search(r"^(v2|s4|scc) ", session.text, re.M)
     assert re.findall(r"New value = (\d+)", session.text) == ["3", "196", "28"]

@@ -30,12 +30,19 @@ const Type &typeOf(const CodeName &name, uint64_t size, Types &types) {
   return size == width ? element : types.array(element, size / width);
 }
 
-std::string textOf(const model::Instruction &instruction) {
-  std::string text(
-      trim(fmt::format("{} {} {}", instruction.guard, instruction.mnemonic, instruction.operands)));
-  if (instruction.targetAt >= 0 && !instruction.targets.empty())
-    text += fmt::format("  // {:#x}", instruction.targets.front());
-  return text;
+/// A branch names its target by a label, or else by its address.
+std::string textOf(const model::Instruction &instruction, const CodeFunction &function) {
+  std::string operands = instruction.operands;
+  if (instruction.targetAt >= 0 && !instruction.targets.empty()) {
+    const uint64_t target = instruction.targets.front();
+    const auto label = std::ranges::find_if(function.labels, [&](const auto &each) {
+      return each.second < function.code.size() && function.code[each.second].address == target;
+    });
+    operands.replace(instruction.targetAt, operands.npos,
+                     label == function.labels.end() ? fmt::format("{:#x}", target) : label->first);
+  }
+  return std::string(
+      trim(fmt::format("{} {} {}", instruction.guard, instruction.mnemonic, operands)));
 }
 
 class ModuleReader {
@@ -130,7 +137,7 @@ private:
       const model::Instruction &source = code.code[index];
       Instruction instruction{.address = source.address,
                               .size = source.size,
-                              .text = textOf(source),
+                              .text = textOf(source, code),
                               .flow = source.flow,
                               .results = code.results[index],
                               .floatSize = code.floatSizes[index]};

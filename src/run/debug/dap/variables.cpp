@@ -115,15 +115,22 @@ Json Adapter::scopes(const Json &arguments) {
                     {"namedVariables", containers.back().variables.size()},
                     {"expensive", false}});
   };
-  add("Locals", "locals", view.locals());
+  // An editor opens the first, so that of code with no variables is its registers.
+  std::vector<NamedValue> locals = view.locals();
+  const bool isCompiled = debugger.stopped().program().symbols().isCompiled();
+  if (!locals.empty() || !isCompiled)
+    add("Locals", "locals", std::move(locals));
+  if (isCompiled)
+    add("Registers", "registers", view.registers());
   add("Arguments", "arguments", view.arguments());
-  if (std::vector<NamedValue> globals = view.globals(); !globals.empty())
+  std::vector<NamedValue> globals = view.globals();
+  if (isCompiled)
+    std::erase_if(globals,
+                  [](const NamedValue &each) { return each.variable->space == Space::Local; });
+  if (!globals.empty())
     add("Program", "globals", std::move(globals));
-  if (std::vector<NamedValue> registers = view.registers(); !registers.empty()) {
-    add("Registers", "registers", std::move(registers));
-    if (std::vector<NamedValue> shared = view.memory(Space::Local); !shared.empty())
-      add("Shared memory", "globals", std::move(shared));
-  }
+  if (std::vector<NamedValue> shared = view.memory(Space::Local); isCompiled && !shared.empty())
+    add("Shared memory", "globals", std::move(shared));
   return {{"scopes", list}};
 }
 

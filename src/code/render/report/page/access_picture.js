@@ -53,11 +53,13 @@ function drawBanks(addresses, size, banks, fewest) {
     const height = depth === 0 ? 4 : 14 + (26 * (depth - 1)) / Math.max(7, ...depths);
     const kind = depth === 0 ? "sector" : `bank ${depth > fewest ? "crowded" : "used"}`;
     return svg("g", {}, svg("rect", { class: kind, x, y, width: room - 2, height }),
-      svg("text", { class: "depth", x: x + room / 2 - 1, y: y + 11 }, depth === 0 ? "" : `${depth}`),
+      svg("text", { class: "depth", x: x + room / 2 - 1, y: y + 11 },
+        depth === 0 ? "" : `${depth}`),
       svg("title", {}, `bank ${bank}: ${depth} words`));
   });
   return { shapes: [accessLabel("banks", y + 11), ...shapes],
-    xOf: (/** @type {number} */ address) => left + (bankOf(Math.floor(address / 4)) + 0.45) * room };
+    xOf: (/** @type {number} */ address) =>
+      left + (bankOf(Math.floor(address / 4)) + 0.45) * room };
 }
 
 /** @param {HeatAccess} access @param {HeatKernel} kernel */
@@ -65,16 +67,19 @@ function drawAccess({ title, local, size, cost, fewest, offsets, phase }, kernel
   const { width, left, laneTop, laneHeight, targetTop } = accessPicture;
   const addresses = offsets.flatMap((offset) => (offset === null ? [] : [offset + phase]));
   const target = local
-    ? drawBanks(addresses, size, kernel.banks, fewest) : drawSectors(addresses, size, kernel.sector);
+    ? drawBanks(addresses, size, kernel.banks, fewest)
+      : drawSectors(addresses, size, kernel.sector);
   const room = (width - left) / offsets.length;
   const lanes = offsets.map((offset, lane) => {
     const middle = left + (lane + 0.45) * room;
     const group = svg("g", { class: offset === null ? "lane idle" : "lane" },
-      svg("rect", { x: left + lane * room, y: laneTop, width: room - 2, height: laneHeight, rx: 2 }),
+      svg("rect", { x: left + lane * room, y: laneTop, width: room - 2,
+        height: laneHeight, rx: 2 }),
       svg("text", { x: middle, y: laneTop + 10.5 }, `${lane}`),
       svg("title", {}, offset === null ? `lane ${lane} is idle` : `lane ${lane}: byte ${offset}`));
     if (offset !== null)
-      group.append(svg("path", { d: `M${middle} ${laneTop + laneHeight}L${target.xOf(offset + phase)} ${targetTop}` }));
+      group.append(svg("path",
+        { d: `M${middle} ${laneTop + laneHeight}L${target.xOf(offset + phase)} ${targetTop}` }));
     return group;
   });
   const unit = local ? ["pass", "passes"] : ["sector", "sectors"];

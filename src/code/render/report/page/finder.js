@@ -55,7 +55,8 @@ class Finder {
     const named = this.named(wanted);
     // B4 is not the start of B41.
     const isIn = (/** @type {string} */ text) =>
-      /^b\d+$/.test(wanted) && named >= 0 ? text.split(" ").includes(wanted) : text.includes(wanted);
+      /^b\d+$/.test(wanted) && named >= 0
+        ? text.split(" ").includes(wanted) : text.includes(wanted);
     const found = this.texts.flatMap((text, at) => (at === named || isIn(text) ? [at] : []));
     if (found.length > 0) return found;
     return code.flatMap(({ origins }, at) =>

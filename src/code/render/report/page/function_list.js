@@ -84,7 +84,8 @@ class FunctionList {
       return words.every((word) => text.toLowerCase().includes(word));
     };
     const parts = words.length > 0 ? (this.parts ??= this.listParts()) : [];
-    this.shown = this.entries.concat(parts).filter(matches).sort(FunctionList.orders[this.sort.value]);
+    this.shown = this.entries.concat(parts).filter(matches)
+      .sort(FunctionList.orders[this.sort.value]);
     this.findRow();
     this.list.reset(this.shown.length);
     const count = (/** @type {Entry[]} */ entries, /** @type {string} */ view) =>
@@ -109,7 +110,8 @@ class FunctionList {
 
   /** @param {Place} place */
   select(place) {
-    const hasMoved = place.entry !== this.current.entry || `${place.path}` !== `${this.current.path}`;
+    const hasMoved = place.entry !== this.current.entry ||
+      `${place.path}` !== `${this.current.path}`;
     this.current = place;
     if (!hasMoved) return;
     this.findRow();

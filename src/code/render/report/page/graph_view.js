@@ -69,7 +69,8 @@ class GraphView {
       this.offset[axis] + (bounds[axis] + bounds[axis + 2] / 2) * scale);
   }
 
-  /** Moves this to the middle, along each axis on which it is out of view. @param {Rectangle} bounds */
+  /** Moves this to the middle, along each axis on which it is out of view.
+   * @param {Rectangle} bounds */
   reveal(bounds) {
     const centre = this.centreOf(bounds);
     this.pan(this.room.map((room, axis) => {

@@ -1,5 +1,5 @@
-// The counts of `kloupe profile`: heat on the source, the code and the graph, and a pane that explains
-// the selected line. In a plain report it does nothing.
+// The counts of `kloupe profile`: heat on the source, the code and the graph, and a pane that
+// explains the selected line. In a plain report it does nothing.
 /* exported HeatPane */
 "use strict";
 
@@ -29,7 +29,8 @@ class HeatPane {
     this.mostOfLines = 0;
     this.mostOfInstructions = 0;
     this.chooser = /** @type {HTMLSelectElement} */ (byId("heat-count"));
-    this.chooser.append(...Object.entries(HeatPane.counts).map(([name, text]) => new Option(text, name)));
+    this.chooser.append(...Object.entries(HeatPane.counts)
+      .map(([name, text]) => new Option(text, name)));
     const worst = this.kernels.at(0)?.notes.find(({ finding }) => !finding);
     this.chooser.value = HeatPane.countOfAdvice[worst?.kind ?? ""] ?? "executions";
     this.chooser.addEventListener("change", () => {
@@ -53,7 +54,8 @@ class HeatPane {
   /** @param {Instruction} instruction */
   keyOfInstruction(instruction) {
     const origin = this.viewer.source.originOf(instruction);
-    return this.instructions.get(instruction.place)?.key ?? (origin ? this.keyOfOrigin(origin) : "");
+    return this.instructions.get(instruction.place)?.key ??
+      (origin ? this.keyOfOrigin(origin) : "");
   }
 
   /** @param {Counts | undefined} counts */
@@ -80,7 +82,8 @@ class HeatPane {
       button.addEventListener("click", () => this.goTo(HeatPane.keyOf(note), "jump"));
       return html("li", "", button);
     }));
-    if (kernel.notes.length === 0) byId("heat-notes").append(html("li", "hint", "No line wastes much."));
+    if (kernel.notes.length === 0)
+      byId("heat-notes").append(html("li", "hint", "No line wastes much."));
   }
 
   /** Starts the page at the first finding, or else at the line that wastes the most. */
@@ -91,13 +94,15 @@ class HeatPane {
 
   /** @param {string} key @param {Move} move */
   goTo(key, move) {
-    const matches = this.viewer.code.flatMap((each, at) => (this.keyOfInstruction(each) === key ? [at] : []));
+    const matches = this.viewer.code
+      .flatMap((each, at) => (this.keyOfInstruction(each) === key ? [at] : []));
     const at = matches.find((each) => this.viewer.code[each].unit === "memory") ?? matches.at(0);
     if (at !== undefined) this.viewer.select(at, move);
     this.show(key);
   }
 
-  /** @param {HTMLElement} row @param {Counts | undefined} counts @param {number} value @param {number} most */
+  /** @param {HTMLElement} row @param {Counts | undefined} counts
+   * @param {number} value @param {number} most */
   static paint(row, counts, value, most) {
     const isDead = counts !== undefined && !counts.warp_executions;
     const text = value.toLocaleString("en", { notation: "compact" });
@@ -113,22 +118,27 @@ class HeatPane {
     const key = this.keyOfOrigin(origin);
     const counts = this.lines.get(key)?.counts;
     HeatPane.paint(row, counts, this.valueOf(counts), this.mostOfLines);
-    for (const { kind, finding } of this.kernel.notes.filter((note) => HeatPane.keyOf(note) === key))
-      row.querySelector(".text")?.append(html("span", `tag ${finding ? "finding" : "advice"}`, kind));
+    const notes = this.kernel.notes.filter((note) => HeatPane.keyOf(note) === key);
+    for (const { kind, finding } of notes)
+      row.querySelector(".text")
+        ?.append(html("span", `tag ${finding ? "finding" : "advice"}`, kind));
     if (counts) row.addEventListener("click", () => this.show(key));
   }
 
-  /** Whether the chosen count could come from such an instruction. @param {Instruction} instruction */
+  /** Whether the chosen count could come from such an instruction.
+   * @param {Instruction} instruction */
   concerns({ unit, mnemonic }) {
     const count = this.chooser.value;
     if (count === "executions") return true;
     if (count === "divergent_branches") return unit === "control";
     if (unit !== "memory" || /\.(param|const|local)|^(s|scratch)_/.test(mnemonic)) return false;
-    if (count === "contended_atomics") return /atom|^red\.|^ds_(?!read|write|load|store)/.test(mnemonic);
+    if (count === "contended_atomics")
+      return /atom|^red\.|^ds_(?!read|write|load|store)/.test(mnemonic);
     return /\.shared|^ds_/.test(mnemonic) === (count === "local_passes");
   }
 
-  /** Code that was compiled only to be shown has the heat of its lines. @param {Instruction} instruction */
+  /** Code that was compiled only to be shown has the heat of its lines.
+   * @param {Instruction} instruction */
   heatOf(instruction) {
     const isExact = this.instructions.size > 0;
     const counts = (isExact ? this.instructions.get(instruction.place)
@@ -148,7 +158,8 @@ class HeatPane {
     if (!this.kernel) return;
     const { graph, blocks, code } = this.viewer;
     graph.graph.nodes.forEach((node, at) => {
-      const share = node.blocks.flatMap((block) => code.slice(blocks[block]?.first, blocks[block]?.end))
+      const share = node.blocks
+        .flatMap((block) => code.slice(blocks[block]?.first, blocks[block]?.end))
         .map((instruction) => this.heatOf(instruction))
         .reduce((hottest, { value, most }) => Math.max(hottest, value / most), 0);
       graph.nodes[at].classList.toggle("hot", share > 0);
@@ -170,10 +181,12 @@ class HeatPane {
     const line = this.lines.get(key);
     byId("heat-place").textContent = key;
     byId("heat-counts").textContent = Object.entries(HeatPane.counts)
-      .flatMap(([name, text]) => (line?.counts[name] ? [`${line.counts[name].toLocaleString("en")} ${text}`] : []))
+      .flatMap(([name, text]) =>
+        (line?.counts[name] ? [`${line.counts[name].toLocaleString("en")} ${text}`] : []))
       .join(" · ") || (line ? "never ran" : "");
     byId("heat-advice").textContent = kernel.notes.filter((note) => HeatPane.keyOf(note) === key)
-      .map(({ finding, message, remedy }) => (finding ? [message, remedy].filter(Boolean).join("; ") : remedy))
+      .map(({ finding, message, remedy }) =>
+        (finding ? [message, remedy].filter(Boolean).join("; ") : remedy))
       .join("\n");
     /** @type {HTMLElement[]} */
     const buttons = (line?.accesses ?? []).map((access) => {

@@ -48,7 +48,8 @@ function setUpSplitters() {
     };
     const move = (/** @type {number} */ dx, /** @type {number} */ dy) => {
       const { offsetWidth, offsetHeight } = byId(pane);
-      const length = grows === "up" ? offsetHeight - dy : offsetWidth + (grows === "left" ? -dx : dx);
+      const length =
+        grows === "up" ? offsetHeight - dy : offsetWidth + (grows === "left" ? -dx : dx);
       resize(`${Math.max(length, 120)}px`);
     };
     style.setProperty(`--${size}`, settings.get(size));

@@ -34,7 +34,8 @@ class TreemapPane {
     const hadFocus = byId("sizes-pane").contains(document.activeElement);
     byId("trail").replaceChildren(...trail.map((node, at) => {
       const size = at === path.length ? ` · ${TreemapPane.exactSize(node)}` : "";
-      const button = html("button", "", html("span", "name", node.name), html("span", "size", size));
+      const button = html("button", "",
+        html("span", "name", node.name), html("span", "size", size));
       button.addEventListener("click", () => this.choose(path.slice(0, at)));
       return button;
     }));

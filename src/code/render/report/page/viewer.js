@@ -53,7 +53,8 @@ class Viewer {
   }
 
   /** A real link, which can also be copied or opened in another tab.
-   * @param {string} text @param {Partial<Place>} to In the open function, unless it names another. */
+   * @param {string} text @param {Partial<Place>} to
+     In the open function, unless it names another. */
   link(text, to) {
     const place = { entry: this.entryNumber, ...to };
     const link = html("a", "", text);
@@ -93,7 +94,8 @@ class Viewer {
     this.heat.paintGraph();
   }
 
-  /** Shows a place, and notes it in the history. @param {Place | undefined} place @param {Move} move */
+  /** Shows a place, and notes it in the history.
+   * @param {Place | undefined} place @param {Move} move */
   go(place, move) {
     const { entries } = this.index;
     const named = place && entries.at(place.entry);
