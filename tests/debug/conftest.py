@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 DATA = Path(__file__).parent / "data"
-FILES = ("kernels.cl", "helpers.h", "names.cl", "travel.cl", "scale.ptx", "points.cu", "lanes.s")
+FILES = ("kernels.cl", "helpers.h", "names.cl", "travel.cl", "scale.ptx", "points.cu", "lanes.s",
+         "mirror.cu")
 LINES = {marker: number for file in FILES
          for number, text in enumerate((DATA / file).read_text().splitlines(), 1)
          for marker in re.findall(r"// @(\w+)", text)}

@@ -89,3 +89,14 @@ def test_source_lines_of_optimized_code(debug, points, command):
     assert session.lines[0] == "inlined" and "total" in session.lines
     assert re.search(r"^=> line \d+ <\+\d+>:\t(mul.lo.s32|and.b32)", session.text, re.M)
     assert session.text.count("Breakpoint 1, ") == 2
+
+
+def test_a_cuda_program_whose_blocks_wait_for_each_other(debug, tool, tmp_path):
+    tool(NVCC[0], "-lineinfo", "-arch=compute_80", "-cudart", "shared", DATA / "mirror.cu", "-o",
+         tmp_path / "mirror")
+    session = debug([tmp_path / "mirror"], "break mirror.cu:#mirrored work-item 1", "run",
+                    "print arg1[6]", "who-wrote arg1[6]", "continue", "set var arg1[6] = 99",
+                    "continue")
+    assert session.values == ["18"] and session.items == ["1", "6", "1"]
+    assert session.lines == ["mirrored", "spare", "mirrored"]
+    assert "\n21 99\n" in session.text and ", arg2=3) at " in session.text

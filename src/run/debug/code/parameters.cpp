@@ -1,5 +1,10 @@
 #include "debug/code/parameters.h"
 
+#include "formats/demangle.h"
+#include "support/text.h"
+
+#include <llvm/ADT/StringRef.h>
+
 #include <bit>
 #include <cstring>
 
@@ -37,18 +42,66 @@ const Type &typeOf(const launch::Argument &argument, const launch::Launch &launc
                                           : Space::Global);
 }
 
+/// The parameters that a C++ kernel's mangled name lists, such as "float const*".
+std::vector<std::string> declaredParameters(const std::string &symbol) {
+  const std::string name = formats::demangle(symbol);
+  std::vector<std::string> parameters;
+  if (!name.ends_with(')'))
+    return parameters;
+  int depth = 0;
+  for (size_t end = name.size() - 1, at = end; depth >= 0 && at-- > 0;) {
+    depth += (name[at] == ')' || name[at] == '>') - (name[at] == '(' || name[at] == '<');
+    if (depth < 0 || (depth == 0 && name[at] == ','))
+      parameters.emplace(parameters.begin(),
+                         trim(name.substr(at + 1, std::exchange(end, at) - at - 1)));
+  }
+  return parameters;
+}
+
+/// Null unless it is a number or a vector, or a pointer to one.
+const Type *declaredType(llvm::StringRef text, Types &types) {
+  const bool isPointer = text.consume_back("*");
+  text.consume_back(" volatile");
+  text.consume_back(" const");
+  const bool isUnsigned = text.consume_front("unsigned ");
+  text.consume_front("signed ");
+  const Type *type = types.named((isUnsigned ? "u" : "") + (text == "long long" ? "long"
+                                                            : text == "__half"  ? "half"
+                                                                                : text.str()));
+  // CUDA's vectors of three are shorter than OpenCL's.
+  if (!type || !type->lane().isNumber() || type->laneCount() == 3)
+    return nullptr;
+  return isPointer ? &types.pointer(*type, Space::Global) : type;
+}
+
+/// An application's launch holds nothing but bytes.
+bool isUntyped(const launch::Argument &argument, const launch::Launch &launch,
+               const Type &declared) {
+  if (const auto *value = std::get_if<launch::ValueArgument>(&argument))
+    return !value->element && value->bytes.size() == declared.size;
+  const std::optional<launch::Window> window = launch::windowOf(argument);
+  return window && declared.isPointer() &&
+         launch.memory[window->memory].element == launch::Scalar::UChar;
+}
+
 } // namespace
 
 std::vector<Variable> typeParameters(Program &program, const launch::Launch &launch,
                                      const engine::DebugTarget &target) {
   Types &types = program.symbols().types;
   const engine::Signature &signature = program.code().kernel(launch.kernel);
+  const std::vector<std::string> declared = declaredParameters(signature.name);
   std::vector<Variable> result;
   for (unsigned index = 0; index < launch.arguments.size(); ++index) {
     const std::string &given = signature.parameters.at(index).name;
     const bool isNamed = !given.empty() && given.find("param_") == given.npos;
+    const launch::Argument &argument = launch.arguments[index];
+    const Type *type =
+        declared.size() == launch.arguments.size() ? declaredType(declared[index], types) : nullptr;
+    if (!type || !isUntyped(argument, launch, *type))
+      type = &typeOf(argument, launch, target, types);
     result.push_back({.name = isNamed ? given : fmt::format("arg{}", index),
-                      .type = &typeOf(launch.arguments[index], launch, target, types),
+                      .type = type,
                       .argument = index + 1,
                       .homes = {{Home::Kind::Parameter, index}},
                       .symbol = given});
