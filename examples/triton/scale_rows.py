@@ -1,5 +1,5 @@
 """A Triton kernel with a bug that a GPU does not notice."""
-
+# mypy: ignore-errors
 import torch
 import triton
 import triton.language as tl

@@ -64,6 +64,15 @@ def test_advice_names_the_cuda_line(kloupe, ptx):
     assert advice["cure"] == "if that is a row of 32 elements, make it 33"
 
 
+def test_float_atomics_and_named_barriers_are_counted(kloupe, tmp_path):
+    (tmp_path / "k.ptx").write_text(""".version 8.0\n.target sm_80\n.address_size 64
+        .entry k(.param .u64 out, .param .u64 unused) { .reg .b64 %at; ld.param.u64 %at, [out];
+        red.add.f32 [%at], 1.0; bar.sync 1, 64; ret; }""")
+    [kernel] = profile_of(kloupe, tmp_path / "k.ptx", "k", 1, 64, None)["kernels"]
+    assert [kernel[field] for field in ("atomics", "contended_atomics", "global_sectors",
+                                        "barriers", "not_counted")] == [64, 62, 2, 2, []]
+
+
 def test_patterns_of_lanes_equal_the_gpus(kloupe, tmp_path):
     """The pattern kernels of counters.cu, here with a line for each of their accesses."""
     patterns = [row for row in ROWS if len(row) == 10]

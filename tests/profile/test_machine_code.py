@@ -1,5 +1,6 @@
 """Counts of AMD machine code, against those worked out by hand."""
 import json
+import re
 
 import pytest
 
@@ -17,15 +18,19 @@ SOURCE = """kernel void k(global float *out, global float *in, int rounds) {
 }"""
 
 
-@pytest.mark.parametrize("arch, waves, sectors", [("gfx601", 1, 4), ("gfx942", 1, 2),
-                                                  ("gfx1100", 2, 2)])
-def test_counts_by_line(kloupe, marked, tmp_path, arch, waves, sectors):
+def build(kloupe, tmp_path, arch, options):
     (tmp_path / "k.cl").write_text(SOURCE)
-    kloupe("build", "k.cl", "--arch", arch, "--options", "-g", "-o", ".", cwd=tmp_path)
+    kloupe("build", "k.cl", "--arch", arch, "--options", options, "-o", ".", cwd=tmp_path)
     (tmp_path / "k.json").write_text(json.dumps({
         "version": 2, "binary": f"k.{arch}.co", "kernel": "k", "global": [64], "local": [64],
         "args": [{"buffer": "float", "count": 128}, {"buffer": "float", "count": 4096, "fill": 1},
                  {"value": "int", "data": 3}]}))
+
+
+@pytest.mark.parametrize("arch, waves, sectors", [("gfx601", 1, 4), ("gfx942", 1, 2),
+                                                  ("gfx1100", 2, 2)])
+def test_counts_by_line(kloupe, marked, tmp_path, arch, waves, sectors):
+    build(kloupe, tmp_path, arch, "-g")
     profile = kloupe.json("profile", "k.json", "--lcov", "k.info", cwd=tmp_path)
     lines = marked(profile)
     wanted = {
@@ -43,6 +48,13 @@ def test_counts_by_line(kloupe, marked, tmp_path, arch, waves, sectors):
     assert any(each["text"] == "s_endpgm" and each["warp_executions"] == waves
                for each in profile["instructions"])
     assert "DA:10,0" in (tmp_path / "k.info").read_text().splitlines()
+
+
+def test_advice_names_the_instruction_if_there_are_no_lines(kloupe, tmp_path):
+    build(kloupe, tmp_path, "gfx900", "")
+    text = kloupe("profile", "k.json", cwd=tmp_path).stdout
+    assert re.search(r"bank-conflict: writes.*\n *0x\w+ \| ds_write_b32", text)
+    assert re.search(r"coverage: +\d+ of \d+ instructions ran", text)
 
 
 def test_public_binaries_are_counted_and_keep_their_outputs(kloupe, shared, tmp_path):

@@ -139,7 +139,8 @@ def is_approximate(form):
 
 def checksum(form, answers):
     """Which NaN double-precision arithmetic gives is not specified, so all count as one."""
-    if "%o64" in form and re.search(r"\b(?!selp|slct|mov|copysign|cvt\S*\.[su]64)\w+\S*\.f64", form):
+    computes = re.search(r"\b(?!selp|slct|mov|copysign|cvt\S*\.[su]64)\w+\S*\.f64", form)
+    if computes and "%o64" in form:
         answers = np.where(np.isnan(answers.view("f8")), np.uint64(0x7ff8 << 48), answers)
     return struct.pack(">I", zlib.crc32(answers.astype("u8").tobytes())).hex()
 

@@ -176,7 +176,8 @@ def conversion_forms():
         for modifiers in product(maybe(*ROUNDINGS, *(mode + "i" for mode in ROUNDINGS)),
                                  maybe(".ftz"), maybe(".sat")):
             # Between floats and integers, .sat is implied.
-            if not (modifiers[2] and source in FLOATS and to not in FLOATS and modifiers[0] != ".rzi"):
+            implied = source in FLOATS and to not in FLOATS
+            if not (modifiers[2] and implied and modifiers[0] != ".rzi"):
                 yield f"cvt{''.join(modifiers)}.{to}.{source} {out(to)}, {sources(source, 1)}"
     for modifiers in map("".join, product([".rn", ".rz", ".rna"], maybe(".relu"),
                                           maybe(".satfinite"))):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 
 import numpy as np
@@ -58,7 +57,8 @@ def test_info_reads_the_types_of_a_launch_from_a_mangled_name(kloupe, tmp_path):
 def test_info_writes_a_launch_of_opencl_c(kloupe, tmp_path):
     (tmp_path / "k.cl").write_text("""typedef struct { int a; char b[5]; } Pair;
         kernel void k(global short *out, local int *room, float3 v, Pair pair,
-                      image2d_array_t layers, sampler_t sampler) { out[get_global_id(0)] = v.z; }""")
+                      image2d_array_t layers, sampler_t sampler) {
+          out[get_global_id(0)] = v.z; }""")
     assert starting_launch(kloupe, tmp_path / "k.cl", "k") == [
         ("buffer", "short"), ("local", 4096), ("value", "float"), ("image", "2d_array")]
 
@@ -69,10 +69,11 @@ def test_public_ptx_is_lifted_or_refused_by_name(kloupe, tool, shared, tmp_path)
     lifted = 0
     for path in sorted(shared.glob("corpus/ptx/*.ptx")):
         text = path.read_text(errors="replace")
-        name, target = re.search(r"\.entry\s+([\w$]+)", text), re.search(r"\.target\s+sm_(\w+)", text)
+        name = re.search(r"\.entry\s+([\w$]+)", text)
+        target = re.search(r"\.target\s+sm_(\w+)", text)
         arch = target[1] if target and target[1].endswith("a") else "90"
         if not name or len(text) > 40_000 or subprocess.run(
-                [shutil.which("ptxas"), "-O0", "-c", f"-arch=sm_{arch}", path, "-o", tmp_path / "o"],
+                ["ptxas", "-O0", "-c", f"-arch=sm_{arch}", path, "-o", tmp_path / "o"],
                 capture_output=True).returncode:
             continue
         kloupe("info", path, "--launch", name[1], "-o", tmp_path / "launch.json")

@@ -115,6 +115,13 @@ def test_a_finding_names_the_users_line_and_the_calls(kloupe, tool, tmp_path, de
     assert f"line {line_of(ptx, 'atom.')} of its PTX" in text
 
 
+def test_tritons_comments_lead_from_its_library_to_the_users_line(kloupe, tmp_path):
+    text = kernel(""".loc 2 170 27 // standard.py:170:27 @[ standard.py:191:40 @[ mine.py:51:38 ] ]
+        trap;""") + '.file 1 "/home/mine.py"\n.file 2 "/lib/triton/language/standard.py"\n'
+    [finding] = run(kloupe, tmp_path, text, status=1)["findings"]
+    assert (finding["file"], finding["line"]) == ("/home/mine.py", 51)
+
+
 REFUSALS = {
     "tcgen05.fence::before_thread_sync;": "does not support tcgen05.fence",
     "add.fancy.u32 %r0, %r1, %r2;": "does not support the .fancy of add.fancy.u32",

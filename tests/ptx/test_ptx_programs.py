@@ -33,7 +33,8 @@ PROGRAMS = {
                         """.param .align 8 .b8 in[12]; .param .align 8 .b8 back[16];
         st.param.b16 [in+2], 100; st.param.b32 [in+8], %t; call (back), swap, (in);
         ld.param.v2.b32 {%r1, %r2}, [back+8]; add.u32 %r0, %r1, %r2;""", [100, 101, 102, 103]),
-    "exit in a function": (".func leave(.reg .u32 n) { .reg .pred p; setp.eq.u32 p, n, 2; @p exit; }",
+    "exit in a function": (""".func leave(.reg .u32 n) {
+        .reg .pred p; setp.eq.u32 p, n, 2; @p exit; }""",
                            "call leave, (%t); mov.u32 %r0, 7;",
                            [7, 7, 0, 7]),
     "brx": ("", """ways: .branchtargets A, B, A, C; min.u32 %r1, %t, 3; brx.idx %r1, ways;
@@ -53,7 +54,8 @@ PROGRAMS = {
     "generic addresses": (".shared .u32 s[32]; .const .u32 c;", """.local .u32 l;
         cvta.shared.u64 %rd0, s; mad.wide.u32 %rd0, %t, 4, %rd0; mov.u64 %rd1, l;
         cvta.local.u64 %rd1, %rd1; setp.eq.u32 %p0, %t, 1; selp.b64 %rd2, %rd0, %rd1, %p0;
-        setp.eq.u32 %p0, %t, 2; selp.b64 %rd2, %own, %rd2, %p0; st.u32 [%rd2], 8; ld.u32 %r0, [%rd2];
+        setp.eq.u32 %p0, %t, 2; selp.b64 %rd2, %own, %rd2, %p0;
+        st.u32 [%rd2], 8; ld.u32 %r0, [%rd2];
         isspacep.shared %p1, %rd2; @%p1 add.u32 %r0, %r0, 1; isspacep.global %p1, %rd2;
         @%p1 add.u32 %r0, %r0, 2; isspacep.local %p1, %rd2; @%p1 add.u32 %r0, %r0, 4;""",
                           [12, 9, 10, 12]),

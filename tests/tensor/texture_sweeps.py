@@ -133,8 +133,8 @@ def textures():
 
 def surfaces():
     sweep = Sweep("surfaces")
-    for (sizes, layers), mode in itertools.product(
-        (((9, ), 0), ((9, ), 3), ((8, 5), 0), ((8, 5), 2), ((4, 3, 5), 0)), ("clamp", "zero")):
+    shapes = ((9, ), 0), ((9, ), 3), ((8, 5), 0), ((8, 5), 2), ((4, 3, 5), 0)
+    for (sizes, layers), mode in itertools.product(shapes, ("clamp", "zero")):
         surface = Texture("u32", 2, sizes, layers=layers, memory="surface")
         handle(sweep, surface)
         geometry, address = coordinates(sweep, surface, True)

@@ -6,12 +6,14 @@ namespace kloupe::model {
 
 bool isToolkitFile(std::string_view path) {
   constexpr std::string_view folders[] = {
-      "/usr/include/",    "/usr/lib/",          "/lib/clang/",
-      "/lib/gcc/",        "/include/c++/",      "/include/crt/",
-      "/include/cccl/",   "/include/clc/",      "/opt/rocm",
-      "-linux/include/",  "/cuda/include/",     "/bin/../include/",
-      "/nvidia/cu",       "/triton/language/",  "/NVIDIA GPU Computing Toolkit/",
-      "/julia/packages/", "/share/julia/base/", "/Microsoft Visual Studio/"};
+      "/usr/include/",     "/usr/lib/",          "/lib/clang/",
+      "/lib/gcc/",         "/include/c++/",      "/include/crt/",
+      "/include/cccl/",    "/include/clc/",      "/opt/rocm",
+      "-linux/include/",   "/cuda/include/",     "/bin/../include/",
+      "/nvidia/cu",        "/triton/language/",  "/NVIDIA GPU Computing Toolkit/",
+      "/julia/packages/",  "/share/julia/base/", "/Microsoft Visual Studio/",
+      "/.julia/packages/", "/numba/cuda/",       "/torch/_inductor/runtime/",
+      "/rustc/",           "/rustlib/"};
   std::string plain(path);
   std::ranges::replace(plain, '\\', '/');
   return (plain.starts_with("/usr/local/cuda") && plain.find("/include/") != plain.npos) ||

@@ -182,6 +182,25 @@ void adviseOnLine(const KernelProfile &kernel, const Where &where, const Line &l
          "give neighbouring lanes the same kind and amount of work"});
 }
 
+void adviseOnInstructions(const KernelProfile &kernel, const Where &where, const Line &whole,
+                          std::vector<Advice> &list) {
+  std::map<uint64_t, Line> parts;
+  for (const auto &access : whole.accesses)
+    parts[std::get<1>(access.first)].accesses.insert(access);
+  for (const auto &branch : whole.branches)
+    parts[std::get<1>(branch.first)].branches.insert(branch);
+  for (auto &[address, part] : parts) {
+    const auto instruction = kernel.instructions.find({0, address});
+    if (instruction == kernel.instructions.end())
+      continue;
+    part.counts = instruction->second.counts;
+    const size_t first = list.size();
+    adviseOnLine(kernel, where, part, list);
+    for (Advice &advice : std::span(list).subspan(first))
+      advice.address = address;
+  }
+}
+
 } // namespace
 
 std::string grouped(uint64_t number) {
@@ -194,9 +213,10 @@ std::string grouped(uint64_t number) {
 std::vector<Advice> adviseOn(const KernelProfile &kernel) {
   std::vector<Advice> list;
   for (const auto &[where, line] : kernel.lines)
-    adviseOnLine(kernel, where, line, list);
+    (where.line == 0 && !kernel.instructions.empty() ? adviseOnInstructions
+                                                     : adviseOnLine)(kernel, where, line, list);
   std::ranges::sort(list, {}, [](const Advice &advice) {
-    return std::tuple(~advice.waste, advice.where, advice.kind);
+    return std::tuple(~advice.waste, advice.where, advice.address, advice.kind);
   });
   return list;
 }

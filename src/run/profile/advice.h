@@ -14,9 +14,11 @@ struct Advice {
   std::string summary;
   std::string cause;
   std::string cure;
+  std::optional<uint64_t> address; ///< Of the instruction, in machine code that has no lines.
 };
 
-/// At most one of each kind for a line, and the most wasteful first.
+/// At most one of each kind for a line, or for an instruction that has none, and the most wasteful
+/// first.
 std::vector<Advice> adviseOn(const KernelProfile &kernel);
 
 /// "1,048,576".

@@ -53,6 +53,8 @@ void writeAdvice(Json &json, const KernelProfile &kernel) {
   for (const Advice &advice : adviseOn(kernel))
     json.object([&] {
       writeWhere(json, kernel, advice.where);
+      if (advice.address)
+        json.field("address", *advice.address);
       json.field("kind", advice.kind);
       json.field("waste", advice.waste);
       json.field("message", advice.summary);

@@ -53,7 +53,7 @@ public:
 
     const Where where{fileNameOf(frame.file), frame.line};
     Line &line = kernel.lines[where];
-    if (line.text.empty())
+    if (line.text.empty() && frame.line != 0)
       line.text = frame.sourceLine.text().substr(0, longestLine);
     line.counts += counts;
     const unsigned path = pathOf(info.places[probe.place].caller);

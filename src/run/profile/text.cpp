@@ -1,5 +1,6 @@
 // A profile for people: what wastes the most, then each line, then the kernel as a whole.
 #include "support/text.h"
+#include "formats/demangle.h"
 #include "profile/advice.h"
 #include "profile/write.h"
 #include "render/text_table.h"
@@ -28,7 +29,10 @@ void writeAdvice(Output &output, const KernelProfile &kernel, size_t most) {
     output.print("{} {} {}\n", styled(printable(place) + ":", Style::Bold, output.colour()),
                  styled(fmt::format("{}:", advice.kind), Style::Yellow, output.colour()),
                  printable(advice.summary));
-    if (const std::string &text = kernel.lines.at(advice.where).text; !text.empty())
+    if (advice.address)
+      output.print("{:#5x} | {}\n", *advice.address,
+                   printable(excerptOf(kernel.instructions.at({0, *advice.address}).text)));
+    else if (const std::string &text = kernel.lines.at(advice.where).text; !text.empty())
       output.print("{:>5} | {}\n", advice.where.line, printable(excerptOf(text)));
     output.print("  cause: {}\n  cure:  {}\n\n", printable(advice.cause), printable(advice.cure));
   }
@@ -67,9 +71,15 @@ void writeLines(Output &output, const KernelProfile &kernel) {
   for (auto line = kernel.lines.begin(); line != kernel.lines.end();) {
     const std::string &file = line->first.file;
     TextTable table = tableOfCounts("line", file);
-    for (; line != kernel.lines.end() && line->first.file == file; ++line)
+    bool hasText = false;
+    for (; line != kernel.lines.end() && line->first.file == file; ++line) {
       table.addRow(rowOf(line->first.line == 0 ? "-" : std::to_string(line->first.line),
                          line->second.counts, line->second.text));
+      hasText |= !line->second.text.empty();
+    }
+    // A table leaves out an empty column, and so would lose the file's name.
+    if (!hasText)
+      output.print("{}\n", printable(file));
     table.writeText(output);
     output.write("\n");
   }
@@ -85,7 +95,7 @@ void writeInstructions(Output &output, const KernelProfile &kernel) {
   output.write("\n");
 }
 
-void writeTotals(Output &output, const KernelProfile &kernel) {
+void writeTotals(Output &output, const KernelProfile &kernel, bool hasLines) {
   const Counts totals = kernel.totals();
   output.print("global memory: {} bytes read, {} written, {} distinct\n",
                grouped(totals[Count::GlobalBytesRead]), grouped(totals[Count::GlobalBytesWritten]),
@@ -112,7 +122,13 @@ void writeTotals(Output &output, const KernelProfile &kernel) {
       taken += counts.size() - std::ranges::count(counts, 0);
     }
   }
-  output.print("\ncoverage:      {} of {} ran", ran, counted(kernel.lines.size(), "line"));
+  if (!hasLines)
+    ran = std::ranges::count_if(kernel.instructions, [](const auto &instruction) {
+      return instruction.second.counts[Count::WarpExecutions] != 0;
+    });
+  output.print("\ncoverage:      {} of {} ran", ran,
+               hasLines ? counted(kernel.lines.size(), "line")
+                        : counted(kernel.instructions.size(), "instruction"));
   output.write(ways == 0 ? "\n" : fmt::format(", and {} of {} ways of branches\n", taken, ways));
   if (!kernel.uncounted.empty())
     output.print(
@@ -133,7 +149,7 @@ void writeText(Output &output, const Profile &profile, const TextOptions &option
   for (const KernelProfile &kernel : profile.kernels) {
     output.print("{}{}: {}, {} {}{}, by the rules of {} ({}, {} lanes)\n\n",
                  &kernel == profile.kernels.data() ? "" : "\n",
-                 styled(printable(kernel.name), Style::Bold, output.colour()),
+                 styled(printable(formats::demangle(kernel.name)), Style::Bold, output.colour()),
                  counted(kernel.launches, "launch"), grouped(kernel.workItems),
                  kernel.isCuda ? "thread" : "work-item", kernel.workItems == 1 ? "" : "s",
                  kernel.arch, kernel.rules->family, kernel.lanes);
@@ -144,7 +160,7 @@ void writeText(Output &output, const Profile &profile, const TextOptions &option
       writeLines(output, kernel);
     if ((options.instructions || !hasLines) && !kernel.instructions.empty())
       writeInstructions(output, kernel);
-    writeTotals(output, kernel);
+    writeTotals(output, kernel, hasLines);
   }
 }
 

@@ -3,6 +3,10 @@
 #include "formats/line_builder.h"
 #include "formats/reading.h"
 
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+
 namespace kloupe::formats::nvidia {
 namespace {
 
@@ -30,6 +34,10 @@ std::string unquoted(std::string_view token) {
   return text;
 }
 
+std::string_view lastPartOf(std::string_view path) {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
 } // namespace
 
 void PtxLines::parseFile(PtxLexer &lexer) {
@@ -46,8 +54,10 @@ void PtxLines::parseFile(PtxLexer &lexer) {
   }
   while (lexer.accept(',')) // time and size
     lexer.acceptInteger();
-  if (number)
-    files[*number] = path;
+  if (!number)
+    return;
+  filesByName.emplace(lastPartOf(path), *number);
+  files[*number] = path;
 }
 
 void PtxLines::parseSection(PtxLexer &lexer) {
@@ -89,7 +99,34 @@ void PtxLines::parseLocation(PtxLexer &lexer, size_t function, uint32_t statemen
       location.site = parsePosition(lexer);
     }
   }
+  const std::string_view gap(lexer.takenEnd(), lexer.peek().text.data());
+  location.remark = gap.substr(0, gap.find('\n'));
   locations.push_back(location);
+}
+
+/// Triton states no inlined_at, but LLVM adds a comment: `// a.py:3:1 @[ b.py:9:4 @[ c.py:2:7 ] ]`.
+/// This gives those calls, the outermost first.
+std::vector<PtxLines::Position> PtxLines::callsIn(std::string_view remark) const {
+  constexpr llvm::StringRef opener = " @[ ";
+  std::vector<Position> calls;
+  for (llvm::StringRef rest = llvm::StringRef(remark).split(opener).second; !rest.empty();
+       rest = rest.split(opener).second) {
+    Position call;
+    auto [name, number] = rest.split(opener).first.rtrim(" ]\r").rsplit(':');
+    if (number.getAsInteger(10, call.line))
+      return {};
+    if (uint64_t line = 0; !name.rsplit(':').second.getAsInteger(10, line)) {
+      call.column = std::exchange(call.line, line);
+      name = name.rsplit(':').first;
+    }
+    const auto file = filesByName.find(lastPartOf(name));
+    if (file == filesByName.end())
+      return {};
+    call.file = file->second;
+    calls.push_back(call);
+  }
+  std::ranges::reverse(calls);
+  return calls;
 }
 
 std::string_view PtxLines::calleeName(const Location &location) const {
@@ -127,6 +164,9 @@ void PtxLines::apply(model::Module &module) const {
     if (location.site)
       row.inlinedAt =
           builder.nest(calleeName(location), convert(*location.site), latestCalls[*location.site]);
+    else
+      for (const Position &call : callsIn(location.remark))
+        row.inlinedAt = builder.nest("(inlined)", convert(call), row.inlinedAt);
     latestCalls[location.position] = row.inlinedAt;
     builder.add(function, row);
   }

@@ -37,13 +37,16 @@ private:
     std::string_view calleeLabel;
     uint64_t calleeOffset = 0;
     std::optional<Position> site;
+    std::string_view remark; ///< The rest of its line.
   };
 
   Position parsePosition(PtxLexer &lexer);
+  std::vector<Position> callsIn(std::string_view remark) const;
   std::string_view calleeName(const Location &location) const;
 
   PtxWarnings &warnings;
   std::map<uint64_t, std::string> files;
+  std::map<std::string, uint64_t, std::less<>> filesByName; ///< Without their folders.
   std::vector<Location> locations;
   std::string strings; ///< The bytes of .debug_str.
   std::map<std::string_view, uint64_t> stringLabels{{".debug_str", 0}};

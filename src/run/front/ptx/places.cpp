@@ -1,6 +1,7 @@
 #include "front/ptx/places.h"
 
 #include "formats/demangle.h"
+#include "model/toolkit.h"
 #include "support/files.h"
 #include "support/symbol_marks.h"
 #include "support/text.h"
@@ -10,29 +11,7 @@
 namespace kloupe::engine::ptx {
 namespace {
 
-/// Whether it belongs to CUDA, Clang, Triton, Numba, Julia or Rust rather than to the user.
-bool isToolkitFile(std::string_view path) {
-  constexpr std::string_view folders[] = {"-linux/include/",
-                                          "/include/crt/",
-                                          "/include/cccl/",
-                                          "/cuda/include/",
-                                          "/bin/../include/",
-                                          "/lib/clang/",
-                                          "/include/c++/",
-                                          "/nvidia/cuda_",
-                                          "/NVIDIA GPU Computing Toolkit/",
-                                          "/triton/language/",
-                                          "/torch/_inductor/runtime/",
-                                          "/numba/cuda/",
-                                          "/.julia/packages/",
-                                          "/rustc/",
-                                          "/rustlib/"};
-  return std::ranges::any_of(folders,
-                             [&](std::string_view folder) {
-                               return path.find(folder) != std::string_view::npos;
-                             }) ||
-         path.starts_with("/usr/include/") || path.starts_with("/usr/local/cuda");
-}
+using model::isToolkitFile;
 
 Bytes lineOf(const Bytes &text, std::span<const std::string_view> lines, unsigned number) {
   if (number == 0 || number > lines.size())
