@@ -100,10 +100,11 @@ def exchanges(seed):
     for _ in range(3):
         memory, fence = choose([("tile", "LOCAL"), ("own", "GLOBAL")])
         for access in ("{} = sum;", "sum += {};", "sum ^= {};"):
-            mask = choose(["^ 0", "^ 1", "^ 20", "^ 32"] + ["& 30", "& 62"] * ("sum;" not in access))
+            shared = ["& 30", "& 62"] if access.startswith("sum") else []
+            mask = choose(["^ 0", "^ 1", "^ 20", "^ 32", *shared])
             flag = f"CLK_{choose([fence] * 20 + ['LOCAL', 'GLOBAL'])}_MEM_FENCE"
-            steps += [access.format(f"{memory}[l {mask}]"),
-                      choose([f"barrier({flag});"] * 4 + [f"sub_group_barrier({flag});"] * 3 + [""])]
+            waits = [f"barrier({flag});"] * 4 + [f"sub_group_barrier({flag});"] * 3 + [""]
+            steps += [access.format(f"{memory}[l {mask}]"), choose(waits)]
     return """
         kernel void k(global int *out, global int *work) {
           local int tile[64];

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-PAGES = sorted((Path(__file__).parents[2] / "docs/recipes").glob("*.md"))
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs/recipes").glob("*.md"))]
 # A block of commands, and the block of their output if one comes next.
 STEP = re.compile(r"^```sh\n(.*?)^```\n(?:\n```output\n(.*?)^```)?", re.M | re.S)
 END_OF_STEP = "\x1e"

@@ -76,7 +76,11 @@ void dropTheSource(Build &build) {
 
 std::string objectFor(Build &build, const Lowering &lowering) {
   const Variant &variant = build.variant;
-  const Generation how{variant.optimize, variant.debug, build.info.suspends, variant.rowLanes,
+  const Generation how{variant.optimize,
+                       variant.debug,
+                       build.info.suspends,
+                       variant.rowLanes,
+                       variant.isHot || variant.tagsRaces || variant.uninitialized,
                        lowering.linkLibrary};
   if (variant.debug)
     return generateObject(*build.item, how);

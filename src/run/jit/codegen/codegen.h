@@ -26,6 +26,7 @@ struct Generation {
   bool debug = false;
   bool keepsStates = false; ///< Even if the optimizer leaves no barrier.
   unsigned rowLanes = 0;
+  bool insists = false; ///< On rows, even where they may be slower than exact code without shadows.
   std::function<void(llvm::Module &)> linkLibrary;
 };
 

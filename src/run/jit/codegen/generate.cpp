@@ -80,13 +80,13 @@ std::string emit(Module &module, TargetMachine &machine) {
   return {object.begin(), object.end()};
 }
 
-Function &widen(Function &item, unsigned lanes, Optimizer &optimizer) {
+Function &widen(Function &item, const Generation &how, Optimizer &optimizer) {
   optimizer.run(item, "expand-reductions,scalarizer<load-store>");
   rows::splitVectorCasts(item);
   optimizer.run(item, "scalarizer<load-store>,instsimplify,early-cse,dce,lower-switch");
   rows::straighten(item);
   optimizer.run(item, "loop-simplify,loop-mssa(licm),lcssa");
-  Function &row = rows::widen(item, lanes);
+  Function &row = rows::widen(item, how.rowLanes, !how.insists && hostRowLanes() < 16);
   verify(row);
   optimizer.run(row, rowPasses);
   return row;
@@ -114,8 +114,7 @@ std::string generateObject(Function &item, const Generation &how) {
   if (how.rowLanes != 0 && item.getInstructionCount() > largestInRows)
     rows::refuse("it is too long");
   optimizer.run(item, how.optimize ? fullPasses : quickPasses);
-  createStep(how.rowLanes != 0 ? widen(item, how.rowLanes, optimizer) : item, how.keepsStates,
-             how.debug);
+  createStep(how.rowLanes != 0 ? widen(item, how, optimizer) : item, how.keepsStates, how.debug);
   Function &step = *module.getFunction(abi::stepSymbol);
   optimizer.run(step, finalPasses);
   inlineLookUps(step);

@@ -46,7 +46,7 @@ void checkRacesByTags(Build &build);
 void splitVectorCasts(llvm::Function &item);
 void straighten(llvm::Function &item);
 /// Gives the function for a whole row, in place of `item`.
-llvm::Function &widen(llvm::Function &item, unsigned lanes);
+llvm::Function &widen(llvm::Function &item, unsigned lanes, bool shunsGathers);
 
 /// For code whose KernelInfo::lanes is 1.
 std::unique_ptr<Code> showingItems(std::unique_ptr<Code> code, uint32_t lanes);

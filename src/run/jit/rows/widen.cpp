@@ -18,6 +18,30 @@ public:
         shapes(source, count, dominators, loops), lanes(target, shapes, count),
         builder(lanes.builder) {}
 
+  /// Whether its inner loops do little but load from scattered places, which a host without quick
+  /// gathers does sooner for one work-item after another.
+  bool mostlyGathers() const {
+    constexpr unsigned instructionsPerGather = 8;
+    unsigned instructions = 0;
+    unsigned gathers = 0;
+    for (const BasicBlock *block : order) {
+      const Loop *loop = loops.getLoopFor(block);
+      for (const Instruction &instruction : *block) {
+        if (markerOf(&instruction) ||
+            (loop && instruction.mayWriteToMemory() && isa<CallInst>(instruction) &&
+             !isCallOf(&instruction, name::require)))
+          return false;
+        if (!loop || !loop->isInnermost() || isCallOf(&instruction, name::require) ||
+            shapes.of(&instruction).isUniform())
+          continue;
+        ++instructions;
+        gathers += isa<LoadInst>(instruction) &&
+                   shapes.of(instruction.getOperand(0)).kind == Shape::Varying;
+      }
+    }
+    return gathers * instructionsPerGather > instructions;
+  }
+
   void run() {
     for (BasicBlock *block : order)
       plan(*block);
@@ -196,10 +220,13 @@ private:
 
 } // namespace
 
-Function &widen(Function &item, unsigned lanes) {
+Function &widen(Function &item, unsigned lanes, bool shunsGathers) {
   Function *row =
       Function::Create(item.getFunctionType(), item.getLinkage(), "kloupe.row", item.getParent());
-  Widener(item, *row, lanes).run();
+  Widener widener(item, *row, lanes);
+  if (shunsGathers && widener.mostlyGathers())
+    refuse("it mostly gathers");
+  widener.run();
   item.eraseFromParent();
   return *row;
 }
