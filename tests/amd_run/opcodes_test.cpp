@@ -24,10 +24,10 @@ constexpr Encoding encodings[] = {
     {0xdc008000, 18, 128},  {0xdc010000, 18, 128}, {0xdc020000, 18, 128}, {0xdc024000, 18, 128},
     {0xdc018000, 18, 128},  {0xe0000000, 18, 256}, {0xe0004000, 18, 256}, {0xe8000000, 15, 16},
     {0xf4000000, 18, 256},  {0xf4000000, 13, 64},  {0xc400007c, 14, 256}, {0xec00007c, 14, 128},
-    {0xed00007c, 14, 128},  {0xee00007c, 14, 128}};
+    {0xed00007c, 14, 128},  {0xee00007c, 14, 128}, {0xcc004000, 16, 128}};
 /// With no operands, with one to three VGPRs, and with each generation's `off`.
-constexpr uint32_t secondWords[] = {0,        0x100,    0x20100,  0x4020100,
-                                    0x7f0000, 0x7d0000, 0x7c0000, 0x18000000};
+constexpr uint32_t secondWords[] = {0,        0x100,    0x20100,    0x4020100, 0x7f0000,
+                                    0x7d0000, 0x7c0000, 0x18000000, 0x1c020100};
 
 /// For each name, whether some form of it runs.
 std::map<std::string, bool> opcodesOf(const std::string &arch) {

@@ -109,18 +109,38 @@ private:
     return false;
   }
 
+  /// Compilers make a loop of compare-and-swaps of an atomic that the GPU lacks, and take its first
+  /// guess from a plain load.
+  bool guessesForSwapLoop(const Step &load) const {
+    constexpr size_t reach = 48;
+    const auto rest = std::span(kernel.steps).subspan(load.index + 1);
+    bool swaps = false;
+    for (const Step &step : rest.first(std::min(rest.size(), reach))) {
+      if (step.instruction->unit == model::Unit::Barrier)
+        return false;
+      swaps |= step.transfer.access == Access::Atomic &&
+               step.transfer.atomic == AtomicKind::CompareSwap &&
+               step.transfer.bytes == load.transfer.bytes;
+      if (swaps && step.polls)
+        return step.target > load.index;
+    }
+    return false;
+  }
+
   void describeAccess(const Step &step, Site &site) {
     const Transfer &transfer = step.transfer;
     const bool isLocal = transfer.addressing == Addressing::Local,
                reads = transfer.access == Access::Load;
+    const bool isGuess = reads && !step.operands->memory.coherent && guessesForSwapLoop(step);
     const bool isAtomic =
-        transfer.access == Access::Atomic ||
+        transfer.access == Access::Atomic || isGuess ||
         (reads ? step.operands->memory.coherent : !isLocal && isAtomicStore(step));
     site.operation = reads ? (isAtomic ? engine::Operation::AtomicRead : engine::Operation::Read)
                      : isAtomic ? engine::Operation::AtomicWrite
                                 : engine::Operation::Write;
     // Nor does it say which atomics order memory. All are taken to, if the kernel could tell.
-    const bool orders = isAtomic && looksAtOthers && (invalidates || isLocal || waitsInLoop);
+    const bool orders =
+        isAtomic && !isGuess && looksAtOthers && (invalidates || isLocal || waitsInLoop);
     site.acquires = orders && transfer.result;
     site.releases = orders && !reads;
     site.scope = isLocal ? Scope::Group : Scope::Device;
