@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from amd_launches import as_binary, run
 
 
 def test_public_launches(kloupe, shared, tmp_path):
@@ -30,6 +31,86 @@ def test_public_launches(kloupe, shared, tmp_path):
                     if within else np.array_equal(actual, wanted)):
                 failures.append(f"{out.name}: argument {index} differs")
     assert not failures, "\n".join(failures)
+
+
+def counting(element, count):
+    return {"buffer": element, "count": count, "range": [1, 1]}
+
+
+def zeros(element, count):
+    return {"buffer": element, "count": count, "fill": 0}
+
+
+ONE_UP = np.arange(1, 513)
+# A file, a launch, and what an argument then holds, as the names and the code say.
+CORPUS = {
+    "arguments with constant buffers of their own": (
+        "catalyst12/clrx_prginfo1_12_10.clo",
+        {"kernel": "constchanger2", "global": [64], "args": [
+            counting("uint", 512), {"buffer": "uint", "count": 512, "fill": 3}, zeros("uint", 512),
+            zeros("uint", 512)]}, 2, (3 * ONE_UP).astype("u4")),
+    "Catalyst 2.0, with an offset": (
+        "catalyst20/clrx_enqueue-15_7.clo",
+        {"kernel": "sqrtKernel", "global": [256], "offset": [256], "local": [64],
+         "args": [counting("float", 512)]},
+        0, np.where(ONE_UP > 256, np.sqrt(ONE_UP), ONE_UP).astype("f4")),
+    "Gallium, with a pointer after an int": (
+        "gallium/clrx_gallium_vectoradd_64bit.clo",
+        {"kernel": "vectorAdd", "arch": "gfx601", "global": [512], "local": [64], "args": [
+            {"value": "uint", "data": [512]}, counting("float", 512), counting("float", 512),
+            zeros("float", 512)]}, 3, (2 * ONE_UP).astype("f4")),
+    "HSA version 2, with vectors by value": (
+        "rocm/rocprofiler_8314_gfx8_SimpleConvolution.hsaco",
+        {"kernel": "SimpleConvolution", "global": [512], "local": [256], "args": [
+            zeros("uint", 512), counting("uint", 512), {"buffer": "float", "data": [2]},
+            {"value": "uint2", "data": [32, 16]}, {"value": "uint2", "data": [1, 1]}]},
+        0, (2 * ONE_UP).astype("u4"))}
+
+
+@pytest.mark.parametrize("name", CORPUS)
+def test_corpus_kernel(kloupe, shared, tmp_path, name):
+    path, launch, index, wanted = CORPUS[name]
+    _, buffers = run(kloupe, tmp_path, as_binary(launch, shared / "corpus/amd" / path))
+    assert buffers[index] == wanted.tobytes()
+
+
+def test_catalysts_printf_is_refused_and_not_skipped(kloupe, shared, tmp_path):
+    (tmp_path / "k.json").write_text(json.dumps(as_binary(
+        {"kernel": "kernelPrintf", "global": [64], "args": [counting("uint", 64)]},
+        shared / "corpus/amd/catalyst12/clrx_prginfo8_14_12_64.clo")))
+    assert "does not support printf" in kloupe("run", tmp_path / "k.json", status=2).stderr
+
+
+HIP = """
+struct Scale { char shift; double factor; };
+__attribute__((constant)) int table[4] = {1, 2, 3, 4};
+extern "C" __attribute__((global)) void k(float *out, float *total, Scale scale) {
+  extern __attribute__((shared)) float tile[];
+  int own = __builtin_amdgcn_workitem_id_x(), size = __builtin_amdgcn_workgroup_size_x();
+  int id = __builtin_amdgcn_workgroup_id_x() * size + own;
+  tile[own] = id;
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+  out[id] = tile[size - 1 - own] * scale.factor + scale.shift + table[own % 4];
+  __hip_atomic_fetch_add(total, 1.0f, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}"""
+
+
+def test_a_hip_bundle(kloupe, tool, tmp_path):
+    """gfx803 makes a loop of the atomic, and gfx942 gets its arguments in registers."""
+    gpus, ids = ["gfx803", "gfx942"], np.arange(256)
+    (tmp_path / "k.hip").write_text(HIP)
+    tool("clang-22", "k.hip", "-O2", "-nogpulib", "-nogpuinc", "--cuda-device-only",
+         f"--offload-arch={','.join(gpus)}", "-mllvm", "-amdgpu-kernarg-preload-count=8",
+         "-o", "k.hipfb", cwd=tmp_path)
+    scale = {"struct": [{"value": "char", "data": [-1]}, {"value": "double", "data": [2]}]}
+    for gpu in gpus:
+        _, buffers = run(kloupe, tmp_path, {
+            "version": 2, "binary": "k.hipfb", "arch": gpu, "kernel": "k", "grid": [2],
+            "block": [128], "shared": 512, "args": [zeros("float", 256), zeros("float", 1), scale]})
+        assert np.array_equal(np.frombuffer(buffers[0], "f4"), 2 * (ids ^ 127) + ids % 4)
+        assert np.frombuffer(buffers[1], "f4") == 256
 
 
 APPLICATION = """

@@ -38,6 +38,9 @@ CASES = {
     "only the lanes that load": ("missing-wait", "overwrites v2", [
         "s_mov_b64 exec, 0xff", LOAD + " ; <=", "s_mov_b64 exec, 0x180 | s_mov_b64 exec, 0x100",
         "v_mov_b32 v2, 0 ; <-"]),
+    "only the first lane that is on": ("missing-wait", "reads v1", [
+        "s_mov_b64 exec, 2", "global_load_dword v1, v1, s[4:5] ; <=",
+        " | s_mov_b64 exec, 1", "v_readfirstlane_b32 s8, v1 ; <-"]),
     "scalar loads out of order": ("missing-wait", "lgkmcnt(0)", [
         "s_load_dword s8, s[4:5], 0 ; <=", "s_load_dword s9, s[4:5], 4",
         "s_waitcnt lgkmcnt(1) | s_waitcnt lgkmcnt(0)", "v_mov_b32 v2, s8 ; <-"]),
@@ -98,6 +101,13 @@ def test_twins(kloupe, tmp_path, name):
     if "<=" in marked:
         assert finding["related"][0]["line"] == marked["<="]
     run_text(kloupe, tmp_path, good, [IN, OUT], size=128)
+
+
+def test_an_include_is_found_beside_the_text(kloupe, tmp_path):
+    (tmp_path / "load.inc").write_text(f"{LOAD} offset:4\n")
+    report, _ = run_text(kloupe, tmp_path, kernel(['.include "load.inc"']), [IN, OUT], size=128,
+                         status=1)
+    assert [each["kind"] for each in report["findings"]] == ["out-of-bounds-read"]
 
 
 def test_a_finding_names_its_lane(kloupe, tmp_path):

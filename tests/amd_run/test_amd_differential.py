@@ -33,6 +33,11 @@ def test_arithmetic(kloupe, tmp_path):
     compare_with_source(kloupe, tmp_path, [ARITHMETIC], GPUS)
 
 
+def test_arithmetic_in_waves_of_64(kloupe, tmp_path):
+    shutil.copy(DATA / "arithmetic.cl", tmp_path)
+    compare_with_source(kloupe, tmp_path, [ARITHMETIC], ["gfx1100"], options="-mwavefrontsize64")
+
+
 def test_unoptimized_code(kloupe, tmp_path):
     (tmp_path / "k.cl").write_text(engine_random.random_kernel(1000))
     launch = {"source": "k.cl", "kernel": "k", "global": [128], "local": [16],
@@ -128,4 +133,6 @@ def test_piglit(kloupe, tmp_path, path):
     launches = list(filter(source_is_clean, launches)) if SWEEP else launches[:2]
     if not launches:
         pytest.skip("it has no launch that a launch file can state and the engine finds correct")
-    compare_with_source(kloupe, tmp_path, launches, some_gpus(PIGLIT.index(path)), tolerance=1e-6)
+    # This one has inline assembly that needs gfx8.
+    gpus = GPUS[2:] if path.stem == "calls" else some_gpus(PIGLIT.index(path))
+    compare_with_source(kloupe, tmp_path, launches, gpus, tolerance=1e-6)

@@ -155,7 +155,8 @@ def test_a_literal_that_no_operand_takes_gets_a_warning(code, arch):
     assert "v_nop" in code.listing(arch, pack([0x7E0000FF, S_NOP, S_ENDPGM])).stderr
 
 
-def test_a_listing_made_on_threads_is_the_same(code):
+@pytest.mark.parametrize("arch", ["gfx704", "gfx803", "gfx942"])
+def test_a_listing_made_on_threads_is_the_same(code, arch):
     """--source keeps to one thread, and adds nothing where there is no line table."""
     words = random_words("long", 5000) * 30 + pack([S_ENDPGM] * 2 + [0] * 40_000)
-    assert code.listing("gfx704", words).stdout == code.listing("gfx704", words, "--source").stdout
+    assert code.listing(arch, words).stdout == code.listing(arch, words, "--source").stdout
