@@ -239,6 +239,7 @@ def test_an_amd_code_object(kloupe, tool, tmp_path):
 
 
 def test_ptx_lines_and_a_cubin(kloupe, tool, tmp_path):
+    tool("nvdisasm", "--version")
     ptx = DATA / "lines.ptx"
     assert place(where(kloupe, ptx, line_of(ptx, "mul.f32"))) == ("debug-info", "second", 22)
     tool("ptxas", "-arch=sm_90", "-lineinfo", ptx, "-o", tmp_path / "k.cubin")
@@ -250,6 +251,7 @@ def test_ptx_lines_and_a_cubin(kloupe, tool, tmp_path):
 
 
 def test_an_offset_in_a_kernel_may_lie_in_a_callee_placed_there(kloupe, tool, tmp_path):
+    tool("nvdisasm", "--version")
     tool("ptxas", "-arch=sm_90", "-lineinfo", DATA / "lines.ptx", "-o", tmp_path / "k.cubin")
     functions = kloupe.json("disasm", tmp_path / "k.cubin")["modules"][0]["functions"]
     [callee] = [function for function in functions if "root" in function["name"]]

@@ -44,6 +44,7 @@ def test_edges_agree_with_nvdisasm(kloupe, tool, arch):
 
 
 def test_the_old_abi_gives_the_same_graph(kloupe, tool, tmp_path):
+    tool("nvdisasm", "--version")
     new = kernels_cubin(tool, "sm_75")
     old = tmp_path / "old.cubin"
     old.write_bytes(as_old_abi(new.read_bytes(), 75))
@@ -85,11 +86,13 @@ def test_inlined_functions_keep_their_names_in_a_linked_cubin(kloupe, tool, root
 
 
 def test_without_source_lines_those_of_the_ptx_are_shown(kloupe, tool, tmp_path):
+    tool("nvdisasm", "--version")
     tool("ptxas", "-arch=sm_75", "-lineinfo", DATA / "grammar/brx.ptx", "-o", tmp_path / "k.cubin")
     assert ":10: @%p1 brx.idx %r1, T;" in kloupe("disasm", "--source", tmp_path / "k.cubin").stdout
 
 
 def test_instructions_have_their_bytes(kloupe, tool):
+    tool("nvdisasm", "--version")
     cubin = kernels_cubin(tool, "sm_75")
     [kernel] = functions(kloupe.json("disasm", cubin, "--kernel", "first")).values()
     code = bytes.fromhex("".join(each["bytes"] for each in kernel["instructions"]))

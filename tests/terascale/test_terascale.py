@@ -100,6 +100,9 @@ def compare_with_llvm(kloupe, tool, folder, source, gpu):
     tool("clang-22", "-target", "r600--", f"-mcpu={gpu}", "-O2", "-w", "-emit-llvm", "-c", source,
          "-Xclang", "-mlink-builtin-bitcode", "-Xclang", f"/usr/lib/clc/{gpu}-r600--.bc",
          "-o", "k.bc", cwd=folder)
+    # Clang keeps a copy of each kernel for calls, and r600 has no local memory in such a function.
+    tool("llvm-extract-22", "--delete", "--rfunc=__clang_ocl_kern_imp", "k.bc", "-o", "k.bc",
+         cwd=folder)
     tool("llc-22", f"-mcpu={gpu}", "-filetype=obj", "k.bc", "-o", "k.o", cwd=folder)
     listing = llvm_listing(tool("llc-22", f"-mcpu={gpu}", "-show-mc-encoding", "k.bc", "-o", "-",
                                 cwd=folder))

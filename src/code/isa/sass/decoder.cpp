@@ -49,6 +49,9 @@ std::string runNvdisasm(const model::Module &module, const CubinDetail &detail, 
     command.insert(command.end(), {"-lrm", "count"});
   std::ranges::copy(selection(functions, detail), std::back_inserter(command));
   ProcessResult result = runProcess(command);
+  // It cannot count them in every file, such as those of CUDA 12 and earlier.
+  if (!result.status.ok() && countsLive)
+    return runNvdisasm(module, detail, functions, false);
   if (!result.status.ok())
     fail("{}: nvdisasm {}{}: {}", module.name, result.status.describe(),
          detail.sm < 75 ? " (GPUs before sm_75 need the one from CUDA 12 or earlier)" : "",

@@ -5,6 +5,7 @@
 
 #include "support/text.h"
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 
@@ -43,7 +44,8 @@ std::unordered_map<std::string_view, ListedSection> parseListing(std::string_vie
   ListedSection *section = &sections[""];
   std::vector<std::string_view> waitingLabels;
   for (std::string_view line : splitLines(text)) {
-    size_t tableAt = std::min(line.find("// |"), line.size());
+    // The table of live registers has a rule beside each label.
+    size_t tableAt = std::min({line.find("// |"), line.find("// +"), line.size()});
     std::string_view table = trim(line.substr(std::min(tableAt + 4, line.size())));
     line = trim(line.substr(0, tableAt));
     if (line.starts_with("/*")) {
