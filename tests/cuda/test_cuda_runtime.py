@@ -86,6 +86,11 @@ def test_checks_none_only_runs_and_kernel_selects(check, bugs):
     assert (report["launches"]["checked"], report["launches"]["unselected"]) == (1, 1)
 
 
+def test_kernels_that_kernels_launch_run_in_their_streams_order(check, bugs):
+    result, report = check(bugs, "ok-children")
+    assert (result.stdout, report["launches"]["checked"]) == ("12345\n", 5)
+
+
 def test_a_static_kernel_is_selected_by_its_name(check, bugs):
     assert check(bugs, "ok-halves", options=["--kernel", "count"])[1]["launches"]["checked"] == 2
 

@@ -24,6 +24,19 @@ __global__ void walk(int *out, const Link *link) {
     sum += link->value;
   out[threadIdx.x] = sum + threadIdx.x;
 }
+// Each launch appends its digit, so the number tells the order in which they ran.
+__global__ void append(int *number, int digit) {
+  *number = 10 * *number + digit;
+  if (digit == 1) {
+    append<<<1, 1, 0, cudaStreamTailLaunch>>>(number, 5);
+    append<<<1, 1>>>(number, 2), append<<<1, 1>>>(number, 4);
+  }
+  if (digit == 2) append<<<1, 1>>>(number, 3);
+}
+__global__ void clear(int *values) {
+  values[threadIdx.x] = 0; // child: out-of-bounds-write
+}
+__global__ void delegate(int *values, int threads) { clear<<<1, threads>>>(values); }
 extern __device__ int triple(int value);
 __global__ void linked(int *out) { out[threadIdx.x] = triple(threadIdx.x); }
 
@@ -81,6 +94,12 @@ void lifetimes(const std::string &name, int *values, int *out) {
     if (name == "awaited") *flag = 1, cudaDeviceSynchronize();
     while (*(volatile int *)flag == 0) {}
     host[0] = values[3];
+  } else if (name == "child") {
+    delegate<<<1, 1>>>(values, n + 1);
+  } else if (name == "ok-children") {
+    append<<<1, 1>>>(values, 1);
+    cudaMemcpy(host, values, bytes, cudaMemcpyDeviceToHost);
+    printf("%d\n", host[0]);
   } else if (name == "leak") {
     cudaFree(out);
   } else if (name == "lacking") {

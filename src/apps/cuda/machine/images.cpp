@@ -92,7 +92,7 @@ bool signalsHost(const model::Function &function) {
 }
 
 /// Tells whether one of the functions that kernels may call signals to the host.
-bool addKernels(const Unit &unit, const Bytes &text, std::vector<KernelFacts> &kernels) {
+bool addKernels(const Unit &unit, const Bytes &text, ChosenCode &chosen) {
   std::map<std::string, uint32_t> registers;
   if (unit.cubin)
     for (const model::Function &it : readModule(nvidia::cubinFormat, unit.cubin->load()).functions)
@@ -102,10 +102,12 @@ bool addKernels(const Unit &unit, const Bytes &text, std::vector<KernelFacts> &k
     fail("this is no PTX, as it has no .target");
   const auto &detail = static_cast<const nvidia::PtxDetail &>(*module.detail);
   for (const model::Function &function : module.functions) {
+    chosen.routines.push_back(function.kernel ? std::optional(chosen.kernels.size())
+                                              : std::nullopt);
     if (!function.kernel)
       continue;
     const nvidia::PtxBody &body = detail.bodies.at(function.code.origin());
-    KernelFacts &facts = kernels.emplace_back(KernelFacts{
+    KernelFacts &facts = chosen.kernels.emplace_back(KernelFacts{
         .name = function.name,
         .sharedBytes = function.resources.ldsBytes.value_or(0),
         .localBytes = function.resources.scratchBytes.value_or(0),
@@ -161,21 +163,23 @@ ChosenCode chooseCode(const LoadModule &request, const Gpu &gpu) {
 
   ChosenCode chosen;
   bool calleeSignals = false;
-  for (size_t index = 0; index < survey.units.size(); ++index) {
-    const Unit &unit = survey.units[index];
-    const Bytes text = unit.ptx->load();
-    const std::string name = nameOf(*unit.ptx, request.owner, index);
-    withContext(name, [&] { calleeSignals |= addKernels(unit, text, chosen.kernels); });
-    if (index == 0) {
+  std::vector<Bytes> texts;
+  const auto add = [&](const Unit &unit, const std::string &name, const Bytes &text) {
+    withContext(name, [&] { calleeSignals |= addKernels(unit, text, chosen); });
+    if (texts.empty()) {
       chosen.program.binary.assign(text.span().begin(), text.span().end());
       chosen.program.binaryName = name;
     } else {
       chosen.program.linked.push_back({name, std::string(text.text())});
     }
-  }
+    texts.push_back(text);
+  };
+  for (const Unit &unit : survey.units)
+    add(unit, nameOf(*unit.ptx, request.owner, texts.size()), unit.ptx->load());
+  if (std::string runtime = deviceRuntimeFor(texts, chosen.kernels); !runtime.empty())
+    add({}, "device_runtime.ptx", Bytes::own(std::move(runtime)));
   for (KernelFacts &kernel : chosen.kernels)
     kernel.signalsHost |= calleeSignals;
-  addDeviceRuntime(chosen.program);
   return chosen;
 }
 

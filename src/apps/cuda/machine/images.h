@@ -15,6 +15,8 @@ public:
 struct ChosenCode {
   launch::Program program;
   std::vector<KernelFacts> kernels;
+  /// For each function of the PTX, in the order of their addresses, which kernel it is.
+  std::vector<std::optional<size_t>> routines;
 };
 
 /// Takes from each fatbin the newest PTX that `gpu` can run.

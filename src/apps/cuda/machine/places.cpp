@@ -20,7 +20,10 @@ std::string_view identifierOf(std::string_view function) {
 
 bool isPlumbing(const Frame &frame) {
   const std::string_view name = identifierOf(frame.function);
-  return model::isToolkitFile(frame.file) || holds(frame.file, "/site-packages/") ||
+  const std::string_view start =
+      std::string_view(frame.function).substr(0, frame.function.find_first_of("<("));
+  return model::isToolkitFile(frame.file) || holds(start, "thrust::THRUST_") ||
+         holds(start, "cub::CUB_") || holds(frame.file, "/site-packages/") ||
          holds(frame.file, "/dist-packages/") || holds(frame.function, "__device_stub_") ||
          name.starts_with("__cuda") || (frame.line == 0 && name.starts_with("cuda"));
 }

@@ -43,6 +43,7 @@ private:
     serve::ProgramPointer source;
     std::unique_ptr<engine::Program> program;
     ModuleFacts facts;
+    std::vector<std::optional<size_t>> routines; ///< As ChosenCode::routines.
   };
 
   // process.cpp
@@ -93,11 +94,19 @@ private:
   void unload(Module &module);
   /// Whether an argument or a variable leads straight to pinned or managed memory.
   bool sharesWithHost(const Module &module, const Launch &message);
+  /// Runs it, or offers it to the session's handler.
+  LaunchReply start(Module &module, const Launch &message);
   LaunchReply run(Module &module, launch::Launch &launch, const Launch &message, bool isChecked);
   /// Whether a deadlock is only a wait for the host, which cannot act until the launch has ended.
   bool waitsForHost(const findings::Finding &finding);
   void reportKernelFinding(findings::Finding finding, const launch::Launch &launch,
                            const Origin &origin);
+
+  // process_children.cpp
+  /// Runs what the launch has launched in turn, and adds the results to its `outcome`.
+  void runChildren(Module &module, const Launch &parent, LaunchReply &outcome);
+  /// Empties the module's queue. The launch that is to run first comes last.
+  std::vector<Launch> takeChildren(const Module &module, const Launch &parent);
 
   // process_snapshots.cpp
   /// The launch with a copy of all the memory that it can reach.

@@ -1,10 +1,12 @@
 // Loads modules into the engine, and runs their kernels.
 #include "cuda/machine/process.h"
 
+#include "cuda/machine/device_runtime.h"
 #include "cuda/machine/images.h"
 #include "formats/demangle.h"
 #include "kernel/front_end.h"
 #include "launch/placed_variables.h"
+#include "model/toolkit.h"
 #include "support/text.h"
 
 #include <fstream>
@@ -33,6 +35,13 @@ Status faultOf(const findings::Finding &finding) {
   default:
     return Status::Success;
   }
+}
+
+/// CUB computes with unset variables of its own, in lanes whose results it then drops.
+bool isToolkitsOwn(const findings::Finding &finding) {
+  return finding.kind == FindingKind::Uninitialized && finding.related &&
+         finding.memoryAddress == 0 &&
+         std::ranges::all_of(finding.stack, model::isToolkitFile, &findings::Frame::file);
 }
 
 launch::Launch describe(const Launch &message, const KernelFacts &facts) {
@@ -79,6 +88,7 @@ bool isMappedIn(int process, Address address) {
 void Process::load(Module &module, const LoadModule &request) {
   ChosenCode code = chooseCode(request, *machine.settings.gpu);
   module.facts.kernels = std::move(code.kernels);
+  module.routines = std::move(code.routines);
   const auto source = std::make_shared<launch::Program>(std::move(code.program));
   module.source = source;
   module.program = std::make_unique<engine::Program>(
@@ -199,6 +209,8 @@ LaunchReply Process::run(Module &module, launch::Launch &launch, const Launch &m
           shortName(launch.kernel), finding.stack.front().file, finding.stack.front().line));
       return {Status::NotSupported};
     }
+    if (isToolkitsOwn(finding))
+      continue;
     const Status fault = faultOf(finding);
     if (outcome.fault == Status::Success)
       outcome.fault = fault;
@@ -213,7 +225,8 @@ LaunchReply Process::run(Module &module, launch::Launch &launch, const Launch &m
   }
   for (engine::Accessed &accessed : result.accessed) {
     Record *record = recordAt(accessed.address);
-    if (!record || !record->isLive())
+    if (!record || !record->isLive() || record->variable == queue::slotsName ||
+        record->variable == queue::countName)
       continue;
     if (record->kind == MemoryKind::Registered)
       for (const launch::RangeSet *changed : {&accessed.written, &accessed.updated})
@@ -237,7 +250,12 @@ LaunchReply Process::reply(Launch &message) {
   const auto found = modules.find(message.module);
   if (found == modules.end() || message.kernel >= found->second.facts.kernels.size())
     return {Status::InvalidHandle};
-  Module &module = found->second;
+  LaunchReply outcome = start(found->second, message);
+  runChildren(found->second, message, outcome);
+  return outcome;
+}
+
+LaunchReply Process::start(Module &module, const Launch &message) {
   launch::Launch launch = describe(message, module.facts.kernels[message.kernel]);
   launch.program = module.source;
   launch.number = ++page.launches;

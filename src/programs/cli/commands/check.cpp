@@ -199,7 +199,7 @@ class Check final : public Command, check::CheckListener {
     checking.writeBaseline(suppressions);
     options.reportEnd(*session, timedOut || signal != 0 ? ExitStatus{} : *ended, filter,
                       tally.checked + tally.skipped + tally.failures.size() +
-                          tally.findings.size());
+                          tally.findings.size() + (cuda.hasRefused() ? 1 : 0));
     summarize();
     if (!tally.findings.empty() || timedOut)
       return status::found;
