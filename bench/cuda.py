@@ -58,8 +58,8 @@ def time_small_launches() -> None:
         report(f"Small checked CUDA launch, {what}", statistics.median(times), " ms", at_most=0.3)
     for name, few, many in zip(("kloupe", "the application"), peak_megabytes(program, 1000),
                                peak_megabytes(program, 100_000)):
-        report(f"Peak memory of {name}, 100,000 CUDA launches over 1,000", many / few, "x",
-               f"{many:.1f} MB and {few:.1f} MB", at_most=1.05)
+        report(f"Growth in the peak memory of {name}, from 1,000 CUDA launches to 100,000",
+               many - few, " MB", f"{few:.1f} MB and {many:.1f} MB", at_most=2)
 
 
 def main() -> None:
