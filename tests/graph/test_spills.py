@@ -68,7 +68,7 @@ def test_cubin_spills_are_those_that_ptxas_counts(kloupe, tool, app):
     document = kloupe.json("cfg", path, "--kernel", "horner<48, true>")
     [statistics] = [module["functions"][0]["statistics"] for module in document["modules"]
                     if module["format"] == "cubin"]
-    worst = statistics["spills"]["lines"][0]
+    worst = max(statistics["spills"]["lines"], key=lambda line: line["reloads"])
     assert worst["line"] == line_of("spilling.cu", "// reloads") and worst["loop_depth"] == 1
     assert statistics["spills"]["array_accesses"] >= 2
     assert 24 <= worst["most_live"] <= statistics["live_registers"]["peak"] <= 32

@@ -150,7 +150,9 @@ def test_what_cannot_run_is_named_with_its_line(kloupe, tmp_path, line):
     ({"args": []}, "`out`, is missing"),
     ({"global": [32]}, 'has both "global" and "grid"'),
     ({"arch": "sm_75"}, "no PTX that sm_75 can run"),
+    ({"block": [64]}, "is not the kernel's .reqntid"),
     ({"cluster": [2]}, "must divide the grid"),
 ])
 def test_a_wrong_launch_says_what_is_wrong(kloupe, tmp_path, keys, words):
-    assert words in kloupe("run", write_launch(tmp_path, kernel(""), **keys), status=2).stderr
+    text = kernel("").replace("out) {", "out) .reqntid 32 {")
+    assert words in kloupe("run", write_launch(tmp_path, text, **keys), status=2).stderr

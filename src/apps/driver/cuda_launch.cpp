@@ -47,6 +47,12 @@ bool isDescriptor(const launch::Memory &memory) {
   return mark == TextureDescriptor::textureMark || mark == TextureDescriptor::surfaceMark;
 }
 
+/// A kernel that sets even the element type makes its maps itself, as Triton's do.
+bool takesTensorMaps(std::string_view binary) {
+  return binary.find("cp.async.bulk.tensor") != std::string_view::npos &&
+         binary.find("tensormap.replace.tile.elemtype") == std::string_view::npos;
+}
+
 uint32_t narrowed(uint64_t size) {
   if (size > UINT32_MAX)
     fail("{} is too large for a launch on a GPU", size);
@@ -64,7 +70,7 @@ bool needsCuda(const launch::Program &program) {
 CudaLaunch::CudaLaunch(const CudaDevice &target, const launch::Launch &subject)
     : device(target), launch(subject) {
   if (std::ranges::any_of(launch.memory, isDescriptor) ||
-      launch::asText(launch.program->binary).find("cp.async.bulk.tensor") != std::string_view::npos)
+      takesTensorMaps(launch::asText(launch.program->binary)))
     fail("a launch with texture objects, surface objects or tensor maps cannot be replayed on a "
          "GPU");
   if (!launch.local || launch.offset != launch::Size3{})

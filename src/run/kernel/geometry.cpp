@@ -67,12 +67,14 @@ Geometry::Geometry(const launch::Launch &launch, const Signature &signature)
       cluster(signature.requiredCluster.value_or(launch.cluster)), terms(signature.terms) {
   const std::optional<Size3> &required = signature.requiredLocalSize;
   local = launch.local.value_or(required.value_or(chooseLocalSize(global)));
+  const bool isCuda = terms == findings::Terms::Cuda;
   const auto refuse = [&](const std::string &problem) {
-    fail("the local size {} {}\n  the kernel is {}", spell(local, dimensions), problem,
-         signature.describe());
+    fail("the {} {} {}\n  the kernel is {}", isCuda ? "block" : "local size",
+         spell(local, dimensions), problem, signature.describe());
   };
   if (required && local != *required)
-    refuse(fmt::format("is not the kernel's reqd_work_group_size, {}", spell(*required, 3)));
+    refuse(fmt::format("is not the kernel's {}, {}", isCuda ? ".reqntid" : "reqd_work_group_size",
+                       spell(*required, 3)));
   if (required)
     checkGroupSize(*required, 3);
 
