@@ -55,6 +55,16 @@ def test_check_names_the_kernels_that_never_ran(kloupe, tmp_path):
     assert "DA:3,72" in (tmp_path / "c.info").read_text()
 
 
+def test_a_cuda_program_with_tiles_of_several_warps(kloupe, tool, root, tmp_path):
+    tool("nvcc", "-arch=sm_90", "-lineinfo", "-cudart", "shared",
+         root / "tests/profile/data/tiles.cu", "-o", tmp_path / "app")
+    result = kloupe("check", "--arch", "sm_90", "--lcov", "c.info", "--", "./app", cwd=tmp_path)
+    assert result.stdout == "131072\n" and "never launched: idle(int*)" in result.stderr
+    profile = kloupe.json("profile", "--arch", "sm_90", "--", "./app", cwd=tmp_path)
+    assert [(kernel["launches"], kernel["global_bytes_read"]) for kernel in profile["kernels"]] == [
+        (2, 2 * 4 * (1024 + 16))]
+
+
 @pytest.fixture(scope="module")
 def saved(kloupe, root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved")

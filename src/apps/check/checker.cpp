@@ -46,7 +46,12 @@ void Checker::programBuilt(const serve::ProgramPointer &program) {
   if (!options.listsKernels)
     return;
   if (const LoadedProgram &entry = programs.load(program); entry.program)
-    for (const engine::Signature &kernel : entry.program->kernels())
+    listKernels(*entry.program);
+}
+
+void Checker::listKernels(const engine::Program &program) {
+  if (options.listsKernels)
+    for (const engine::Signature &kernel : program.kernels())
       counts.built.try_emplace(kernel.name, false);
 }
 
@@ -179,6 +184,8 @@ void Checker::add(findings::Finding finding, const protocol::HostStack &stack,
 }
 
 void Checker::count(const launch::Launch &launch, const engine::Result &result, bool selected) {
+  if (options.listsKernels)
+    counts.built[launch.kernel] = true;
   if (selected) {
     ++counts.checked;
     for (const std::string &warning : result.warnings)

@@ -79,6 +79,7 @@ public:
   bool isSelected(const serve::Request &request);
   /// A launch of CUDA has run elsewhere, and its findings have been added.
   void count(const launch::Launch &launch, const engine::Result &result, bool selected);
+  void listKernels(const engine::Program &program);
   /// For an application that has come to its end, and so had its chance to release everything.
   void reportLeaks();
 

@@ -52,7 +52,8 @@ void CudaOptions::attach(serve::Application &application, check::Checker &checke
                           const std::vector<std::string> stack = finding.hostStack;
                           checker.add(std::move(finding), {},
                                       [&](findings::Finding &it) { it.hostStack = stack; });
-                        }};
+                        },
+                        [&](const engine::Program &program) { checker.listKernels(program); }};
   attachWith(*this, application, std::move(settings));
 }
 

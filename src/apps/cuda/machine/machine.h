@@ -9,6 +9,10 @@
 
 #include <set>
 
+namespace kloupe::engine {
+class Program;
+}
+
 namespace kloupe::cuda {
 
 class Arena;
@@ -21,6 +25,7 @@ struct Inspector {
   /// A launch has ended. If it was selected, its findings have gone to `found`.
   std::function<void(const launch::Launch &, const engine::Result &, bool selected)> ran;
   std::function<void(findings::Finding)> found;
+  std::function<void(const engine::Program &)> loaded;
 };
 
 struct Settings {

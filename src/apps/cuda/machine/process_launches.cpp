@@ -106,6 +106,8 @@ void Process::load(Module &module, const LoadModule &request) {
       });
   for (const VariableFacts &variable : module.facts.variables)
     launch::placeVariable(*source, variable.name, variable.block.address);
+  if (machine.settings.inspector)
+    machine.settings.inspector->loaded(*module.program);
 }
 
 void Process::unload(Module &module) {

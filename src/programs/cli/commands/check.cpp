@@ -8,6 +8,7 @@
 #include "cli/messages.h"
 #include "cli/profiling.h"
 #include "driver/compare.h"
+#include "formats/demangle.h"
 #include "serve/signals.h"
 #include "support/terminal.h"
 #include "support/text.h"
@@ -157,7 +158,7 @@ class Check final : public Command, check::CheckListener {
     std::vector<std::string> idle;
     for (const auto &[kernel, wasLaunched] : checker->tally().built)
       if (!wasLaunched)
-        idle.push_back(kernel);
+        idle.push_back(formats::demangle(kernel));
     if (!idle.empty())
       messages().note("{} {} built and never launched: {}", counted(idle.size(), "kernel"),
                       idle.size() == 1 ? "was" : "were", join(idle, ", "));

@@ -2,6 +2,7 @@
 #include "cli/application.h"
 #include "cli/checking.h"
 #include "cli/profile_page.h"
+#include "cuda/protocol/gpus.h"
 #include "profile/profiler.h"
 #include "profile/write.h"
 
@@ -46,9 +47,19 @@ int delegate(std::string_view name, const Arguments &given) {
   return command->run();
 }
 
+bool canClaim(const std::string &arch) {
+  try {
+    cuda::findGpu(arch);
+    return true;
+  } catch (const Error &) {
+    return false;
+  }
+}
+
 class Profile final : public Command {
   std::string path;
   std::string arch;
+  std::string claimedArch; ///< That a CUDA application sees.
   std::string lcovPath;
   std::string outputPath;
   std::optional<uint64_t> top;
@@ -66,6 +77,7 @@ class Profile final : public Command {
     std::ranges::find(arguments.specs, "--checks", &ArgumentSpec::names)->help =
         "memory (the default), all, none, or some of memory,races,uninitialized";
     forRunning = arguments;
+    forRunning.option("--arch", "GPU", &claimedArch, "");
     arguments.option("--arch", "GPU", &arch,
                      "Count by this GPU's rules (the code's own, or sm_90)");
     arguments.option("--top", "N", &top, "Explain this many wasteful lines of each kernel (5)");
@@ -88,6 +100,8 @@ class Profile final : public Command {
     }
     const profile::Profiler profiler =
         withContext("--arch", [&] { return profile::Profiler(arch); });
+    if (!application.command.empty() && canClaim(arch))
+      claimedArch = arch;
     int outcome = status::ok;
     {
       std::optional<Diversion> diversion;

@@ -92,7 +92,7 @@ KernelLifter::KernelLifter(Build &state, const LinkedProgram &linked,
 
 Function &KernelLifter::lift(const Signature &signature) {
   describeObjects(signature);
-  surveyBarriers();
+  surveyMeetings();
   Function &body = *functionFor(kernel);
   for (bool isComplete = false; !isComplete;) {
     while (!waiting.empty()) {
@@ -159,13 +159,15 @@ void KernelLifter::describeObjects(const Signature &signature) {
 
 /// Looks through whole modules rather than what the kernel reaches, which is not known yet. A
 /// barrier that is wrongly taken to be counted is only slower.
-void KernelLifter::surveyBarriers() {
+void KernelLifter::surveyMeetings() {
   for (const Routine &routine : program.routines) {
     if (routine.function.kernel && &routine != &kernel)
       continue;
-    for (const PtxStatement &statement : routine.body.statements)
+    for (const PtxStatement &statement : routine.body.statements) {
       if (statement.opcode.starts_with("bar"))
         countedBarriers |= barriersCountedBy(statement);
+      usesReservedShared |= statement.operands.find("%reserved_smem") != std::string_view::npos;
+    }
   }
 }
 

@@ -27,6 +27,8 @@ public:
   Places places;
   /// Barriers that some instruction gives a thread count, or only arrives at, one bit each.
   uint32_t countedBarriers = 0;
+  /// Cooperative groups then count on the instructions of a warp to order its accesses.
+  bool usesReservedShared = false;
 
   /// Gives the kernel's body, which takes no arguments.
   llvm::Function &lift(const Signature &signature);
@@ -49,7 +51,7 @@ public:
 
 private:
   void describeObjects(const Signature &signature);
-  void surveyBarriers();
+  void surveyMeetings();
   void fillDispatcher(llvm::Function &dispatcher, llvm::FunctionType *type);
   void placeSharedObjects();
   const std::vector<const Routine *> &addressedRoutines();

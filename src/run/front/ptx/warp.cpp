@@ -1,6 +1,7 @@
 // The instructions by which the lanes of a warp exchange values.
 #include "front/ptx/warp.h"
 #include "device/group.h"
+#include "front/ptx/function_lifter.h"
 #include "front/ptx/idle_threads.h"
 #include "front/ptx/integers.h"
 
@@ -25,7 +26,13 @@ Operands operandsOf(Group &group, uint32_t item) {
 
 /// Operand 0 is the mask, which each lane must be in if the instruction has one.
 class WarpService : public Service {
-  virtual void exchange(Group &group, Items items) const = 0;
+public:
+  bool synchronizes = false;
+
+private:
+  virtual void exchange(Group &, Items) const {}
+
+  bool ordersMemory() const final { return synchronizes; }
 
   void run(Group &group, uint32_t site, Items items) const final {
     const Site &where = group.info.sites[site];
@@ -39,6 +46,8 @@ class WarpService : public Service {
                                       where.builtin, mask, item % warpSize);
       });
     }
+    if (synchronizes)
+      group.races.order.meet(items, fence::all);
     exchange(group, items);
   }
 };
@@ -118,13 +127,6 @@ private:
   uint32_t bias;
 };
 
-class Synchronize final : public WarpService {
-  bool ordersMemory() const override { return true; }
-  void exchange(Group &group, Items items) const override {
-    group.races.order.meet(items, fence::all);
-  }
-};
-
 /// In lock-step, a warp's instructions follow each other, whichever lanes they are for.
 class Step final : public Service {
   bool ordersMemory() const override { return true; }
@@ -138,9 +140,10 @@ class Step final : public Service {
 };
 
 /// With .sync, the last operand names the lanes that meet. Without, those that are together do.
-Value *meet(Lifter &lifter, Instruction &instruction, std::shared_ptr<const Service> service,
+Value *meet(Lifter &lifter, Instruction &instruction, std::shared_ptr<WarpService> service,
             llvm::Type *result, llvm::ArrayRef<Value *> operands, size_t maskOperand,
             uint32_t firstCarried = UINT32_MAX) {
+  service->synchronizes = instruction.name == "bar" || lifter.function.kernel.usesReservedShared;
   Site site{.operation = Operation::Meet,
             .builtin = std::string(instruction.name),
             .party = Party::Converged,
@@ -251,7 +254,7 @@ void liftReduce(Lifter &lifter, Instruction &instruction) {
 }
 
 void liftSynchronize(Lifter &lifter, Instruction &instruction) {
-  meet(lifter, instruction, std::make_shared<Synchronize>(), lifter.builder.getVoidTy(), {}, 0);
+  meet(lifter, instruction, std::make_shared<WarpService>(), lifter.builder.getVoidTy(), {}, 0);
 }
 
 constexpr Opcode rows[] = {
