@@ -1,12 +1,15 @@
 """How soon the debugger reaches a far breakpoint, and how soon it steps back from there."""
 
+import json
 import statistics
 import subprocess
+import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from engine import OCLGRIND, RUN_LAUNCH, timed
-from harness import KLOUPE, ROOT, report
+from harness import KLOUPE, ROOT, measure, report
 
 LAUNCH = ROOT / "bench/kernels/tonemap.json"
 LONG_GROUP = ROOT / "bench/debugger_kernels/long_group.json"
@@ -34,6 +37,22 @@ def medians(launch: Path, command: str, stop: int) -> tuple[float, float]:
     return statistics.median(forward), statistics.median(back)
 
 
+def long_groups() -> Iterator[tuple[str, Path]]:
+    """The same launch from source, and from compiled code with its lines in their order."""
+    yield "OpenCL C", LONG_GROUP
+    launch = json.loads(LONG_GROUP.read_text())
+    del launch["options"]
+    source = LONG_GROUP.with_name(launch.pop("source"))
+    for name, arch, suffix in [("PTX", "sm_80", "ptx"), ("AMD code", "gfx1100", "co")]:
+        with tempfile.TemporaryDirectory() as folder:
+            measure([KLOUPE, "build", source, "--arch", arch, "-O0", "--options",
+                     "-g -DSTEPS=100000", "-o", folder])
+            path = Path(folder, "launch.json")
+            path.write_text(json.dumps(
+                {**launch, "version": 2, "binary": f"long_group.{arch}.{suffix}"}))
+            yield name, path
+
+
 def main() -> None:
     forward, back = medians(LAUNCH, BREAK, 15)
     peer = timed([*OCLGRIND, *RUN_LAUNCH, LAUNCH]).kernel_seconds
@@ -41,9 +60,10 @@ def main() -> None:
            "time", peer / forward, "x", f"{forward:.2f} s, {peer:.1f} s", at_least=20)
     report("a reverse step there, as a share of that run", 100 * back / forward, "%",
            f"{1000 * back:.0f} ms", at_most=10)
-    forward, back = medians(LONG_GROUP, "break 9 work-item 7", 9)
-    report("a reverse step at the end of one long group, as a share of its run",
-           100 * back / forward, "%", f"{1000 * back:.0f} ms, {forward:.2f} s", at_most=10)
+    for name, launch in long_groups():
+        forward, back = medians(launch, "break long_group.cl:9 work-item 7", 9)
+        report(f"a reverse step at the end of one long group of {name}, as a share of its run",
+               100 * back / forward, "%", f"{1000 * back:.0f} ms, {forward:.2f} s", at_most=10)
 
 
 if __name__ == "__main__":

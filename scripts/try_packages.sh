@@ -30,6 +30,9 @@ chroot "$system" apt-get update -qq
 cp "$packages"/kloupe*.deb "$system/tmp"
 cp -r "$examples" "$system/home/user"
 cc "$examples/pipeline/pipeline.c" -lOpenCL -o "$system/home/user/pipeline/pipeline"
+nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc || true)
+[ -z "$nvcc" ] || "$nvcc" -lineinfo -arch=sm_80 -cudart shared "$examples/cuda/block_sum.cu" \
+  -o "$system/home/user/block_sum"
 chown -R nobody "$system/home/user"
 
 install "/tmp/$(basename "$packages"/kloupe-runtime_*.deb)"
@@ -47,7 +50,21 @@ kloupe report out/row_norm.gfx1100.co -o report.html
 kloupe layout particles/fall.cl --options '-I particles/include' | grep '32 bytes'
 kloupe asm host/hello-windows.s --format pe -o hello.exe
 { kloupe run bugs/blur.json || [ $? = 1 ]; } | grep out-of-bounds-read
+kloupe asm scale.s --format hsa -o scale.co
+sed 's/scale\.s/scale.co/' scale.json >binary.json
+{ kloupe run binary.json || [ $? = 1 ]; } | grep missing-wait
+kloupe profile transpose/tiled.json | grep bank-conflict
+kloupe profile transpose/tiled.json -o profile.html
+grep -q bank-conflict profile.html
 END
+
+if [ -n "$nvcc" ]; then
+  as_user <<'END'
+{ kloupe check -- ./block_sum 2>&1 || [ $? = 1 ]; } | grep 'block_sum.cu:11:.*data-race'
+END
+else
+  echo "No CUDA program was tried, since there is no nvcc to build one." >&2
+fi
 
 install pocl-opencl-icd
 as_user <<'END'
