@@ -138,3 +138,9 @@ def test_check_runs_a_program_that_has_no_source(kloupe, tool, tmp_path, arch, s
     assert (report["launches"]["checked"], report["launches"]["skipped"]) == (1, 0)
     assert [finding["kind"] for finding in report["findings"]] == ["out-of-bounds-write"]
     assert int(result.stdout) == 3 * sum(range(63))
+    session = kloupe("debug", "--batch", "-ex", "break k work-item 2", "-ex", "run", "-ex", "stepi",
+                     "-ex", "continue", "-ex", "print ((uint *)arg0)[2] + arg1", "--",
+                     sys.executable, "-c", APPLICATION, f"k.{arch}.{suffix}", cwd=tmp_path,
+                     env={"OPENCL_LAYERS": str(layer)}, status=1).stdout
+    assert "k, work-item 2:" in session and "[out-of-bounds-write]" in session
+    assert "$1 = 9\n" in session
