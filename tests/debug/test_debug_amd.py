@@ -100,4 +100,5 @@ def test_a_binary_with_no_lines_is_shown_by_its_addresses(kloupe, debug, root, t
                     "print/f v1", "backtrace")
     assert session.values == ["1", "2"] and session.lines == []
     assert "=> 0x0054 <+84>:\tv_add_f32_e32 v1, v1, v2\n" in session.text
+    assert session.text.startswith("Breakpoint 1 at 0x0054.")
     assert session.text.endswith(") at 0x0058\n")

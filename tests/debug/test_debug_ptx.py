@@ -57,10 +57,10 @@ def points(tool, tmp_path):
 def test_variables_of_cpp(debug, points, command):
     session = debug(
         points(*command), "break weigh if blockIdx.x == 1 && threadIdx.x == 2", "run", "print p",
-        "print by", "next", "print sum", "up", "print mode", "print in[i]", "print threadIdx",
+        "print by", "next", "print sum", "finish", "print mode", "print in[i]", "print threadIdx",
         "delete", "until #caller", "print tile", "step", "print v", "backtrace", "finish",
         "until #total", "across at", "set var bias = 1000", "next", "print out[i]")
-    assert session.values == ["{x = 6, y = 2, tag = 6}", "3", "18", "Twice", "6",
+    assert session.values == ["{x = 6, y = 2, tag = 6}", "3", "18", "20", "Twice", "6",
                               "{x = 2, y = 0, z = 0}", "{14, 17, 20, 23}", "2", "1015"]
     assert re.search(r"#0  square \(v=2\) at .*\n#1  points \(out=", session.text)
     assert re.search(r"^4 +0\n5 +1\n6 +4\n7 +9$", session.text, re.M)

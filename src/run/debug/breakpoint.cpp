@@ -1,5 +1,6 @@
 #include "debug/breakpoint.h"
 
+#include "debug/code/listing.h"
 #include "debug/expression/builtins.h"
 #include "debug/expression/evaluate.h"
 #include "debug/frame_view.h"
@@ -168,11 +169,10 @@ Breakpoint::Verdict Breakpoint::test(const Binding &binding, unsigned item,
 }
 
 std::string Breakpoint::place() const {
-  SourcePlace bound = boundPlace();
-  if (!bound.file || (request.location.line == 0 && request.location.function.empty() &&
-                      !request.location.address))
+  if (bindings.empty() || (request.location.line == 0 && request.location.function.empty() &&
+                           !request.location.address))
     return request.location.describe();
-  return bound.describe();
+  return describeSite(bindings.front().program->symbols(), bindings.front().sites.front());
 }
 
 SourcePlace Breakpoint::boundPlace() const {

@@ -138,11 +138,13 @@ void Execution::beforeInstruction(uint32_t index) {
 void Execution::leave(engine::Pointer address) {
   running->frames.resize(lastCall(running->frames) + 1);
   const Frame &frame = running->frames.back();
+  result = nullptr;
   if (keepsResults && address != 0) {
     uint64_t size = symbols.functions[frame.function].returns->size;
     result = std::make_shared<Snapshot>(
         Snapshot{std::vector<uint8_t>(size), std::vector<uint8_t>(size)});
-    machine->read(address, machine->currentItem(), result->bytes, result->unset);
+    if (!machine->read(address, machine->currentItem(), result->bytes, result->unset))
+      result = nullptr;
   }
   running->addresses.resize(frame.firstAddress);
   running->frames.pop_back();

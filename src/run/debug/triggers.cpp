@@ -1,5 +1,6 @@
 #include "debug/triggers.h"
 
+#include "debug/code/listing.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -273,7 +274,7 @@ std::optional<Stop> Triggers::checkWatchpoints(Execution &execution, bool backwa
       stop->description += fmt::format("Value = {}\nRead", change->before);
     stop->description +=
         fmt::format(" by {} at {}\n", describeActor(execution, previous, change->actor),
-                    execution.program().symbols().placeOfSite(previous.site).describe());
+                    describeSite(execution.program().symbols(), previous.site));
   }
   return stop;
 }

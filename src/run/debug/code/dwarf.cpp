@@ -157,6 +157,8 @@ private:
     const auto scope = static_cast<uint32_t>(result.scopes.size());
     result.scopes.push_back({parent, die.getTag() == DW_TAG_inlined_subroutine, nameOf(die),
                              static_cast<uint32_t>(constantOf(die.find(DW_AT_call_line)))});
+    if (!parent)
+      result.scopes.back().returns = &types.read(numberOf(typeOf(die)));
     for (const llvm::DWARFAddressRange &range : ranges)
       for (uint32_t index = instructionAt(range.LowPC); index < instructionAt(range.HighPC);
            ++index)

@@ -14,6 +14,7 @@ struct DwarfScope {
   std::string name;
   uint32_t callLine = 0;
   std::vector<Variable> variables;
+  const Type *returns = nullptr; ///< Only for a function.
 };
 
 struct DwarfScopes {

@@ -220,6 +220,13 @@ std::unique_ptr<Symbols> readCode(const engine::Debuggee &debuggee) {
 
 bool isListing(const SourceFile &file) { return file.name.ends_with(listingSuffix); }
 
+std::string describeSite(const Symbols &symbols, uint32_t site) {
+  const SourcePlace place = symbols.placeOfSite(site);
+  return symbols.isCompiled() && isListing(*place.file)
+             ? fmt::format("{:#06x}", symbols.instructionAt(site).address)
+             : place.describe();
+}
+
 std::string variableName(std::string_view symbol) {
   std::string name = formats::demangle(symbol);
   const size_t scope = name.rfind("::");

@@ -13,4 +13,7 @@ std::string variableName(std::string_view symbol);
 /// Whether it is the text that stands in for a binary, with one instruction on each line.
 bool isListing(const SourceFile &file);
 
+/// "blur.cu:12", or the address of an instruction that has no line.
+std::string describeSite(const Symbols &symbols, uint32_t site);
+
 } // namespace kloupe::debug

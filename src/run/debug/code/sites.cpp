@@ -48,8 +48,14 @@ private:
       return {};
     std::optional<uint32_t> scope =
         lines.dwarf.ofInstruction[first + index - lines.firstInstruction];
-    Levels levels =
-        scope && row->inlinedAt.empty() ? levelsOfScope(*scope, row->position) : levelsOfRow(*row);
+    // DWARF's scopes have the variables, but the line table has the files of calls.
+    Levels levels = levelsOfRow(*row);
+    if (Levels scoped = scope ? levelsOfScope(*scope, row->position) : Levels();
+        scoped.size() >= levels.size()) {
+      for (size_t depth = 0; scoped.size() == levels.size() && depth < levels.size(); ++depth)
+        scoped[depth].position = levels[depth].position;
+      levels = std::move(scoped);
+    }
     // What a toolkit's header does inside a line is no place to stop.
     auto isUsers = [&](const Level &level) {
       return level.position.line != 0 && !lines.isToolkit[level.position.file];
@@ -134,6 +140,8 @@ private:
     Function &function = symbols.functions[index];
     if (number == 0 && !source.name.empty())
       function.name = source.name;
+    if (number == 0 && source.returns)
+      function.returns = source.returns;
     for (const Variable &variable : source.variables) {
       function.scopes[number].variables.push_back(function.variables.size());
       function.variables.push_back(variable);

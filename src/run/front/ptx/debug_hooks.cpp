@@ -40,9 +40,9 @@ public:
       Builder builder(instruction);
       if (const MDNode *mark = instruction->getMetadata(storageMark)) {
         place(*llvm::cast<AllocaInst>(instruction), *mark, *registers, entry);
-      } else if (llvm::isa<llvm::ReturnInst>(instruction)) {
+      } else if (auto *exit = llvm::dyn_cast<llvm::ReturnInst>(instruction)) {
         call(builder, hook::leave, builder.getVoidTy(),
-             {llvm::ConstantPointerNull::get(builder.getPtrTy())});
+             {storeResult(builder, exit->getReturnValue())});
       } else if (auto *marked = llvm::dyn_cast<CallInst>(instruction);
                  marked && marked->getCalledOperand()->getName() == statementMark) {
         call(builder, hook::instruction, builder.getVoidTy(),
@@ -65,6 +65,25 @@ private:
     if (name != hook::instruction)
       llvm::cast<llvm::Function>(hook.getCallee())->addFnAttr(neverAborts);
     builder.CreateCall(hook, arguments);
+  }
+
+  /// Gives the address of its words, side by side; or null if there is no result.
+  Value *storeResult(Builder &builder, Value *result) const {
+    if (!result)
+      return llvm::ConstantPointerNull::get(builder.getPtrTy());
+    const llvm::DataLayout &layout = function.getDataLayout();
+    llvm::Type *type = result->getType();
+    Builder start(&function.getEntryBlock(), function.getEntryBlock().begin());
+    AllocaInst *bytes = createLocalObject(start, layout.getTypeAllocSize(type), 16, 0);
+    uint64_t offset = 0;
+    for (unsigned index = 0; index < (type->isStructTy() ? type->getStructNumElements() : 1);
+         ++index) {
+      Value *word = type->isStructTy() ? builder.CreateExtractValue(result, index) : result;
+      builder.CreateAlignedStore(word, fieldAddress(builder, bytes, offset), llvm::Align(1))
+          ->setMetadata(unwatched, MDNode::get(builder.getContext(), {}));
+      offset += layout.getTypeStoreSize(word->getType());
+    }
+    return bytes;
   }
 
   void place(AllocaInst &slot, const MDNode &mark, AllocaInst &registers, Builder &entry) const {
