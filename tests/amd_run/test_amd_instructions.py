@@ -145,7 +145,8 @@ def test_wmma(kloupe, tmp_path, arch):
 
 
 VECTOR_ADD = {"kernel": "vector_add", "global": [128], "local": [64], "args": [
-    {"buffer": "float", "count": 100, "range": [0, 1]}, {"buffer": "float", "count": 100, "fill": 2},
+    {"buffer": "float", "count": 100, "range": [0, 1]},
+    {"buffer": "float", "count": 100, "fill": 2},
     {"buffer": "float", "count": 100}, {"value": "uint", "data": [100]}]}
 
 

@@ -31,7 +31,8 @@ def random_program(seed):
         is_local = choose([prefers_local] * 4 + [not prefers_local])
         access = choose(LOCAL if is_local else GLOBAL)
         lines += [choose(GUARDS), choose(PLACES).format(id="v1" if is_local else "v2"),
-                  "v_lshlrev_b32 v3, 2, v3", access.format(base=choose(["s[4:5]"] * 3 + ["s[6:7]"])),
+                  "v_lshlrev_b32 v3, 2, v3",
+                  access.format(base=choose(["s[4:5]"] * 3 + ["s[6:7]"])),
                   "s_mov_b64 exec, -1", "s_waitcnt 0", choose(["s_barrier", "", ""])]
     return "\n".join([*lines, "s_endpgm"])
 

@@ -129,7 +129,8 @@ def compare_with_llvm(kloupe, tool, folder, source, gpu):
 
 @pytest.mark.parametrize("gpu", ["redwood", "cayman"])
 def test_every_instruction_agrees_with_llvm(kloupe, tool, root, tmp_path, gpu):
-    sources = [ASSORTED, root / "bench/kernels/matmul.cl", root / "bench/kernels/nbody.cl"]
+    sources = [ASSORTED, *(root / f"bench/kernels/{name}.cl"
+                           for name in ("matmul", "nbody", "reduce", "histogram"))]
     assert sum(compare_with_llvm(kloupe, tool, tmp_path, each, gpu) for each in sources) > 800
 
 

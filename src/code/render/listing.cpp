@@ -5,7 +5,7 @@
 #include "isa/gcn/reader.h"
 #include "render/listing_text.h"
 
-#include <deque>
+#include <atomic>
 #include <future>
 
 namespace kloupe::render {
@@ -15,6 +15,8 @@ namespace {
 constexpr uint64_t jobBytes = uint64_t{64} << 10;
 constexpr unsigned mostWorkers = 4;
 
+using Job = std::vector<Piece>;
+
 /// Makes the text of one job after another, and holds it and its messages until they are due.
 class Worker {
 public:
@@ -22,16 +24,12 @@ public:
       : options(withOwnMessages(std::move(chosen))), decoder(makeListingDecoder(module, options)),
         listing(nullptr, module, decoder.get(), options) {}
 
-  void start(std::vector<Piece> job) {
-    done = std::async(std::launch::async, [this, pieces = std::move(job)] {
-      for (const Piece &piece : pieces)
-        listing.write(piece);
-    });
+  void make(const Job &job) {
+    for (const Piece &piece : job)
+      listing.write(piece);
   }
 
-  void finish(Output &output, const Diagnostics &diagnostics) {
-    if (done.valid())
-      done.get();
+  void deliver(Output &output, const Diagnostics &diagnostics) {
     listing.flush(output);
     for (const auto &[severity, message] : std::exchange(messages, {}))
       diagnostics.report(severity, message);
@@ -49,7 +47,6 @@ private:
   ListingOptions options;
   std::unique_ptr<isa::Decoder> decoder;
   TextListing listing;
-  std::future<void> done; ///< Last, so that it is waited for before the rest is destroyed.
 };
 
 /// The first offset from `at` on that surely starts an instruction, or else the end of the code.
@@ -66,43 +63,60 @@ uint64_t nextCut(isa::gcn::Reader &reader, isa::gcn::Code code, uint64_t at) {
   return code.size();
 }
 
-void writeInParallel(Output &output, const model::Module &module, isa::Decoder &decoder,
-                     const ListingOptions &options) {
+std::vector<Job> cutIntoJobs(const model::Module &module, isa::Decoder &decoder,
+                             isa::Syntax syntax) {
   std::unique_ptr<isa::gcn::Reader> reader = isa::gcn::makeReader(module.arch, 0);
-  // Each of LLVM's decoders has a cache to fill, so there are no more of them than can run.
-  const unsigned workerCount =
-      isa::gcn::generationOf(module.arch) <= 7
-          ? mostWorkers
-          : std::clamp(std::thread::hardware_concurrency(), 1U, mostWorkers);
-  std::deque<Worker> workers;
-  for (unsigned i = 0; i < workerCount; ++i)
-    workers.emplace_back(module, options);
-  std::vector<Piece> job;
+  std::vector<Job> jobs(1);
   uint64_t bytes = 0;
-  size_t started = 0;
-  auto startJob = [&] {
-    Worker &worker = workers[started++ % workerCount];
-    worker.finish(output, options.diagnostics);
-    worker.start(std::exchange(job, {}));
-    bytes = 0;
-  };
-
   for (size_t number = 0; number < module.functions.size(); ++number) {
     const model::Function &function = module.functions[number];
     Piece piece{.function = &function, .number = number, .end = 0};
     if (function.code.size() > jobBytes)
-      piece.labels = std::make_shared<Labels>(decoder, module, function, number, options.syntax);
+      piece.labels = std::make_shared<Labels>(decoder, module, function, number, syntax);
     do {
       piece.begin = piece.end;
       piece.end = nextCut(*reader, function.code.span(), piece.begin + jobBytes);
-      job.push_back(piece);
-      if ((bytes += piece.end - piece.begin) >= jobBytes)
-        startJob();
+      jobs.back().push_back(piece);
+      if ((bytes += piece.end - piece.begin) >= jobBytes) {
+        jobs.emplace_back();
+        bytes = 0;
+      }
     } while (piece.end < function.code.size());
   }
-  startJob();
-  for (unsigned i = 0; i < workerCount; ++i)
-    workers[started++ % workerCount].finish(output, options.diagnostics);
+  return jobs;
+}
+
+void writeInParallel(Output &output, const model::Module &module, std::span<const Job> jobs,
+                     const ListingOptions &options) {
+  constexpr size_t failed = SIZE_MAX;
+  std::atomic<size_t> next = 0, due = 0;
+  auto work = [&] {
+    try {
+      Worker worker(module, options);
+      for (size_t number = next++; number < jobs.size(); number = next++) {
+        worker.make(jobs[number]);
+        for (size_t now = due; now != number; now = due) {
+          if (now == failed)
+            return;
+          due.wait(now);
+        }
+        worker.deliver(output, options.diagnostics);
+        size_t unlessFailed = number;
+        due.compare_exchange_strong(unlessFailed, number + 1);
+        due.notify_all();
+      }
+    } catch (...) {
+      due = failed;
+      due.notify_all();
+      throw;
+    }
+  };
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::min(std::thread::hardware_concurrency(), mostWorkers))
+    others.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void> &other : others)
+    other.get();
 }
 
 bool gainsFromThreads(const model::Module &module, const ListingOptions &options) {
@@ -127,7 +141,7 @@ void writeListing(Output &output, const model::Module &module, isa::Decoder *dec
   listing.writeTitle();
   if (decoder && gainsFromThreads(module, options)) {
     listing.flush(output);
-    return writeInParallel(output, module, *decoder, options);
+    return writeInParallel(output, module, cutIntoJobs(module, *decoder, options.syntax), options);
   }
   for (size_t number = 0; number < module.functions.size(); ++number)
     listing.write({.function = &module.functions[number], .number = number});

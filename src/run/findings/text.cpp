@@ -36,7 +36,7 @@ std::string excerpt(const Frame &frame, bool colour) {
   const std::string before =
       (begin > 0 ? "..." : "") + printable(line.substr(begin, caret - begin));
   std::string text =
-      fmt::format("{:>5} | {}{}{}\n", frame.line, before,
+      fmt::format("{:>5} | {}{}{}\n", frame.line != 0 ? std::to_string(frame.line) : "", before,
                   printable(line.substr(caret, end - caret)), end < line.size() ? "..." : "");
   if (frame.column == 0)
     return text;
