@@ -7,7 +7,7 @@ import textwrap
 import numpy as np
 
 GPUS = ["gfx601", "gfx700", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"]
-# With this set, every kernel is tried on every GPU, which takes about an hour.
+# With this set, every kernel is tried on every GPU, which is slow.
 SWEEP = bool(os.environ.get("KLOUPE_AMD_SWEEP"))
 
 

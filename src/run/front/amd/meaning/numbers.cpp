@@ -24,7 +24,7 @@ uint32_t encodeAs(const SmallFloat &format, float value, double bump) {
   if (format.specials == Specials::Ieee)
     return sign | std::min(code, infinity);
   if (code > top)
-    return format.specials == Specials::None ? sign | top : nan;
+    return nan;
   return code == 0 && !hasMinusZero ? 0 : sign | code;
 }
 

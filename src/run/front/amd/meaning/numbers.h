@@ -62,10 +62,9 @@ inline uint32_t toBfloat(float value) {
   return std::isnan(value) ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
-/// A float of at most eight bits.
+/// A float of eight bits.
 struct SmallFloat {
   enum class Specials : uint8_t {
-    None,
     NanAtTop, ///< No infinity; all ones is NaN.
     Ieee,
     NanAtMinusZero ///< No infinity and no -0, as on gfx942.
@@ -78,7 +77,7 @@ struct SmallFloat {
 
   unsigned width() const { return 1 + exponentBits + fractionBits; }
   float decode(uint32_t bits) const;
-  /// To nearest. What is too large becomes infinity or NaN, or else the largest number.
+  /// To nearest. What is too large becomes infinity or NaN.
   uint32_t encode(float value) const;
   /// Adds the high bits of `random` below the last place, and rounds towards zero.
   uint32_t encodeStochastically(float value, uint32_t random) const;
@@ -88,8 +87,5 @@ constexpr SmallFloat fp8{4, 3, 7, SmallFloat::Specials::NanAtTop};
 constexpr SmallFloat bf8{5, 2, 15, SmallFloat::Specials::Ieee};
 constexpr SmallFloat fp8Fnuz{4, 3, 8, SmallFloat::Specials::NanAtMinusZero};
 constexpr SmallFloat bf8Fnuz{5, 2, 16, SmallFloat::Specials::NanAtMinusZero};
-constexpr SmallFloat fp6{2, 3, 1, SmallFloat::Specials::None};
-constexpr SmallFloat bf6{3, 2, 3, SmallFloat::Specials::None};
-constexpr SmallFloat fp4{2, 1, 1, SmallFloat::Specials::None};
 
 } // namespace kloupe::amd
