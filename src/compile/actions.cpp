@@ -1,6 +1,7 @@
 // What Clang is asked to do with a source: make a module, preprocess, or only check.
 #include "compile/in_process.h"
 
+#include "compile/called_functions.h"
 #include "compile/llvm_diagnostics.h"
 #include "compile/session.h"
 
@@ -62,10 +63,11 @@ class InitializerLimit final : public clang::ASTConsumer {
 
 class EmitAction final : public clang::EmitLLVMOnlyAction {
 public:
-  EmitAction(llvm::LLVMContext &context, bool limited)
-      : EmitLLVMOnlyAction(&context), limited(limited) {}
+  EmitAction(const Request &request, llvm::LLVMContext &context, bool limited)
+      : EmitLLVMOnlyAction(&context), request(request), limited(limited) {}
 
 private:
+  const Request &request;
   bool limited;
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
@@ -76,6 +78,8 @@ private:
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
     if (!consumers.back())
       return nullptr;
+    if (request.onlyWhatKernelsCall && !compiler.getLangOpts().CPlusPlus)
+      return withoutUncalledFunctions(std::move(consumers));
     return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 };
@@ -107,7 +111,7 @@ void defineInlineFunctions(llvm::Module &module) {
 
 Compiled compileUnit(const Request &request, llvm::LLVMContext &context,
                      const LastWords &lastWords) {
-  EmitAction action(context, lastWords != nullptr);
+  EmitAction action(request, context, lastWords != nullptr);
   Compiled result{runClang(request, argumentsFor(request), action, lastWords), nullptr};
   if (result.succeeded()) {
     result.module.reset(action.takeModule().release());

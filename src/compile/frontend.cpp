@@ -61,15 +61,38 @@ Compiled compileToModule(const Request &request, llvm::LLVMContext &context) {
 }
 
 Compiled compileAndLink(std::span<const Request> units, llvm::LLVMContext &context) {
-  Answer answer = inChild([&](const LastWords &lastWords) {
+  return readCompiled(compileToBytes(units), context);
+}
+
+std::string inputsOf(std::span<const Request> units) {
+  wire::StringSink inputs;
+  for (const Request &unit : units) {
+    if (!unit.sealed || unit.directory.empty())
+      return {};
+    wire::encode(inputs, argumentsFor(unit));
+    wire::encode(inputs, unit.directory);
+    wire::encode(inputs, unit.sources);
+    wire::encode(inputs, unit.headers);
+    wire::encode(inputs, unit.onlyWhatKernelsCall);
+  }
+  const llvm::StringRef text = inputs.bytes;
+  return text.contains("__DATE__") || text.contains("__TIME") ? "" : std::move(inputs.bytes);
+}
+
+std::string compileToBytes(std::span<const Request> units) {
+  return wire::toBytes(inChild([&](const LastWords &lastWords) {
+    llvm::LLVMContext &context = *new llvm::LLVMContext; // The child ends next.
     Compiled compiled = in_process::compileAndLink(units, context, lastWords);
     std::string bitcode;
     llvm::raw_string_ostream out(bitcode);
-    // The child ends next, so the module is not worth freeing.
     if (const llvm::Module *module = compiled.module.release())
       llvm::WriteBitcodeToFile(*module, out, /*ShouldPreserveUseListOrder=*/true);
     return Answer{std::move<Outcome &>(compiled), std::move(bitcode)};
-  });
+  }));
+}
+
+Compiled readCompiled(std::string_view bytes, llvm::LLVMContext &context) {
+  auto answer = wire::fromBytes<Answer>(bytes);
   Compiled result{std::move<Outcome &>(answer), nullptr};
   if (!result.succeeded())
     return result;

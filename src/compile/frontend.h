@@ -56,6 +56,8 @@ struct Request {
   bool debugInfo = false;      ///< Full debug information and named values, even without -g.
   bool lifetimeMarkers = true; ///< llvm.lifetime.start and .end around the scope of each variable.
   bool strictAliasing = true;  ///< Type-based alias information.
+  /// Functions that no kernel of this unit can reach may be left out.
+  bool onlyWhatKernelsCall = false;
   std::vector<std::string> clangArguments; ///< More arguments for `clang -cc1`.
 };
 
@@ -95,6 +97,12 @@ Compiled compileToModule(const Request &request, llvm::LLVMContext &context);
 /// Compiles each unit and links them, as clCompileProgram and clLinkProgram do. There must be at
 /// least one.
 Compiled compileAndLink(std::span<const Request> units, llvm::LLVMContext &context);
+
+/// The two halves of compileAndLink, for a caller that keeps what passes between them.
+std::string compileToBytes(std::span<const Request> units);
+Compiled readCompiled(std::string_view bytes, llvm::LLVMContext &context);
+/// All that the result depends on. Empty if that includes the disk or the clock.
+std::string inputsOf(std::span<const Request> units);
 
 /// The text after preprocessing. It has none of Clang's own header, so any driver can compile it.
 Preprocessed preprocess(const Request &request, LineMarkers markers = LineMarkers::Keep);

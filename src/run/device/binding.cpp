@@ -200,8 +200,11 @@ void Binding::bindArgument(size_t index) {
   const uint32_t id = kernel.info.firstArgument + index;
   const launch::Argument &argument = launch.arguments[index];
   uint8_t *slot = &values[index * valueSlotSize];
-  if (const auto *image = std::get_if<launch::ImageArgument>(&argument))
+  if (const auto *image = std::get_if<launch::ImageArgument>(&argument)) {
     details[id].image = &image->image;
+    const uint32_t size[] = {uint32_t(image->image.width), uint32_t(image->image.height)};
+    std::memcpy(slot + images::sizeOffset, size, sizeof size);
+  }
   if (const auto *buffer = std::get_if<launch::BufferArgument>(&argument))
     objects[id].argumentOffset = buffer->pointerOffset;
   const auto *value = std::get_if<launch::ValueArgument>(&argument);

@@ -31,6 +31,9 @@ struct ImageFootprint {
 
 namespace images {
 
+/// Where an image argument's value slot has the width and the height, in 32 bits each.
+constexpr uint64_t sizeOffset = 8;
+
 /// From the CLK_* bits of a sampler that is declared in the source.
 launch::Sampler decodeSampler(uint32_t bits);
 uint32_t encodeSampler(const launch::Sampler &sampler);

@@ -73,10 +73,11 @@ void lowerIntrinsic(Build &build, IntrinsicInst &call) {
   }
 }
 
-void lowerCall(BuiltinCall &builtin) {
+void lowerCall(BuiltinCall &builtin, ImageForms images) {
   if (lowerWorkItemFunction(builtin) || lowerGroupFunction(builtin) ||
       lowerSubGroupFunction(builtin) || lowerAtomic(builtin) || lowerVectorAccess(builtin) ||
-      lowerImageFunction(builtin) || lowerPrint(builtin) || lowerAddressSpaceFunction(builtin))
+      lowerImageFunction(builtin, images) || lowerPrint(builtin) ||
+      lowerAddressSpaceFunction(builtin))
     return;
   refuseByName(builtin);
   if (builtin.parameters.empty())
@@ -148,7 +149,7 @@ bool BuiltinCall::finish(Value *result) {
   return true;
 }
 
-void lowerBuiltins(Build &build) {
+void lowerBuiltins(Build &build, ImageForms images) {
   for (Instruction *instruction : instructionsOf(*build.item)) {
     auto *call = dyn_cast<CallInst>(instruction);
     if (!call || markerOf(call) || build.hooks.contains(call->getCalledOperand()))
@@ -157,7 +158,7 @@ void lowerBuiltins(Build &build) {
       lowerIntrinsic(build, *intrinsic);
     } else {
       BuiltinCall builtin(build, *call);
-      lowerCall(builtin);
+      lowerCall(builtin, images);
     }
   }
 }

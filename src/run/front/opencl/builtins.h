@@ -44,7 +44,7 @@ bool lowerGroupFunction(BuiltinCall &builtin);
 bool lowerSubGroupFunction(BuiltinCall &builtin);
 bool lowerAtomic(BuiltinCall &builtin);
 bool lowerVectorAccess(BuiltinCall &builtin);
-bool lowerImageFunction(BuiltinCall &builtin);
+bool lowerImageFunction(BuiltinCall &builtin, ImageForms images);
 bool lowerMath(BuiltinCall &builtin);
 
 /// What a function such as get_sub_group_size gives, or null if there is none of this name.

@@ -1,5 +1,5 @@
 // Image functions become services. A sampler's value is its CLK_* bits.
-#include "front/opencl/builtins.h"
+#include "front/opencl/plain_images.h"
 
 #include <llvm/ADT/StringSwitch.h>
 
@@ -15,21 +15,25 @@ launch::Scalar texelScalar(StringRef name) {
                                : launch::Scalar::Float;
 }
 
-Value *queryImage(BuiltinCall &builtin, ImageProperty property, Type *type) {
+Value *queryImage(BuiltinCall &builtin, ImageForms images, ImageProperty property, Type *type) {
   Builder &builder = builtin.builder;
+  if (property == ImageProperty::Width || property == ImageProperty::Height)
+    if (Value *size = knownImageSize(builtin, images, static_cast<unsigned>(property)))
+      return builder.CreateZExtOrTrunc(size, type);
   Value *answer =
       builtin.service({.operation = Operation::ImageQuery}, builder.getInt64Ty(),
                       {builtin.argument(0), builder.getInt8(static_cast<uint8_t>(property))});
   return builder.CreateTrunc(answer, type);
 }
 
-bool lowerQuery(BuiltinCall &builtin, StringRef name) {
+bool lowerQuery(BuiltinCall &builtin, ImageForms images, StringRef name) {
   if (name == "dim") {
     auto *type = cast<FixedVectorType>(builtin.resultType());
     Value *sizes = Constant::getNullValue(type);
     for (unsigned axis = 0; axis < std::min(type->getNumElements(), 3U); ++axis)
       sizes = builtin.builder.CreateInsertElement(
-          sizes, queryImage(builtin, static_cast<ImageProperty>(axis), type->getElementType()),
+          sizes,
+          queryImage(builtin, images, static_cast<ImageProperty>(axis), type->getElementType()),
           axis);
     return builtin.finish(sizes);
   }
@@ -41,12 +45,12 @@ bool lowerQuery(BuiltinCall &builtin, StringRef name) {
                             .Case("channel_data_type", ImageProperty::ChannelType)
                             .Case("channel_order", ImageProperty::ChannelOrder)
                             .Default(std::nullopt);
-  return property && builtin.finish(queryImage(builtin, *property, builtin.resultType()));
+  return property && builtin.finish(queryImage(builtin, images, *property, builtin.resultType()));
 }
 
 } // namespace
 
-bool lowerImageFunction(BuiltinCall &builtin) {
+bool lowerImageFunction(BuiltinCall &builtin, ImageForms images) {
   Builder &builder = builtin.builder;
   StringRef name = builtin.name;
   if (name == "__translate_sampler_initializer")
@@ -56,7 +60,7 @@ bool lowerImageFunction(BuiltinCall &builtin) {
   if (builtin.parameters.contains("msaa"))
     builtin.build.refuse(builtin.call, "multi-sample images");
   if (name.consume_front("get_image_"))
-    return lowerQuery(builtin, name);
+    return lowerQuery(builtin, images, name);
 
   const bool isHalf = name.ends_with("h");
   const bool isRead = name.starts_with("read_image");
@@ -72,6 +76,9 @@ bool lowerImageFunction(BuiltinCall &builtin) {
   // The fourth coordinate of a 3D image or 2D array means nothing and need not be set.
   if (lanesOf(operands[1]->getType()) == 4)
     operands[1] = builder.CreateShuffleVector(operands[1], {0, 1, 2});
+
+  if (lowerPlainImageAccess(builtin, images, site, operands))
+    return true;
 
   const auto widened = [&](Type *type) {
     return isHalf ? type->getWithNewType(builder.getFloatTy()) : type;

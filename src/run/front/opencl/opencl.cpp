@@ -1,10 +1,13 @@
 // The pipeline from Clang's IR to a kernel.
 #include "front/opencl/opencl.h"
 
+#include "device/counter.h"
 #include "front/opencl/passes.h"
 #include "front/opencl/request.h"
+#include "jit/codegen/cache.h"
 #include "jit/counting.h"
 #include "jit/jit.h"
+#include "kernel/open_signatures.h"
 
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -23,12 +26,30 @@ std::optional<uint32_t> requiredSubGroupSize(const Function &kernel) {
   return mdconst::extract<ConstantInt>(size->getOperand(0))->getZExtValue();
 }
 
-class OpenCl final : public FrontEnd {
+/// An application's programs come with all of their headers, and so can be kept for its next run.
+compile::Compiled compileOrRecall(std::span<const compile::Request> requests,
+                                  LLVMContext &context) {
+  const std::string inputs = compile::inputsOf(requests);
+  if (inputs.empty())
+    return compile::compileAndLink(requests, context);
+  const CodeCache cache(inputs, "");
+  if (const std::optional<std::string> kept = cache.find())
+    return compile::readCompiled(*kept, context);
+  const std::string made = compile::compileToBytes(requests);
+  compile::Compiled compiled = compile::readCompiled(made, context);
+  if (compiled.module)
+    cache.store(made);
+  return compiled;
+}
+
+class OpenCl final : public FrontEnd, public OpenSignatures {
 public:
   OpenCl(const launch::Program &source, bool describeMacros) {
     std::vector<compile::Request> requests;
     for (const launch::Unit &unit : source.units) {
       requests.push_back(requestFor(source, unit));
+      // The debugger, which wants the macros, also takes a breakpoint in any function.
+      requests.back().onlyWhatKernelsCall = source.units.size() == 1 && !describeMacros;
       if (describeMacros)
         requests.back().clangArguments.emplace_back("-debug-info-macro");
     }
@@ -40,7 +61,7 @@ public:
                argument == "-ffinite-math-only";
       });
     });
-    compiled = compile::compileAndLink(requests, context);
+    compiled = compileOrRecall(requests, context);
     if (!compiled.module)
       throw BuildFailure(compile::logText(compiled.diagnostics));
     if (compiled.module->getNamedGlobal("llvm.global_ctors"))
@@ -67,7 +88,8 @@ public:
     screenKernel(build, *module->getFunction(bodyName), sourceBytes());
     Lowering lowering{[&](Build &flat) {
                         copyLargeValuesInMemory(*flat.item);
-                        lowerBuiltins(flat);
+                        lowerBuiltins(flat,
+                                      variant.debug ? ImageForms() : imageForms[signature.name]);
                         if (variant.domains)
                           watchDoubtfulAccesses(flat, stub);
                       },
@@ -89,7 +111,38 @@ public:
     }
     kernel.code = compileBody(build, body, signature, lowering);
     nameSources(kernel.info.places);
+    uint64_t &granule = storeGranules.try_emplace(signature.name, Usage().granule).first->second;
+    for (const ObjectInfo &object : kernel.info.objects)
+      if (const Usage usage = kernel.info.usageOf(object);
+          object.space == Space::Global && usage.changed())
+        granule = std::min(granule, usage.granule);
     return kernel;
+  }
+
+  /// Code is made for the formats of the first launch. An image that comes in a second one is left
+  /// to the service, so that no kernel is compiled again and again.
+  bool adaptTo(const launch::Launch &launch) override {
+    if (Counting::current())
+      return false;
+    const auto [entry, isFirst] = imageForms.try_emplace(launch.kernel);
+    std::vector<std::optional<ImageForm>> &forms = entry->second;
+    forms.resize(launch.arguments.size());
+    bool changed = false;
+    for (const auto [known, argument] : zip(forms, launch.arguments)) {
+      std::optional<ImageForm> form;
+      if (const auto *image = std::get_if<launch::ImageArgument>(&argument))
+        form = {image->image.type, image->image.order, image->image.channelType, image->access};
+      if (isFirst)
+        known = form;
+      else if (known && known != form)
+        changed = std::exchange(known, std::nullopt).has_value();
+    }
+    return changed;
+  }
+
+  uint64_t storeGranuleOf(const std::string &kernel) const {
+    const auto found = storeGranules.find(kernel);
+    return found == storeGranules.end() ? 1 : found->second;
   }
 
   std::optional<std::string_view> sourceText(std::string_view name) const override {
@@ -135,12 +188,19 @@ private:
 
   LLVMContext context;
   compile::Compiled compiled;
+  mutable std::map<std::string, std::vector<std::optional<ImageForm>>> imageForms; ///< By kernel.
+  mutable std::map<std::string, uint64_t> storeGranules;
   bool denormalsAreZero = false;
   bool mathIsFinite = false;
   mutable std::map<const compile::SourceFile *, Bytes> texts; ///< All kernels' places share them.
 };
 
 } // namespace
+
+uint64_t storeGranule(const FrontEnd &frontEnd, const std::string &kernel) {
+  const auto *own = dynamic_cast<const OpenCl *>(&frontEnd);
+  return own ? own->storeGranuleOf(kernel) : 1;
+}
 
 std::unique_ptr<FrontEnd> loadOpenCl(const launch::Program &source, bool describeMacros) {
   return std::make_unique<OpenCl>(source, describeMacros);

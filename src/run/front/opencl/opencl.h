@@ -9,4 +9,8 @@ namespace kloupe::engine {
 /// milliseconds.
 std::unique_ptr<FrontEnd> loadOpenCl(const launch::Program &source, bool describeMacros);
 
+/// A power of two. So far, the kernel has written to an argument only in whole, aligned pieces of
+/// this size, or in whole pixels. It is 1 for another front end.
+uint64_t storeGranule(const FrontEnd &frontEnd, const std::string &kernel);
+
 } // namespace kloupe::engine

@@ -29,8 +29,20 @@ void markFlatSubscripts(llvm::Function &function);
 /// Turns the loads and stores that hand back a function's large struct into copies.
 void copyLargeValuesInMemory(llvm::Function &function);
 
+/// What is known of an image argument, apart from its size.
+struct ImageForm {
+  launch::ImageType type{};
+  launch::ChannelOrder order{};
+  launch::ChannelType channelType{};
+  launch::Access access{};
+
+  bool operator==(const ImageForm &) const = default;
+};
+/// For each argument, as far as the list goes.
+using ImageForms = std::span<const std::optional<ImageForm>>;
+
 /// Replaces the builtins that touch memory or other work-items. Pure ones stay as calls.
-void lowerBuiltins(Build &build);
+void lowerBuiltins(Build &build, ImageForms images);
 
 /// Adds the warnings for incompatible types and for bases with too little alignment. `kernel` is
 /// Clang's stub, whose parameters say what the host promises.
