@@ -14,6 +14,8 @@ inline auto fields(Diagnostic &x) {
 }
 inline auto fields(SourceFile &x) { return std::tie(x.name, x.text); }
 inline auto fields(Outcome &x) { return std::tie(x.diagnostics, x.files, x.renumbered); }
-inline auto fields(Preprocessed &x) { return std::tie(x.diagnostics, x.files, x.renumbered, x.text); }
+inline auto fields(Preprocessed &x) {
+  return std::tie(x.diagnostics, x.files, x.renumbered, x.text);
+}
 
 } // namespace kloupe::compile

@@ -74,6 +74,9 @@ def conversions_from(source):
     for target in REALS:
         for suffix, (mode, _) in [("", ROUNDINGS["_rte"]), *ROUNDINGS.items()]:
             yield call(target, suffix, to_real(target, mode))
+            if target == "half" and source in REALS[1:]:
+                yield Call(f"(PASTE(vstore_half, N, {suffix})(x, 0, (half *)&n), "
+                           "*(WIDE(half) *)&n)", target, (source,), to_real(target, mode))
 
 
 def parts(word, bits=8, count=4, signed=False):

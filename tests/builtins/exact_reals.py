@@ -143,7 +143,26 @@ def calls_of(real):
     counted = (real, "exponent")
     pair, triple = f"({real}2)(x, y)", f"({real}3)(x, y, z)"
     scalar = {"widths": ("",), "signed_zero": False}
+
+    # Their domains are narrower, and they may treat subnormals as zero.
+    def roughly(exact):
+        def function(*xs):
+            result = exact(*xs)
+            usual = all(2**-16 < abs(x) < 2**16 for x in xs) and 2**-100 < abs(result) < 2**100
+            return result if usual else None
+        return function
+
+    rough = [] if real != "float" else [
+        *(call(f"half_{name}(x)", roughly(UNARY[name][0]), 8192)
+          for name in "cos exp exp2 exp10 log log2 log10 rsqrt sin tan".split()),
+        call("half_sqrt(x)", roughly(mp.sqrt), 8192),
+        call("half_recip(x)", roughly(lambda x: 1 / x), 8192),
+        call("half_divide(x, y)", roughly(lambda x, y: x / y), 8192, inputs=2),
+        call("half_powr(x, y)", roughly(powr), 8192, inputs=2),
+        call(f"fast_length({pair})", roughly(length), 8192, inputs=2, **scalar),
+        call(f"fast_normalize({pair}).x", roughly(normalized), 8192, inputs=2, **scalar)]
     return [
+        *rough,
         *(call(f"{name}(x)", *row) for name, row in UNARY.items()),
         *(call(f"{name}(x, y)", *row, inputs=2) for name, row in BINARY.items()),
         *(call(f"{name}(x, y)", exact, inputs=2, signed_zero=False)

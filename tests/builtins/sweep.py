@@ -1,4 +1,4 @@
-"""Runs many builtins in one kernel, over edge values and seeded random ones, and judges each result.
+"""Runs builtins in one kernel, over edge values and seeded random ones, and judges the results.
 
 Each call is made on scalars and on vectors of four. SWEEP_VALUES sets how many values it gets.
 """

@@ -36,10 +36,11 @@ struct Supplement {
 };
 
 Supplement corrections() {
-  return {{embedded::correctedBuiltins},
-          "exp exp2 erfc rootn tgamma lgamma* cospi tanpi ldexp isinf normalize fract modf fmod "
-          "remainder remquo mad_sat(long* asin*(double* atan*(double* erf(double* expm1(double* "
-          "sin(double* tan(double* sincos(double* pow*(double*"};
+  return {
+      {embedded::correctedBuiltins},
+      "exp exp2 erfc rootn tgamma lgamma* sinpi cospi tanpi ldexp isinf normalize fract modf fmod "
+      "remainder remquo mad_sat(long* asin*(double* atan*(double* erf(double* expm1(double* "
+      "sin(double* tan(double* sincos(double* pow*(double* length(half* distance(half*"};
 }
 
 std::vector<Supplement> supplementsOf(const Target &target, const Device &device) {
@@ -142,6 +143,28 @@ void widenHalves(llvm::Module &module, llvm::function_ref<bool(const std::string
   }
 }
 
+/// libclc's stores that round up or down take what is too small for a half as zero.
+void defineDirectedHalfStores(llvm::Module &module) {
+  for (const std::string &symbol : undefinedFunctions(module)) {
+    const std::string signature = formats::demangle(symbol);
+    const std::string name = signature.substr(0, signature.find('('));
+    llvm::Function &function = *module.getFunction(symbol);
+    if (!matchesGlob("vstore*_half*_rt[pn]", name) || function.arg_size() != 3)
+      continue;
+    llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", &function));
+    llvm::Value *halves = roundToHalf(builder, function.getArg(0), name);
+    const uint64_t size = halves->getType()->getPrimitiveSizeInBits() / 8;
+    const bool isAligned = name.starts_with("vstorea");
+    const uint64_t stride = isAligned ? llvm::PowerOf2Ceil(size) : size;
+    builder.CreateAlignedStore(halves,
+                               builder.CreateGEP(llvm::ArrayType::get(builder.getInt8Ty(), stride),
+                                                 function.getArg(2), function.getArg(1)),
+                               llvm::Align(isAligned ? stride : 2));
+    builder.CreateRetVoid();
+    function.addFnAttr(llvm::Attribute::AlwaysInline);
+  }
+}
+
 /// The local memory through which sub-groups exchange values; see builtins/collectives.cl.
 void defineCollectiveSlots(llvm::Module &module) {
   llvm::Function *function = module.getFunction("__kloupe_collective_slots");
@@ -211,6 +234,8 @@ void linkBuiltins(llvm::Module &module, const Target &target, const Request &set
       own.push_back(&function);
 
   const bool hasOwnLibrary = target.kind == TargetKind::Amdgcn || target.kind == TargetKind::Nvptx;
+  if (hasOwnLibrary)
+    defineDirectedHalfStores(module);
   std::set<std::string> lacking;
   const auto isNew = [&](const std::string &symbol) { return !lacking.contains(symbol); };
   const std::vector<Supplement> supplements = supplementsOf(target, settings.device);

@@ -93,6 +93,7 @@ IN_EVERY_SPACE(float, lgamma_r, int, ONE_PARAMETER, ONE_ARGUMENT)
 #define ISINF(lanes, type, Truth) BUILTIN Truth##lanes isinf(type##lanes x) { return fabs(x) == INFINITY; }
 
 #define REAL(type, Bits, digits, bias, below_one)                                                  \
+  UNARY(type, sinpi, x - floor(x) == 0 ? 0 * x : libclc_sinpi(x))                                  \
   UNARY(type, cospi, libclc_cospi(x) + 0)                                                          \
   UNARY(type, tanpi, x - floor(x) == 0 ? 0 * (x == 2 * floor(x / 2) ? x : -x) : libclc_tanpi(x))   \
   SCALE(type, Bits, digits, bias)                                                                  \
