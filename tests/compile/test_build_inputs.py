@@ -51,7 +51,8 @@ def test_a_launch_or_its_folder_is_a_source(kloupe, source, tmp_path):
               "options": '-I "my headers" -DW=1 -vendor-only -Xclang -dependency-file -Xclang d',
               "args": [{"buffer": "int", "count": 1}]}
     (tmp_path / "launch.json").write_text(json.dumps(launch))
-    for path, flags, stored in (tmp_path, [], "1201"), (tmp_path / "launch.json", ["-DW=5"], "1205"):
+    for path, flags, stored in [(tmp_path, [], "1201"),
+                                (tmp_path / "launch.json", ["-DW=5"], "1205")]:
         result = kloupe("build", path, "--arch", "sm_52", *flags, "-o", tmp_path, cwd=tmp_path)
         assert stored in (tmp_path / "launch.sm_52.ptx").read_text()
         assert "warning: unknown option '-vendor-only'" in result.stderr
@@ -59,7 +60,8 @@ def test_a_launch_or_its_folder_is_a_source(kloupe, source, tmp_path):
 
 
 def test_asm_as_nvidia_takes_it(kloupe, tmp_path):
-    (tmp_path / "lane.h").write_text('#define LANE(x) asm volatile("mov.u32 %0, %laneid;" : "=r"(x))')
+    (tmp_path / "lane.h").write_text(
+        '#define LANE(x) asm volatile("mov.u32 %0, %laneid;" : "=r"(x))')
     (tmp_path / "k.cl").write_text(r"""#include "lane.h"
         kernel void k(global uint *out) {
           uint a, b;

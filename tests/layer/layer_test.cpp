@@ -83,7 +83,25 @@ TEST(WriteWatch, FindsExactlyTheBytesThatChanged) {
     for (const launch::Range &range : changed.ranges())
       for (uint64_t at = range.begin; at < range.end; ++at)
         ++memory[at];
-    ASSERT_TRUE(watch.takeChanges(true) == changed) << round;
+    ASSERT_TRUE(watch.takeChanges(1) == changed) << round;
+  }
+}
+
+TEST(Patch, AUnitWithAChangeCountsWhole) {
+  std::mt19937 random(1);
+  for (const uint64_t unit : {1, 2, 4, 16}) {
+    const std::vector<uint8_t> before(3000);
+    std::vector<uint8_t> after = before;
+    launch::RangeSet wanted;
+    for (int change = 0; change < 300; ++change) {
+      const uint64_t at = random() % (change % 2 == 0 ? 700 : after.size());
+      after[at] = 1;
+      const uint64_t begin = (at + 5) / unit * unit;
+      wanted.add({std::max<uint64_t>(begin, 5), std::min(begin + unit, after.size() + 5)});
+    }
+    launch::RangeSet found;
+    protocol::addDifferences(found, before, after, 5, unit);
+    EXPECT_TRUE(found == wanted) << unit;
   }
 }
 

@@ -36,10 +36,35 @@ def test_macros_and_include_order_are_the_drivers(check, tool, app, tmp_path):
 #if OURS || THEIRS != 64 || !defined(GIVEN) || !defined(sin)
 #error not the driver's macros
 #endif
-""" + HEAD + "out[i] = A + 10 * __SIZEOF_INT128__ + 1000 * __OPENCL_C_VERSION__ + __clang_major__; }")
+""" + HEAD + """out[i] = A + 10 * __SIZEOF_INT128__ + 1000 * __OPENCL_C_VERSION__
+  + __clang_major__; }""")
     command = (app, "file", "k.txt", "-I inc -DGIVEN")
     result = check("--", *command)
     assert (result.counts, result.stdout) == ((1, 0), tool(*command, cwd=tmp_path))
+
+
+def test_a_kept_program_is_not_taken_for_one_with_another_header(check, tool, app, tmp_path):
+    (tmp_path / "k.txt").write_text('#include "a.h"\nint unused(void) { return 0; }\n'
+                                    "int inner(void);\nint outer(void) { return inner(); }\n"
+                                    + HEAD + "out[i] = outer(); }\nint inner(void) { return A; }")
+    command = (app, "file", "k.txt", "-I .")
+    for value in 1, 1, 2:
+        (tmp_path / "a.h").write_text(f"#define A {value}\n")
+        result = check("--", *command)
+        assert (result.counts, result.stdout) == ((1, 0), tool(*command, cwd=tmp_path))
+
+
+def test_a_kernel_takes_images_of_one_format_after_another(check, tmp_path):
+    command = python(tmp_path, """
+kernel = cl.Program(context, '''kernel void k(read_only image2d_t in, global int *out) {
+  out[0] = read_imageui(in, (int2)(get_image_width(in) - 1, 1)).x; }''').build().k
+out = buffer(4)
+for element, width in ("u1", 3), ("u1", 5), ("u2", 5), ("u1", 3):
+    pixels = np.arange(2 * width, dtype=element).reshape(2, width)
+    kernel(queue, (1,), None, cl.image_from_array(context, pixels, 1), out)
+    print(*read(out, 1), end=" ")
+""")
+    assert check(*command).stdout == "5 9 9 5 "
 
 
 def test_variables_sub_groups_and_limits_are_those_of_the_program_and_device(check, bad_driver,
@@ -105,7 +130,7 @@ for attempt in (lambda: cl.Kernel(program, "absent"),
     assert f"line 4 came from {tmp_path}/parts/two.cl:2" in result.report["findings"][0]["hints"]
     assert (f"clCreateKernel failed with CL_INVALID_KERNEL_NAME for kernel absent\n"
             f"    from <lambda> at {tmp_path}/main.py:13\n") in result.stderr
-    assert f"CL_BUILD_PROGRAM_FAILURE\n    from <lambda> at {tmp_path}/main.py:14\n" in result.stderr
+    assert f"PROGRAM_FAILURE\n    from <lambda> at {tmp_path}/main.py:14\n" in result.stderr
     assert "undeclared identifier 'oops'" in result.report["failed_calls"][-1]["log"]
 
 

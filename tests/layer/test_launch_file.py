@@ -119,8 +119,8 @@ def test_a_mistake_is_named_with_its_place(kloupe, tmp_path, change, message):
 
 
 @pytest.mark.parametrize("contents, message", [
-    (b'{"kernel": "k",\n "global": [1,]}', "line 2"),
-    (b'{"kernel": "k",\r\r "global": [1,]}', "line 3, column 15: syntax error"),
+    (b'{"kernel": "k",\n "global": [1,}]', "line 2"),
+    (b'{"kernel": "k",\r\r "global": [1,}]', "line 3, column 15: syntax error"),
     (b'{"args": [null, {"count": 1, "count": 2}]}', 'args[1].count: "count" is given twice'),
     (b'{"global": [1e999]}', "line 1, column 17: number overflow"),
     (b'{"kernel": "k", "kernel": "j"}', '"kernel" is given twice'),

@@ -2,11 +2,13 @@
 
 #include "check/host_findings.h"
 #include "findings/findings.h"
+#include "front/opencl/opencl.h"
 
 #include <llvm/ADT/ScopeExit.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <numeric>
 
 namespace kloupe::check {
 namespace {
@@ -21,6 +23,19 @@ bool hasAny(const engine::Result &result, std::initializer_list<FindingKind> kin
   return std::ranges::any_of(result.findings, [&](const findings::Finding &finding) {
     return std::ranges::count(kinds, finding.kind) != 0;
   });
+}
+
+std::vector<uint64_t> granulesOf(const launch::Launch &launch, const engine::Program &program) {
+  std::vector<uint64_t> granules(launch.memory.size(),
+                                 engine::storeGranule(program.frontEnd(), launch.kernel));
+  for (const launch::Argument &argument : launch.arguments)
+    if (const std::optional<launch::Window> window = launch::windowOf(argument)) {
+      uint64_t &granule = granules[window->memory];
+      granule = std::gcd(granule, window->range.begin);
+      if (const auto *image = std::get_if<launch::ImageArgument>(&argument))
+        granule = std::gcd(granule, image->image.pixelSize());
+    }
+  return granules;
 }
 
 } // namespace
@@ -132,7 +147,8 @@ serve::RunOutcome Checker::run(launch::Launch &launch, const serve::RunDetails &
   }
   if (result.outcome != engine::Outcome::Finished)
     listener.stopped(launch, result);
-  return {true, std::move(result.printed), std::move(result.read), compare};
+  return {true, std::move(result.printed), std::move(result.read), compare,
+          granulesOf(launch, *entry.program)};
 }
 
 void Checker::recordOutputs(const launch::Launch &launch) {

@@ -14,8 +14,8 @@ namespace {
 
 /// Bindings and wrappers that stand between the user's code and OpenCL.
 bool isUsers(const findings::Frame &frame) {
-  constexpr std::array places{"/site-packages/", "/dist-packages/", "/lib/python3", "/usr/include/",
-                              "/CL/",            "<"};
+  constexpr std::array places{
+      "/site-packages/", "/dist-packages/", "/lib/python3", "/usr/include/", "/CL/", "<"};
   return frame.line != 0 && std::ranges::none_of(places, [&](const char *place) {
            return frame.file.find(place) != std::string::npos;
          });

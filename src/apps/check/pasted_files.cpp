@@ -30,7 +30,8 @@ struct Line {
 std::vector<Line> tellingLines(std::string_view text) {
   std::vector<Line> lines;
   unsigned number = 0;
-  for (const std::string_view whole : splitLines(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0))) {
+  for (const std::string_view whole :
+       splitLines(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0))) {
     const std::string_view line = trim(whole);
     ++number;
     if (!line.empty() && !line.starts_with("#include"))
@@ -80,9 +81,9 @@ void PastedFiles::search(const std::string &folder) {
         files.contains(path))
       continue;
     std::error_code unreadable;
-    if (const uint64_t size = entry->file_size(unreadable);
-        !unreadable && size != 0 && size <= mostBytes - bytesRead &&
-        ::access(path.c_str(), R_OK) == 0) {
+    if (const uint64_t size = entry->file_size(unreadable); !unreadable && size != 0 &&
+                                                            size <= mostBytes - bytesRead &&
+                                                            ::access(path.c_str(), R_OK) == 0) {
       bytesRead += size;
       files[path] = readFile(path).text();
     }

@@ -1,4 +1,5 @@
-// Applications paste files together into one source, whose line numbers then mean nothing to anyone.
+// Applications paste files together into one source, whose line numbers then mean nothing to
+// anyone.
 #pragma once
 
 #include "launch/program.h"

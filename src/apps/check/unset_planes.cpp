@@ -78,7 +78,7 @@ void UnsetPlanes::collect(launch::Launch &launch) {
     Plane *plane = find(memory);
     if (!plane || plane->allocation->freed)
       continue;
-    const RangeSet changes = plane->watch->takeChanges(false);
+    const RangeSet changes = plane->watch->takeChanges(0);
     RangeSet nowSet;
     for (const Range &range : changes.ranges()) {
       const RangeSet inside =

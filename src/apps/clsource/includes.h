@@ -6,8 +6,8 @@
 
 namespace kloupe::clsource {
 
-/// When the folder of a source itself is searched. A driver knows no such folder. The working folder
-/// comes after those of -I, except in the last case.
+/// When the folder of a source itself is searched. A driver knows no such folder. The working
+/// folder comes after those of -I, except in the last case.
 enum class SourceFolder : uint8_t { First, Last, LastAndWorkingFolderFirst };
 
 /// The names in a unit that could be a compiler's macros. Those that the options define are not.

@@ -31,8 +31,8 @@ void judge(const Access &one, const Access &other, Breaches &breaches) {
   const Access &earlier = oneIsLater ? other : one;
   for (const auto &[laterWrites, earlierWrites] :
        {std::pair(true, true), std::pair(true, false), std::pair(false, true)}) {
-    const std::optional<uint64_t> byte = firstShared(laterWrites ? later.writes : later.reads,
-                                                     earlierWrites ? earlier.writes : earlier.reads);
+    const std::optional<uint64_t> byte = firstShared(
+        laterWrites ? later.writes : later.reads, earlierWrites ? earlier.writes : earlier.reads);
     if (!byte)
       continue;
     const auto verb = [](bool writes) { return writes ? "writes" : "reads"; };

@@ -67,8 +67,9 @@ cl_device_id rootOf(cl_device_id device) {
 bool isBuiltFor(const ProgramObject &program, cl_device_id device) {
   const StateLock lock;
   return program.builds.empty() || program.builds.contains(device) ||
-         std::ranges::any_of(program.builds,
-                             [&](const auto &build) { return rootOf(build.first) == rootOf(device); });
+         std::ranges::any_of(program.builds, [&](const auto &build) {
+           return rootOf(build.first) == rootOf(device);
+         });
 }
 
 void checkConstants(const KernelObject &kernel, const Parameters &parameters, cl_device_id device,
@@ -94,7 +95,8 @@ void checkConstants(const KernelObject &kernel, const Parameters &parameters, cl
       most != 0 && count > most)
     breaches.push_back(
         {Rule::ConstantLimit,
-         fmt::format("the kernel has {} constant arguments, and the device allows {}", count, most)});
+         fmt::format("the kernel has {} constant arguments, and the device allows {}", count,
+                     most)});
 }
 
 void checkImages(const KernelObject &kernel, const Parameters &parameters, Breaches &breaches) {
@@ -106,10 +108,10 @@ void checkImages(const KernelObject &kernel, const Parameters &parameters, Breac
       if (parameters[reader].kind == Takes::ReadImage && isImage(kind) &&
           kind != Takes::ReadImage && read && written && read->storage == written->storage &&
           overlap(read->range, written->range))
-        breaches.push_back({Rule::ImageReadAndWritten,
-                            fmt::format("one image is both {} and {}",
-                                        nameArgument(parameters, reader),
-                                        nameArgument(parameters, writer))});
+        breaches.push_back(
+            {Rule::ImageReadAndWritten,
+             fmt::format("one image is both {} and {}", nameArgument(parameters, reader),
+                         nameArgument(parameters, writer))});
     }
   }
 }

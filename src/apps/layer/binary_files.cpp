@@ -36,8 +36,8 @@ std::vector<fs::path> likelyFolders(const fs::path &first) {
   for (const std::string &stem : {name, name.substr(0, name.find_first_of("-._"))}) {
     folders.push_back(caches / stem);
     if (home)
-      folders.insert(folders.end(), {fs::path(home) / ("." + stem),
-                                     fs::path(home) / ".local/share" / stem});
+      folders.insert(folders.end(),
+                     {fs::path(home) / ("." + stem), fs::path(home) / ".local/share" / stem});
   }
   folders.insert(folders.end(), {".", caches, program.parent_path()});
   return folders;

@@ -1,4 +1,5 @@
-// Finds the file that a program binary was loaded from, so that the user can be told what to remove.
+// Finds the file that a program binary was loaded from, so that the user can be told what to
+// remove.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
-// The effects of each clEnqueue function, read from its arguments. That happens before the driver has
-// judged them, so nothing here trusts a pointer or a size.
+// The effects of each clEnqueue function, read from its arguments. That happens before the driver
+// has judged them, so nothing here trusts a pointer or a size.
 #include "layer/effects.h"
 #include "layer/queue.h"
 
@@ -152,16 +152,16 @@ void hookBuffers(cl_icd_dispatch &hooks) {
                  [](cl_mem source, cl_mem target, size_t from, size_t to, size_t count, auto...) {
                    return Effects{bytesOf(source, from, count), bytesOf(target, to, count)};
                  });
-  KLOUPE_ENQUEUE(clEnqueueMapBuffer, [](cl_mem buffer, cl_bool blocks, cl_map_flags flags,
-                                        size_t offset, size_t count, auto...) {
-    return mapping(bytesOf(buffer, offset, count), blocks, flags);
-  });
+  KLOUPE_ENQUEUE(clEnqueueMapBuffer,
+                 [](cl_mem buffer, cl_bool blocks, cl_map_flags flags, size_t offset, size_t count,
+                    auto...) { return mapping(bytesOf(buffer, offset, count), blocks, flags); });
   KLOUPE_ENQUEUE(clEnqueueUnmapMemObject, [](cl_mem object, void *pointer, auto...) {
     return Effects{.source = {Table<MemoryObject>::find(object)}, .unmaps = pointer};
   });
   KLOUPE_ENQUEUE(clEnqueueReadBufferRect,
                  [](cl_mem buffer, cl_bool blocks, Triple origin, Triple hostOrigin, Triple region,
-                    size_t row, size_t slice, size_t hostRow, size_t hostSlice, void *host, auto...) {
+                    size_t row, size_t slice, size_t hostRow, size_t hostSlice, void *host,
+                    auto...) {
                    const Area area = rowsOf(buffer, {origin, region, row, slice});
                    const Box box{hostOrigin, region, hostRow, hostSlice};
                    return toHost(area, hullOf(hostRows(area, host, box)), blocks);
@@ -212,10 +212,9 @@ void hookImages(cl_icd_dispatch &hooks) {
     return Effects{pixelsOf(image, origin, region),
                    bytesOf(buffer, offset, region ? pixel * region[0] * region[1] * region[2] : 0)};
   });
-  KLOUPE_ENQUEUE(clEnqueueMapImage, [](cl_mem image, cl_bool blocks, cl_map_flags flags,
-                                       Triple origin, Triple region, auto...) {
-    return mapping(pixelsOf(image, origin, region), blocks, flags);
-  });
+  KLOUPE_ENQUEUE(clEnqueueMapImage,
+                 [](cl_mem image, cl_bool blocks, cl_map_flags flags, Triple origin, Triple region,
+                    auto...) { return mapping(pixelsOf(image, origin, region), blocks, flags); });
 }
 
 void hookSharedMemory(cl_icd_dispatch &hooks) {
@@ -228,7 +227,8 @@ void hookSharedMemory(cl_icd_dispatch &hooks) {
                    effects.blocks = blocks != CL_FALSE;
                    return effects;
                  });
-  KLOUPE_ENQUEUE(clEnqueueSVMMemFill, [](void *target, const void *, size_t, size_t count, auto...) {
+  KLOUPE_ENQUEUE(clEnqueueSVMMemFill, [](void *target, const void *, size_t, size_t count,
+                                         auto...) {
     return Effects{.target = sharedBytes(target, count), .hostTarget = hostBytes(target, count)};
   });
   KLOUPE_ENQUEUE(clEnqueueSVMMap,

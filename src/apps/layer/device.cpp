@@ -57,11 +57,14 @@ std::string probeSource(const std::vector<std::string> &names) {
   std::string source = "#define KLOUPE_QUOTE(x) #x\n#define KLOUPE_VALUE(x) KLOUPE_QUOTE(x)\n"
                        "__constant char text[] = \"\"\n";
   for (const std::string &name : names)
-    source += fmt::format("#ifdef {0}\n\"{0}=\" KLOUPE_VALUE({0}) \"\\n\"\n#endif\n", name);
+    source += fmt::format(
+        "#ifdef {0}\n#define KLOUPE_ANY\n\"{0}=\" KLOUPE_VALUE({0}) \"\\n\"\n#endif\n", name);
   return source +
-         fmt::format(";\n__kernel void probe(__global char *out) {{\n"
-                     "  for (uint i = 0; i < sizeof text && i < {}; ++i) out[i] = text[i];\n}}\n",
-                     probeSize);
+         fmt::format(
+             ";\n__kernel void nothing() {{}}\n#ifdef KLOUPE_ANY\n__kernel void probe(__global "
+             "char *out) {{\n"
+             "  for (uint i = 0; i < sizeof text && i < {}; ++i) out[i] = text[i];\n}}\n#endif\n",
+             probeSize);
 }
 
 /// A line "NAME=VALUE" for each name that is defined.
@@ -74,6 +77,8 @@ std::string runProbe(cl_context context, cl_device_id device, const std::string 
   require(driver.clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr),
           "clBuildProgram");
   const OwnedKernel kernel(driver.clCreateKernel(program.get(), "probe", &code));
+  if (code == CL_INVALID_KERNEL_NAME) // A first launch can take longer than the build.
+    return {};
   const OwnedMemory buffer(
       driver.clCreateBuffer(context, CL_MEM_WRITE_ONLY, probeSize, nullptr, &code));
   const OwnedQueue queue(driver.clCreateCommandQueue(context, device, 0, &code));

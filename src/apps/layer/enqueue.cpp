@@ -47,8 +47,8 @@ public:
     const protocol::Action action = choose();
     if (action == protocol::Action::Pass)
       return pass();
-    if (const auto reason = isBuilt ? findReasonToSkip(action)
-                                    : "its program was not built for the queue's device")
+    if (const auto reason =
+            isBuilt ? findReasonToSkip(action) : "its program was not built for the queue's device")
       return skip(*reason);
     command->stack = protocol::currentStack();
     return action == protocol::Action::Run ? handOver() : record();

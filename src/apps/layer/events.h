@@ -7,8 +7,9 @@
 
 namespace kloupe::layer {
 
-/// Makes the marker `event`, which is bound, look like a launch of type `command`. `source` supplies its profiling
-/// times: it is the launch itself, or else a marker that ended when the launch began.
+/// Makes the marker `event`, which is bound, look like a launch of type `command`. `source`
+/// supplies its profiling times: it is the launch itself, or else a marker that ended when the
+/// launch began.
 void disguise(cl_event event, cl_command_type command, OwnedEvent source, bool sourceIsLaunch);
 
 /// While one exists, commands may be waiting for something that the application has yet to do.

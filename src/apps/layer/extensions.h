@@ -1,5 +1,5 @@
-// An application calls an extension's functions directly, past any layer. All that the layer sees is
-// which of them it asks for, and from then on it assumes that they are used.
+// An application calls an extension's functions directly, past any layer. All that the layer sees
+// is which of them it asks for, and from then on it assumes that they are used.
 #pragma once
 
 #include "layer/driver.h"

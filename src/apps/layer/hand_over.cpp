@@ -9,8 +9,9 @@ namespace kloupe::layer {
 namespace {
 
 /// Following a launch's reads costs time for each byte of its memory. Up to this much, it is done
-/// whenever a later command could race with them.
+/// for a kernel's first launches whenever a later command could race with them.
 constexpr uint64_t cheapToFollow = uint64_t{1} << 20;
+constexpr uint64_t firstLaunches = 16;
 
 uint64_t sizeOf(const Snapshot::Region &region) { return region.range.end - region.range.begin; }
 
@@ -31,7 +32,8 @@ HandOver::HandOver(std::shared_ptr<const Snapshot> arguments, std::shared_ptr<Bu
         {.exact = storage.changesUnseen || !storage.mappings.empty() || queuesMayRace()});
     total += sizeOf(region);
   }
-  wantsReads |= wishes().order && queuesMayRace() && total <= cheapToFollow;
+  wantsReads |= wishes().order && queuesMayRace() && total <= cheapToFollow &&
+                ++build->handedOver[command->kernel] <= firstLaunches;
 }
 
 void HandOver::gatherInputs() {
@@ -72,7 +74,8 @@ std::optional<cl_int> HandOver::run(bool mayPause) {
     request().launch.memory.clear();
   }
   while (mayPause && !question->isAnswered())
-    if (const protocol::SharedPage *page = sharedPage(); page && page->longLaunch == command->launch)
+    if (const protocol::SharedPage *page = sharedPage();
+        page && page->longLaunch == command->launch)
       return std::nullopt;
   return finish(question->take<protocol::RunReply>().value_or(protocol::RunReply{}));
 }
@@ -88,8 +91,8 @@ cl_int HandOver::finish(protocol::RunReply reply) {
 
   if (reply.verdict == protocol::Verdict::Compare) {
     const cl_int code = runOnDriver();
-    ask(protocol::RecordOutputs{command->launch, code == CL_SUCCESS ? std::optional(snapshot->read())
-                                                                    : std::nullopt});
+    ask(protocol::RecordOutputs{
+        command->launch, code == CL_SUCCESS ? std::optional(snapshot->read()) : std::nullopt});
     return code;
   }
   Transfers transfers(snapshot->place());
@@ -118,8 +121,8 @@ void HandOver::noteResults(const std::vector<protocol::MemoryResult> &results) {
       const uint64_t start = region.range.begin;
       if (!result.written.empty())
         region.storage().written.add(result.written, start);
-      Touch reads = result.read ? Touch{shifted(*result.read, start)}
-                                : Touch{setOf(region.range), false};
+      Touch reads =
+          result.read ? Touch{shifted(*result.read, start)} : Touch{setOf(region.range), false};
       settle(accesses[index], std::move(reads),
              {shifted(result.changes.ranges, start), request().notes[index].exact}, breaches);
     }

@@ -118,8 +118,9 @@ void executionInfoSet(cl_kernel handle, cl_kernel_exec_info name, size_t size, c
       else
         kernel->reachesUnknown |= pointer != nullptr;
   } else { // An extension's list of pointers, or its leave to follow any.
-    kernel->reachesUnknown |= std::ranges::any_of(
-        std::span(static_cast<const uint8_t *>(value), size), [](uint8_t byte) { return byte != 0; });
+    kernel->reachesUnknown |=
+        std::ranges::any_of(std::span(static_cast<const uint8_t *>(value), size),
+                            [](uint8_t byte) { return byte != 0; });
   }
 }
 

@@ -1,4 +1,5 @@
-// Which handles the application has released, so that a later use is said before the driver's crash.
+// Which handles the application has released, so that a later use is said before the driver's
+// crash.
 #pragma once
 
 #include "protocol/call_stack.h"

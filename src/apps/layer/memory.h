@@ -37,7 +37,8 @@ struct Storage {
   std::vector<Mapping> mappings;
 
   std::vector<std::shared_ptr<Access>> recent;
-  bool isContended = false; ///< Commands that nothing orders have used it, and one may have written.
+  bool isContended =
+      false; ///< Commands that nothing orders have used it, and one may have written.
 
   std::vector<std::weak_ptr<Mirror>> mirrors;
   std::vector<UnfinishedWrite> unfinishedWrites;

@@ -13,8 +13,8 @@ void noteWrite(Storage &storage, const CommandPointer &command, const launch::Ra
 /// One launch's hold on a mirror. Unless it ends with keep(), all of the mirror is out of date.
 class MirrorUse {
 public:
-  /// Empty if the object cannot have a mirror, or another launch is using it. The launch's turn must
-  /// have come.
+  /// Empty if the object cannot have a mirror, or another launch is using it. The launch's turn
+  /// must have come.
   MirrorUse(MemoryObject &object, const Command &launch);
   MirrorUse() = default;
   MirrorUse(MirrorUse &&) = default;

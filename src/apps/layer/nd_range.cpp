@@ -59,6 +59,8 @@ const char *NdRange::findViolation(const QueueObject &place, const launch::Progr
   const auto required = query<Sizes>(driver.clGetKernelWorkGroupInfo, kernel, place.device,
                                      CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   const launch::Launch sizes = shape();
+  if (required[0] != 0 && !local)
+    return "its kernel requires a local size, and the host gives none";
   if (required[0] != 0 && sizes.local != required)
     return "its local size is not the one that the kernel requires";
   if (!local)

@@ -22,8 +22,9 @@ struct NdRange {
   cl_int toDriver() const;
   /// Why a Launch cannot describe it, or null.
   const char *findMalformation() const;
-  /// Why the driver should refuse it, or the engine cannot stand in, or null. Such a launch is left to the driver, so that the
-  /// application gets the error that it would get without us. There must be no malformation.
+  /// Why the driver should refuse it, or the engine cannot stand in, or null. Such a launch is left
+  /// to the driver, so that the application gets the error that it would get without us. There must
+  /// be no malformation.
   const char *findViolation(const QueueObject &place, const launch::Program &program) const;
   /// A launch with these sizes.
   launch::Launch shape() const;

@@ -2,8 +2,8 @@
 //
 // Commands that follow each other form a line: an in-order queue is one, and an out-of-order queue
 // has as many as it needs. A command knows how far each line has come when it starts, and each line
-// knows how far the host has seen it finish. The host's threads count as one, so what they tell each
-// other needs no following. All of this is guarded by the StateLock.
+// knows how far the host has seen it finish. The host's threads count as one, so what they tell
+// each other needs no following. All of this is guarded by the StateLock.
 #pragma once
 
 #include "layer/driver.h"

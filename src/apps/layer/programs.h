@@ -29,6 +29,7 @@ public:
   protocol::ProgramKey key;
   std::map<std::string, Choice> choices;
   std::map<std::string, std::vector<protocol::Parameter>> parameters;
+  std::map<std::string, uint64_t> handedOver; ///< How many launches of each kernel.
   std::once_flag binarySent;
 
 private:

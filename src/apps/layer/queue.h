@@ -50,8 +50,8 @@ class Turn {
 public:
   /// A recording holds the application until it is on disk, unless that could be for ever.
   enum class Purpose : uint8_t { Run, Record };
-  /// Returns the turn's status. If `mayPause`, it can instead return nothing, and is called again on
-  /// another thread.
+  /// Returns the turn's status. If `mayPause`, it can instead return nothing, and is called again
+  /// on another thread.
   using Work = std::function<std::optional<cl_int>(bool mayPause)>;
 
   Turn(std::shared_ptr<QueueObject> place, Purpose why) : object(std::move(place)), purpose(why) {}

@@ -4,7 +4,6 @@
 #include "launch/content_store.h"
 #include "layer/link.h"
 #include "support/files.h"
-#include "support/paths.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -14,8 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The number changes with the encoding of launch::Program, and with what the layer puts there.
-constexpr std::string_view folderName = "sources-2";
 constexpr uintmax_t mostBytes = uintmax_t{256} << 20;
 constexpr size_t mostEntries = 4096;
 
@@ -30,15 +27,17 @@ void prune(const std::string &folder) {
   uintmax_t total = 0;
   for (size_t index = 0; index < entries.size(); ++index) {
     total += std::get<uintmax_t>(entries[index]);
-    if (index > 0 && (total > mostBytes || index >= mostEntries))
+    if (index > 0 && (total > mostBytes || index >= mostEntries)) {
       fs::remove(std::get<fs::path>(entries[index]), ignored);
+      fs::remove_all(folder + protocol::openCvFolder, ignored);
+    }
   }
 }
 
 } // namespace
 
 void rememberSource(std::span<const uint8_t> binary, const launch::Program &program) {
-  const std::string folder = cachePath(folderName);
+  const std::string folder = protocol::sourceFolder();
   if (folder.empty())
     return;
   try {
@@ -55,7 +54,7 @@ void rememberSource(std::span<const uint8_t> binary, const launch::Program &prog
 }
 
 std::optional<launch::Program> recallSource(std::span<const uint8_t> binary) {
-  const std::string folder = cachePath(folderName);
+  const std::string folder = protocol::sourceFolder();
   if (folder.empty())
     return std::nullopt;
   const std::string name = launch::contentHash(launch::asText(binary));

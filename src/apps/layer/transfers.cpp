@@ -84,12 +84,12 @@ void Transfers::writeBand(const MemoryObject &object, Range band, const uint8_t 
             "writing shared virtual memory");
   } else if (object.image) {
     const Cut cut(*object.image, band);
-    require(isHidden ? driver.clEnqueueCopyBufferToImage(queue, stagingBuffer(size, host),
-                                                         object.handle, 0, cut.origin.data(),
-                                                         cut.region.data(), 0, nullptr, nullptr)
-                     : driver.clEnqueueWriteImage(queue, object.handle, CL_FALSE, cut.origin.data(),
-                                                  cut.region.data(), 0, 0, host, 0, nullptr,
-                                                  nullptr),
+    require(isHidden
+                ? driver.clEnqueueCopyBufferToImage(queue, stagingBuffer(size, host), object.handle,
+                                                    0, cut.origin.data(), cut.region.data(), 0,
+                                                    nullptr, nullptr)
+                : driver.clEnqueueWriteImage(queue, object.handle, CL_FALSE, cut.origin.data(),
+                                             cut.region.data(), 0, 0, host, 0, nullptr, nullptr),
             "writing an image");
   } else {
     require(isHidden ? driver.clEnqueueCopyBuffer(queue, stagingBuffer(size, host), object.handle,
@@ -129,7 +129,9 @@ void Transfers::write(const MemoryObject &object, std::span<const Piece> pieces)
     return;
   if (object.svm && (object.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0)
     return copyInto(static_cast<uint8_t *>(object.svm), 0, pieces);
-  const auto isBand = [&](const Piece &piece) { return bandOf(object, piece.range) == piece.range; };
+  const auto isBand = [&](const Piece &piece) {
+    return bandOf(object, piece.range) == piece.range;
+  };
   if (pieces.size() <= fewPieces && std::ranges::all_of(pieces, isBand)) {
     for (const Piece &piece : pieces)
       writeBand(object, piece.range, piece.bytes);

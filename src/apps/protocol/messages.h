@@ -144,9 +144,9 @@ inline auto fields(RunReply &it) { return std::tie(it.verdict, it.printed, it.me
 /// What the layer knows of a launch beyond what a Launch holds.
 struct RunDetails {
   HostStack stack;
-  uint32_t subGroupSize = 0;   ///< As the driver tells the host. Zero if it does not.
-  bool wantsReads = false;     ///< Another command's use of the memory may clash with them.
-  bool mayReachHeap = false;   ///< Pointers in its memory may lead to any of the host's.
+  uint32_t subGroupSize = 0; ///< As the driver tells the host. Zero if it does not.
+  bool wantsReads = false;   ///< Another command's use of the memory may clash with them.
+  bool mayReachHeap = false; ///< Pointers in its memory may lead to any of the host's.
 };
 inline auto fields(RunDetails &it) {
   return std::tie(it.stack, it.subGroupSize, it.wantsReads, it.mayReachHeap);

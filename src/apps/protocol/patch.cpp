@@ -33,13 +33,19 @@ void Patch::applyTo(std::span<uint8_t> memory) const {
 }
 
 void addDifferences(launch::RangeSet &found, std::span<const uint8_t> before,
-                    std::span<const uint8_t> after, uint64_t offset, bool exact) {
+                    std::span<const uint8_t> after, uint64_t offset, uint64_t unit) {
   constexpr uint64_t block = 512;
   const uint8_t *old = before.data();
   const uint8_t *now = after.data();
   const uint64_t size = before.size();
   const auto blockDiffers = [&](uint64_t at) {
     return std::memcmp(old + at, now + at, std::min(block, size - at)) != 0;
+  };
+  const auto nextDifference = [&](uint64_t from, uint64_t end) -> uint64_t {
+    return std::mismatch(old + from, old + end, now + from).first - old;
+  };
+  const auto endOfUnit = [&](uint64_t at) {
+    return std::min(((offset + at) | (unit - 1)) + 1 - offset, size);
   };
   for (uint64_t at = 0; at < size; at += block) {
     if (!blockDiffers(at))
@@ -51,11 +57,14 @@ void addDifferences(launch::RangeSet &found, std::span<const uint8_t> before,
     while (old[end - 1] == now[end - 1])
       --end;
     while (begin < end) {
-      while (old[begin] == now[begin])
-        ++begin;
-      uint64_t stop = exact ? begin : end;
-      while (stop < end && old[stop] != now[stop])
-        ++stop;
+      begin = nextDifference(begin, end);
+      uint64_t stop = end;
+      if (unit != 0) {
+        stop = endOfUnit(begin);
+        begin -= std::min(begin, (offset + begin) & (unit - 1));
+        while (stop < end && nextDifference(stop, endOfUnit(stop)) < endOfUnit(stop))
+          stop = endOfUnit(stop);
+      }
       found.add({offset + begin, offset + stop});
       begin = stop;
     }

@@ -20,8 +20,9 @@ struct Patch {
 uint64_t sizeOf(const launch::RangeSet &set);
 
 /// Adds the bytes in which `before` and `after` differ, which start at `offset` of their memory.
-/// Unless `exact`, a few equal bytes between two that differ count too.
+/// Each aligned piece of `unit` bytes counts whole. If that is zero, so do a few equal bytes
+/// between two that differ.
 void addDifferences(launch::RangeSet &found, std::span<const uint8_t> before,
-                    std::span<const uint8_t> after, uint64_t offset, bool exact);
+                    std::span<const uint8_t> after, uint64_t offset, uint64_t unit);
 
 } // namespace kloupe::protocol

@@ -1,5 +1,7 @@
 #include "protocol/transport.h"
 
+#include "support/paths.h"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -29,6 +31,12 @@ Descriptor openSocket(const std::string &folder, int (*attach)(int, const sockad
 }
 
 } // namespace
+
+std::string sourceFolder() {
+  const char *given = std::getenv(sourcesVariable);
+  // The number changes with the encoding of launch::Program, and with what the layer puts there.
+  return given ? given : cachePath("sources-2");
+}
 
 Descriptor::~Descriptor() {
   if (number >= 0)

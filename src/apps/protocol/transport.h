@@ -15,6 +15,15 @@ namespace kloupe::protocol {
 /// The environment variable that names the folder.
 constexpr const char *sessionVariable = "KLOUPE_SESSION";
 
+/// Names the folder that has the sources of program binaries, so that it stays the same when an
+/// application moves its own caches.
+constexpr const char *sourcesVariable = "KLOUPE_SOURCES";
+/// Inside it. OpenCV keeps its binaries here under the layer, so the source of each is known.
+constexpr const char *openCvFolder = "/opencv/";
+
+/// Empty if there is no place for a cache.
+std::string sourceFolder();
+
 class Descriptor {
 public:
   explicit Descriptor(int owned = -1) : number(owned) {}

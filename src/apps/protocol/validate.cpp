@@ -37,19 +37,19 @@ void validateSizes(const Launch &launch) {
   requireSound(multiplies(launch.global) && multiplies(local), "work size");
   for (unsigned axis = 0; axis < 3; ++axis)
     requireSound(axis < launch.dimensions
-                ? launch.offset[axis] <= UINT64_MAX - launch.global[axis]
-                : launch.global[axis] == 1 && local[axis] == 1 && launch.offset[axis] == 0,
-            "work size");
+                     ? launch.offset[axis] <= UINT64_MAX - launch.global[axis]
+                     : launch.global[axis] == 1 && local[axis] == 1 && launch.offset[axis] == 0,
+                 "work size");
 }
 
 void validateImage(const Image &image) {
   requireSound(isKnown(image.type) &&
-              multiplies(std::array{image.pixelSize(), image.width, image.height, image.depth,
-                                    image.arraySize}) &&
-              (axesOf(image.type) >= 2 || image.height == 1) &&
-              (axesOf(image.type) == 3 || image.depth == 1) &&
-              (isArray(image.type) || image.arraySize == 1),
-          "image");
+                   multiplies(std::array{image.pixelSize(), image.width, image.height, image.depth,
+                                         image.arraySize}) &&
+                   (axesOf(image.type) >= 2 || image.height == 1) &&
+                   (axesOf(image.type) == 3 || image.depth == 1) &&
+                   (isArray(image.type) || image.arraySize == 1),
+               "image");
 }
 
 void validateArgument(const Argument &argument, std::span<const Memory> memory) {
@@ -60,13 +60,15 @@ void validateArgument(const Argument &argument, std::span<const Memory> memory) 
   if (const auto *sampler = std::get_if<Sampler>(&argument))
     requireSound(isKnown(sampler->addressing) && isKnown(sampler->filter), "sampler");
   if (const auto *value = std::get_if<ValueArgument>(&argument); value && value->element)
-    requireSound(isKnown(*value->element) && value->bytes.size() % launch::sizeOf(*value->element) == 0,
-            "value");
+    requireSound(isKnown(*value->element) &&
+                     value->bytes.size() % launch::sizeOf(*value->element) == 0,
+                 "value");
   // A range whose end has wrapped around ends before it begins.
   if (const auto window = windowOf(argument))
     requireSound(window->memory < memory.size() && window->range.begin < window->range.end &&
-                window->range.end <= memory[window->memory].bytes.size() && isKnown(window->access),
-            "buffer");
+                     window->range.end <= memory[window->memory].bytes.size() &&
+                     isKnown(window->access),
+                 "buffer");
 }
 
 } // namespace
@@ -75,8 +77,8 @@ void validate(const Launch &launch) {
   validateSizes(launch);
   for (const Memory &memory : launch.memory)
     requireSound(!memory.bytes.empty() && endsBy(memory.written, memory.bytes.size()) &&
-                isKnown(memory.element) && !memory.output,
-            "memory");
+                     isKnown(memory.element) && !memory.output,
+                 "memory");
   for (const Argument &argument : launch.arguments)
     validateArgument(argument, launch.memory);
 }

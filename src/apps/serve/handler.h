@@ -34,6 +34,8 @@ struct RunOutcome {
   std::vector<launch::RangeSet> read;
   /// The driver runs the launch too. recordOutputs() then gets its results beside these.
   bool compare = false;
+  /// For each memory, a power of two whose aligned pieces were each written whole or not at all.
+  std::vector<uint64_t> granules;
 };
 
 /// Calls come one at a time, on the thread of Session::run(), unless noted. The application's
@@ -52,9 +54,7 @@ public:
 
   virtual Choice choose(const Request &request) = 0;
   /// Runs the launch. What it leaves in `launch.memory` goes back to the application.
-  virtual RunOutcome run(launch::Launch & /*launch*/, const RunDetails & /*details*/) {
-    return {};
-  }
+  virtual RunOutcome run(launch::Launch & /*launch*/, const RunDetails & /*details*/) { return {}; }
   /// The launch has not reached the driver yet. Its program includes the driver's binary.
   virtual void recordInputs(launch::Launch & /*launch*/, const protocol::HostStack & /*stack*/) {}
   /// The same launch, with Memory::output. It does not come if the driver fails or crashes.

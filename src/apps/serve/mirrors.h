@@ -25,8 +25,8 @@ public:
     Loan(const Loan &) = delete;
     Loan &operator=(const Loan &) = delete;
 
-    /// What has been done to each memory since the loan began.
-    std::vector<protocol::MemoryResult> results();
+    /// What has been done to each memory since the loan began. See RunOutcome::granules.
+    std::vector<protocol::MemoryResult> results(std::span<const uint64_t> granules);
 
   private:
     protocol::Run &run;

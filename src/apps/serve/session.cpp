@@ -16,6 +16,7 @@
 #include <mutex>
 #include <thread>
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
@@ -207,6 +208,9 @@ Session::~Session() {
 }
 
 ExitStatus Session::run() {
+  // Each launch needs about the memory that the last one freed, and fresh pages are costly.
+  ::mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
   try {
     state->serveUntilEnd();
   } catch (...) {

@@ -51,7 +51,10 @@ Environment environmentFor(const Application &application, const std::string &fo
       environment.emplace(std::string(*entry, equals - *entry), equals + 1);
   // A binary that was cached on a run without the layer would hide the source.
   environment.emplace("PYOPENCL_NO_CACHE", "1");
-  environment.emplace("OPENCV_OPENCL_CACHE_ENABLE", "0");
+  const std::string &sources = environment[protocol::sourcesVariable] = protocol::sourceFolder();
+  if (sources.empty() ||
+      !environment.emplace("OPENCV_OPENCL_CACHE_DIR", sources + protocol::openCvFolder).second)
+    environment.emplace("OPENCV_OPENCL_CACHE_ENABLE", "0");
   for (const auto &[name, value] : application.environment) {
     if (value)
       environment[name] = *value;

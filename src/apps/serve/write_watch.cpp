@@ -1,7 +1,5 @@
 #include "serve/write_watch.h"
 
-#include "support/error.h"
-
 #include <algorithm>
 #include <cstring>
 #include <mutex>
@@ -15,8 +13,8 @@ namespace {
 /// Each open chunk may take one of the 65,530 mappings that a process has.
 constexpr uint64_t mostChunks = 1024;
 constexpr uint64_t smallestChunk = uint64_t{64} << 10;
-/// Up to this many saved chunks keep their memory for the next launch.
-constexpr size_t chunksWorthKeeping = 8;
+/// Up to this many saved bytes keep their memory for the next launch.
+constexpr uint64_t worthKeeping = uint64_t{16} << 20;
 
 std::vector<WriteWatch *> watches;
 struct sigaction earlierAction;
@@ -40,12 +38,7 @@ WriteWatch::WriteWatch(std::span<uint8_t> watched) : memory(watched) {
   chunkSize = roundUp(std::max(smallestChunk, memory.size() / mostChunks), page);
   states = std::vector<std::atomic<State>>(roundUp(pages.end - pages.begin, chunkSize) / chunkSize);
   watches.reserve(watches.size() + 1);
-
-  void *room = ::mmap(nullptr, memory.size(), PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (room == MAP_FAILED)
-    failWithErrno("cannot keep a copy of a buffer");
-  saved = static_cast<uint8_t *>(room);
+  saved = std::make_unique_for_overwrite<uint8_t[]>(memory.size()); // NOLINT(*-c-arrays)
   watches.push_back(this);
   std::ranges::fill(states, State::Open);
   forgetChanges();
@@ -54,7 +47,6 @@ WriteWatch::WriteWatch(std::span<uint8_t> watched) : memory(watched) {
 WriteWatch::~WriteWatch() {
   protect(pages, true);
   std::erase(watches, this);
-  ::munmap(saved, memory.size());
 }
 
 void WriteWatch::onFault(int signal, siginfo_t *fault, void * /*context*/) {
@@ -81,7 +73,7 @@ bool WriteWatch::protect(launch::Range range, bool writable) const {
 }
 
 void WriteWatch::save(launch::Range range) const {
-  std::memcpy(saved + range.begin, memory.data() + range.begin, range.end - range.begin);
+  std::memcpy(saved.get() + range.begin, memory.data() + range.begin, range.end - range.begin);
 }
 
 /// A thread that finds another at work here returns, and faults again until that one is done.
@@ -104,9 +96,11 @@ void WriteWatch::forgetChanges() {
       opened.add(chunkRange(chunk));
       states[chunk] = State::Closed;
     }
-  if (protocol::sizeOf(opened) > chunksWorthKeeping * chunkSize) {
+  if (protocol::sizeOf(opened) > worthKeeping) {
     const uint64_t page = ::getpagesize();
-    ::madvise(saved + page, (pages.end - page) / page * page, MADV_DONTNEED);
+    const auto start = reinterpret_cast<uintptr_t>(saved.get());
+    const uint64_t first = roundUp(start + pages.begin, page) - start;
+    ::madvise(saved.get() + first, (pages.end - first) / page * page, MADV_DONTNEED);
   }
   // A chunk that cannot be closed stays open, and so is always compared.
   for (const launch::Range &range : opened.ranges())
@@ -115,12 +109,12 @@ void WriteWatch::forgetChanges() {
         open((at - pages.begin) / chunkSize);
 }
 
-launch::RangeSet WriteWatch::takeChanges(bool exact) {
+launch::RangeSet WriteWatch::takeChanges(uint64_t unit) {
   launch::RangeSet changes;
   const auto compare = [&](launch::Range range) {
     const uint64_t size = range.end - range.begin;
-    protocol::addDifferences(changes, {saved + range.begin, size},
-                             memory.subspan(range.begin, size), range.begin, exact);
+    protocol::addDifferences(changes, {saved.get() + range.begin, size},
+                             memory.subspan(range.begin, size), range.begin, unit);
   };
   compare({0, pages.begin});
   for (size_t chunk = 0; chunk < states.size(); ++chunk)

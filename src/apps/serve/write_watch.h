@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <memory>
 
 namespace kloupe::serve {
 
@@ -22,8 +23,8 @@ public:
   WriteWatch &operator=(const WriteWatch &) = delete;
 
   void forgetChanges();
-  /// What has changed since the last call. See addDifferences for `exact`.
-  launch::RangeSet takeChanges(bool exact);
+  /// What has changed since the last call. See addDifferences for `unit`.
+  launch::RangeSet takeChanges(uint64_t unit);
 
 private:
   enum class State : uint8_t { Closed, Opening, Open };
@@ -37,7 +38,7 @@ private:
   std::span<uint8_t> memory;
   launch::Range pages; ///< The whole pages of the memory. Its two ends are always saved.
   uint64_t chunkSize = 0;
-  uint8_t *saved = nullptr;
+  std::unique_ptr<uint8_t[]> saved; // NOLINT(modernize-avoid-c-arrays): it is left untouched.
   std::vector<std::atomic<State>> states;
 };
 

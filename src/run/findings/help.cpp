@@ -18,13 +18,17 @@ constexpr Help helps[] = {
      "size that the host allocated with the size of the element type."},
     {"null-access", "Check that the argument was set to a buffer, and that a pointer which was "
                     "loaded from memory was stored there for this device."},
-    {"invalid-argument", "The message names the rule. Devices differ in what they give for such a call, so change the argument or use the builtin that is meant for it."},
-    {"fast-math", "Guard the operation so that its result stays finite, or build without -cl-fast-relaxed-math and -cl-finite-math-only."},
+    {"invalid-argument", "The message names the rule. Devices differ in what they give for such a "
+                         "call, so change the argument or use the builtin that is meant for it."},
+    {"fast-math", "Guard the operation so that its result stays finite, or build without "
+                  "-cl-fast-relaxed-math and -cl-finite-math-only."},
     {"nan", "The message shows the operands. Guard the operation, or clamp them to its domain."},
-    {"misaligned", "Use vload and vstore for data that is aligned only to its elements, or give the "
-                   "object the alignment of the type that it is accessed as."},
-    {"read-only-write", "Create the buffer with CL_MEM_READ_WRITE, or write somewhere else. A device "
-                        "may drop the store."},
+    {"misaligned",
+     "Use vload and vstore for data that is aligned only to its elements, or give the "
+     "object the alignment of the type that it is accessed as."},
+    {"read-only-write",
+     "Create the buffer with CL_MEM_READ_WRITE, or write somewhere else. A device "
+     "may drop the store."},
     {"write-only-read", "Create the buffer with CL_MEM_READ_WRITE. A device may return anything."},
     {"division-by-zero", "Test the divisor first. The result is unspecified, and a CPU may trap."},
     {"barrier-divergence",
@@ -43,7 +47,8 @@ constexpr Help helps[] = {
     {"wrong-direction", "Swap the pointers, or give the direction that fits them."},
     {"unchecked-error", "Test the status that the call returns, and handle the error."},
     {"leak", "Release the object once for its creation, and once for each retain."},
-    {"released-object", "Keep a reference until the last use. A kernel keeps none of its arguments."},
+    {"released-object",
+     "Keep a reference until the last use. A kernel keeps none of its arguments."},
     {"wrong-object", "Check the argument's index, and pass the address of the object's handle."},
     {"mapped-buffer", "Enqueue the unmap before the launch, and map again after it."},
     {"constant-limit", "Pass the data as `global const`, or make it smaller."},
