@@ -45,9 +45,10 @@ def opencv(group: str) -> Results:
     colour = cv.UMat((noise(48, 64, 3) * 255).astype(np.uint8))
     grey = cv.UMat((noise(48, 64) * 255).astype(np.uint8))
     real = cv.UMat(noise(32, 32))
-    jobs = {
+    jobs: dict[str, Callable[[], Results]] = {
         "core": lambda: [cv.add(real, real), cv.transpose(grey), cv.flip(colour, 1),
-                         cv.gemm(real, real, 1, None, 0), cv.sumElems(real), cv.minMaxLoc(real)[:2]],
+                         cv.gemm(real, real, 1, None, 0), cv.sumElems(real),
+                         cv.minMaxLoc(real)[:2]],
         "filters": lambda: [cv.GaussianBlur(grey, (5, 5), 1), cv.Sobel(real, cv.CV_32F, 1, 0),
                             cv.medianBlur(grey, 3), cv.erode(grey, None), cv.pyrDown(grey)],
         "images": lambda: [cv.cvtColor(colour, cv.COLOR_BGR2HSV), cv.resize(colour, (40, 30)),
@@ -59,16 +60,26 @@ def opencv(group: str) -> Results:
 def darktable() -> Results:
     Path("in.pfm").write_bytes(b"PF\n64 48\n-1.0\n" + noise(48, 64, 3).tobytes())
     Path("out.pfm").unlink(missing_ok=True)
-    subprocess.run(["darktable-cli", "in.pfm", "out.pfm", "--width", "40", "--core", "--configdir",
-                    "config", "--conf", "opencl=TRUE", "--conf", "opencl_use_cpu_devices=TRUE",
-                    "--conf", "opencl_disable_drivers_blacklist=TRUE"], check=True)
+    # darktable takes a CPU only if it has settings for it. These skip its benchmark.
+    name = importlib.import_module("pyopencl").get_platforms()[0].get_devices()[0].name
+    device = "".join(filter(str.isalnum, name)).lower()
+    # PoCL 3 cannot read darktable's quoted -I, but looks in the working folder.
+    here = Path.cwd()
+    subprocess.run(["darktable-cli", f"{here}/in.pfm", f"{here}/out.pfm", "--width", "40", "--core",
+                    "--configdir", f"{here}/config", "--conf", "opencl=TRUE",
+                    "--conf", f"cldevice_v4_{device}=0 0 0 16 16 128 0 0 0.001 1.0",
+                    "--conf", "opencl_disable_drivers_blacklist=TRUE"],
+                   check=True, cwd="/usr/share/darktable/kernels")
     return [np.frombuffer(Path("out.pfm").read_bytes().split(b"\n", 3)[3], np.float32)]
 
 
 def pyfai() -> Results:
     module = importlib.import_module("pyFAI.azimuthalIntegrator")
     integrator = module.AzimuthalIntegrator(dist=0.1, pixel1=1e-4, pixel2=1e-4, wavelength=1e-10)
-    return [integrator.integrate1d(noise(32, 32), 16, method=("bbox", "csr", "opencl")).intensity]
+    # Without a variance, pyFAI reads a buffer that nobody wrote, and its output is up to luck.
+    result = integrator.integrate1d(noise(32, 32), 16, variance=noise(32, 32),
+                                    method=("bbox", "csr", "opencl"))
+    return [result.intensity, result.sigma]
 
 
 def silx() -> Results:
@@ -79,8 +90,8 @@ def silx() -> Results:
 
 def hashcat() -> Results:
     digest = hashlib.md5(b"471").hexdigest()
-    found = subprocess.run(["hashcat", "--quiet", "--force", "--potfile-disable", "-D", "1,2", "-m",
-                            "0", "-a", "3", "-n", "1", "-u", "1", "-T", "1", digest, "?d?d?d"],
+    found = subprocess.run(["hashcat", "--quiet", "--force", "--potfile-disable", "-D", "1,2",
+                            "--backend-ignore-cuda", "-m", "0", "-a", "3", digest, "?d?d?d"],
                            check=True, stdout=subprocess.PIPE, text=True).stdout
     return [np.array(float(found.split(f"{digest}:")[1].split()[0]))]
 
@@ -89,7 +100,8 @@ def jobs() -> dict[str, Callable[[], Results]]:
     """Those whose application is installed."""
     found: dict[str, Callable[[], Results]] = {}
     if shutil.which("ffmpeg"):
-        found |= {f"ffmpeg/{name}": partial(ffmpeg, graph) for name, graph in FFMPEG_FILTERS.items()}
+        found |= {f"ffmpeg/{name}": partial(ffmpeg, graph)
+                  for name, graph in FFMPEG_FILTERS.items()}
     if importlib.util.find_spec("cv2"):
         found |= {f"opencv/{name}": partial(opencv, name) for name in ("core", "filters", "images")}
     if shutil.which("darktable-cli"):

@@ -19,6 +19,6 @@ test_packages=(
 )
 
 conformance_packages=(darktable ffmpeg hashcat python3-opencv python3-pyfai python3-silx)
-bench_packages=(oclgrind python3.11-dbg)
+bench_packages=(ffmpeg hashcat python3-opencv oclgrind python3.11-dbg)
 package_packages=(dpkg-dev file)
 sanitizer_packages=(libclang-rt-22-dev)
