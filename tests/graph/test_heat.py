@@ -48,3 +48,25 @@ def test_heat_keeps_a_contrast_of_four_and_a_half(page, heat_page):
     for _ in ["one theme", "the other"]:
         assert page.faint_texts() == []
         page.press("t")
+
+
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_files_of_one_name_keep_their_own_heat(kloupe, page, tmp_path):
+    for name in ["rare", "common"]:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "step.h").write_text(
+            f"void {name}(global int *p) {{\n  p[get_global_id(0)] *= 3;\n}}\n")
+    (tmp_path / "k.cl").write_text(
+        '#include "rare/step.h"\n#include "common/step.h"\n'
+        "kernel void k(global int *p, global int *q) {\n"
+        "  common(p);\n  if (get_global_id(0) < 5)\n    rare(q);\n}\n")
+    (tmp_path / "k.json").write_text(json.dumps({
+        "source": "k.cl", "kernel": "k", "global": [64],
+        "args": 2 * [{"buffer": "int", "count": 64, "fill": 1}]}))
+    kloupe("profile", "k.json", "-o", "heat.html", cwd=tmp_path)
+    page.open(tmp_path / "heat.html")
+    heat = {}
+    for option in page.browser.find_elements("css selector", "#files option"):
+        option.click()
+        heat[page.texts("#source .text")[0][:9]] = page.texts("#source .heat")[1]
+    assert (heat["void rare"], heat["void comm"]) == ("5", "64")

@@ -26,6 +26,8 @@ class HeatPane {
     this.lines = new Map();
     /** @type {Map<string, {counts: Counts, key: string}>} */
     this.instructions = new Map();
+    /** What the profile calls each of the page's files. @type {Map<number, string>} */
+    this.paths = new Map();
     this.mostOfLines = 0;
     this.mostOfInstructions = 0;
     this.chooser = /** @type {HTMLSelectElement} */ (byId("heat-count"));
@@ -40,15 +42,30 @@ class HeatPane {
     });
   }
 
-  /** The compiler and the engine may reach one file by different paths.
-   * @param {{file: string, line: number}} place */
+  /** @param {{file: string, line: number}} place */
   static keyOf({ file, line }) {
-    return `${file.split(/[\\/]/).at(-1)}:${line}`;
+    return `${file}:${line}`;
+  }
+
+  /** "blur.cl:12". @param {string} key */
+  static nameOf(key) {
+    return key.split(/[\\/]/).at(-1) ?? "";
+  }
+
+  /** The compiler and the engine may reach one file by different paths. This gives the index of
+   * the path whose end has the most in common with `wanted`, or -1.
+   * @param {string} wanted @param {string[]} paths */
+  static nearest(wanted, paths) {
+    const partsOf = (/** @type {string} */ path) => path.split(/[\\/]/).reverse();
+    const own = partsOf(wanted);
+    const shared = paths.map((path) =>
+      [...partsOf(path), null].findIndex((part, at) => part !== own[at]));
+    return shared.indexOf(Math.max(1, ...shared));
   }
 
   /** @param {Origin} origin */
   keyOfOrigin({ file, line }) {
-    return HeatPane.keyOf({ file: this.viewer.files[file].path, line });
+    return HeatPane.keyOf({ file: this.paths.get(file) ?? this.viewer.files[file].path, line });
   }
 
   /** @param {Instruction} instruction */
@@ -68,6 +85,9 @@ class HeatPane {
     const kernel = this.kernel = this.kernels.at(this.viewer.entry?.module ?? 0);
     byId("heat-pane").hidden = !kernel;
     if (!kernel) return;
+    const shown = this.viewer.files.map(({ path }) => path);
+    this.paths = new Map([...new Set(kernel.lines.map(({ file }) => file))]
+      .map((file) => [HeatPane.nearest(file, shown), file]));
     this.lines = new Map(kernel.lines.map((line) => [HeatPane.keyOf(line), line]));
     this.instructions = new Map(kernel.instructions.map(([place, counts, file, line]) =>
       [place, { counts, key: HeatPane.keyOf({ file, line }) }]));
@@ -78,7 +98,8 @@ class HeatPane {
     byId("heat-rules").textContent = kernel.rules;
     byId("heat-notes").replaceChildren(...kernel.notes.map((note) => {
       const button = html("button", note.finding ? "finding" : "",
-        html("b", "", `${HeatPane.keyOf(note)} ${note.kind}`), ` ${note.message}`);
+        html("b", "", `${HeatPane.nameOf(HeatPane.keyOf(note))} ${note.kind}`),
+        ` ${note.message}`);
       button.addEventListener("click", () => this.goTo(HeatPane.keyOf(note), "jump"));
       return html("li", "", button);
     }));
@@ -179,7 +200,7 @@ class HeatPane {
     const { kernel } = this;
     if (!kernel) return;
     const line = this.lines.get(key);
-    byId("heat-place").textContent = key;
+    byId("heat-place").textContent = HeatPane.nameOf(key);
     byId("heat-counts").textContent = Object.entries(HeatPane.counts)
       .flatMap(([name, text]) =>
         (line?.counts[name] ? [`${line.counts[name].toLocaleString("en")} ${text}`] : []))
