@@ -70,3 +70,21 @@ def test_files_of_one_name_keep_their_own_heat(kloupe, page, tmp_path):
         option.click()
         heat[page.texts("#source .text")[0][:9]] = page.texts("#source .heat")[1]
     assert (heat["void rare"], heat["void comm"]) == ("5", "64")
+
+
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_a_binary_with_no_lines_has_its_heat_by_address(kloupe, root, page, tmp_path):
+    example = root / "examples/transpose"
+    kloupe("build", example / "tiled.cl", "--arch", "gfx900", "-o", tmp_path, "--options",
+           "-Dtranspose=__attribute__((reqd_work_group_size(32,32,1)))transpose")
+    launch = json.loads((example / "tiled.json").read_text())
+    del launch["source"]
+    (tmp_path / "k.json").write_text(
+        json.dumps({**launch, "version": 2, "binary": "tiled.gfx900.co"}))
+    kloupe("profile", "k.json", "-o", "heat.html", cwd=tmp_path)
+    page.open(tmp_path / "heat.html")
+    address, = page.texts('#code [aria-selected="true"] .number')
+    assert page.selected[0] == "ds_read_b32"
+    assert page.texts("#heat-notes b") == [f"0x{address} bank-conflict"]
+    # Each half of the wave hits one bank.
+    assert [depth for depth in page.texts("#heat-picture .depth") if depth] == ["32", "32"]

@@ -33,6 +33,25 @@ void writeSample(Json &json, const Sample &sample) {
   });
 }
 
+/// An instruction that has no line stands for one, with its address as the name of the file.
+Where placeOf(const Where &where, std::optional<uint64_t> address) {
+  return where.line == 0 && address ? Where{fmt::format("{:#x}", *address)} : where;
+}
+
+std::map<Where, Line> linesOf(const KernelProfile &kernel) {
+  std::map<Where, Line> lines;
+  for (const auto &[place, instruction] : kernel.instructions)
+    if (instruction.source.line == 0)
+      lines[placeOf(instruction.source, place.second)].counts = instruction.counts;
+  for (const auto &[where, line] : kernel.lines) {
+    if (where.line != 0)
+      lines[where].counts = line.counts;
+    for (const auto &access : line.accesses)
+      lines[placeOf(where, std::get<1>(access.first))].accesses.insert(access);
+  }
+  return lines;
+}
+
 void writeLine(Json &json, const Where &where, const Line &line) {
   json.field("file", where.file);
   json.field("line", where.line);
@@ -62,11 +81,12 @@ void writeNotes(Json &json, const Profile &profile, const KernelProfile &kernel)
     });
   };
   for (const findings::Finding &finding : profile.findings)
-    if (finding.kernel == kernel.name)
-      note({finding.stack.front().file, finding.stack.front().line}, nameOf(finding.kind), true,
+    if (const findings::Frame &frame = finding.stack.front(); finding.kernel == kernel.name)
+      note(placeOf({frame.file, frame.line}, frame.address), nameOf(finding.kind), true,
            finding.message, join(finding.hints, "; "));
   for (const Advice &advice : adviseOn(kernel))
-    note(advice.where, advice.kind, false, advice.summary, advice.cause + "; " + advice.cure);
+    note(placeOf(advice.where, advice.address), advice.kind, false, advice.summary,
+         advice.cause + "; " + advice.cure);
 }
 
 void writeKernel(Json &json, const Profile &profile, const KernelProfile &kernel) {
@@ -75,7 +95,7 @@ void writeKernel(Json &json, const Profile &profile, const KernelProfile &kernel
   json.field("banks", kernel.rules->banks);
   json.field("sector", kernel.rules->sectorBytes);
   json.array("lines", [&] {
-    for (const auto &line : kernel.lines)
+    for (const auto &line : linesOf(kernel))
       json.object([&] { writeLine(json, line.first, line.second); });
   });
   json.array("instructions", [&] {
@@ -84,8 +104,9 @@ void writeKernel(Json &json, const Profile &profile, const KernelProfile &kernel
         const auto [textLine, address] = entry.first;
         json.value(textLine != 0 ? std::to_string(textLine) : fmt::format("{:04x}", address));
         json.object([&] { writeNonZero(json, entry.second.counts); });
-        json.value(entry.second.source.file);
-        json.value(entry.second.source.line);
+        const Where source = placeOf(entry.second.source, address);
+        json.value(source.file);
+        json.value(source.line);
       });
   });
   json.array("notes", [&] { writeNotes(json, profile, kernel); });

@@ -38,20 +38,27 @@ function drawSectors(addresses, size, sector) {
 
 /**
  * The banks, each with a column as deep as the number of its words that are asked for.
- * @param {number[]} addresses @param {number} size @param {number} banks @param {number} fewest
+ * @param {(number | null)[]} addresses By lane. @param {number} size @param {number} banks
  */
-function drawBanks(addresses, size, banks, fewest) {
+function drawBanks(addresses, size, banks) {
   const { width, left, targetTop: y } = accessPicture;
   const room = (width - left) / banks;
   const bankOf = (/** @type {number} */ word) => ((word % banks) + banks) % banks;
-  const words = new Set(addresses.flatMap((address) =>
-    Array.from({ length: Math.ceil(size / 4) }, (_, part) => Math.floor(address / 4) + part)));
-  const depths = Array.from({ length: banks },
-    (_, bank) => [...words].filter((word) => bankOf(word) === bank).length);
+  // Only as many lanes as would fill all banks are served together, and can conflict.
+  const wordsOfLane = Math.ceil(size / 4);
+  const together = Math.max(1, Math.floor(banks / wordsOfLane));
+  const depths = Array.from({ length: banks }, () => 0);
+  for (let first = 0; first < addresses.length; first += together) {
+    const words = new Set(addresses.slice(first, first + together).flatMap((address) =>
+      Array.from({ length: address === null ? 0 : wordsOfLane },
+        (_, part) => Math.floor((address ?? 0) / 4) + part)));
+    depths.forEach((depth, bank) =>
+      (depths[bank] = Math.max(depth, [...words].filter((word) => bankOf(word) === bank).length)));
+  }
   const shapes = depths.map((depth, bank) => {
     const x = left + bank * room;
     const height = depth === 0 ? 4 : 14 + (26 * (depth - 1)) / Math.max(7, ...depths);
-    const kind = depth === 0 ? "sector" : `bank ${depth > fewest ? "crowded" : "used"}`;
+    const kind = depth === 0 ? "sector" : `bank ${depth > 1 ? "crowded" : "used"}`;
     return svg("g", {}, svg("rect", { class: kind, x, y, width: room - 2, height }),
       svg("text", { class: "depth", x: x + room / 2 - 1, y: y + 11 },
         depth === 0 ? "" : `${depth}`),
@@ -65,17 +72,17 @@ function drawBanks(addresses, size, banks, fewest) {
 /** @param {HeatAccess} access @param {HeatKernel} kernel */
 function drawAccess({ title, local, size, cost, fewest, offsets, phase }, kernel) {
   const { width, left, laneTop, laneHeight, targetTop } = accessPicture;
-  const addresses = offsets.flatMap((offset) => (offset === null ? [] : [offset + phase]));
+  const addresses = offsets.map((offset) => (offset === null ? null : offset + phase));
   const target = local
-    ? drawBanks(addresses, size, kernel.banks, fewest)
-      : drawSectors(addresses, size, kernel.sector);
+    ? drawBanks(addresses, size, kernel.banks)
+    : drawSectors(addresses.flatMap((address) => address ?? []), size, kernel.sector);
   const room = (width - left) / offsets.length;
   const lanes = offsets.map((offset, lane) => {
     const middle = left + (lane + 0.45) * room;
     const group = svg("g", { class: offset === null ? "lane idle" : "lane" },
       svg("rect", { x: left + lane * room, y: laneTop, width: room - 2,
         height: laneHeight, rx: 2 }),
-      svg("text", { x: middle, y: laneTop + 10.5 }, `${lane}`),
+      svg("text", { x: middle, y: laneTop + 10.5 }, room > 16 || lane % 4 === 0 ? `${lane}` : ""),
       svg("title", {}, offset === null ? `lane ${lane} is idle` : `lane ${lane}: byte ${offset}`));
     if (offset !== null)
       group.append(svg("path",

@@ -42,9 +42,10 @@ class HeatPane {
     });
   }
 
-  /** @param {{file: string, line: number}} place */
+  /** An instruction with no line has its address for a file.
+   * @param {{file: string, line: number}} place */
   static keyOf({ file, line }) {
-    return `${file}:${line}`;
+    return line === 0 ? file : `${file}:${line}`;
   }
 
   /** "blur.cl:12". @param {string} key */
@@ -86,7 +87,7 @@ class HeatPane {
     byId("heat-pane").hidden = !kernel;
     if (!kernel) return;
     const shown = this.viewer.files.map(({ path }) => path);
-    this.paths = new Map([...new Set(kernel.lines.map(({ file }) => file))]
+    this.paths = new Map([...new Set(kernel.lines.flatMap(({ file, line }) => (line ? file : [])))]
       .map((file) => [HeatPane.nearest(file, shown), file]));
     this.lines = new Map(kernel.lines.map((line) => [HeatPane.keyOf(line), line]));
     this.instructions = new Map(kernel.instructions.map(([place, counts, file, line]) =>
