@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from amd_launches import as_binary, run
+from amd_launches import as_binary, run, run_text
 
 
 def test_public_launches(kloupe, shared, tmp_path):
@@ -79,6 +79,25 @@ def test_catalysts_printf_is_refused_and_not_skipped(kloupe, shared, tmp_path):
         {"kernel": "kernelPrintf", "global": [64], "args": [counting("uint", 64)]},
         shared / "corpus/amd/catalyst12/clrx_prginfo8_14_12_64.clo")))
     assert "does not support printf" in kloupe("run", tmp_path / "k.json", status=2).stderr
+
+
+def test_catalyst_spreads_small_vectors(kloupe, tmp_path):
+    """As AMD's runtime does, with four elements in each 16 bytes of constant buffer 1."""
+    _, buffers = run_text(kloupe, tmp_path, """
+        .arch gfx601
+        .device "Cape Verde"
+        .kernel k
+          .argument bytes, "uchar8"
+          .argument out, "global uint*"
+          s_buffer_load_dword s0, s[8:11], 4
+          s_buffer_load_dword s1, s[8:11], 8
+          s_load_dwordx4 s[16:19], s[2:3], 0x50
+          s_waitcnt lgkmcnt(0)
+          v_mov_b32 v1, s0
+          buffer_store_dword v1, off, s[16:19], s1
+          s_endpgm
+        """, [{"value": "uchar8", "data": list(range(8))}, zeros("uint", 1)], size=1)
+    assert list(buffers[1]) == [4, 5, 6, 7]
 
 
 HIP = """

@@ -1,5 +1,6 @@
 // The registers that assembled code uses, found by decoding it.
 #include "assemble/assembler.h"
+#include "isa/gcn/encoded_length.h"
 #include "isa/gcn/reader.h"
 #include "model/amd_operands.h"
 
@@ -23,22 +24,24 @@ void count(const model::Registers &range, AssembledFunction &function) {
 
 void countIn(isa::gcn::Reader &reader, AssembledFunction &function) {
   model::Instruction instruction;
-  // The instructions of one word that have been counted. Most repeat.
-  llvm::DenseSet<uint64_t> counted;
+  const unsigned generation = isa::gcn::generationOf(function.arch);
+  llvm::DenseSet<uint64_t> counted; // Instructions of up to two words. Most repeat.
   for (isa::gcn::Code code = function.code; code.size() >= 4;) {
-    const uint64_t word = isa::gcn::leading<uint32_t>(code);
-    instruction.reads.clear();
-    instruction.writes.clear();
-    if (counted.contains(word) || !reader.readWithRegisters(code, instruction)) {
-      code = code.subspan(4);
+    const unsigned length = isa::gcn::encodedLength(code, generation);
+    const auto words = isa::gcn::leading<uint64_t>(code.first(length));
+    if (counted.contains(words)) {
+      code = code.subspan(length);
       continue;
     }
+    instruction.reads.clear();
+    instruction.writes.clear();
+    const bool exists = reader.readWithRegisters(code, instruction) != nullptr;
     for (const auto *ranges : {&instruction.reads, &instruction.writes})
       for (const model::Registers &range : *ranges)
         count(range, function);
-    if (instruction.size == 4)
-      counted.insert(word);
-    code = code.subspan(instruction.size);
+    if (exists && instruction.size == length && length <= sizeof words)
+      counted.insert(words);
+    code = code.subspan(exists ? instruction.size : 4);
   }
 }
 

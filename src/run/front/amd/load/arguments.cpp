@@ -3,6 +3,7 @@
 #include "formats/amd/catalyst.h"
 #include "formats/amd/gallium.h"
 #include "formats/reading.h"
+#include "front/amd/execute/step.h"
 
 namespace kloupe::amd {
 namespace {
@@ -155,6 +156,16 @@ std::optional<uint32_t> constantBufferOf(const model::Module &module, const mode
   return found == slots.end() ? std::nullopt : std::optional(found->second);
 }
 
+/// Catalyst 1.2 gives every four elements of a vector 16 bytes, however small they are.
+void spreadSmallVector(ArgumentLayout::Place &place, std::string_view type) {
+  if (type.starts_with('u'))
+    type.remove_prefix(1);
+  if (!isOneOf(type, "char8 char16 short8 short16"))
+    return;
+  place.piece = type.starts_with("char") ? 4 : 8;
+  place.size = place.size / place.piece * 16;
+}
+
 ArgumentLayout layOut(const model::Module &module, const model::Function &kernel,
                       const engine::Signature &signature) {
   ArgumentLayout layout;
@@ -172,6 +183,8 @@ ArgumentLayout layOut(const model::Module &module, const model::Function &kernel
                                argument.size.value_or(pointerSize),
                                argument.hidden ? hiddenName(argument.name) : ""});
       layout.places.back().constantBuffer = constantBufferOf(module, kernel, argument);
+      if (module.format == "catalyst-1.2")
+        spreadSmallVector(layout.places.back(), argument.type);
       layout.size = std::max(layout.size, layout.places.back().offset + layout.places.back().size);
     }
   } else if (module.format == "hsa") {

@@ -30,6 +30,16 @@ void put(std::vector<uint8_t> &bytes, uint64_t at, uint64_t value, uint64_t size
   std::memcpy(bytes.data() + at, &value, std::min<uint64_t>(size, sizeof value));
 }
 
+void putValue(std::span<uint8_t> to, std::span<const uint8_t> value,
+              const ArgumentLayout::Place &place) {
+  if (place.isSigned && !value.empty() && value.back() >= 0x80)
+    std::ranges::fill(to, 0xff);
+  for (size_t index = 0; index < value.size(); ++index)
+    if (const size_t at = place.piece == 0 ? index : index / place.piece * 16 + index % place.piece;
+        at < to.size())
+      to[at] = value[index];
+}
+
 /// In the layout of gfx6 to gfx9: four channels of 32-bit floats, and no limit. Bounds are checked
 /// by address.
 Descriptor descriptorOf(uint64_t base, uint32_t stride = 0) {
@@ -163,10 +173,7 @@ private:
       const launch::Argument &argument = binding.launch.arguments.at(index++);
       const uint64_t address = object.address + object.argumentOffset;
       if (const auto *value = std::get_if<launch::ValueArgument>(&argument)) {
-        if (place.isSigned && !value->bytes.empty() && value->bytes.back() >= 0x80)
-          std::memset(bytes.data() + place.offset, 0xff, place.size);
-        std::memcpy(bytes.data() + place.offset, value->bytes.data(),
-                    std::min<uint64_t>(value->bytes.size(), place.size));
+        putValue(std::span(bytes).subspan(place.offset, place.size), value->bytes, place);
       } else if (object.space == engine::Space::Local) {
         put(bytes, place.offset,
             std::ranges::find(dispatch.locals, id, &LocalRange::object)->offset, place.size);
