@@ -1,22 +1,13 @@
-"""Checks format, lint and types of the given paths, or of the whole tree.
+"""Checks format, lint and types of the given paths, or of the whole tree."""
 
-clang-tidy is slow, so a file that passed is not checked again until it, a header of ours that it
-includes, or the configuration changes.
-"""
-
-import hashlib
-import json
 import os
-import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tidy import tidy_all
+
 ROOT = Path(__file__).resolve().parent.parent
-PASSED = Path.home() / ".cache/kloupe-dev/tidy"
-INCLUDE_FOLDERS = [Path("src", wing) for wing in ("", "apps", "code", "programs", "run")]
-INCLUDE = re.compile(rb'^#include "(.+)"', re.MULTILINE)
 
 
 def run(*command: str | Path) -> bool:
@@ -32,32 +23,6 @@ def project_files(paths: list[str]) -> list[Path]:
         ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *paths], text=True)
     files = [Path(name) for name in listing.split("\0") if name]
     return [file for file in files if file.is_file() and "data" not in file.parts]
-
-
-def with_headers(file: Path, found: set[Path]) -> set[Path]:
-    found.add(file)
-    for name in INCLUDE.findall(file.read_bytes()):
-        for folder in (file.parent, *INCLUDE_FOLDERS):
-            header = folder / name.decode()
-            if header.is_file() and header not in found:
-                with_headers(header, found)
-    return found
-
-
-def tidy(file: Path) -> bool:
-    inputs = [Path(".clang-tidy"), *sorted(with_headers(file, set()))]
-    stamp = PASSED / hashlib.sha256(b"\0".join(path.read_bytes() for path in inputs)).hexdigest()
-    if not stamp.exists() and run("clang-tidy-22", "--quiet", "-p", "build", file):
-        stamp.touch()
-    return stamp.exists()
-
-
-def tidy_all(files: list[Path]) -> bool:
-    database = json.loads(Path("build/compile_commands.json").read_text())
-    compiled = {Path(entry["file"]) for entry in database}
-    PASSED.mkdir(parents=True, exist_ok=True)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return all(list(pool.map(tidy, [file for file in files if ROOT / file in compiled])))
 
 
 def main() -> int:
