@@ -66,6 +66,15 @@ def test_a_listing_with_labels_is_input_for_llvm_mc(kloupe, tool, compiled, tmp_
         "".join(entry["bytes"] for entry in function["instructions"])
 
 
+@pytest.mark.parametrize("arch, line", [
+    ("gfx1100", "v_dual_fmaak_f32 v0, v1, v2, 0xd8000000 :: v_dual_mov_b32 v3, v4"),
+    ("gfx1100", "v_dual_mov_b32 v3, v4 :: v_dual_fmamk_f32 v0, v1, 0xd8000000, v2"),
+    ("gfx1150", "s_fmaak_f32 s0, s1, s2, 0xd8000000")])
+def test_a_constant_is_not_taken_for_the_start_of_an_instruction(kloupe, arch, line):
+    text = f".arch {arch}\n.kernel k\n{line}\ns_branch end\nend:\ns_endpgm\n"
+    assert "s_branch .L" in kloupe("disasm", "-", input=text).stdout
+
+
 def test_json_has_the_agreed_shape(code):
     assert code.instructions("Cape Verde", pack([0xBF820000, S_ENDPGM])) == [
         {"address": 0, "bytes": "000082bf", "mnemonic": "s_branch", "operands": "0",

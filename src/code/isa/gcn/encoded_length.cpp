@@ -22,6 +22,11 @@ bool hasConstant(uint32_t opcode, unsigned generation) {
   return (generation <= 10 && isPair(0x20)) || (generation >= 10 && (isPair(0x2c) || isPair(0x37)));
 }
 
+/// Either half is v_dual_fmaak_f32 or v_dual_fmamk_f32.
+bool dualHasConstant(uint32_t word) {
+  return (word >> 22 & 15) - 1 < 2 || (word >> 17 & 31) - 1 < 2;
+}
+
 unsigned shortVectorWords(uint32_t word, unsigned generation) {
   uint32_t source = word & 0x1ff;
   bool isSdwa = source == sdwa && generation >= 8 && generation <= 10;
@@ -33,8 +38,11 @@ unsigned shortVectorWords(uint32_t word, unsigned generation) {
 unsigned scalarWords(uint32_t word, unsigned generation) {
   constexpr uint32_t sop1 = 0x17d, sopc = 0x17e, sopp = 0x17f;
   uint32_t prefix = word >> 23;
+  constexpr uint32_t multiplyAddConstant = 0x145; // s_fmaak_f32, and then s_fmamk_f32.
   if (prefix == sopp)
     return 1;
+  if (generation >= 11 && prefix - multiplyAddConstant < 2)
+    return 2;
   if (word >> 28 == 0xb && prefix != sop1 && prefix != sopc) {
     uint32_t setRegister =
         generation >= 11 ? 0x13 : (generation == 8 || generation == 9 ? 0x14 : 0x15);
@@ -78,7 +86,8 @@ unsigned rdnaWords(uint32_t word, uint32_t second, unsigned generation) {
   case 0x32: // VINTRP; from gfx11 VOPD.
     if (generation == 10)
       return 1;
-    return (word & 0x1ff) == literal || (second & 0x1ff) == literal ? 3 : 2;
+    return (word & 0x1ff) == literal || (second & 0x1ff) == literal || dualHasConstant(word) ? 3
+                                                                                             : 2;
   case 0x33:
     if (generation >= 12 && (word >> 16 == 0xcc35 || word >> 16 == 0xcc3a))
       return 4; // Scales, and a matrix instruction.

@@ -14,7 +14,7 @@ struct ArgumentLayout {
     bool isSigned = false; ///< A shorter value is extended by its sign.
     /// Not 0 if only so many bytes of the value lie in each 16 of the place.
     uint64_t piece = 0;
-    /// Old Catalyst drivers give a `constant` argument a buffer of its own, and pass 0 for it.
+    /// Old Catalyst drivers give a `constant` argument a buffer of its own, and pass 1 for it.
     std::optional<uint32_t> constantBuffer;
   };
 

@@ -180,6 +180,7 @@ private:
       } else if (place.constantBuffer) {
         dispatch.constantArguments.push_back(
             {*place.constantBuffer, address, object.address + object.size});
+        put(bytes, place.offset, address != 0, place.size);
       } else {
         put(bytes, place.offset, address, place.size);
       }
