@@ -33,7 +33,7 @@ public:
 
   void step(abi::Context &context, uint32_t begin, uint32_t end) const override {
     Counter &counter = *(running = &counterOf(*context.group));
-    if (plan.stretches.empty())
+    if (!plan.leavesWords())
       return inner->step(context, begin, end);
     while (begin < end && !context.group->isStopped()) {
       const uint32_t warp = begin / counter.lanes;
@@ -69,6 +69,16 @@ Counter &runningCounter() { return *running; }
 
 void leaveWord(abi::Context *context, uint64_t word) noexcept {
   running->words[context->item].push_back(word);
+}
+
+void countStretch(uint32_t stretch, uint32_t active, uint32_t second) noexcept {
+  running->runStretch(stretch, active, second);
+}
+
+void countAccess(uint32_t probe, uint32_t item, uint32_t active,
+                 const uint64_t *addresses) noexcept {
+  running->currentWarp = item / countedRowLanes;
+  running->access(probe, active, {addresses, countedRowLanes});
 }
 
 } // namespace kloupe::engine

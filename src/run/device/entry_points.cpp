@@ -89,13 +89,22 @@ std::pair<std::string, void *> entry(const char *name, Function *function) {
 
 Symbols entryPoints() {
   namespace names = abi::entry;
-  return {entry(names::lookUp, lookUp),       entry(names::badAccess, badAccess),
-          entry(names::unsetUse, unsetUse),   entry(names::raceRead, raceRead),
-          entry(names::raceWrite, raceWrite), entry(names::raceAtomic, raceAtomic),
-          entry(names::noteRead, noteRead),   entry(names::noteWrite, noteWrite),
-          entry(names::service, service),     entry(names::giveUp, giveUp),
-          entry(names::serveItem, serveItem), entry(names::claimedTwice, claimedTwice),
-          entry(names::resumed, resumed),     entry(leaveWordSymbol, leaveWord)};
+  return {entry(names::lookUp, lookUp),
+          entry(names::badAccess, badAccess),
+          entry(names::unsetUse, unsetUse),
+          entry(names::raceRead, raceRead),
+          entry(names::raceWrite, raceWrite),
+          entry(names::raceAtomic, raceAtomic),
+          entry(names::noteRead, noteRead),
+          entry(names::noteWrite, noteWrite),
+          entry(names::service, service),
+          entry(names::giveUp, giveUp),
+          entry(names::serveItem, serveItem),
+          entry(names::claimedTwice, claimedTwice),
+          entry(names::resumed, resumed),
+          entry(leaveWordSymbol, leaveWord),
+          entry(countStretchSymbol, countStretch),
+          entry(countAccessSymbol, countAccess)};
 }
 
 } // namespace kloupe::engine

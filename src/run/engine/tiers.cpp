@@ -13,6 +13,8 @@ namespace {
 /// With fewer work-items, no loop is worth compiling twice for.
 constexpr uint64_t smallestInRows = 1024;
 constexpr uint64_t smallestInTwoRows = 65536;
+/// With this many, even a long kernel is profiled sooner in rows.
+constexpr uint64_t smallestCountedAsHot = 1 << 20;
 constexpr unsigned widestRow = 16;
 /// What the quick form may change is copied first. This much for each work-item, without and with
 /// long loops, takes about as long as it saves.
@@ -59,7 +61,7 @@ public:
       variant.optimize = variant.isHot || items > tinyLaunch;
       if (Variant quick = variant; program.frontEnd->hasRows && !options.trackReads &&
                                    (!options.trackAccesses || variant.races) && !variant.lockStep &&
-                                   !variant.profile && (quick.rowLanes = rowLanes()) != 0) {
+                                   (quick.rowLanes = counting ? countedLanes() : rowLanes()) != 0) {
         try {
           return runInRows(quick);
         } catch (const Unsupported &reason) {
@@ -165,6 +167,13 @@ private:
     return lanes != 0 && divisor % lanes == 0 && geometry.clusterSize == 1 ? lanes : 0;
   }
 
+  /// The same for a profile, whose rows must be warps.
+  unsigned countedLanes() const {
+    const bool fits = counting->warpSize() == countedRowLanes && !options.checks.races &&
+                      std::gcd(geometry.groupSize, geometry.offset[0]) % countedRowLanes == 0;
+    return fits && rowLanes() != 0 ? countedRowLanes : 0;
+  }
+
   /// Throws Unsupported, with the reason, unless the launch has ended in the quick form.
   Result runInRows(Variant variant) {
     if (std::ranges::any_of(program.loaded.variables, [](const Allocation *variable) {
@@ -172,7 +181,7 @@ private:
                  (!variable->isKnownToBeSet() || variable->bytes.size() > rows::largestObject);
         }))
       throw Unsupported("a variable of the program is partly unset, or too large");
-    variant.isHot |= forced.has_value();
+    variant.isHot |= forced || (counting && items >= smallestCountedAsHot);
     variant.localSize = geometry.local;
     variant.subGroupSize = std::clamp(options.subGroupSize, 1U, geometry.groupSize);
     variant.tagsRaces = std::exchange(variant.races, false);
@@ -187,9 +196,13 @@ private:
         kernel = program.frontEnd->compile(signature, variant, nullptr);
       if (kernel.code) {
         requireToSuit(kernel.info);
+        if (counting)
+          counting->begin(*program.frontEnd, kernel);
         if (std::optional<Result> result =
                 execute(program.loaded, kernel, launch, geometry, options)) {
           result->rowLanes = variant.rowLanes;
+          if (counting)
+            counting->end(result->findings);
           return std::move(*result);
         }
         kernel.code.reset();

@@ -1,9 +1,11 @@
 // Work-items run one after another, so each only notes its addresses and the ways that it takes.
-// The profile then replays those of a warp together, over the plan that is made here.
+// The profile then replays those of a warp together, over the plan that is made here. A row is a
+// whole warp and needs no replay.
 #include "device/counter.h"
 #include "device/service.h"
 #include "jit/counting_marks.h"
 #include "jit/lower/passes.h"
+#include "jit/rows/rows.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
@@ -29,6 +31,9 @@ public:
   explicit Planner(Build &state) : build(state), dominators(*state.item), loops(dominators) {}
 
   CountingPlan run() {
+    plan.inRows = build.variant.rowLanes != 0;
+    if (plan.inRows && build.info.subGroupSize.value_or(countedRowLanes) != countedRowLanes)
+      rows::refuse("its warps are not as long as a row");
     putInOrder();
     std::vector<Instruction *> latches;
     for (const auto &[block, loop] : order) {
@@ -37,7 +42,8 @@ public:
       else
         addRepeat(*loop, latches);
     }
-    addYields(latches);
+    if (plan.leavesWords())
+      addYields(latches);
     return std::move(plan);
   }
 
@@ -65,19 +71,36 @@ private:
     add(nullptr);
   }
 
+  void callHook(Builder &builder, StringRef symbol, ArrayRef<Value *> arguments) {
+    CallInst *call = rows::createCall(builder, symbol, builder.getVoidTy(), arguments);
+    call->addFnAttr(Attribute::get(builder.getContext(), neverAborts));
+    build.hooks.insert(call->getCalledOperand());
+  }
+
+  /// In a row, it is the address for the last probe.
   void note(Instruction &before, Value *word) {
     Builder builder(&before);
     if (!word->getType()->isPointerTy())
       word = builder.CreateZExt(word, builder.getInt64Ty());
-    FunctionCallee hook = build.module.getOrInsertFunction(
-        leaveWordSymbol, builder.getVoidTy(), build.context()->getType(), builder.getInt64Ty());
-    build.hooks.insert(hook.getCallee());
-    CallInst *call =
-        builder.CreateCall(FunctionType::get(builder.getVoidTy(),
-                                             {build.context()->getType(), word->getType()}, false),
-                           hook.getCallee(), {build.context(), word});
-    call->addFnAttr(Attribute::get(builder.getContext(), neverAborts));
+    if (plan.inRows)
+      return callHook(builder, countAccessSymbol,
+                      {builder.getInt32(plan.probes.size() - 1), build.itemIndex(), word});
+    callHook(builder, leaveWordSymbol, {build.context(), word});
     ++plan.stretches.back().words;
+  }
+
+  /// Of the last stretch, once it has all its probes.
+  void noteStretchOfRow(Instruction &terminator, ArrayRef<BasicBlock *> targets) {
+    if (plan.stretches.back().firstProbe == plan.probes.size())
+      return;
+    const bool branches = plan.probes.back().kind == Probe::Kind::Branch;
+    if (branches && targets.size() > 2)
+      rows::refuse("a branch has more than two ways to count");
+    Builder builder(&terminator);
+    callHook(
+        builder, countStretchSymbol,
+        {builder.getInt32(plan.stretches.size() - 1),
+         branches ? builder.CreateIsNotNull(choiceOf(terminator, targets)) : builder.getFalse()});
   }
 
   void addProbe(const Instruction &instruction, Probe probe) {
@@ -199,13 +222,15 @@ private:
     stretch.chooses = targets.size() > 1 || (targets.size() == 1 && loops.getLoopFor(&block) &&
                                              stretch.next[0] == numbers[loops.getLoopFor(&block)] &&
                                              loops.getLoopFor(&block)->hasNoExitBlocks());
-    if (stretch.chooses)
+    if (stretch.chooses && !plan.inRows)
       note(terminator, targets.size() > 1 ? choiceOf(terminator, targets.getArrayRef())
                                           : Builder(&terminator).getInt32(0));
     if (targets.size() > 1 && isMarkedBranch(terminator))
       addProbe(terminator,
                {.kind = Probe::Kind::Branch, .ways = static_cast<uint32_t>(targets.size())});
     stretch.endProbe = plan.probes.size();
+    if (plan.inRows)
+      noteStretchOfRow(terminator, targets.getArrayRef());
   }
 
   void addRepeat(const Loop &loop, std::vector<Instruction *> &latches) {
@@ -256,6 +281,22 @@ private:
 CountingPlan addCounting(Build &build) {
   EliminateUnreachableBlocks(*build.item);
   return Planner(build).run();
+}
+
+void pinCounting(Module &module) {
+  for (const char *symbol : {countStretchSymbol, countAccessSymbol}) {
+    Function *hook = module.getFunction(symbol);
+    if (!hook)
+      continue;
+    hook->setConvergent();
+    for (User *user : hook->users()) {
+      auto *call = cast<CallInst>(user);
+      call->setConvergent();
+      call->setCannotMerge();
+      call->setDoesNotThrow();
+      call->setOnlyAccessesInaccessibleMemory();
+    }
+  }
 }
 
 } // namespace kloupe::engine

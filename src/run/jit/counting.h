@@ -16,5 +16,7 @@ void markSource(llvm::Function &function);
 
 /// Makes Build::item leave the words that the plan describes.
 CountingPlan addCounting(Build &build);
+/// Last before the optimizer, which must then leave a row's lanes to part and meet as in the plan.
+void pinCounting(llvm::Module &module);
 
 } // namespace kloupe::engine

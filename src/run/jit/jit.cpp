@@ -128,8 +128,10 @@ std::unique_ptr<Code> compileBody(Build &build, Function &body, const Signature 
   const auto chooseToOptimize = [&] {
     const unsigned size = build.item->getInstructionCount();
     const bool insists = variant.isHot || (variant.debug && wasAsked);
-    variant.optimize =
-        insists ? size <= largestOptimized : variant.optimize && size <= cheapToOptimize;
+    // A profile's rows are the widest, and full of calls.
+    const unsigned weight = variant.profile && variant.rowLanes != 0 ? 4 : 1;
+    variant.optimize = insists ? size * weight <= largestOptimized
+                               : variant.optimize && size * weight <= cheapToOptimize;
     if (variant.rowLanes != 0 && !variant.optimize)
       rows::refuse("it would take too long to compile");
   };
@@ -143,6 +145,7 @@ std::unique_ptr<Code> compileBody(Build &build, Function &body, const Signature 
   if (variant.rowLanes != 0)
     rows::specialize(build);
   dropTheSource(build);
+  pinCounting(build.module);
   chooseToOptimize();
   const unsigned size = build.item->getInstructionCount();
   Symbols symbols = entryPoints();

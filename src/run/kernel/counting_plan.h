@@ -73,6 +73,10 @@ struct CountingPlan {
   /// that runs whole waves has no stretches.
   std::vector<Stretch> stretches;
   std::string arch; ///< If the code is for one GPU.
+  /// Each row is a warp, so it names its stretches and accesses and leaves no words.
+  bool inRows = false;
+
+  bool leavesWords() const { return !stretches.empty() && !inRows; }
 };
 
 } // namespace kloupe::engine

@@ -12,6 +12,8 @@ namespace {
 using engine::Probe;
 using findings::Frame;
 
+constexpr const char *defaultArch = "sm_90";
+
 void add(ProbeCounts &sum, ProbeCounts more) {
   sum.counts += more.counts;
   sum.ways.resize(std::max(sum.ways.size(), more.ways.size()));
@@ -31,8 +33,9 @@ bool isOnlyBraces(std::string_view text) {
 class Attribution {
 public:
   Attribution(Profile &whole, KernelProfile &sum, const engine::FrontEnd &reader,
-              const engine::KernelInfo &tables)
-      : profile(whole), kernel(sum), frontEnd(reader), info(tables) {}
+              const engine::Kernel &code)
+      : profile(whole), kernel(sum), frontEnd(reader), info(code.info),
+        isMachineCode(engine::planOf(code)->stretches.empty()) {}
 
   void add(const Probe &probe, ProbeCounts counted) {
     const Frame &frame = info.places[probe.place].frame;
@@ -76,7 +79,7 @@ public:
     }
     if (frame.address) {
       // Each function of PTX counts its addresses from zero.
-      const unsigned textLine = info.lanes > 1        ? 0
+      const unsigned textLine = isMachineCode         ? 0
                                 : frame.codeLine != 0 ? frame.codeLine
                                                       : frame.line;
       Instruction &instruction = kernel.instructions[{textLine, *frame.address}];
@@ -121,6 +124,7 @@ private:
   KernelProfile &kernel;
   const engine::FrontEnd &frontEnd;
   const engine::KernelInfo &info;
+  const bool isMachineCode;
   std::map<std::string_view, std::string> fileNames;
   std::map<std::tuple<std::string_view, unsigned, unsigned, unsigned>, unsigned> paths;
   std::map<std::tuple<Line *, unsigned, Probe::Kind, unsigned, std::optional<uint64_t>>, unsigned>
@@ -137,6 +141,10 @@ Profiler::Profiler(std::string arch) : wantedArch(std::move(arch)) {
 
 Profiler::~Profiler() = default;
 
+unsigned Profiler::warpSize() const {
+  return rulesFor(wantedArch.empty() ? defaultArch : wantedArch).lanes;
+}
+
 void Profiler::begin(const engine::FrontEnd &frontEnd, const engine::Kernel &kernel) {
   const engine::CountingPlan *plan = engine::planOf(kernel);
   if (!plan)
@@ -145,7 +153,7 @@ void Profiler::begin(const engine::FrontEnd &frontEnd, const engine::Kernel &ker
   reader = &frontEnd;
   running = &kernel;
   blank = {kernel.info.name, !wantedArch.empty()  ? wantedArch
-                             : plan->arch.empty() ? "sm_90"
+                             : plan->arch.empty() ? defaultArch
                                                   : plan->arch};
   blank.rules = &rulesFor(blank.arch);
   blank.lanes = kernel.info.lanes > 1 ? kernel.info.lanes
@@ -188,7 +196,7 @@ void Profiler::end(std::span<const findings::Finding> found) {
   }
   discard();
   kernel->distinctBytes += touched.count();
-  Attribution attribution(made, *kernel, *reader, running->info);
+  Attribution attribution(made, *kernel, *reader, *running);
   for (size_t probe = 0; probe < sums.size(); ++probe)
     attribution.add(probes[probe], std::move(sums[probe]));
   attribution.finish();

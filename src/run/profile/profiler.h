@@ -19,6 +19,7 @@ public:
 
   const Profile &profile() const { return made; }
 
+  unsigned warpSize() const override;
   void begin(const engine::FrontEnd &frontEnd, const engine::Kernel &kernel) override;
   engine::Counter &counterFor(engine::Group &group) override;
   void discard() override;

@@ -151,12 +151,18 @@ LocalCost localCost(const Rules &rules, const Request &request) {
 }
 
 unsigned contendingLanes(const Request &request) {
-  std::array<uint64_t, maxLanes> addresses;
-  auto *end = addresses.begin();
-  for (uint64_t rest = request.active; rest != 0; rest &= rest - 1)
-    *end++ = request.addresses[std::countr_zero(rest)];
-  std::sort(addresses.begin(), end);
-  return end - std::unique(addresses.begin(), end);
+  // A hash table of the lanes so far, each plus one.
+  std::array<uint8_t, 256> seen{};
+  unsigned count = 0;
+  for (uint64_t rest = request.active; rest != 0; rest &= rest - 1) {
+    const unsigned lane = std::countr_zero(rest);
+    const uint64_t address = request.addresses[lane];
+    uint8_t slot = address * 0x9e3779b97f4a7c15 >> 56;
+    while (seen[slot] != 0 && request.addresses[seen[slot] - 1] != address)
+      ++slot;
+    count += std::exchange(seen[slot], lane + 1) != 0;
+  }
+  return count;
 }
 
 } // namespace kloupe::profile

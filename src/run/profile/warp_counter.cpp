@@ -39,14 +39,14 @@ void describeRows(Sample &sample, const engine::KernelInfo &info, uint32_t varia
 WarpCounter::WarpCounter(engine::Group &owner, const engine::CountingPlan &described,
                          const Rules &chosen, unsigned warpSize)
     : group(owner), plan(described), rules(chosen), probes(plan.probes.size()),
-      runs(plan.stretches.size()) {
+      patterns(plan.probes.size()), runs(plan.stretches.size()) {
   lanes = warpSize;
 }
 
 void WarpCounter::start() {
   const uint64_t *shape = group.context.localSize;
   workItems += shape[0] * shape[1] * shape[2];
-  if (plan.stretches.empty())
+  if (!plan.leavesWords())
     return;
   const uint32_t items = group.context.items;
   words.resize(items);
@@ -154,6 +154,14 @@ void WarpCounter::run(Party party, Cursors &cursors, std::vector<Party> &parties
     branch(stretch.endProbe - 1, lanesByWay);
 }
 
+void WarpCounter::runStretch(uint32_t stretch, uint64_t active, uint64_t second) {
+  runs[stretch].first += std::popcount(active);
+  ++runs[stretch].second;
+  if (const uint32_t last = plan.stretches[stretch].endProbe - 1;
+      plan.probes[last].kind == Probe::Kind::Branch)
+    branch(last, std::array{active & ~second, second});
+}
+
 void WarpCounter::execute(uint32_t probe, uint64_t active) {
   probes[probe].counts[Count::Executions] += std::popcount(active);
   ++probes[probe].counts[Count::WarpExecutions];
@@ -195,29 +203,69 @@ void WarpCounter::access(uint32_t probe, uint64_t active, std::span<const uint64
                     use.writes,
                     use.isTile};
     if (global != 0)
-      count(probes[probe], request, false);
+      count(probe, request, false);
     request.active = local;
     if (local != 0)
-      count(probes[probe], request, true);
+      count(probe, request, true);
   }
 }
 
-void WarpCounter::count(ProbeCounts &probe, const Request &request, bool isLocal) {
+const WarpCounter::Pattern &WarpCounter::patternOf(uint32_t probe, const Request &request,
+                                                   bool isLocal) {
+  if (!patterns[probe])
+    patterns[probe] = std::make_unique<Pattern>();
+  Pattern &pattern = *patterns[probe];
+  const uint64_t first = request.addresses[std::countr_zero(request.active)];
+  uint64_t differs = pattern.active ^ request.active;
+  const auto take = [&, offsets = pattern.offsets.data(),
+                     addresses = request.addresses.data()](unsigned lane) {
+    const uint64_t offset = addresses[lane] - first;
+    differs |= std::exchange(offsets[lane], offset) ^ offset;
+  };
+  // The compiler makes vectors of a plain loop.
+  if (const size_t whole = std::countr_one(request.active); whole == lanes)
+    for (size_t lane = 0; lane < whole; ++lane)
+      take(lane);
+  else
+    forEachLane(request.active, take);
+  const decltype(Pattern::kind) kind(isLocal, request.size, isLocal ? first % bankBytes : 0);
+  if (differs == 0 && kind == pattern.kind)
+    return pattern;
+
+  pattern.active = request.active;
+  pattern.kind = kind;
+  pattern.contending = request.reads && request.writes ? contendingLanes(request) : 0;
+  pattern.spans.clear();
+  std::array<Span, maxLanes> room;
+  if (isLocal)
+    pattern.cost = localCost(rules, request);
+  else
+    for (const Span &span : spansOf(request, room))
+      pattern.spans.push_back({span.begin - first, span.end - first});
+  return pattern;
+}
+
+void WarpCounter::count(uint32_t number, const Request &request, bool isLocal) {
+  const Pattern &pattern = patternOf(number, request, isLocal);
+  ProbeCounts &probe = probes[number];
   Counts &counts = probe.counts;
   const unsigned active = std::popcount(request.active);
   const uint64_t bytes = uint64_t{active} * request.size;
   LocalCost cost;
   if (isLocal) {
-    cost = localCost(rules, request);
+    cost = pattern.cost;
     ++counts[Count::LocalRequests];
     counts[Count::LocalPasses] += cost.passes;
     counts[Count::FewestLocalPasses] += cost.fewestPasses;
     counts[Count::LocalBytes] += bytes;
   } else {
     std::array<Span, maxLanes> room;
-    const std::span<const Span> spans = spansOf(request, room);
-    for (const Span &span : spans)
-      touched.add(span);
+    const std::span<Span> spans = std::span(room).first(pattern.spans.size());
+    const uint64_t first = request.addresses[std::countr_zero(request.active)];
+    for (size_t index = 0; index < spans.size(); ++index) {
+      spans[index] = {first + pattern.spans[index].begin, first + pattern.spans[index].end};
+      touched.add(spans[index]);
+    }
     const GlobalCost sectors = globalCost(rules, spans);
     cost = {sectors.sectors, sectors.fewestSectors};
     ++counts[Count::GlobalRequests];
@@ -229,7 +277,7 @@ void WarpCounter::count(ProbeCounts &probe, const Request &request, bool isLocal
   }
   if (request.reads && request.writes) {
     counts[Count::Atomics] += active;
-    counts[Count::ContendedAtomics] += contendingLanes(request);
+    counts[Count::ContendedAtomics] += pattern.contending;
   }
   const Sample &worst = probe.worst;
   if (worst.cost != 0 && cost.passes - cost.fewestPasses <= worst.cost - worst.fewest &&

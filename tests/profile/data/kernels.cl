@@ -36,6 +36,25 @@ kernel void turns(global int *out) {
     out[64 + i] = k; // long
 }
 
+kernel void again(global int *out) {
+  const int i = get_global_id(0);
+  const bool third = i % 3 == 0;
+  if (third)
+    out[i] = 1;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (third)
+    out[64 + i] = 2;
+  out[128 + i] = 3;
+  if (third)
+    out[192 + i] = 4;
+  for (int k = 0; k < 8; ++k) {
+    if (k == i % 5) {
+      out[256 + i * k] = 5;
+      break;
+    }
+  }
+}
+
 typedef struct { float x, y, z; } Point;
 
 kernel void memory(global int *out) {

@@ -1,5 +1,7 @@
 #include "jit/rows/lanes.h"
 
+#include "device/counter.h"
+
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -191,6 +193,22 @@ void Lanes::require(CallInst &call) {
   });
 }
 
+void Lanes::count(CallInst &call) {
+  Value *number = inLane(call.getArgOperand(0), 0U);
+  if (isCallOf(&call, countStretchSymbol)) {
+    createCall(builder, countStretchSymbol, builder.getVoidTy(),
+               {number, bitsOf(mask), bitsOf(where(call.getArgOperand(1), true))});
+    return;
+  }
+  Value *all = builder.CreateFreeze(vector(call.getArgOperand(2)));
+  if (!countedAddresses)
+    countedAddresses = newVariable(wide(builder.getInt64Ty()));
+  builder.CreateStore(all, countedAddresses);
+  createCall(builder, countAccessSymbol, builder.getVoidTy(),
+             {number, inLane(call.getArgOperand(1), 0U),
+              bitsOf(builder.CreateAnd(mask, builder.CreateIsNotNull(all))), countedAddresses});
+}
+
 Value *Lanes::emitStrided(Instruction &instruction) {
   if (isCallOf(&instruction, name::lane))
     return builder.getInt32(0);
@@ -316,6 +334,8 @@ void Lanes::emit(Instruction &instruction) {
     return putTag(cast<CallInst>(instruction));
   if (isCallOf(&instruction, name::claim))
     return claim(cast<CallInst>(instruction));
+  if (isCallOf(&instruction, countStretchSymbol) || isCallOf(&instruction, countAccessSymbol))
+    return count(cast<CallInst>(instruction));
   if (markerOf(&instruction) == Marker::Suspend) {
     giveUpIf(any(builder.CreateNot(mask)));
     copy(instruction, [&](Value *operand) { return inLane(operand, 0U); });

@@ -45,6 +45,7 @@ private:
                 llvm::Value *lanesAtFault = nullptr);
   void ifRare(llvm::Value *condition, llvm::function_ref<void()> body);
   void require(llvm::CallInst &call);
+  void count(llvm::CallInst &call);
   llvm::Value *emitStrided(llvm::Instruction &instruction);
   llvm::Value *emitVarying(llvm::Instruction &instruction);
   llvm::Value *emitCall(llvm::CallInst &call);
@@ -66,6 +67,7 @@ private:
   llvm::DenseMap<llvm::Value *, llvm::Value *> values;
   llvm::DenseMap<llvm::Value *, llvm::AllocaInst *> variables;
   llvm::BasicBlock *givingUp = nullptr;
+  llvm::AllocaInst *countedAddresses = nullptr;
   uint64_t stackBytes = 0;
 };
 

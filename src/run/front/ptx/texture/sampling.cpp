@@ -99,7 +99,7 @@ unsigned projectOnCube(std::array<double, 3> &at) {
 class Sampler {
 public:
   Sampler(const TextureDescriptor &descriptor, TextureRequest wanted, const TexelReader &reader)
-      : texture(descriptor), request(std::move(wanted)), read(reader),
+      : texture(descriptor), request(wanted), read(reader),
         isNormalized(texture.normalizedCoordinates || request.geometry.isCube),
         isExact(request.isWhole || texture.isLinearMemory) {
     slice = std::min(request.layer, std::max(texture.layers, 1U) - 1);
@@ -289,7 +289,7 @@ bool isWellFormed(const TextureDescriptor &texture) {
 }
 
 Channels sample(const TextureDescriptor &texture, TextureRequest request, const TexelReader &read) {
-  const Colour colour = Sampler(texture, std::move(request), read).run();
+  const Colour colour = Sampler(texture, request, read).run();
   Channels bits{};
   std::ranges::transform(colour, bits.begin(), [&](double value) {
     return givesFloats(texture) ? std::bit_cast<uint32_t>(static_cast<float>(value))
