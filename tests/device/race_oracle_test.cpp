@@ -49,6 +49,9 @@ public:
           earlier.time > clock[earlier.item] && !firstRace)
         firstRace = number;
     }
+    if (atomic && writes && step.site.acquires && countsTickets(step.isLocal))
+      std::erase_if(cell.accesses,
+                    [](const Access &earlier) { return earlier.atomic && earlier.writes; });
     cell.accesses.push_back({item, clock[item], writes, atomic, step.site.scope});
     if (!atomic || !writes)
       return;
@@ -139,6 +142,16 @@ private:
     const bool sameSubGroup = sameGroup && one % size / subGroupSize == other % size / subGroupSize;
     return one == other || scope == Scope::Device || (scope == Scope::Group && sameGroup) ||
            (scope == Scope::SubGroup && sameSubGroup);
+  }
+
+  /// The manual's rule for the last ticket: an update that acquires follows all earlier ones.
+  bool countsTickets(bool isLocal) const {
+    const auto isNarrow = [&](const Step &step) {
+      return isAtomic(step.site.operation) &&
+             step.site.scope < (isLocal ? Scope::Group : Scope::Device);
+    };
+    return std::ranges::any_of(script.steps, [](const Step &step) { return step.site.releases; }) &&
+           std::ranges::none_of(script.steps, isNarrow);
   }
 
   void tick(uint32_t item) {

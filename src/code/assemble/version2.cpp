@@ -39,7 +39,8 @@ bool parseNumbers(llvm::MCAsmParser &parser, unsigned count, std::string &data) 
 
 /// The operands only repeat what the GPU implies, which --arch may have replaced.
 void addIsaNote(Session &session) {
-  constexpr std::string_view vendor{"AMD", 4}, architecture{"AMDGPU", 7};
+  using namespace std::string_view_literals;
+  constexpr std::string_view vendor = "AMD\0"sv, architecture = "AMDGPU\0"sv;
   llvm::AMDGPU::IsaVersion version = llvm::AMDGPU::getIsaVersion(session.currentArch);
   std::string data;
   appendNumber<uint16_t>(data, vendor.size());
