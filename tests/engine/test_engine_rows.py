@@ -93,6 +93,20 @@ def test_a_fault_is_left_to_the_exact_form(kloupe, tmp_path, body, kind):
     assert (lanes, kinds[:1]) == ((1, [kind]) if kind else (16, []))
 
 
+@pytest.mark.parametrize("x, expected", [
+    ("i % 32", (16, [])),
+    ("i % 32 / 2", (1, ["data-race"])),
+])
+def test_each_pixel_has_one_writer(kloupe, tmp_path, x, expected):
+    image = {"image": "2d", "size": [32, 32], "order": "RGBA", "type": "FLOAT", "fill": 0}
+    launch = write_launch(tmp_path, f"""
+        kernel void k(write_only image2d_t out) {{
+          int i = get_global_id(0);
+          write_imagef(out, (int2)({x}, i / 32), (float4)(i));
+        }}""", [image], size=[1024], local=[32])
+    assert both_ways(kloupe, tmp_path, launch, 16) == expected
+
+
 def exchanges(seed):
     """Reads and writes of neighbours' cells, with barriers that may or may not be enough."""
     choose = random.Random(seed).choice

@@ -134,15 +134,17 @@ private:
     uint64_t toBackUp = 0;
     for (size_t index = 0; index < launch.arguments.size(); ++index) {
       const auto [memory, size] = memoryOf(launch.arguments[index]);
-      const Usage usage = info.usageOf(info.objects[info.firstArgument + index]);
+      const ObjectInfo &object = info.objects[info.firstArgument + index];
+      const Usage usage = info.usageOf(object);
       const auto [other, isNew] = seen.emplace(memory, usage);
       if (memory && !isNew && (usage.changed() || other->second.changed()))
         throw Unsupported("two arguments share memory that changes");
       if (size > rows::largestObject)
         throw Unsupported("an argument is too large");
-      if (usage.read && usage.written &&
+      // Images have claims only: tags know neither their fence nor what the runtime writes.
+      if (usage.written && (usage.read || object.hasWriteTags) &&
           std::holds_alternative<launch::ImageArgument>(launch.arguments[index]))
-        throw Unsupported("an image is both read and written");
+        throw Unsupported("it may come to a pixel again that it writes");
       toBackUp += usage.changed() ? size : 0;
     }
     if (!forced && toBackUp / items > (info.mayRunLong ? longBytesPerItem : bytesPerItem))
