@@ -107,6 +107,18 @@ def test_each_pixel_has_one_writer(kloupe, tmp_path, x, expected):
     assert both_ways(kloupe, tmp_path, launch, 16) == expected
 
 
+def test_a_stored_pointer_that_leads_into_a_written_argument(kloupe, tmp_path):
+    address = 0x7000000000
+    launch = write_launch(tmp_path, """
+        kernel void k(global int *shared, global ulong *stored, global int *out) {
+          int i = get_global_id(0);
+          shared[i] = i;
+          out[i] = ((global int *)stored[0])[(i + 500) % 1024];
+        }""", [{"memory": 0}, {"buffer": "ulong", "count": 1, "fill": address}, ints(1024)],
+                          size=[1024], local=[32], memory=[{**ints(1024), "svm_address": address}])
+    assert both_ways(kloupe, tmp_path, launch, 16) == (1, ["data-race"])
+
+
 def exchanges(seed):
     """Reads and writes of neighbours' cells, with barriers that may or may not be enough."""
     choose = random.Random(seed).choice

@@ -28,6 +28,10 @@ Tags::Tags(const KernelInfo &info, std::span<abi::Object> objects, abi::Context 
       object.taggedPages = tags.pages.data();
     }
   }
+  // A look-up finds a block of shared virtual memory, and not the arguments that point into it.
+  for (abi::Object &block : objects.subspan(info.objects.size()))
+    for (const abi::Object &object : objects.first(info.objects.size()))
+      block.mayChange |= object.mayChange && object.detail->storage == block.detail->storage;
 }
 
 void Tags::advance(std::span<uint32_t> pairs, uint32_t fences) {
