@@ -119,6 +119,17 @@ def test_a_stored_pointer_that_leads_into_a_written_argument(kloupe, tmp_path):
     assert both_ways(kloupe, tmp_path, launch, 16) == (1, ["data-race"])
 
 
+def test_a_race_after_different_barriers_with_only_races_checked(kloupe, tmp_path):
+    launch = write_launch(tmp_path, """
+        kernel void k(global int *out) {
+          local int tile[16];
+          int l = get_local_id(0);
+          if (l < 16) { barrier(CLK_LOCAL_MEM_FENCE); tile[l] = l; }
+          else { barrier(CLK_LOCAL_MEM_FENCE); out[get_global_id(0)] = tile[l - 16]; }
+        }""", [ints(1024)], size=[1024], local=[32])
+    assert both_ways(kloupe, tmp_path, launch, 16, "--checks", "races") == (1, ["data-race"])
+
+
 def exchanges(seed):
     """Reads and writes of neighbours' cells, with barriers that may or may not be enough."""
     choose = random.Random(seed).choice

@@ -198,6 +198,11 @@ bool Meetings::breakUp() {
   };
   if (anyWaits(0, context.items, Party::Ready))
     return false;
+  // The quick form's race check counts on one barrier for all, and the finding may be turned off.
+  if (group.binding.kernel.variant.rowLanes != 0) {
+    group.reporter.runAlone();
+    return true;
+  }
   for (uint32_t item = 0; item < context.items; ++item) {
     if (!waitsFor(item, Party::Lanes))
       continue;
