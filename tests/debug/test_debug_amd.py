@@ -40,6 +40,12 @@ def test_breakpoints_and_watchpoints(debug):
     assert "no instruction starts at *lanes+2" in session.text
 
 
+def test_setting_an_unset_scc(debug):
+    session = debug("lanes.json", "break *lanes+0", "run", "print scc", "set var scc = 1",
+                    "print scc")
+    assert session.values == ["<unset>", "1"]
+
+
 def test_included_text_is_stepped_in_its_own_file(debug, tmp_path):
     (tmp_path / "body.s").write_text("v_mov_b32 v1, 5\nv_mov_b32 v2, 6\n")
     (tmp_path / "k.s").write_text('.arch gfx1100\n.kernel k\ns_nop 0\n.include "body.s"\n'

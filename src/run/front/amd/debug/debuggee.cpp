@@ -249,8 +249,10 @@ void AmdDebuggee::writeRegisters(engine::abi::Context &context, uint32_t item, u
     const uint32_t others = ~(0xffU << shift);
     *cell.bits = (*cell.bits & others) | uint32_t{bytes[at]} << shift;
     *cell.unset = unsetBitsOf(cell, slot, lane) & others;
-    if (slot == place::scc)
+    if (slot == place::scc) {
       *cell.bits = *cell.bits != 0;
+      *cell.unset = 0;
+    }
     if (cell.unsetLanes && *cell.unset == 0)
       *cell.unsetLanes &= ~(LaneMask{1} << lane);
   }
