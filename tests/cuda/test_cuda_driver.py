@@ -39,7 +39,7 @@ def test_processes_share_device_memory(check):
 
 
 def test_a_shareable_handle_leads_to_the_same_bytes(check):
-    assert check(*client("shareable_handle"))[0].stdout == "5 7 9 11\n"
+    assert check(*client("shareable_handle"), options=["--leaks"])[0].stdout == "5 7 9 11\n"
 
 
 def test_a_kernel_as_numba_writes_it_is_selected_and_waits_for_its_grid(check):

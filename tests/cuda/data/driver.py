@@ -153,6 +153,8 @@ def shareable_handle():
     show(second)
     call("cuMemUnmap", first, c.c_size_t(4 << 20))
     call("cuMemAddressFree", first, c.c_size_t(4 << 20))
+    for handle in physical, imported:
+        call("cuMemRelease", handle)
 
 
 def grid_barrier():

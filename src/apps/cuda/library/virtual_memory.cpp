@@ -77,8 +77,12 @@ void exportMemory(int *descriptor, Handle handle, int type) {
   if (!memory.bytes) {
     const PrimaryIfNone context;
     memory.bytes = allocate(MemoryKind::Device, {.size = memory.size}).block;
+    ask(Share{memory.bytes->address});
+    // Shared bytes outlast their allocation, which the program could never free.
+    release(memory.bytes->address, MemoryKind::Device);
+  } else if (!memory.isShared) {
+    ask(Share{memory.bytes->address});
   }
-  ask(Share{memory.bytes->address});
   memory.isShared = true;
   given(descriptor) = shareableHandleOf(*memory.bytes, type);
 }
