@@ -21,6 +21,8 @@ PASSED = Path.home() / ".cache/kloupe-dev/tidy"
 INCLUDE_FOLDERS = [Path("src", wing) for wing in ("", "apps", "code", "programs", "run")]
 INCLUDE = re.compile(r'^#include "(.+)"', re.M)
 LARGEST_BATCH = 16
+# The files of a batch count as headers, and .clang-tidy's filter leaves out those of fuzz/.
+BATCH_FILTER = r"--header-filter=/(src|tests)/|\.c(pp)?$"
 
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\} // namespace$", re.M | re.S)
 DECLARED_NAME = re.compile(r"^(?:template <.*?> )?\w[^\n=({\[;]*?(\w+)"
@@ -70,7 +72,7 @@ class Batch:
             with tempfile.NamedTemporaryFile("w", suffix=files[0].suffix) as unit:
                 print(*(f'#include "{file.resolve()}"' for file in files), sep="\n", file=unit,
                       flush=True)
-                output = complaints(unit.name, "--", *self.flags, "-ferror-limit=0")
+                output = complaints(BATCH_FILTER, unit.name, "--", *self.flags, "-ferror-limit=0")
             if not output:
                 for file in files:
                     if ALIAS.search(file.read_text()):
