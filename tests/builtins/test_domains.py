@@ -63,7 +63,8 @@ def test_image_functions(check):
       SAMPLER(linear, CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR)
       SAMPLER(scaled, CLK_ADDRESS_REPEAT | CLK_FILTER_NEAREST | CLK_NORMALIZED_COORDS_TRUE)
       SAMPLER(repeating, CLK_ADDRESS_REPEAT | CLK_FILTER_NEAREST)
-      kernel void k(read_only image2d_t reals, read_only image2d_t counts, write_only image2d_t out) {
+      kernel void k(read_only image2d_t reals, read_only image2d_t counts,
+                    write_only image2d_t out) {
         float2 at = 0;
         float4 f = read_imagef(reals, linear, at) + read_imagef(reals, nearest, (int2)0);
         uint4 u = read_imageui(counts, scaled, at) + read_imageui(counts, (int2)0);
@@ -112,7 +113,7 @@ def test_incompatible_types(check):
     source = """kernel void k(global uint *p, local uint *scratch) {
         uint i = get_local_id(0), at = 16 * i + p[63], own = 7;
         p[at] = 1;
-        ((global ulong *)p)[8 * i] = 0; // <- `p` is written as `long` here, and was written as `int`
+        ((global ulong *)p)[8 * i] = 0; // <- written as `long` here, and was written as `int`
         ((global float *)p)[at + 4] = p[at + 5] + ((global int *)p)[at + 5];
         ((global uint4 *)p)[4 * i + 2] = ((global uchar *)p)[4 * at + 20] + *(float *)&own;
         scratch[i] = 1;

@@ -82,7 +82,8 @@ def test_intel_blocks_of_an_image(run, tmp_path):
     image = {"image": "2d", "size": [10, 3], "order": "R", "type": "UNSIGNED_INT32"}
     run("""__attribute__((intel_reqd_sub_group_size(8)))
       kernel void k(read_only image2d_t in, write_only image2d_t out) {
-        intel_sub_group_block_write2(out, (int2)(12, 0), intel_sub_group_block_read2(in, (int2)(-8, 2)));
+        intel_sub_group_block_write2(out, (int2)(12, 0),
+                                     intel_sub_group_block_read2(in, (int2)(-8, 2)));
       }""", 8, [{**image, "range": [0, 1]}, {**image, "fill": 0}], device=INTEL,
         options="-cl-std=CL1.2")
     assert np.fromfile(tmp_path / "arg1.bin", "u4").reshape(3, 10).tolist() == [

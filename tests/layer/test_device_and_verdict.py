@@ -67,6 +67,23 @@ for element, width in ("u1", 3), ("u1", 5), ("u2", 5), ("u1", 3):
     assert check(*command).stdout == "5 9 9 5 "
 
 
+def test_a_store_that_changes_nothing_still_breaks_the_hosts_rules(check, tmp_path):
+    findings = check(*python(tmp_path, """
+clear = cl.Program(context, "kernel void k(global int *p) { p[get_global_id(0)] = 0; }").build().k
+data, other = buffer(64), cl.CommandQueue(context)
+clear(queue, (16,), None, data).wait()
+clear(queue, (8,), None, data)
+clear(other, (8,), None, data, global_offset=(8,)).wait()
+clear(other, (2,), None, data, global_offset=(7,)).wait()
+queue.finish()
+view, _ = cl.enqueue_map_buffer(queue, data, cl.map_flags.READ, 8, (1,), "i4")
+clear(queue, (2,), None, data)
+clear(queue, (3,), None, data).wait()
+"""), status=1).report["findings"]
+    assert [(each["kind"], each["launch"], each["count"]) for each in findings] == [
+        ("unordered-commands", 4, 1), ("mapped-buffer", 6, 1)]
+
+
 def test_variables_sub_groups_and_limits_are_those_of_the_program_and_device(check, bad_driver,
                                                                              tmp_path):
     command = python(tmp_path, """

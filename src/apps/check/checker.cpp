@@ -147,8 +147,11 @@ serve::RunOutcome Checker::run(launch::Launch &launch, const serve::RunDetails &
   }
   if (result.outcome != engine::Outcome::Finished)
     listener.stopped(launch, result);
-  return {true, std::move(result.printed), std::move(result.read), compare,
-          granulesOf(launch, *entry.program)};
+  serve::RunOutcome outcome{true, std::move(result.printed), std::move(result.read), compare,
+                            granulesOf(launch, *entry.program)};
+  for (engine::Accessed &memory : result.accessed)
+    outcome.stored.push_back(std::move(memory.written));
+  return outcome;
 }
 
 void Checker::recordOutputs(const launch::Launch &launch) {

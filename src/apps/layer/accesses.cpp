@@ -65,6 +65,8 @@ bool Access::hasWritingRival() const {
       rivals, [](const auto &rival) { return !rival->isKnown || !rival->writes.bytes.empty(); });
 }
 
+bool Access::meetsMapping() const { return std::ranges::any_of(rivals, &Access::isMapping); }
+
 std::shared_ptr<Access> beginAccess(Storage &storage, const CommandPointer &command,
                                     launch::Range window, std::string role) {
   auto access = std::make_shared<Access>(Access{command, window, std::move(role)});

@@ -28,6 +28,7 @@ struct Access {
 
   /// Whether its reads decide a finding.
   bool hasWritingRival() const;
+  bool meetsMapping() const;
 };
 
 std::shared_ptr<Access> beginAccess(Storage &storage, const CommandPointer &command,

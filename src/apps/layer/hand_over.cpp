@@ -27,7 +27,8 @@ HandOver::HandOver(std::shared_ptr<const Snapshot> arguments, std::shared_ptr<Bu
   for (const Snapshot::Region &region : snapshot->regions()) {
     Storage &storage = region.storage();
     accesses.push_back(beginAccess(storage, command, region.range, region.role));
-    wantsReads |= storage.isContended || accesses.back()->hasWritingRival();
+    wantsReads |= storage.isContended || accesses.back()->hasWritingRival() ||
+                  accesses.back()->meetsMapping();
     request().notes.push_back(
         {.exact = storage.changesUnseen || !storage.mappings.empty() || queuesMayRace()});
     total += sizeOf(region);

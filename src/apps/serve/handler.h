@@ -36,6 +36,8 @@ struct RunOutcome {
   bool compare = false;
   /// For each memory, a power of two whose aligned pieces were each written whole or not at all.
   std::vector<uint64_t> granules;
+  /// Beside `read`, the bytes that it stored to, even if they kept their values.
+  std::vector<launch::RangeSet> stored;
 };
 
 /// Calls come one at a time, on the thread of Session::run(), unless noted. The application's

@@ -43,18 +43,21 @@ Mirrors::Loan::~Loan() {
       run.launch.memory[index].bytes.swap(lenders[index]->bytes);
 }
 
-std::vector<protocol::MemoryResult> Mirrors::Loan::results(std::span<const uint64_t> granules) {
+std::vector<protocol::MemoryResult> Mirrors::Loan::results(const RunOutcome &outcome) {
   std::vector<protocol::MemoryResult> results(lenders.size());
   for (size_t index = 0; index < lenders.size(); ++index) {
     const launch::Memory &memory = run.launch.memory.at(index);
     constexpr uint64_t widest = 16;
-    const uint64_t granule = index < granules.size() ? std::min(granules[index], widest) : 1;
+    const uint64_t granule =
+        index < outcome.granules.size() ? std::min(outcome.granules[index], widest) : 1;
     const uint64_t unit = run.notes[index].exact ? granule : 0;
     launch::RangeSet changes;
     if (lenders[index])
       changes = lenders[index]->watch->takeChanges(unit);
     else
       protocol::addDifferences(changes, before[index].bytes, memory.bytes, 0, unit);
+    if (index < outcome.stored.size())
+      changes.add(outcome.stored[index], 0);
     results[index].changes = protocol::Patch::of(std::move(changes), memory.bytes);
     if (memory.written != before[index].written)
       results[index].written = memory.written;

@@ -1,7 +1,7 @@
 // kloupe's copies of an application's large memory objects, which last from one launch to the next.
 #pragma once
 
-#include "protocol/messages.h"
+#include "serve/handler.h"
 #include "serve/write_watch.h"
 
 #include <map>
@@ -25,8 +25,8 @@ public:
     Loan(const Loan &) = delete;
     Loan &operator=(const Loan &) = delete;
 
-    /// What has been done to each memory since the loan began. See RunOutcome::granules.
-    std::vector<protocol::MemoryResult> results(std::span<const uint64_t> granules);
+    /// What has been done to each memory since the loan began.
+    std::vector<protocol::MemoryResult> results(const RunOutcome &outcome);
 
   private:
     protocol::Run &run;

@@ -57,7 +57,7 @@ protocol::RunReply Responder::answer(protocol::Run &message) {
   const uint64_t number = message.launch.number;
   RunOutcome outcome =
       handler.run(message.launch, {std::move(message.details), [&] { releaseCaller(number); }});
-  std::vector<protocol::MemoryResult> results = loan.results(outcome.granules);
+  std::vector<protocol::MemoryResult> results = loan.results(outcome);
   if (!outcome.ran)
     return {};
   for (size_t index = 0; index < std::min(results.size(), outcome.read.size()); ++index)

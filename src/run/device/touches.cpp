@@ -125,8 +125,10 @@ void listAccesses(const Binding &binding, std::span<const Group *const> groups, 
     return site == 0 ? CallStack() : explainer.stackOf(binding.kernel.info.sites[site].place);
   };
   for (const Storage &storage : binding.storages) {
-    if (storage.memory && binding.options.trackReads)
+    if (storage.memory && binding.options.trackReads) {
       result.read.push_back(flagged(storage, Storage::ReadFirst));
+      result.accessed.push_back({.written = flagged(storage, Storage::Written)});
+    }
     if (storage.memory || !binding.options.trackAccesses || storage.allocation->address == 0)
       continue;
     Touched touched = touchedIn(binding, storage, groups);
