@@ -37,10 +37,12 @@ void Reporter::badAccess(uint32_t site, const BadAccess &access) {
 }
 
 void Reporter::unsetUse(uint32_t site, uint32_t origin) {
-  // A front end can put off a division by zero until its result is used.
+  // A front end can put off a division by zero until its result is used. Other builtins that have
+  // nothing to give may divide at the same place.
   const KernelInfo &info = binding.kernel.info;
   if (const uint32_t source = origin & ~computedOrigin;
-      source < info.variables.size() && info.variables[source].kind == Variable::Kind::Undefined) {
+      source < info.variables.size() && info.variables[source].kind == Variable::Kind::Undefined &&
+      info.variables[source].name == "the divisor is zero") {
     const auto division = std::ranges::find_if(info.sites, [&](const Site &candidate) {
       return candidate.operation == Operation::DivisionByZero &&
              candidate.place == info.variables[source].place;
