@@ -130,7 +130,8 @@ def agree(one: Path, other: Path) -> bool:
 
 
 if __name__ == "__main__":
-    # A cache of binaries from a run on the bare driver would hide the sources.
+    # A cache of binaries from an earlier run could hide the sources. PoCL's own does not.
+    shutil.rmtree("cache", ignore_errors=True)
     os.environ.setdefault("POCL_CACHE_DIR", str(Path.home() / ".cache/pocl/kcache"))
     os.environ["XDG_CACHE_HOME"] = os.environ["XDG_DATA_HOME"] = str(Path("cache").resolve())
     np.savez("output.npz", *jobs()[sys.argv[1]]())
