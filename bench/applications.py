@@ -16,10 +16,11 @@ NLMEANS: Command = [
     "ffmpeg", "-v", "error", "-init_hw_device", "opencl=device:0.0", "-filter_hw_device", "device",
     "-f", "lavfi", "-i", "testsrc2=size=320x240", "-frames:v", "2", "-vf",
     "format=yuv420p,hwupload,nlmeans_opencl,hwdownload,format=yuv420p", "-f", "null", "-"]
-# hashcat would take kloupe's CUDA device as well.
+# hashcat would take kloupe's CUDA device as well, and choose its sizes by the clock.
 MD5: Command = [
     "hashcat", "--quiet", "--force", "--potfile-disable", "--backend-ignore-cuda", "-D", "1,2",
-    "-m", "0", "-a", "3", hashlib.md5(b"xqxqx").hexdigest(), "?l?l?l?l?l"]
+    "-n", "1024", "-u", "1024", "-T", "1", "-m", "0", "-a", "3",
+    hashlib.md5(b"xqxqx").hexdigest(), "?l?l?l?l?l"]
 
 
 def compare(what: str, command: Command, folder: Path) -> None:
