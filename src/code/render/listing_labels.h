@@ -19,10 +19,12 @@ public:
   public:
     explicit Cursor(std::span<const uint64_t> addresses) : rest(addresses) {}
     /// Whether an instruction has a label. Must be asked in address order.
-    bool marks(uint64_t address) {
+    bool marks(uint64_t address) { return nextFrom(address) == address; }
+    /// The first label at the address or after it, under the same rule.
+    std::optional<uint64_t> nextFrom(uint64_t address) {
       while (!rest.empty() && rest.front() < address)
         rest = rest.subspan(1);
-      return !rest.empty() && rest.front() == address;
+      return rest.empty() ? std::nullopt : std::optional(rest.front());
     }
 
   private:

@@ -2,6 +2,7 @@
 // in place, without formatting calls.
 #pragma once
 
+#include "isa/gcn/reader.h"
 #include "model/instruction.h"
 #include "support/files.h"
 
@@ -32,6 +33,10 @@ public:
                    std::span<const uint8_t> bytes, std::string_view remark);
   /// The same for the plain case, with few enough arguments to pass them all in registers.
   void instruction(const model::Instruction &decoded, uint64_t address, const uint8_t *bytes);
+  /// Lists what Reader::writePlain gives, in at most `mostBytes` of `code`. Gives how many that
+  /// took. The layout must be the default.
+  size_t plainInstructions(isa::gcn::Reader &reader, isa::gcn::Code code, uint64_t address,
+                           uint64_t mostBytes);
   /// Must be called last.
   void flush(Output &destination);
 
@@ -41,7 +46,6 @@ private:
   void writeLine(std::string_view mnemonic, std::string_view operands, uint64_t address,
                  std::span<const uint8_t> bytes, std::string_view remark);
   char *reserve(size_t count);
-  char *writeComment(char *out, uint64_t address, std::span<const uint8_t> bytes) const;
 
   Output *output;
   LineLayout layout;

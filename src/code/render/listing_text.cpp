@@ -3,6 +3,7 @@
 #include "formats/demangle.h"
 #include "formats/listing/lines.h"
 #include "formats/listing/vendor_listing.h"
+#include "isa/gcn/amd_decoder.h"
 #include "isa/gcn/traits.h"
 #include "render/listing_terascale.h"
 #include "render/resources.h"
@@ -214,7 +215,7 @@ void TextListing::writeCode(const model::Function &function, const model::Functi
     relocations = {std::ranges::lower_bound(function.relocations, part.address, {},
                                             &model::Relocation::address),
                    function.relocations.end()};
-  decoder->decode(part, [&](const model::Instruction &instruction) {
+  const isa::Decoder::Sink sink = [&](const model::Instruction &instruction) {
     if (cursor.marks(instruction.address))
       lines.line(labels.name(instruction.address) + ":");
     if (options.source)
@@ -228,7 +229,17 @@ void TextListing::writeCode(const model::Function &function, const model::Functi
       lines.instruction(instruction, address, bytes);
     else
       writeInFull(instruction, labels, address, bytes, takeRelocations(relocations, end));
-  });
+  };
+  // The reader of gfx6 and gfx7 has no shortcut.
+  auto *textDecoder = dynamic_cast<isa::gcn::TextDecoder *>(decoder);
+  if (!textDecoder || isVendors || options.source || isa::gcn::generationOf(module.arch) < 8)
+    return decoder->decode(part, sink);
+  auto shortcut = [&](isa::gcn::Reader &reader, isa::gcn::Code code, uint64_t address) {
+    const uint64_t end = std::min(cursor.nextFrom(address).value_or(UINT64_MAX),
+                                  relocations.empty() ? UINT64_MAX : relocations.front().address);
+    return lines.plainInstructions(reader, code, address, end - std::min(address, end));
+  };
+  textDecoder->decodeWith(part, shortcut, sink);
 }
 
 } // namespace kloupe::render

@@ -85,7 +85,50 @@ private:
   uint64_t droppedCount = 0;
 };
 
-class AmdDecoder final : public Decoder {
+/// A quick test for SOPK and SOPP, without the most common of them up to gfx8.
+bool mayBranch(uint32_t word, unsigned generation) {
+  constexpr uint32_t sopk = 0x160, sopp = 0x17f, fork = 0x170, nop = 0xbf80, wait = 0xbf8c;
+  const uint32_t prefix = word >> 23;
+  if (generation > 8)
+    return prefix - sopk <= sopp - sopk;
+  return prefix - fork < 2 || (prefix == sopp && word >> 16 != nop && word >> 16 != wait);
+}
+
+/// The words at which instructions start.
+class InstructionStarts {
+public:
+  InstructionStarts(Reader &chosen, Code all, unsigned generation)
+      : reader(chosen), code(all), isKnown(all.size() / 4, generation > 8),
+        isStart(all.size() / 4) {
+    if (generation > 8)
+      for (size_t word = 0; word < isStart.size(); word += wordsAt(word))
+        isStart.set(word);
+  }
+
+  /// Up to gfx8 an instruction has at most two words, so one starts after any word that cannot
+  /// begin a pair. Only the words back to such a one need a look.
+  bool includes(size_t word) {
+    size_t from = word;
+    for (; !isKnown[from]; --from)
+      if (from == 0 || wordsAt(from - 1) == 1) {
+        isStart.set(from);
+        break;
+      }
+    for (size_t next = from + 1; next <= word; ++next)
+      isStart[next] = !isStart[next - 1];
+    isKnown.set(from, word + 1);
+    return isStart[word];
+  }
+
+private:
+  unsigned wordsAt(size_t word) { return reader.step(code.subspan(word * 4)).size / 4; }
+
+  Reader &reader;
+  Code code;
+  llvm::BitVector isKnown, isStart;
+};
+
+class AmdDecoder final : public TextDecoder {
 public:
   AmdDecoder(const model::Module &code, const DecodeOptions &chosen)
       : module(code), options(chosen), generation(generationOf(code.arch)),
@@ -97,6 +140,11 @@ public:
   }
 
   void decode(const model::Function &function, const Sink &sink) override {
+    decodeWith(function, {}, sink);
+  }
+
+  void decodeWith(const model::Function &function, const Shortcut &shortcut,
+                  const Sink &sink) override {
     Reader &reader = readerFor(function);
     Code code = function.code.span().first(function.code.size() - paddingBytes(function));
     AddressTracker tracker(functions, function);
@@ -106,6 +154,12 @@ public:
     uint64_t dataEnd = 0; // Of the last instruction that did not decode.
     for (instruction.address = function.address; !code.empty();) {
       bool isRest = instruction.address < dataEnd;
+      if (shortcut && !isRest) {
+        const size_t taken = shortcut(reader, code, instruction.address);
+        instruction.address += taken;
+        if ((code = code.subspan(taken)).empty())
+          break;
+      }
       const Traits *traits = code.size() < 4 || isRest ? nullptr
                              : options.effects ? readWithRegisters(reader, code, instruction)
                                                : reader.read(code, instruction);
@@ -156,20 +210,19 @@ public:
     Reader &reader = readerFor(function);
     Code code = function.code.span().first(function.code.size() - paddingBytes(function));
     size_t wordCount = code.size() / 4;
-    llvm::BitVector isStart(wordCount);
+    InstructionStarts starts(reader, code, generation);
     llvm::BitVector isTarget(wordCount);
-    for (size_t word = 0; word < wordCount;) {
-      Code rest = code.subspan(word * 4);
-      Reader::Step step = reader.step(rest);
-      isStart[word] = true;
-      if (step.hasTarget && targetOf(word * 4, rest) < wordCount * 4)
+    for (size_t word = 0; word < wordCount; ++word)
+      if (const Code rest = code.subspan(word * 4);
+          mayBranch(leading<uint32_t>(rest), generation) &&
+          targetOf(word * 4, rest) < wordCount * 4 && starts.includes(word) &&
+          reader.step(rest).hasTarget)
         isTarget[targetOf(word * 4, rest) / 4] = true;
-      word += step.size / 4;
-    }
     std::vector<uint64_t> labels;
     Instruction before;
     for (size_t word : isTarget.set_bits())
-      if (isStart[word] || (isStart[word - 1] && !reader.read(code.subspan(word * 4 - 4), before)))
+      if (starts.includes(word) ||
+          (starts.includes(word - 1) && !reader.read(code.subspan(word * 4 - 4), before)))
         labels.push_back(function.address + word * 4);
     return labels;
   }

@@ -1,21 +1,23 @@
 #include "isa/gcn/encoded_length.h"
 
+#include <array>
+
 namespace kloupe::isa::gcn {
 namespace {
 
 constexpr uint32_t literal = 255, wideLiteral = 254, sdwa = 249, dpp = 250, dpp8 = 233;
 
 /// The words that follow for a source with this operand code.
-unsigned literalWords(uint32_t source, unsigned generation) {
+constexpr unsigned literalWords(uint32_t source, unsigned generation) {
   return source == literal ? 1 : (source == wideLiteral && generation >= 12 ? 2 : 0);
 }
 
-bool isDpp(uint32_t source, unsigned generation) {
+constexpr bool isDpp(uint32_t source, unsigned generation) {
   return (source == dpp && generation >= 8) || (source - dpp8 < 2 && generation >= 10);
 }
 
 /// v_madmk_f32, v_fmaak_f16 and their kin always have a constant.
-bool hasConstant(uint32_t opcode, unsigned generation) {
+constexpr bool hasConstant(uint32_t opcode, unsigned generation) {
   auto isPair = [&](uint32_t first) { return opcode - first < 2; };
   if (generation == 8 || generation == 9)
     return isPair(0x17) || isPair(0x24);
@@ -27,7 +29,7 @@ bool dualHasConstant(uint32_t word) {
   return (word >> 22 & 15) - 1 < 2 || (word >> 17 & 31) - 1 < 2;
 }
 
-unsigned shortVectorWords(uint32_t word, unsigned generation) {
+constexpr unsigned shortVectorWords(uint32_t word, unsigned generation) {
   uint32_t source = word & 0x1ff;
   bool isSdwa = source == sdwa && generation >= 8 && generation <= 10;
   if (isSdwa || isDpp(source, generation) || hasConstant(word >> 25, generation))
@@ -35,7 +37,7 @@ unsigned shortVectorWords(uint32_t word, unsigned generation) {
   return 1 + literalWords(source, generation);
 }
 
-unsigned scalarWords(uint32_t word, unsigned generation) {
+constexpr unsigned scalarWords(uint32_t word, unsigned generation) {
   constexpr uint32_t sop1 = 0x17d, sopc = 0x17e, sopp = 0x17f;
   uint32_t prefix = word >> 23;
   constexpr uint32_t multiplyAddConstant = 0x145; // s_fmaak_f32, and then s_fmamk_f32.
@@ -59,7 +61,7 @@ unsigned longVectorWords(uint32_t second, unsigned generation) {
   return hasLiteral || (generation >= 11 && isDpp(second & 0x1ff, generation)) ? 3 : 2;
 }
 
-unsigned gcnWords(uint32_t word, unsigned generation) {
+constexpr unsigned gcnWords(uint32_t word, unsigned generation) {
   switch (word >> 26) {
   case 0x30:
   case 0x31: // SMRD; from gfx8 SMEM and EXP.
@@ -116,18 +118,47 @@ unsigned rdnaWords(uint32_t word, uint32_t second, unsigned generation) {
   }
 }
 
+/// For every encoding but the long ones of gfx10 and later.
+constexpr unsigned wordsByFirst(uint32_t word, unsigned generation) {
+  return word >> 31 == 0   ? shortVectorWords(word, generation)
+         : word >> 30 == 2 ? scalarWords(word, generation)
+                           : gcnWords(word, generation);
+}
+
+// The processor cannot predict the kind of the next instruction. So up to gfx8, where the top nine
+// bits tell which patterns in the low bits ask for a second word, those are looked up in a table.
+constexpr unsigned firstTabled = 6, lastTabled = 8;
+
+constexpr unsigned patternsIn(uint32_t word) {
+  const uint32_t source = word & 0x1ff;
+  return 1 | (source == literal) << 1 | (source - sdwa <= dpp - sdwa) << 2 |
+         ((word & 0xff) == literal) << 3 | ((word >> 8 & 0xff) == literal) << 4;
+}
+
+constexpr auto patternsOfTwoWords = [] {
+  constexpr uint32_t samples[] = {0, literal, sdwa, 0x100 | literal, literal << 8};
+  std::array<std::array<uint8_t, 512>, lastTabled - firstTabled + 1> tables{};
+  for (unsigned generation = firstTabled; generation <= lastTabled; ++generation)
+    for (uint32_t prefix = 0; prefix < 512; ++prefix)
+      for (unsigned pattern = 0; pattern < std::size(samples); ++pattern)
+        tables[generation - firstTabled][prefix] |=
+            (wordsByFirst(prefix << 23 | samples[pattern], generation) - 1) << pattern;
+  return tables;
+}();
+
 } // namespace
 
 unsigned encodedLength(Code code, unsigned generation) {
   auto words = leading<uint64_t>(code);
   auto word = static_cast<uint32_t>(words);
   unsigned count = 0;
-  if (word >> 31 == 0)
-    count = shortVectorWords(word, generation);
-  else if (word >> 30 == 2)
-    count = scalarWords(word, generation);
+  if (generation >= firstTabled && generation <= lastTabled)
+    count =
+        1 + ((patternsOfTwoWords[generation - firstTabled][word >> 23] & patternsIn(word)) != 0);
+  else if (generation >= 10 && word >> 30 == 3)
+    count = rdnaWords(word, words >> 32, generation);
   else
-    count = generation <= 9 ? gcnWords(word, generation) : rdnaWords(word, words >> 32, generation);
+    count = wordsByFirst(word, generation);
   return 4 * std::min<size_t>(count, code.size() / 4);
 }
 

@@ -92,10 +92,10 @@ public:
   Step step(Code code) override {
     // Only SOPK and SOPP branch, and only a field that asks for a literal may be unused.
     const uint32_t prefix = leading<uint32_t>(code) >> 23;
-    const bool isScalar = prefix >> 7 == 2,
-               mayBranch = prefix >= 0x160 && prefix != 0x17d && prefix != 0x17e;
     const unsigned length = encodedLength(code, generation);
-    if (generation <= 11 && (isScalar ? !mayBranch && length == 4 : code[0] != 0xff))
+    const bool mayBranch = prefix - 0x160 < 0x1d || prefix == 0x17f;
+    const unsigned mayHaveLiteral = prefix >> 7 == 2 ? length != 4 : code[0] == 0xff;
+    if (generation <= 11 && mayBranch + mayHaveLiteral == 0)
       return {length};
     std::optional<TextCache::Entry> entry =
         lookUpTemplate(code, length, {leading<uint64_t>(code), generation});
@@ -107,12 +107,29 @@ public:
   const Traits *read(Code code, model::Instruction &instruction) override {
     const unsigned length = encodedLength(code, generation);
     RegisterTemplate registers(leading<uint64_t>(code), generation);
-    if (std::optional<TextCache::Entry> holed = lookUpTemplate(code, length, registers)) {
-      registers.fill(holed->operands, instruction.operands);
-      return name(*holed, instruction);
+    if (std::optional<TextCache::Entry> pattern = lookUpTemplate(code, length, registers)) {
+      std::array<char, RegisterTemplate::fillRoom> filled; // NOLINT(*-member-init)
+      instruction.operands.assign(filled.data(), registers.fill(pattern->operands, filled.data()));
+      return name(*pattern, instruction);
     }
     std::optional<TextCache::Entry> entry = lookUp(code, length);
     return entry ? fill(*entry, instruction) : nullptr;
+  }
+
+  Written writePlain(Code code, char *out) override {
+    static_assert(mnemonicRoom + RegisterTemplate::fillRoom <= plainRoom);
+    const unsigned length = encodedLength(code, generation);
+    const RegisterTemplate registers(leading<uint64_t>(code), generation);
+    const std::optional<TextCache::Entry> pattern = lookUpTemplate(code, length, registers);
+    if (!pattern || pattern->size != length)
+      return {};
+    const OpcodeFacts &facts = *opcodes[pattern->opcode];
+    if (facts.traits.hasTarget || facts.mnemonic.size() >= mnemonicRoom)
+      return {};
+    std::memcpy(out, facts.padded.data(), mnemonicRoom);
+    char *operands = out + facts.mnemonic.size() + 1;
+    char *end = registers.fill(pattern->operands, operands);
+    return {end - (end == operands), length};
   }
 
   const Traits *readWithRegisters(Code code, model::Instruction &instruction) override {
@@ -158,9 +175,18 @@ private:
     return constantOperand(value);
   }
 
+  static constexpr size_t mnemonicRoom = 32;
+
   struct OpcodeFacts {
-    std::string mnemonic;
+    OpcodeFacts(llvm::StringRef name, unsigned generation)
+        : traits(traitsOf(name, generation)), mnemonic(name) {
+      padded.fill(' ');
+      mnemonic.copy(padded.data(), padded.size());
+    }
+
     Traits traits;
+    std::string mnemonic;
+    std::array<char, mnemonicRoom> padded{}; ///< For a copy of fixed length.
   };
 
   const Traits *name(const TextCache::Entry &entry, model::Instruction &instruction) const {
@@ -196,11 +222,11 @@ private:
   [[gnu::noinline]] TextCache::Entry makeTemplate(Code code, unsigned length,
                                                   const RegisterTemplate &registers) {
     std::optional<TextCache::Entry> entry = decode(withFirstWords(code, registers.markedWords()));
-    std::optional<std::string> holed =
-        entry && entry->size <= length ? registers.withHoles(entry->operands) : std::nullopt;
+    std::optional<std::string> pattern =
+        entry && entry->size <= length ? registers.patternOf(entry->operands) : std::nullopt;
     return templates.insert(TextCache::Key::of(registers.markedWords(), code, length),
-                            holed ? TextCache::Entry{entry->opcode, entry->size, *holed}
-                                  : TextCache::Entry{noTemplate});
+                            pattern ? TextCache::Entry{entry->opcode, entry->size, *pattern}
+                                    : TextCache::Entry{noTemplate});
   }
 
   std::optional<TextCache::Entry> lookUp(Code code, unsigned length) {
@@ -278,7 +304,7 @@ private:
     auto [mnemonic, operands] = text.str().trim().split(' ');
     std::unique_ptr<OpcodeFacts> &facts = opcodes[decoded.getOpcode()];
     if (!facts)
-      facts = std::make_unique<OpcodeFacts>(mnemonic.str(), traitsOf(mnemonic, generation));
+      facts = std::make_unique<OpcodeFacts>(mnemonic, generation);
     return TextCache::Entry{decoded.getOpcode(), size, operands.ltrim()};
   }
 

@@ -33,12 +33,23 @@ public:
     bool hasTarget = false;
   };
 
+  struct Written {
+    char *end = nullptr; ///< Null if nothing was written.
+    unsigned size = 0;
+  };
+  /// How many characters writePlain() may overwrite.
+  static constexpr size_t plainRoom = 512;
+
   virtual ~Reader() = default;
   /// How far read() would go, found faster.
   virtual Step step(Code code) = 0;
   /// Sets size, mnemonic and operands, in LLVM's syntax. Null if the words are no instruction.
   virtual const Traits *read(Code code, model::Instruction &instruction) = 0;
-  /// The same, and appends to the registers read and written.
+  /// Writes what read() would give straight to `out`, with a space after the mnemonic. A reader may
+  /// decline any instruction, and must decline one that has a target or is shorter than its
+  /// encoding.
+  virtual Written writePlain(Code, char * /*out*/) { return {}; }
+  /// As read(), and appends to the registers read and written.
   virtual const Traits *readWithRegisters(Code code, model::Instruction &instruction) = 0;
   /// Of the instruction at `code`, which readWithRegisters() has just read.
   virtual OperandLists listOperands(Code code) = 0;

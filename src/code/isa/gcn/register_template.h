@@ -18,26 +18,29 @@ public:
   /// `words` are the first two of an instruction.
   RegisterTemplate(uint64_t words, unsigned generation);
 
-  /// False if there is no VGPR to mark, or one so high that its tuple might not exist.
-  bool applies() const { return count != 0 && !isTooHigh; }
+  /// False if a VGPR is so high that its tuple might not exist.
+  bool applies() const { return !isTooHigh; }
   uint64_t markedWords() const { return marked; }
 
-  /// LLVM's text of the marked words, with holes for the markers. Nothing if one is not there.
-  std::optional<std::string> withHoles(std::string_view text) const;
-  /// Fills the holes with this instruction's registers. Eight zeros must follow `holed`.
-  void fill(std::string_view holed, std::string &text) const;
+  /// The pattern of LLVM's text of the marked words, with holes for the markers. Nothing if one is
+  /// not there.
+  std::optional<std::string> patternOf(std::string_view text) const;
+  /// Fills the holes with this instruction's registers. Sixteen bytes must follow `pattern`.
+  /// Gives the end of the text, which with what it overwrites after that fits in `fillRoom`.
+  char *fill(std::string_view pattern, char *out) const;
 
-private:
+  static constexpr size_t longestText = 256, fillRoom = longestText + 64;
   static constexpr unsigned mostFields = 4;
 
-  void mark(unsigned shift);
-  /// A source of nine bits, of which the highest says that it is a VGPR.
-  void markSource(unsigned shift);
+private:
   unsigned marker(unsigned field) const;
 
   uint64_t marked;
-  std::array<uint8_t, mostFields> registers{};
-  unsigned count = 0;
+  /// Of a register in its marker: from gfx9 the lowest, since tuples may have to be even, and from
+  /// gfx11 the highest, which selects a half of a register in a 16-bit instruction.
+  uint8_t keptBits;
+  /// Zero for a field that is not marked. The last is for the hole that stays empty.
+  std::array<uint16_t, 2 * mostFields> registers{0, 0, 0, 0, 0, 0, 0, 256};
   bool isTooHigh = false;
 };
 

@@ -16,7 +16,7 @@ TextCache::Entry TextCache::insert(const Key &key, const Entry &entry) {
   const Header header{key.firstWords, key.thirdWord, entry.opcode, entry.size,
                       static_cast<uint32_t>(entry.operands.size())};
   const size_t textAt = records.size() + sizeof header;
-  records.resize(textAt + entry.operands.size() + sizeof(uint64_t));
+  records.resize(textAt + entry.operands.size() + 2 * sizeof(uint64_t));
   std::memcpy(&records[textAt - sizeof header], &header, sizeof header);
   std::ranges::copy(entry.operands, &records[textAt]);
   slots[indexOf(key)] = textAt;

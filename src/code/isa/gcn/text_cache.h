@@ -29,7 +29,7 @@ public:
   struct Entry {
     unsigned opcode = 0;
     unsigned size = 0;
-    /// Valid until the next insert(). Eight zeros follow it.
+    /// Valid until the next insert(). Sixteen zeros follow it.
     std::string_view operands;
   };
 
