@@ -3,7 +3,9 @@
 import json
 import random
 
-from amd_launches import SWEEP
+import numpy as np
+import pytest
+from amd_launches import SWEEP, run_text
 
 ITEMS, GROUPS = 128, 4
 # v1 is the local id and v2 the global one. Each leaves the index of a dword in v3.
@@ -57,3 +59,37 @@ def test_both_forms_agree(kloupe, tmp_path):
         racing += bool(exact[0])
         proved += lanes == 8
     assert racing > len(seeds) / 8 and proved > len(seeds) / 4
+
+
+@pytest.mark.parametrize("stride", [0, 1, 2])
+@pytest.mark.parametrize("fault", [None, "out-of-bounds-read", "uninitialized"])
+def test_eight_lanes_at_a_time(kloupe, tmp_path, stride, fault):
+    """Each eight lanes read one dword of LDS, or eight in a row, or eight apart."""
+    firsts = np.random.default_rng(stride).integers(0, 48, 8)
+    places = np.repeat(firsts, 8) + np.tile(np.arange(8), 8) * stride
+    if fault:
+        # Only the last lane leaves what has been written, or the LDS itself.
+        places[56:] += (64 if fault == "uninitialized" else 128) - places[63]
+    text = """
+        .arch gfx900
+        .kernel k
+        .lds 512
+        s_load_dwordx2 s[4:5], s[0:1], 0
+        v_lshlrev_b32 v1, 2, v0
+        v_mul_u32_u24 v2, 3, v0
+        s_waitcnt 0
+        global_load_dword v3, v1, s[4:5]
+        ds_write_b32 v1, v2
+        s_waitcnt 0
+        ds_read_b32 v3, v3
+        s_waitcnt 0
+        v_add_u32 v3, 1, v3
+        global_store_dword v1, v3, s[4:5]
+        s_endpgm
+    """
+    args = [{"buffer": "uint", "data": (4 * places).tolist()}]
+    report, outputs = run_text(kloupe, tmp_path, text, args, status=1 if fault else 0)
+    if fault:
+        assert fault in [finding["kind"] for finding in report["findings"]]
+    else:
+        assert np.frombuffer(outputs[0], "u4").tolist() == (3 * places + 1).tolist()

@@ -63,10 +63,11 @@ void Group::allocateFrames() {
   const uint64_t plane = binding.footprint.frameBytes;
   const uint64_t frameSize = plane * (variant.uninitialized ? 3 : 1);
   frames = Zeroed<uint8_t>(frameSize * count);
-  spills = Zeroed<uint8_t>(binding.kernel.code->spillSize * count);
+  constexpr size_t cacheLine = 64;
+  spills = Zeroed<uint8_t>(binding.kernel.code->spillSize * count + cacheLine);
   exchanges = Zeroed<uint8_t>(info.exchangeSize * count);
   context.frameStride = count > 1 ? frameSize : 0;
-  context.spills = spills.data();
+  context.spills = spills.data() + -reinterpret_cast<uintptr_t>(spills.data()) % cacheLine;
   context.exchanges = exchanges.data();
   context.exchangeStride = count > 1 ? info.exchangeSize : 0;
 

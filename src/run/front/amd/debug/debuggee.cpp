@@ -132,7 +132,7 @@ Cell cellOf(Wave &wave, const Target &target, uint32_t slot, uint32_t lane) {
   const uint32_t index = slot < firstAgpr ? slot - firstVgpr : slot - firstAgpr + target.vgprs;
   if (index >= (slot < firstAgpr ? target.vgprs : target.vectorCount))
     return {};
-  VectorRegister &vector = reinterpret_cast<VectorRegister *>(&wave + 1)[index];
+  VectorRegister &vector = wave.vectors()[index];
   return {&vector.lanes[lane], &vector.unset[lane], &vector.unsetLanes};
 }
 

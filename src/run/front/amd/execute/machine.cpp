@@ -23,8 +23,7 @@ unsigned lastLaneOf(const engine::abi::Context &context, uint64_t lanes) {
 Machine::Machine(const LoadedKernel &code, engine::Group &owner, uint8_t *storage)
     : kernel(code), target(code.target), group(owner),
       dispatch(*std::any_cast<Dispatch>(&owner.binding.prepared)),
-      wave(*reinterpret_cast<Wave *>(storage)),
-      vectors(reinterpret_cast<VectorRegister *>(storage + sizeof(Wave))),
+      wave(*reinterpret_cast<Wave *>(storage)), vectors(wave.vectors()),
       allLanes(lowBits(target.lanes)), lastLane(lastLaneOf(owner.context, target.lanes)),
       tracksUnset(owner.binding.kernel.variant.uninitialized),
       isScreened(owner.binding.kernel.variant.tagsRaces) {}

@@ -12,7 +12,10 @@
 
 namespace kloupe::engine {
 class Group;
+namespace abi {
+struct Object;
 }
+} // namespace kloupe::engine
 
 namespace kloupe::amd {
 
@@ -39,6 +42,15 @@ constexpr uint64_t trialBits(unsigned trial, const Operand &source) {
   return trial == 0 ? 0 : trial == 1 ? ~uint64_t{0} : mixed ^ mixed >> 29;
 }
 
+/// An object that the wave may read with no check but for bounds, tags and unset bits.
+struct Window {
+  uint64_t start = 0; ///< A flat address.
+  uint64_t size = 0;
+  const engine::abi::Object *object = nullptr;
+  bool needsScreen = false;
+  bool mayBeUnset = false;
+};
+
 class Machine {
 public:
   Machine(const LoadedKernel &code, engine::Group &owner, uint8_t *storage);
@@ -58,6 +70,8 @@ public:
   /// Whether this is the quick form, which leaves races to a RaceScreen.
   const bool isScreened;
   LocalTouches *localTouches = nullptr; ///< The screen looks them up once in a turn.
+  std::array<Window, 4> windows;        ///< The last that this turn opened.
+  unsigned windowCount = 0;
 
   LaneMask exec() const {
     return allLanes == UINT32_MAX ? wave.scalars[place::exec] : pairAt(wave.scalars, place::exec);
@@ -65,7 +79,7 @@ public:
   uint8_t *scratch() const { return reinterpret_cast<uint8_t *>(vectors + target.vectorCount); }
 
   /// Of a constant or of scalar registers.
-  ScalarValue readScalar(const Operand &operand) const {
+  [[gnu::always_inline]] ScalarValue readScalar(const Operand &operand) const {
     if (operand.isScalar() && operand.count <= 1)
       return {wave.scalars[operand.index], wave.scalarUnset[operand.index]};
     if (operand.isScalar())

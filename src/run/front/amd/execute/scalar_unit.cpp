@@ -1,5 +1,5 @@
 // Runs the scalar unit's arithmetic.
-#include "front/amd/execute/machine.h"
+#include "front/amd/execute/direct.h"
 
 namespace kloupe::amd {
 namespace {
@@ -56,24 +56,13 @@ Outcome compute(const Machine &machine, const Operation &operation) {
   return outcome;
 }
 
-[[gnu::noinline]] void runWithUnset(Machine &machine, const Operation &operation) {
+void runPlain(Machine &machine, const Step &step) {
+  const Operation &operation = step.operation;
+  if (operation.direct.run && operation.direct.run(machine.wave, operation.direct))
+    return;
   Outcome outcome = compute(machine, operation);
   machine.writeScalar(operation.result, outcome.value, outcome.origin);
   machine.writeScalar(operation.bit, outcome.bit, outcome.origin);
-}
-
-template <unsigned sourceCount> void runPlain(Machine &machine, const Step &step) {
-  const Operation &operation = step.operation;
-  std::array<uint64_t, 4> sources{};
-  for (unsigned index = 0; index < sourceCount; ++index) {
-    const ScalarValue source = machine.readScalar(operation.sources[index]);
-    if (source.unset != 0) [[unlikely]]
-      return runWithUnset(machine, operation);
-    sources[index] = source.bits;
-  }
-  const WithBit<uint64_t> result = evaluate(*operation.meaning, sources);
-  machine.setScalar(operation.result, result.value);
-  machine.setScalar(operation.bit, result.bit);
 }
 
 template <bool savesOld> void runOnExec(Machine &machine, const Step &step) {
@@ -138,8 +127,6 @@ bool prepareScalar(Step &step, const Target &target) {
   const Meaning *meaning = findMeaning(name);
   if (!meaning || !meaning->onScalars)
     return false;
-  if (!step.run)
-    step.run = std::array{runPlain<1>, runPlain<2>, runPlain<3>}.at(meaning->sourceCount - 1);
   if (meaning->traits & trait::accumulates)
     given.push_back(operation.result);
   auto next = given.begin();
@@ -155,6 +142,10 @@ bool prepareScalar(Step &step, const Target &target) {
   operation.meaning = meaning;
   if (meaning->givesBit || (meaning->traits & trait::setsScc))
     operation.bit = Operand::scalar(place::scc);
+  if (!step.run) {
+    step.run = runPlain;
+    planDirect(operation, 0);
+  }
   return true;
 }
 

@@ -18,6 +18,7 @@ constexpr uint16_t vcc = model::special::vcc, m0 = model::special::m0, exec = mo
 constexpr uint16_t ttmp0 = model::special::firstTrapTemporary, scc = model::special::scc;
 constexpr uint16_t xnackMask = 128, flatScratch = 130;
 constexpr uint16_t nowhere = 144; ///< Takes what is written to `null`.
+constexpr uint16_t zero = 192;    ///< And the next. Nothing writes them.
 constexpr uint16_t scalarCount = 256;
 } // namespace place
 
@@ -51,8 +52,7 @@ struct Operation {
   void (*run)(Machine &, const Operation &) = nullptr; ///< For the vector unit.
   const Meaning *meaning = nullptr;
   Operand result;
-  Operand bit;  ///< Takes the meaning's bit: a mask, or SCC.
-  Operand mask; ///< The source that is a Bit, once more.
+  Operand bit; ///< Takes the meaning's bit: a mask, or SCC.
   std::array<Operand, 4> sources;
   model::AmdOperands::Rest rest = model::AmdOperands::Rest::Keep;
   bool clamp = false;
@@ -60,6 +60,7 @@ struct Operation {
   bool writesExec = false;
   bool isUniform = false; ///< It computes one value, for the scalar unit, whatever EXEC is.
   bool isPlain = false;   ///< No source has a modifier, a part or DPP.
+  Direct direct;
 };
 
 // clang-format off
@@ -100,8 +101,11 @@ struct SlotFilter {
   uint64_t scalars = 0;
   uint64_t vectors = 0;
 
-  void add(unsigned slot) {
-    (slot < place::scalarCount ? scalars : vectors) |= uint64_t{1} << slot % 64;
+  /// `count` is less than 64.
+  void add(unsigned slot, unsigned count = 1) {
+    const uint64_t bits = std::rotl((uint64_t{1} << count) - 1, static_cast<int>(slot % 64));
+    scalars |= slot < place::scalarCount ? bits : 0;
+    vectors |= slot < place::scalarCount ? 0 : bits;
   }
   void add(const SlotFilter &other) {
     scalars |= other.scalars;

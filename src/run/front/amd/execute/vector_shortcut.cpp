@@ -1,13 +1,10 @@
 // The vector unit's common case: whole registers that are set, in the usual modes. Whenever an
 // instruction meets anything else, it has done nothing yet, and takes the way of vector_unit.cpp.
+#include "front/amd/execute/direct.h"
 #include "front/amd/execute/vector_unit.h"
 
 namespace kloupe::amd {
 namespace {
-
-/// As the MODE register has them: all denormals count, or all but those of floats.
-constexpr uint32_t allDenormals = 0xf0, flushesFloats = 0xc0;
-constexpr uint32_t modeBits = mode::rounding | allDenormals | mode::indexesVgprs;
 
 template <unsigned lanes> class Shortcut { // NOLINT(cppcoreguidelines-pro-type-member-init)
 public:
@@ -97,57 +94,16 @@ private:
 
 template <unsigned lanes>
 [[gnu::always_inline]] inline void runShortcut(Machine &machine, const Operation &operation) {
-  const uint32_t mode = machine.wave.mode & modeBits;
+  if (!mode::isUsual(machine.wave.mode)) [[unlikely]]
+    return runVector(machine, operation);
+  if (operation.direct.run && operation.direct.run(machine.wave, operation.direct))
+    return;
   const LaneMask exec = machine.exec();
   Shortcut<lanes> shortcut; // NOLINT(cppcoreguidelines-pro-type-member-init)
-  if ((mode != allDenormals && mode != flushesFloats) ||
-      !shortcut.compute(machine, operation, exec, mode == flushesFloats)) [[unlikely]]
+  if (!shortcut.compute(machine, operation, exec, mode::flushesFloats(machine.wave.mode)))
+      [[unlikely]]
     return runVector(machine, operation);
   shortcut.commit(machine, operation, exec);
-}
-
-/// Shorter still, for Meaning::onWords with no modifiers. `vectors` and `scalars` have a
-/// bit for each source of that kind.
-template <unsigned lanes, unsigned vectors, unsigned scalars>
-[[gnu::always_inline]] inline void runOnWords(Machine &machine, const Operation &operation) {
-  const Wave &wave = machine.wave;
-  const LaneMask exec = lanes == 32 ? wave.scalars[place::exec] : machine.exec();
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init)
-  alignas(32) std::array<std::array<uint32_t, blockLanes>, 4> copies;
-  std::array<const uint32_t *, 3> in{};
-  const ScalarValue mask = operation.mask ? machine.readScalar(operation.mask) : ScalarValue{};
-  LaneMask unset = mask.unset;
-  for (unsigned index = 0; index < in.size(); ++index) {
-    const Operand &source = operation.sources[index];
-    if (vectors >> index & 1) {
-      in[index] = machine.vectors[source.index].lanes.data();
-      unset |= machine.vectors[source.index].unsetLanes;
-    } else if (scalars >> index & 1) {
-      in[index] = copies[index].data();
-      copies[index].fill(source.isScalar() ? wave.scalars[source.index] : source.value);
-      unset |= source.isScalar() && wave.scalarUnset[source.index] != 0 ? exec : 0;
-    }
-  }
-  const uint32_t mode = wave.mode & modeBits;
-  if ((unset & exec) != 0 || (mode != allDenormals && mode != flushesFloats)) [[unlikely]]
-    return runVector(machine, operation);
-
-  const Meaning::OnWords compute = operation.meaning->onWords[mode == flushesFloats];
-  VectorRegister &result = machine.vectors[operation.result.index];
-  const LaneMask written = operation.result ? exec : 0;
-  LaneMask bits = 0;
-  for (unsigned first = 0; first < lanes; first += blockLanes) {
-    auto at = [&](unsigned index) { return in[index] + (vectors >> index & 1 ? first : 0); };
-    const auto block = static_cast<uint32_t>(written >> first);
-    uint32_t *to = block == UINT32_MAX ? result.lanes.data() + first : copies[3].data();
-    bits |= LaneMask{compute(to, at(0), at(1), at(2), mask.bits >> first)} << first;
-    if (block != UINT32_MAX)
-      merge(result.lanes.data() + first, copies[3].data(), block);
-  }
-  result.unsetLanes &= ~written;
-  machine.setScalar(operation.bit, bits & exec);
-  if (operation.writesExec)
-    machine.setScalar(Operand::scalar(place::exec, lanes / 32), bits & exec);
 }
 
 void runOne(Machine &machine, const Step &step) { step.operation.run(machine, step.operation); }
@@ -170,32 +126,11 @@ bool hasShortcut(const Operation &operation) {
          std::ranges::none_of(meaning.sources, [](Type type) { return bitsOf(type) == 16; });
 }
 
-using Run = decltype(Operation::run);
-
-template <unsigned lanes, unsigned count, size_t... vectors>
-Run onWordsFor(unsigned pattern, std::index_sequence<vectors...>) {
-  return std::array{Widest<runOnWords<lanes, vectors, lowBits(count) & ~vectors>>::choose()...}.at(
-      pattern);
-}
-
-template <unsigned lanes> Run runFor(Operation &operation) {
+decltype(Operation::run) runFor(Operation &operation, unsigned lanes) {
   if (!hasShortcut(operation))
     return runVector;
-  const Meaning &meaning = *operation.meaning;
-  const bool takesBit = meaning.sources.at(meaning.sourceCount - 1) == Type::Bit;
-  const unsigned count = meaning.sourceCount - takesBit;
-  unsigned vectors = 0;
-  bool isPlain = operation.isPlain && meaning.onWords[0];
-  for (unsigned index = 0; index < count; ++index) {
-    vectors |= operation.sources[index].isVector() << index;
-    isPlain &= operation.sources[index].kind != Operand::Kind::IsZero;
-  }
-  if (!isPlain)
-    return Widest<runShortcut<lanes>>::choose();
-  operation.mask = takesBit ? operation.sources[count] : Operand{};
-  return count == 1   ? onWordsFor<lanes, 1>(vectors, std::make_index_sequence<2>())
-         : count == 2 ? onWordsFor<lanes, 2>(vectors, std::make_index_sequence<4>())
-                      : onWordsFor<lanes, 3>(vectors, std::make_index_sequence<8>());
+  planDirect(operation, lanes);
+  return lanes == 32 ? Widest<runShortcut<32>>::choose() : Widest<runShortcut<64>>::choose();
 }
 
 bool readsResultOf(const Operation &reader, const Operation &writer) {
@@ -207,12 +142,11 @@ bool readsResultOf(const Operation &reader, const Operation &writer) {
 } // namespace
 
 void chooseVectorRuns(Step &step, const Target &target) {
-  const auto choose = target.lanes == 32 ? runFor<32> : runFor<64>;
-  step.operation.run = step.crossesLanes ? runVector : choose(step.operation);
+  step.operation.run = step.crossesLanes ? runVector : runFor(step.operation, target.lanes);
   step.run = runOne;
   if (!step.second)
     return;
-  step.second->run = step.crossesLanes ? runVector : choose(*step.second);
+  step.second->run = step.crossesLanes ? runVector : runFor(*step.second, target.lanes);
   if (readsResultOf(*step.second, step.operation))
     std::swap(step.operation, *step.second);
   step.run = readsResultOf(*step.second, step.operation) ? runVectorPair : runBoth;

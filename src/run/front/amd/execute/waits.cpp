@@ -25,7 +25,8 @@ template <typename Test> void settle(Wave &wave, Test isDone) {
   for (const InFlight &entry : std::span(wave.inFlight).first(wave.inFlightCount))
     if (!isDone(entry)) {
       pending.add(entry.filter);
-      wave.inFlight[kept++] = entry;
+      if (InFlight &place = wave.inFlight[kept++]; &place != &entry)
+        place = entry;
     }
   wave.pending = pending;
   wave.inFlightCount = kept;
@@ -41,13 +42,15 @@ void settleByCapacity(Machine &machine) {
   wait(machine.wave, waits);
 }
 
-[[gnu::always_inline]] inline void add(Machine &machine, InFlight entry, const Operand &registers) {
+[[gnu::always_inline]] inline void add(Machine &machine, const InFlight &given,
+                                       const Operand &registers) {
   Wave &wave = machine.wave;
   if (wave.inFlightCount == Wave::mostInFlight) [[unlikely]]
     settleByCapacity(machine);
   if (wave.inFlightCount == Wave::mostInFlight) [[unlikely]]
     settle(wave,
            [isFirst = true](const InFlight &) mutable { return std::exchange(isFirst, false); });
+  InFlight &entry = wave.inFlight[wave.inFlightCount++] = given;
   entry.step = machine.current->index;
   entry.serial = issued(wave, entry.counter, entry.order);
   entry.firstSlot = registers.index + (registers.isVector() ? place::scalarCount : 0);
@@ -55,10 +58,10 @@ void settleByCapacity(Machine &machine) {
   entry.halves = registers.part == model::AmdPart::Whole     ? 3
                  : registers.part == model::AmdPart::LowHalf ? 1
                                                              : 2;
-  for (unsigned slot = 0; slot < entry.slots; ++slot)
-    entry.filter.add(entry.firstSlot + slot);
-  wave.pending.add(entry.filter);
-  wave.inFlight[wave.inFlightCount++] = entry;
+  SlotFilter filter;
+  filter.add(entry.firstSlot, entry.slots);
+  entry.filter = filter;
+  wave.pending.add(filter);
 }
 
 std::string cureFor(Machine &machine, const InFlight &entry, uint32_t count) {

@@ -36,9 +36,27 @@ struct InFlight {
 namespace mode {
 constexpr uint32_t rounding = 15;
 constexpr uint32_t clampsNan = 1U << 8, ieee = 1U << 9, indexesVgprs = 1U << 27;
+constexpr uint32_t floatDenormals = 3U << 4, otherDenormals = 3U << 6;
+
+/// It rounds to nearest and indexes no registers. All denormals count, or all but those of floats.
+constexpr bool isUsual(uint32_t mode) {
+  mode &= rounding | floatDenormals | otherDenormals | indexesVgprs;
+  return mode == otherDenormals || mode == (floatDenormals | otherDenormals);
+}
+/// For a usual mode.
+constexpr bool flushesFloats(uint32_t mode) { return (mode & floatDenormals) == 0; }
 } // namespace mode
 
-struct Wave {
+/// Aligned, so that no vector of the processor straddles two cache lines.
+struct alignas(32) VectorRegister {
+  Lanes lanes;
+  LaneMask unsetLanes;
+  Origin origin;
+  Lanes unset; ///< Only those of `unsetLanes` count.
+};
+
+/// Its vector registers follow it, and then each lane's scratch with its unset bits.
+struct alignas(VectorRegister) Wave {
   static constexpr unsigned mostInFlight = 192, orderCount = 4;
 
   uint32_t next = 0; ///< The step.
@@ -47,6 +65,7 @@ struct Wave {
   uint32_t barriers = 0;     ///< Reached.
   uint32_t scratchReady = 0; ///< The bytes of each lane's scratch that have been cleared.
   uint64_t clock = 0;        ///< Wait states.
+  uint64_t executed = 0;     ///< Instructions.
   uint64_t fingerprint = 0;  ///< Of its registers when it last let others run.
   bool hasLoaded = false;    ///< Since then.
   std::array<uint32_t, place::scalarCount> scalars{};
@@ -62,14 +81,8 @@ struct Wave {
   // These two are left as they are when a wave starts.
   std::array<InFlight, mostInFlight> inFlight;
   std::array<Origin, place::scalarCount> scalarOrigins;
-};
 
-/// Registers follow the Wave, and then each lane's scratch with its unset bits.
-struct VectorRegister {
-  Lanes lanes;
-  LaneMask unsetLanes;
-  Origin origin;
-  Lanes unset; ///< Only those of `unsetLanes` count.
+  VectorRegister *vectors() { return reinterpret_cast<VectorRegister *>(this + 1); }
 };
 
 } // namespace kloupe::amd

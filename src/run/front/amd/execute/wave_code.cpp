@@ -29,30 +29,23 @@ void checkSuspect(Machine &machine, const Step &step) {
       });
 }
 
-/// Long code does not fit in the first cache, and steps lie too far apart for it to guess them.
-[[gnu::always_inline]] inline void prefetch(const Step &current) {
-  constexpr size_t stepsAhead = 3, lineBytes = 64, usedLines = 4;
-  const auto *later = reinterpret_cast<const char *>(&current) + stepsAhead * sizeof(Step);
-  for (size_t line = 0; line < usedLines; ++line)
-    __builtin_prefetch(later + line * lineBytes);
-}
-
 /// Up to the wave's end, or to where it waits.
 template <bool isWatched> engine::abi::ItemState run(Machine &machine, const WaveCode &code) {
   Wave &wave = machine.wave;
   const Step *steps = machine.kernel.steps.data();
-  uint64_t executed = 0;
+  const DirectStep *directSteps = machine.kernel.directSteps.data();
   while (!machine.pause) {
     if (isWatched && code.beforeStep) {
       code.beforeStep(machine);
       if (machine.pause)
         break;
     }
+    if (!isWatched && directSteps[wave.next].first.run)
+      runDirectSteps(machine);
     const Step &step = steps[wave.next];
     const unsigned count = isWatched ? 1 : 1 + step.idleSteps;
     wave.next += count;
     machine.current = &step;
-    prefetch(step);
     if (step.isSuspect) [[unlikely]]
       checkSuspect(machine, step);
     if (step.usesFilter.mayShare(wave.pending)) [[unlikely]]
@@ -61,14 +54,13 @@ template <bool isWatched> engine::abi::ItemState run(Machine &machine, const Wav
       code.runStep(machine, step);
     else
       step.run(machine, step);
-    executed += count;
+    wave.executed += count;
     wave.clock += step.waitStates;
     if (step.startsHazard) [[unlikely]]
       wave.recent[wave.recentCount++ % wave.recent.size()] = {step.index, wave.clock};
     if constexpr (!isWatched)
       wave.clock += step.idleStates;
   }
-  machine.kernel.executed.fetch_add(executed, std::memory_order_relaxed);
   return *machine.pause;
 }
 
@@ -85,6 +77,7 @@ void WaveCode::prepare(engine::Binding &binding) const {
 
 void WaveCode::step(engine::abi::Context &context, uint32_t begin, uint32_t end) const {
   engine::Group &group = *context.group;
+  uint64_t executed = 0;
   for (uint32_t item = begin; item < end && !group.isStopped(); ++item) {
     if (group.isFinished(item))
       continue;
@@ -94,7 +87,11 @@ void WaveCode::step(engine::abi::Context &context, uint32_t begin, uint32_t end)
       startWave(machine);
     context.states[item] =
         beforeStep || runStep ? run<true>(machine, *this) : run<false>(machine, *this);
+    if (context.states[item] == engine::abi::itemFinished)
+      executed += machine.wave.executed;
   }
+  if (executed != 0)
+    kernel->executed.fetch_add(executed, std::memory_order_relaxed);
 }
 
 } // namespace kloupe::amd

@@ -75,7 +75,7 @@ void countIdleSteps(std::vector<Step> &steps) {
   for (size_t index = steps.size(); index-- > 1;) {
     Step &before = steps[index - 1];
     const Step &step = steps[index];
-    if (step.isIdle && !step.isSuspect && step.idleStates < mostStates &&
+    if (step.isIdle && !step.isSuspect && !step.startsHazard && step.idleStates < mostStates &&
         before.instruction->flow == model::Flow::Next) {
       before.idleSteps = step.idleSteps + 1;
       before.idleStates = step.idleStates + step.waitStates;
@@ -104,6 +104,7 @@ LoadedKernel::LoadedKernel(const LoadedModule &loaded, const model::Function &ke
     addSteps(part);
   linkBranches();
   countIdleSteps(steps);
+  directSteps = listDirectSteps(steps);
   entry = stepAt(image.addressOf(function) + start.entryOffset);
   if (entry == Step::nowhere)
     fail("{} has no code where it should start", function.name);

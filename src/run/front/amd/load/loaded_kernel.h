@@ -3,6 +3,7 @@
 
 #include "assemble/runnable.h"
 #include "formats/amd/start_state.h"
+#include "front/amd/execute/direct.h"
 #include "front/amd/execute/step.h"
 #include "front/amd/load/arguments.h"
 #include "front/amd/load/image.h"
@@ -39,9 +40,11 @@ struct LoadedKernel {
     uint32_t firstStep = 0;
   };
   std::deque<Part> parts;
-  std::vector<Step> steps; ///< By address.
+  std::vector<Step> steps;             ///< By address.
+  std::vector<DirectStep> directSteps; ///< One for each of `steps`.
   uint32_t entry = 0;
-  mutable std::atomic<uint64_t> executed = 0; ///< By all waves of the last launch.
+  /// By the waves of the last launch that have ended. All threads write it, so it lies apart.
+  alignas(64) mutable std::atomic<uint64_t> executed = 0;
 
   /// Step::nowhere if no instruction starts there.
   uint32_t stepAt(uint64_t address) const;

@@ -64,7 +64,7 @@ void addBitwise(Table &table) {
     return result;
   });
   table.vector<moves>("v_pack_b32_f16", [](uint16_t a, uint16_t b) { return a | U{b} << 16; });
-  table.vector<moves>("v_bfrev_b32", [](U a) { return reverseBits(a); });
+  table.vector<plain>("v_bfrev_b32", [](U a) { return reverseBits(a); });
   table.vector("v_ffbh_u32 v_clz_i32_u32", [](U a) { return leadingZeros(a); });
   table.vector("v_ffbl_b32 v_ctz_i32_b32", [](U a) { return lowestOne(a); });
   table.vector("v_ffbh_i32 v_cls_i32", [](I a) { return leadingSignBits(a); });

@@ -27,10 +27,13 @@ template <typename Integer> Integer extractField(Integer value, unsigned offset,
 }
 
 template <typename Unsigned> Unsigned reverseBits(Unsigned value) {
-  Unsigned reversed = 0;
-  for (unsigned bit = 0; bit < sizeof value * 8; ++bit)
-    reversed = reversed << 1 | (value >> bit & 1);
-  return reversed;
+  // Swaps the halves, then the halves of each half, and so on.
+  Unsigned lower = ~Unsigned{0};
+  for (unsigned width = sizeof value * 4; width != 0; width /= 2) {
+    lower ^= lower << width;
+    value = (value >> width & lower) | (value << width & ~lower);
+  }
+  return value;
 }
 
 // These give -1 if there is no such bit.
@@ -50,10 +53,10 @@ inline float flushed(float value) {
 
 /// The smaller of the two, where a NaN does not count and -0 is less than 0.
 template <typename Real> Real leastNumber(Real a, Real b) {
-  return b != b || a < b || (a == b && std::signbit(a)) ? a : b;
+  return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
 }
 template <typename Real> Real greatestNumber(Real a, Real b) {
-  return b != b || a > b || (a == b && !std::signbit(a)) ? a : b;
+  return std::isnan(b) || a > b || (a == b && !std::signbit(a)) ? a : b;
 }
 
 inline float fromBfloat(uint32_t bits) { return std::bit_cast<float>(bits << 16); }

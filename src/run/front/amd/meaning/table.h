@@ -1,12 +1,17 @@
 // Turns the functions of this folder into Meanings. Private to it.
 #pragma once
 
-#include "front/amd/meaning/meaning.h"
+#include "front/amd/meaning/direct.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
+
+#ifdef __clang__
+// A few of the loops that may be made vector code call the C library, and stay as they are.
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 
 namespace kloupe::amd {
 
@@ -27,12 +32,14 @@ template <typename Value>
 }
 
 template <typename Value, bool flushes>
-[[gnu::always_inline]] inline Value wordOf(const uint32_t *words, uint32_t mask, unsigned lane) {
+[[gnu::always_inline]] inline Value laneOf(const direct::Words &words, uint32_t mask, size_t first,
+                                           size_t lane) {
   if constexpr (std::is_same_v<Value, Bit>)
     return {(mask & laneBits[lane]) != 0};
+  else if constexpr (flushes && std::is_same_v<Value, float>)
+    return __builtin_bit_cast(float, flushedBits(words[0][first + lane]));
   else
-    return __builtin_bit_cast(
-        Value, flushes && std::is_same_v<Value, float> ? flushedBits(words[lane]) : words[lane]);
+    return valueOf<Value>(words[0][first + lane], words[1][first + lane], first + lane);
 }
 
 template <typename Value> [[gnu::always_inline]] inline auto rawBits(Value value) {
@@ -86,34 +93,82 @@ struct Adapter<Function, Result (Function::*)(Source...) const, std::index_seque
                                                unsigned first) {
     loop(in, out, first);
   }
-  template <bool flushesSources, bool flushesResult>
-  [[gnu::target("avx2,fma")]] static uint32_t onWords(uint32_t *result, const uint32_t *a,
-                                                      const uint32_t *b, const uint32_t *c,
-                                                      uint32_t mask) {
-    const uint32_t *const in[] = {a, b, c, nullptr};
-    std::array<uint32_t, blockLanes> values; // NOLINT(cppcoreguidelines-pro-type-member-init)
-    uint32_t bits = 0;
-    for (uint32_t lane = 0; lane < blockLanes; ++lane) {
-      auto outcome =
-          outcomeOf(Function()(wordOf<Source, flushesSources>(in[index], mask, lane)...));
-      values[lane] = flushesResult ? flushedBits(outcome.value) : outcome.value;
-      bits |= laneBits[lane] & (outcome.bit ? UINT32_MAX : 0);
+  /// Computes all lanes, and gives their bits. The result may be a source.
+  template <unsigned lanes, bool flushesSources, bool flushesResult>
+  [[gnu::always_inline]] static LaneMask compute(const std::array<direct::Words, 4> &in,
+                                                 LaneMask mask, std::array<Lanes *, 2> out) {
+    LaneMask bits = 0;
+    for (size_t first = 0; first < lanes; first += blockLanes) {
+      uint32_t block = 0;
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety)
+#endif
+      for (size_t lane = 0; lane < blockLanes; ++lane) {
+        auto outcome = outcomeOf(
+            Function()(laneOf<Source, flushesSources>(in[index], mask >> first, first, lane)...));
+        if constexpr (typeOf<Result>() != Type::None)
+          (*out[0])[first + lane] = flushesResult ? flushedBits(outcome.value) : outcome.value;
+        if constexpr (sizeof outcome.value == 8)
+          (*out[1])[first + lane] = outcome.value >> 32;
+        block |= laneBits[lane] & (outcome.bit ? UINT32_MAX : 0);
+      }
+      bits |= LaneMask{block} << first;
     }
-    if constexpr (typeOf<Result>() != Type::None)
-      std::memcpy(result, values.data(), sizeof values);
     return bits;
   }
-  template <uint8_t traits> static std::array<Meaning::OnWords, 2> wordForms() {
-    constexpr auto isWord = [](Type type) { return type == Type::Int32 || type == Type::Float32; };
-    constexpr bool takesFloats = (std::is_same_v<Source, float> || ...);
-    if constexpr (((isWord(typeOf<Source>()) ? index < 3 : typeOf<Source>() == Type::Bit) && ...) &&
-                  (isWord(typeOf<Result>()) || typeOf<Result>() == Type::None))
-      return {onWords<false, false>, onWords < takesFloats && !(traits & trait::keepsDenormals),
-              typeOf<Result>() == Type::Float32 > };
-    else
-      return {};
+  template <unsigned lanes, uint8_t traits>
+  [[gnu::target("avx2,fma,bmi,bmi2")]] static bool directVector(Wave &wave, const Direct &plan) {
+    constexpr Type type = typeOf<Result>();
+    constexpr bool flushesSources =
+        (std::is_same_v<Source, float> || ...) && !(traits & trait::keepsDenormals);
+    constexpr bool flushesResult = type == Type::Float32;
+    const LaneMask exec = direct::read<lanes>(wave.scalars, place::exec);
+    uint64_t unset = 0, mask = 0;
+    if constexpr ((std::is_same_v<Source, Bit> || ...)) {
+      mask = direct::scalarOf<lanes>(wave, plan.sources[sizeof...(Source) - 1], unset);
+      unset &= exec;
+    }
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init)
+    alignas(32) std::array<std::array<Lanes, 2>, sizeof...(Source)> copies;
+    const std::array<direct::Words, 4> in{direct::fetch<lanes, typeOf<Source>()>(
+        wave, plan.sources[index], exec, copies[index], unset)...};
+    if (unset != 0) [[unlikely]]
+      return false;
+
+    VectorRegister *result = wave.vectors() + plan.result;
+    constexpr unsigned words = bitsOf(type) / 32;
+    alignas(32) std::array<Lanes, 2> spare; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<Lanes *, 2> to{};
+    for (unsigned word = 0; word != words; ++word)
+      to[word] = exec == lowBits(lanes) ? &result[word].lanes : &spare[word];
+    const bool flushes = (flushesSources || flushesResult) && mode::flushesFloats(wave.mode);
+    const LaneMask bits =
+        exec & (flushes ? compute<lanes, flushesSources, flushesResult>(in, mask, to)
+                        : compute<lanes, false, false>(in, mask, to));
+    for (unsigned word = 0; word != words; ++word) {
+      if (exec != lowBits(lanes)) [[unlikely]]
+        merge(result[word].lanes.data(), spare[word].data(), exec);
+      result[word].unsetLanes &= ~exec;
+    }
+    if constexpr (givesBit<Result>)
+      direct::write<lanes>(wave, plan.bit, bits);
+    if constexpr (type == Type::None)
+      direct::write<lanes>(wave, plan.exec, bits);
+    return true;
   }
 #endif
+  template <uint8_t traits> static bool directScalar(Wave &wave, const Direct &plan) {
+    uint64_t unset = 0;
+    const uint64_t in[] = {
+        direct::scalarOf<bitsOf(typeOf<Source>())>(wave, plan.sources[index], unset)...};
+    if (unset != 0) [[unlikely]]
+      return false;
+    auto outcome = outcomeOf(Function()(valueOf<Source>(in[index], in[index] >> 32, 0)...));
+    direct::write<bitsOf(typeOf<Result>())>(wave, plan.result, outcome.value);
+    if constexpr (givesBit<Result> || (traits & trait::setsScc))
+      direct::write<1>(wave, plan.bit, traits & trait::setsScc ? outcome.value != 0 : outcome.bit);
+    return true;
+  }
   static WithBit<uint64_t> scalar(const std::array<uint64_t, 4> &in) {
     auto outcome = outcomeOf(Function()(valueOf<Source>(in[index], in[index] >> 32, 0)...));
     return {outcome.value, outcome.bit};
@@ -154,14 +209,17 @@ public:
 #ifdef __x86_64__
       if (hasAvx2()) {
         onLanes = Adapted::wide;
-        shape.onWords = Adapted::template wordForms<traits>();
+        shape.direct = {Adapted::template directVector<32, traits>,
+                        Adapted::template directVector<64, traits>};
       }
 #endif
       add(names, shape, traits, onLanes, nullptr);
     }
   }
   template <uint8_t traits = 0, typename Function> void scalar(const char *names, Function) {
-    add(names, AdapterOf<Function>::shape, traits, nullptr, AdapterOf<Function>::scalar);
+    Meaning shape = AdapterOf<Function>::shape;
+    shape.direct.fill(AdapterOf<Function>::template directScalar<traits>);
+    add(names, shape, traits, nullptr, AdapterOf<Function>::scalar);
   }
 
 private:

@@ -46,6 +46,19 @@ engine::Location locate(Machine &machine, uint64_t address) {
   return {*recent, address - recent->address};
 }
 
+const Window *openWindow(Machine &machine, uint64_t address) {
+  const engine::Location at = locate(machine, address);
+  const engine::abi::Object &object = at.object;
+  if (at.offset >= object.size || object.races || !readsFreely(machine, object))
+    return nullptr;
+  // Once a read has left its mark in place of tags, any write gives up, so one mark lasts the turn.
+  const bool needsScreen =
+      machine.isScreened && RaceScreen(machine, object, model::Access::Load).needsTags;
+  Window &window = machine.windows[machine.windowCount++ % machine.windows.size()];
+  window = {address - at.offset, object.size, &object, needsScreen, mayBeUnset(machine, object)};
+  return &window;
+}
+
 engine::Location Port::find(uint64_t address) {
   return address - start < extent ? engine::Location{*object, address - start}
                                   : locate(machine, address);

@@ -34,6 +34,15 @@ inline bool mayBeUnset(const Machine &machine, const engine::abi::Object &object
   return machine.tracksUnset && !(machine.isScreened && storage && storage->startsSet);
 }
 
+/// Null if a read at the address needs more than a Window tells.
+const Window *openWindow(Machine &machine, uint64_t address);
+[[gnu::always_inline]] inline const Window *windowAt(Machine &machine, uint64_t address) {
+  for (const Window &window : machine.windows)
+    if (address - window.start < window.size)
+      return &window;
+  return openWindow(machine, address);
+}
+
 class Port {
 public:
   explicit Port(Machine &owner);

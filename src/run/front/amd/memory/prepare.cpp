@@ -183,7 +183,7 @@ bool prepareMemory(Step &step, const Target &target) {
       !isComplete(transfer, operands.memory.toLds))
     return false;
   step.transfer = transfer;
-  step.run = *addressing <= Addressing::ScalarBuffer ? runScalarTransfer
+  step.run = *addressing <= Addressing::ScalarBuffer ? chooseScalarTransfer(transfer)
                                                      : chooseVectorTransfer(transfer, target);
   return true;
 }

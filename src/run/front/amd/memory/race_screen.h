@@ -35,20 +35,13 @@ public:
       return giveUp(machine);
     if (uint32_t *pages = object.taggedPages)
       pages[first >> engine::abi::tagPageShift] = pages[(end - 1) >> engine::abi::tagPageShift] = 1;
-    uint32_t *__restrict writers = object.writeTags, *__restrict readers = object.readTags;
-    const Stretch now = stretch;
-    uint32_t doubts = 0;
-    if (writes)
-      for (uint64_t cell = first; cell < end; ++cell) {
-        doubts += now.isUnordered(writers[cell]) + now.isUnordered(readers[cell]);
-        writers[cell] = now.own;
-      }
-    else
-      for (uint64_t cell = first; cell < end; ++cell) {
-        doubts += now.isUnordered(writers[cell]);
-        readers[cell] = now.afterRead(readers[cell]);
-      }
-    if (doubts != 0) [[unlikely]]
+    uint64_t cell = first;
+    bool isSafe = true;
+    for (; cell + 8 <= end; cell += 8)
+      isSafe &= tagCells<8>(cell);
+    for (; cell < end; ++cell)
+      isSafe &= tagCells<1>(cell);
+    if (!isSafe) [[unlikely]]
       giveUp(machine);
   }
 
@@ -63,14 +56,31 @@ private:
     uint32_t first;
     uint32_t own;
     uint32_t several; ///< Waves have read it in this stretch.
-
-    bool isOfOthers(uint32_t tag) const { return tag - 1 < endOfOthers - 1; }
-    bool isOfOtherWave(uint32_t tag) const { return tag >= first && tag != own; }
-    int isUnordered(uint32_t tag) const { return isOfOthers(tag) ? 1 : isOfOtherWave(tag); }
-    uint32_t afterRead(uint32_t tag) const {
-      return isOfOthers(tag) ? tag : isOfOtherWave(tag) ? several : own;
-    }
   };
+
+  /// Gives whether the access is ordered after all that it may race with.
+  template <unsigned count> [[gnu::always_inline]] bool tagCells(uint64_t cell) const {
+    using Cells [[gnu::vector_size(sizeof(uint32_t) * count)]] = uint32_t;
+    const auto [endOfOthers, first, own, several] = stretch;
+    Cells writer{}, reader{};
+    std::memcpy(&writer, object.writeTags + cell, sizeof writer);
+    std::memcpy(&reader, object.readTags + cell, sizeof reader);
+    const auto byOthers = Cells(reader - 1 < endOfOthers - 1);
+    const auto byOtherWave = Cells((reader >= first) & (reader != own));
+    auto doubts = Cells((writer - 1 < endOfOthers - 1) | ((writer >= first) & (writer != own)));
+    if (writes) {
+      doubts |= byOthers | byOtherWave;
+      writer = Cells{} + own;
+      std::memcpy(object.writeTags + cell, &writer, sizeof writer);
+    } else {
+      reader = (reader & byOthers) | (((several & byOtherWave) | (own & ~byOtherWave)) & ~byOthers);
+      std::memcpy(object.readTags + cell, &reader, sizeof reader);
+    }
+    uint32_t any = 0;
+    for (unsigned index = 0; index < count; ++index)
+      any |= doubts[index];
+    return any == 0;
+  }
 
   uint8_t markLocal(uint32_t id, uint8_t touches);
 
