@@ -120,6 +120,9 @@ def test_tritons_comments_lead_from_its_library_to_the_users_line(kloupe, tmp_pa
         trap;""") + '.file 1 "/home/mine.py"\n.file 2 "/lib/triton/language/standard.py"\n'
     [finding] = run(kloupe, tmp_path, text, status=1)["findings"]
     assert (finding["file"], finding["line"]) == ("/home/mine.py", 51)
+    # The comment does not tell two files of one name apart.
+    [finding] = run(kloupe, tmp_path, text + '.file 3 "/other/mine.py"\n', status=1)["findings"]
+    assert (finding["file"], finding["line"]) == ("/lib/triton/language/standard.py", 170)
 
 
 REFUSALS = {

@@ -34,6 +34,9 @@ std::string unquoted(std::string_view token) {
   return text;
 }
 
+/// Stands for a number where files in different folders have one name.
+constexpr uint64_t severalFiles = UINT64_MAX;
+
 std::string_view lastPartOf(std::string_view path) {
   return path.substr(path.find_last_of("/\\") + 1);
 }
@@ -56,7 +59,9 @@ void PtxLines::parseFile(PtxLexer &lexer) {
     lexer.acceptInteger();
   if (!number)
     return;
-  filesByName.emplace(lastPartOf(path), *number);
+  if (auto [entry, isNew] = filesByName.emplace(lastPartOf(path), *number);
+      !isNew && entry->second != severalFiles && files[entry->second] != path)
+    entry->second = severalFiles;
   files[*number] = path;
 }
 
@@ -120,7 +125,7 @@ std::vector<PtxLines::Position> PtxLines::callsIn(std::string_view remark) const
       name = name.rsplit(':').first;
     }
     const auto file = filesByName.find(lastPartOf(name));
-    if (file == filesByName.end())
+    if (file == filesByName.end() || file->second == severalFiles)
       return {};
     call.file = file->second;
     calls.push_back(call);
