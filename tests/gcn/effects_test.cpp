@@ -1,7 +1,7 @@
 // What the AMD decoders say that an instruction does, which no listing shows.
 #include "assemble/assembler.h"
 #include "isa/decoder.h"
-#include "isa/gcn/reader.h"
+#include "isa/gcn/encoded_length.h"
 
 #include <gtest/gtest.h>
 
@@ -102,7 +102,15 @@ TEST(Templates, GiveTheTextThatLlvmGivesForTheInstructionItself) {
           << arch << " " << direct.operands << cached.operands;
       ASSERT_EQ(cached.mnemonic + " " + cached.operands, direct.mnemonic + " " + direct.operands)
           << arch;
-      ASSERT_EQ(reader->step(code).size, exists ? direct.size : 4);
+      ASSERT_EQ(reader->step(code).size,
+                exists ? direct.size : isa::gcn::encodedLength(code, isa::gcn::generationOf(arch)))
+          << arch << " " << std::hex << words[0] << " " << words[1];
+      std::array<char, isa::gcn::Reader::plainRoom> line{};
+      if (const auto [end, size] = reader->writePlain(code, line.data()); end) {
+        ASSERT_TRUE(exists && size == direct.size);
+        ASSERT_EQ(std::string(line.data(), end),
+                  direct.mnemonic + (direct.operands.empty() ? "" : " ") + direct.operands);
+      }
     }
   }
 }
