@@ -1,4 +1,4 @@
-// Limits on what any input may claim. docs/limits.md also lists each reader's own.
+// Limits on what any input may claim. docs/reference/limits.md also lists each reader's own.
 #pragma once
 
 #include <cstdint>

@@ -8,7 +8,7 @@
 namespace kloupe::model {
 
 struct Problem {
-  std::string kind;     ///< A stable name, such as "missing-wait". docs/verify.md lists them.
+  std::string kind; ///< A stable name, such as "missing-wait". docs/guides/verify.md lists them.
   std::string function; ///< Empty if it concerns the container as a whole.
   /// In a function's code, the instruction's address; otherwise the offset of the field.
   std::optional<uint64_t> address;

@@ -11,6 +11,7 @@
 #include "compile/link.h"
 #include "compile/llvm_diagnostics.h"
 #include "support/error.h"
+#include "support/symbol_marks.h"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
@@ -23,9 +24,6 @@
 
 namespace kloupe::compile::backend {
 namespace {
-
-/// Clang moves a kernel's body into a function with this prefix, for other kernels to call.
-constexpr llvm::StringLiteral kernelBodyPrefix = "__clang_ocl_kern_imp_";
 
 /// A non-loaded section of an ELF file, in assembly.
 std::string sectionWith(std::string_view name, llvm::StringRef contents) {

@@ -8,7 +8,7 @@
 #include "device/tags.h"
 
 #include <any>
-#include <typeindex>
+#include <typeinfo>
 
 namespace kloupe::engine {
 
@@ -55,7 +55,7 @@ public:
 
   /// What services keep for this group. Each group starts with a new one.
   template <typename State> State &state() {
-    std::any &held = serviceStates[typeid(State)];
+    std::any &held = serviceStates[&typeid(State)];
     return held.has_value() ? *std::any_cast<State>(&held) : held.emplace<State>();
   }
   /// Runs once all work-items of this group have finished.
@@ -113,7 +113,7 @@ private:
   launch::Size3 shape{};
   /// Other groups' objects, at the addresses by which this one reaches them.
   std::map<std::pair<uint32_t, uint32_t>, abi::Object> peerObjects;
-  std::map<std::type_index, std::any> serviceStates;
+  std::map<const std::type_info *, std::any> serviceStates;
   std::vector<std::function<void()>> finishers;
 };
 

@@ -31,7 +31,7 @@ private:
   std::vector<decltype(RaceShadow::lists)> lists;
   Order order;
   uint64_t changes;
-  std::map<std::type_index, std::any> serviceStates;
+  std::map<const std::type_info *, std::any> serviceStates;
   std::vector<std::function<void()>> finishers;
 };
 

@@ -32,7 +32,7 @@ std::string helpFor(FindingKind kind);
 /// Adds `finding` to the list, or its count to the one there with the same site. True if it is new.
 bool merge(std::vector<Finding> &list, Finding finding);
 
-/// Findings that the user has accepted. docs/engine.md gives the format.
+/// Findings that the user has accepted. docs/guides/engine.md gives the format.
 class Suppressions {
 public:
   /// Adds the rules in `text`. `name` is for errors.

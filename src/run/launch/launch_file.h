@@ -1,5 +1,5 @@
-// The launch file: one Launch as JSON, with the files it names. docs/launch-file.md is the
-// reference.
+// The launch file: one Launch as JSON, with the files it names. docs/reference/launch-file.md is
+// the reference.
 #pragma once
 
 #include "launch/launch.h"

@@ -2,16 +2,6 @@
 
 namespace kloupe::engine {
 
-Stamp presentStamp(const Group &group, uint32_t site, uint32_t item) {
-  const Order &order = group.races.order;
-  return order.now | Stamp{item} << order.layout.itemShift | site;
-}
-
-Stamp flightStamp(const Group &group, uint32_t site) {
-  const Order &order = group.races.order;
-  return order.start | order.layout.timeMask | order.layout.itemMask | site;
-}
-
 void restamp(const abi::Object &object, uint64_t offset, uint64_t size, Stamp from, Stamp to) {
   RaceShadow &shadow = *object.races;
   const uint64_t start = object.raceOffset + offset;

@@ -6,9 +6,6 @@
 
 namespace kloupe::engine {
 
-/// That of an access which the work-item makes just now.
-Stamp presentStamp(const Group &group, uint32_t site, uint32_t item);
-Stamp flightStamp(const Group &group, uint32_t site);
 /// Changes one stamp into another, wherever the cells of these bytes hold it.
 void restamp(const abi::Object &object, uint64_t offset, uint64_t size, Stamp from, Stamp to);
 

@@ -46,6 +46,14 @@ public:
                  bool writes);
   void finishCopy(uint32_t site, const abi::Object &object, uint64_t offset, uint64_t size);
 
+  /// That of an access which the work-item makes just now, and that of a copy under way.
+  Stamp stampOf(uint32_t site, uint32_t item) const {
+    return order.now | (Stamp{item} << layout.itemShift) | site;
+  }
+  Stamp copyStampOf(uint32_t site) const {
+    return order.start | layout.timeMask | layout.itemMask | site;
+  }
+
   bool forgotAccesses = false; ///< The lists reached their limit.
 
 private:
@@ -60,12 +68,7 @@ private:
     bool isReported = false;
   };
 
-  Stamp stampOf(uint32_t site) const {
-    return order.now | (Stamp{context.item} << layout.itemShift) | site;
-  }
-  Stamp copyStampOf(uint32_t site) const {
-    return order.start | layout.timeMask | layout.itemMask | site;
-  }
+  Stamp stampOf(uint32_t site) const { return stampOf(site, context.item); }
   template <Kind kind>
   void check(Stamp stamp, const abi::Object &object, uint64_t offset, uint64_t size);
   template <Kind kind, bool isGroupsOwn> void checkCell(Access &access, size_t cell);

@@ -2,6 +2,7 @@
 // the program's variables.
 #include "front/opencl/passes.h"
 #include "kernel/limits.h"
+#include "support/symbol_marks.h"
 
 #include <llvm/IR/Operator.h>
 

@@ -8,6 +8,7 @@
 #include "jit/counting.h"
 #include "jit/jit.h"
 #include "kernel/open_signatures.h"
+#include "support/symbol_marks.h"
 
 #include <llvm/Transforms/Utils/Cloning.h>
 

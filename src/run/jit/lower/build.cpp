@@ -1,5 +1,7 @@
 #include "jit/lower/build.h"
 
+#include "support/symbol_marks.h"
+
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfoMetadata.h>

@@ -83,9 +83,6 @@ llvm::LoadInst *loadFixed(Builder &builder, llvm::Type *type, llvm::Value *base,
 /// it, and the result is the end of the body.
 llvm::Instruction *ifRarely(Builder &builder, llvm::Value *condition, bool neverReturns = false);
 
-/// The body of a kernel: what Clang's stub of that name calls.
-constexpr llvm::StringLiteral kernelBodyPrefix = "__clang_ocl_kern_imp_";
-
 /// The functions that a front end defines under this name are not inlined, and not checked.
 constexpr llvm::StringLiteral helperPrefix = "kloupe.helper.";
 

@@ -8,8 +8,8 @@ void takeOff(Group &group, uint32_t site, const Location &at, uint32_t size, Fli
              Stamp stamp) {
   if (!at.object.races)
     return;
-  restamp(at.object, at.offset, size, presentStamp(group, site, group.context.item),
-          flightStamp(group, site));
+  restamp(at.object, at.offset, size, group.races.stampOf(site, group.context.item),
+          group.races.copyStampOf(site));
   const uint64_t address = at.object.address + at.offset;
   if (!flights.empty() && flights.back().site == site && flights.back().stamp == stamp &&
       flights.back().address + flights.back().size == address && at.offset >= flights.back().size)
@@ -21,8 +21,8 @@ void takeOff(Group &group, uint32_t site, const Location &at, uint32_t size, Fli
 void land(Group &group, uint32_t item, const Flight &flight) {
   const Location at = group.locate(flight.address);
   if (at.object.races)
-    restamp(at.object, at.offset, flight.size, flightStamp(group, flight.site),
-            flight.stamp != 0 ? flight.stamp : presentStamp(group, flight.site, item));
+    restamp(at.object, at.offset, flight.size, group.races.copyStampOf(flight.site),
+            flight.stamp != 0 ? flight.stamp : group.races.stampOf(flight.site, item));
 }
 
 void FlightQueue::add(Group &group, uint32_t item, const Flights &flights, uint64_t batch) {

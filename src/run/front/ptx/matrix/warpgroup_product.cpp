@@ -105,7 +105,7 @@ private:
         group.context.item = reader;
         if (group.load(site, at, chunk.whole()))
           takeOff(group, site, at, SharedLayout::chunkBytes, flights,
-                  presentStamp(group, site, reader));
+                  group.races.stampOf(site, reader));
         unpackCells(chunk.whole(), matrix, size_t{row} * matrix.columns + k,
                     transposes ? matrix.columns : 1);
       }
