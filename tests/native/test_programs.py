@@ -49,6 +49,13 @@ def test_a_source_that_asks_for_a_terabyte_is_stopped(kloupe, tmp_path):
     assert "64 MiB" in result.stderr
 
 
+def test_an_address_of_32_bits_is_not_cut_off(kloupe, tool, tmp_path):
+    assemble(kloupe, tmp_path, "start: mov $start, %ecx", "--format", "pe")
+    last = tool("llvm-objdump-22", "-d", tmp_path / "a").splitlines()[-1]
+    assert f"${int(last.split(':')[0], 16):#x}, %ecx" in last
+    assert "DYNAMIC_BASE" not in tool("llvm-readobj-22", "-h", tmp_path / "a")
+
+
 def test_the_pe_example_runs_under_wine(made, tmp_path):
     if not shutil.which("wine"):
         pytest.skip("wine is not installed")

@@ -195,6 +195,14 @@ private:
     throw AssemblyError(std::string(trim(text)));
   }
 
+  bool hasShortAddresses() const {
+    const std::shared_ptr<const Image> object = readObject();
+    return std::ranges::any_of(object->sections, [](const formats::host::Section &section) {
+      return std::ranges::count(section.relocations, "IMAGE_REL_AMD64_ADDR32",
+                                &formats::host::Relocation::type) > 0;
+    });
+  }
+
   void linkPe(const std::string &entry) const {
     // On i386 the linker adds the underscore itself.
     bool lacksUnderscore = machine.name == "i386" && !entry.starts_with('_');
@@ -212,6 +220,9 @@ private:
         source.windowed ? "/subsystem:windows,6.0" : "/subsystem:console,6.0"};
     if (machine.name == "i386")
       arguments.emplace_back("/safeseh:no");
+    // The usual base lies above 4 GiB, and the linker would cut such addresses off in silence.
+    if (hasShortAddresses())
+      arguments.insert(arguments.end(), {"/base:0x400000", "/fixed", "/highentropyva:no"});
     if (lacksUnderscore)
       arguments.push_back(fmt::format("/alternatename:_{0}={0}", entry));
     for (const auto &[library, pairs] : wanted) {
