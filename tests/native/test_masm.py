@@ -52,3 +52,17 @@ def test_what_llvm_lacks_is_named(kloupe, tmp_path):
         result = kloupe("asm", "-", "--format", "pe", "-o", tmp_path / "a.exe",
                         input=SMALL.replace("LINE", line), status=1)
         assert ":11:" in result.stderr and advice in result.stderr
+
+
+def code_of(kloupe, tool, tmp_path, line, head=""):
+    text = f"{head}\n.data\ntable dd 1, 2\n.code\nmain proc\n{line}\nmain endp\nend\n"
+    kloupe("asm", "-", "--format", "pe", "-o", tmp_path / "a.exe", input=text)
+    return tool("llvm-objdump-22", "-d", tmp_path / "a.exe")
+
+
+def test_an_index_into_a_table_is_kept(kloupe, tool, tmp_path):
+    assert "0x402000(,%rcx,4), %eax" in code_of(kloupe, tool, tmp_path, "mov eax, table[rcx*4]")
+
+
+def test_a_32_bit_program_pushes_a_whole_address(kloupe, tool, tmp_path):
+    assert "pushl\t$0x402000" in code_of(kloupe, tool, tmp_path, "push offset table", ".model flat")

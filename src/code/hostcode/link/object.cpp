@@ -6,6 +6,7 @@
 
 #include <llvm/MC/MCAsmBackend.h>
 #include <llvm/MC/MCCodeEmitter.h>
+#include <llvm/MC/MCInst.h>
 #include <llvm/MC/MCObjectFileInfo.h>
 #include <llvm/MC/MCObjectWriter.h>
 #include <llvm/MC/MCParser/MCAsmParser.h>
@@ -83,6 +84,50 @@ struct Messages {
   }
 };
 
+/// Mends two instructions that LLVM's parser makes wrongly of MASM.
+class MasmEmitter final : public llvm::MCCodeEmitter {
+public:
+  MasmEmitter(std::unique_ptr<llvm::MCCodeEmitter> plain, const isa::mc::Target &machine)
+      : inner(std::move(plain)), target(machine) {}
+
+  void encodeInstruction(const llvm::MCInst &parsed, llvm::SmallVectorImpl<char> &bytes,
+                         llvm::SmallVectorImpl<llvm::MCFixup> &fixups,
+                         const llvm::MCSubtargetInfo &subtarget) const override {
+    llvm::MCInst instruction = parsed;
+    keepIndex(instruction);
+    widenPush(instruction);
+    inner->encodeInstruction(instruction, bytes, fixups, subtarget);
+  }
+
+private:
+  /// `table[rcx*4]` gets RIP as its base, which has no encoding with an index. The operands of an
+  /// address start with base, scale and index.
+  void keepIndex(llvm::MCInst &instruction) const {
+    for (unsigned at = 0; at + 2 < instruction.getNumOperands(); ++at) {
+      llvm::MCOperand &base = instruction.getOperand(at);
+      const llvm::MCOperand &index = instruction.getOperand(at + 2);
+      if (base.isReg() && llvm::StringRef(target.registers->getName(base.getReg())) == "RIP" &&
+          index.isReg() && index.getReg())
+        base.setReg({});
+    }
+  }
+
+  /// In 32-bit code, `push offset text` becomes a push of 16 bits.
+  void widenPush(llvm::MCInst &instruction) const {
+    llvm::StringRef name = target.instructions->getName(instruction.getOpcode());
+    if (!target.triple.isArch32Bit() || !name.consume_front("PUSH16i") ||
+        !instruction.getOperand(0).isExpr())
+      return;
+    const std::string wide = "PUSH32i" + name.str();
+    for (unsigned opcode = 0; opcode < target.instructions->getNumOpcodes(); ++opcode)
+      if (target.instructions->getName(opcode) == wide)
+        return instruction.setOpcode(opcode);
+  }
+
+  std::unique_ptr<llvm::MCCodeEmitter> inner;
+  const isa::mc::Target &target;
+};
+
 llvm::MCAsmParser *makeMasmParser(llvm::SourceMgr &sources, llvm::MCContext &context,
                                   llvm::MCStreamer &streamer) {
   // @Date and @Time are fixed, so that a source always gives the same program.
@@ -132,6 +177,8 @@ AssembledObject assembleObject(const ProgramSource &source, const std::string &t
   std::unique_ptr<llvm::MCObjectWriter> writer = backend->createObjectWriter(file);
   std::unique_ptr<llvm::MCCodeEmitter> emitter(
       llvmTarget.createMCCodeEmitter(*target.instructions, context));
+  if (source.masm)
+    emitter = std::make_unique<MasmEmitter>(std::move(emitter), target);
   std::unique_ptr<llvm::MCStreamer> streamer(
       llvmTarget.createMCObjectStreamer(target.triple, context, std::move(backend),
                                         std::move(writer), std::move(emitter), *target.subtarget));
