@@ -66,3 +66,11 @@ def test_an_index_into_a_table_is_kept(kloupe, tool, tmp_path):
 
 def test_a_32_bit_program_pushes_a_whole_address(kloupe, tool, tmp_path):
     assert "pushl\t$0x402000" in code_of(kloupe, tool, tmp_path, "push offset table", ".model flat")
+
+
+def test_a_stdcall_import_needs_no_underscore(kloupe, tool, tmp_path):
+    text = SMALL.replace("LINE", "").replace("_", "")
+    kloupe("asm", "-", "--format", "pe", "-o", tmp_path / "a.exe", "--import", "user32:MessageBeep",
+           input=text)
+    listed = tool("llvm-readobj-22", "--coff-imports", tmp_path / "a.exe")
+    assert set(re.findall(r"Symbol: (\S+)", listed)) == {"MessageBeep", "ExitProcess"}

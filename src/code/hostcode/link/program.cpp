@@ -136,10 +136,15 @@ private:
 
   /// Whether the source's `symbol` means the import `name`: 32-bit Windows writes _name@8.
   bool refersTo(std::string_view symbol, std::string_view name) const {
-    if (symbol == name)
-      return true;
-    return isPe && machine.name == "i386" && symbol.starts_with('_') &&
-           symbol.substr(1, symbol.find('@') - 1) == name;
+    return symbol == name || undecorated(symbol) == name;
+  }
+
+  /// MASM source leaves the underscore to its assembler.
+  std::string_view undecorated(std::string_view symbol) const {
+    if (!isPe || machine.name != "i386" || !(source.masm || symbol.starts_with('_')))
+      return symbol;
+    symbol.remove_prefix(symbol.starts_with('_') ? 1 : 0);
+    return symbol.substr(0, symbol.find('@'));
   }
 
   /// Pairs each symbol that the source uses and does not define with its library.
@@ -165,11 +170,8 @@ private:
     });
     if (open.size() != 1)
       return;
-    for (const std::string &symbol : undefined) {
-      bool decorated = machine.name == "i386" && symbol.starts_with('_');
-      wanted[open.front()].emplace_back(symbol, decorated ? symbol.substr(1, symbol.find('@') - 1)
-                                                          : symbol);
-    }
+    for (const std::string &symbol : undefined)
+      wanted[open.front()].emplace_back(symbol, undecorated(symbol));
   }
 
   void link(const std::vector<std::string> &arguments) const {
