@@ -74,3 +74,11 @@ def test_a_stdcall_import_needs_no_underscore(kloupe, tool, tmp_path):
            input=text)
     listed = tool("llvm-readobj-22", "--coff-imports", tmp_path / "a.exe")
     assert set(re.findall(r"Symbol: (\S+)", listed)) == {"MessageBeep", "ExitProcess"}
+
+
+def test_the_location_counter_is_refused_by_name(kloupe, tmp_path):
+    hello = (EXAMPLES / "hello-masm.asm").read_text()
+    for text in (hello.replace("equ 17", "equ $ - greeting"), hello.replace("dd ?", "dd $")):
+        result = kloupe("asm", "-", "--format", "pe", "-o", tmp_path / "a.exe", input=text,
+                        status=1)
+        assert "has no $" in result.stderr

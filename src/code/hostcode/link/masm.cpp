@@ -61,6 +61,9 @@ std::string_view masmAdvice(std::string_view line) {
     for (std::string_view name : split(names, ' '))
       if (llvm::is_contained(words, name))
         return advice;
+  if (llvm::any_of(words, [](llvm::StringRef word) { return word == "$" || word.contains("$-"); }))
+    return "LLVM's MASM parser has no $; jump to a label, and for a length write SIZEOF NAME in "
+           "the instruction";
   return {};
 }
 

@@ -156,6 +156,8 @@ private:
         if (!relocation.target)
           undefined.emplace(
               relocation.symbol.substr(relocation.symbol.starts_with("__imp_") ? 6 : 0));
+    if (source.masm && undefined.contains("$"))
+      throw AssemblyError(fmt::format("{}: {}", source.path, masmAdvice("$")));
     for (const auto &[library, names] : imports)
       for (const std::string &name : names)
         std::erase_if(undefined, [&](const std::string &symbol) {
