@@ -82,3 +82,7 @@ def test_the_location_counter_is_refused_by_name(kloupe, tmp_path):
         result = kloupe("asm", "-", "--format", "pe", "-o", tmp_path / "a.exe", input=text,
                         status=1)
         assert "has no $" in result.stderr
+
+
+def test_a_comment_does_not_end_the_source(kloupe, tool, tmp_path):
+    assert "cpuid" in code_of(kloupe, tool, tmp_path, "cpuid", "COMMENT !\nEnd of a sentence\n!")

@@ -22,9 +22,21 @@ std::vector<std::string> wordsOf(std::string_view line) {
 
 MasmOutline::MasmOutline(std::string_view text) {
   bool hasCode = false;
+  std::optional<char> commentEnd;
   for (std::string_view line : splitLines(text)) {
     std::vector<std::string> words = wordsOf(line);
     words.resize(2);
+    if (!commentEnd && words[0] == "comment" && !words[1].empty()) {
+      takeWord(line);
+      line = trim(line);
+      commentEnd = line.front();
+      line.remove_prefix(1);
+    }
+    if (commentEnd) {
+      if (line.find(*commentEnd) != std::string_view::npos)
+        commentEnd.reset();
+      continue;
+    }
     hasCode |= words[0] == ".code" || words[1] == "segment";
     is32Bit |= words[0] == ".model";
     if (words[0] == "includelib") {
