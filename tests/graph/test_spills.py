@@ -100,3 +100,11 @@ def test_where_reads_the_report_of_compute_sanitizer(kloupe, app):
     answers = kloupe.json("where", app[0], "-", input=report)["addresses"]
     assert [(each["frames"][-1]["function"].split("(")[0], each["basis"]) for each in answers] == [
         ("void horner<48, true>", "debug-info"), ("tiled", "debug-info")]
+
+
+def test_a_reported_kernel_may_have_const_in_its_name(kloupe, tool, tmp_path):
+    (tmp_path / "k.cu").write_text("__global__ void reconstruct(const int *a, int *b) { *b = *a; }")
+    tool("nvcc", "-arch=sm_90", "-lineinfo", "-cubin", tmp_path / "k.cu", "-o", tmp_path / "k")
+    report = "=========     at reconstruct(const int *, int *)+0x20\n"
+    [answer] = kloupe.json("where", tmp_path / "k", "-", input=report)["addresses"]
+    assert answer["frames"][-1]["line"] == 1

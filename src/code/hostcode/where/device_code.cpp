@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
 #include <algorithm>
@@ -47,7 +48,8 @@ std::pair<std::string, std::string> essenceOf(std::string name) {
   static const std::pair<llvm::Regex, StringRef> rules[] = {
       {llvm::Regex("\\(bool\\)1"), "true"},
       {llvm::Regex("\\(bool\\)0"), "false"},
-      {llvm::Regex("^void |\\(anonymous namespace\\)::|<unnamed>::|const| "), ""},
+      {llvm::Regex("[[:<:]]const[[:>:]]"), ""},
+      {llvm::Regex("^void |\\(anonymous namespace\\)::|<unnamed>::| "), ""},
       {llvm::Regex("\\([A-Za-z_:0-9]+\\)(-?[0-9])"), "\\1"},
       {llvm::Regex("([0-9])[ul]+([,>])"), "\\1\\2"}};
   for (const auto &[pattern, replacement] : rules)
