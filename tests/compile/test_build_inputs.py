@@ -96,9 +96,12 @@ def test_cards_by_name(kloupe, source, tmp_path):
              "AMD Instinct MI300X": "gfx942", "Radeon PRO W6800": "gfx1030", "HD 7870 XT": "gfx600",
              "HD 7870": "gfx601", "GeForce RTX 4090": "sm_89", "NVIDIA H100 80GB HBM3": "sm_90",
              "Tesla V100-SXM2-16GB": "sm_70", "3060 Ti": "sm_86", "RTX 6000": "sm_75",
-             "RTX PRO 6000 Blackwell": "sm_120", "GTX 1080 Ti": "sm_61"}
+             "RTX PRO 6000 Blackwell": "sm_120", "GTX 1080 Ti": "sm_61",
+             "Radeon AI PRO R9700": "gfx1201", "Tesla K40m": "sm_35"}
     listed = kloupe.json("targets", ",".join(cards))["targets"]
     assert [each["name"] for each in listed] == list(cards.values())
+    listed = kloupe.json("targets", "RTX 4000 SFF Ada,RTX PRO 6000 Blackwell Workstation Edition")
+    assert [each["name"] for each in listed["targets"]] == ["sm_89", "sm_120"]
     assert "is sm_20" in kloupe("targets", "GTX 580", status=2).stderr
     assert "did you mean 'RTX 4090'" in kloupe("targets", "RTZ 4090", status=2).stderr
 

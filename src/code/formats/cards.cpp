@@ -69,7 +69,7 @@ constexpr Chip chips[] = {
     {"gfx1201", "RX 9070,R9700"},
     {"sm_20", "GTX 470,GTX 480,GTX 570,GTX 580,C2050,M2090"},
     {"sm_30", "GTX 650,GTX 660,GTX 670,GTX 680,GTX 690,GTX 760,GTX 770,K10"},
-    {"sm_35", "GTX 780,GTX Titan,GTX Titan Black,K20,K20X,K40"},
+    {"sm_35", "GTX 780,GTX Titan,GTX Titan Black,K20,K20c,K20m,K20X,K20Xm,K40,K40c,K40m"},
     {"sm_37", "K80"},
     {"sm_50", "GTX 750,M10"},
     {"sm_52", "GTX 950,GTX 960,GTX 970,GTX 980,GTX Titan X,M40,M60"},
@@ -98,9 +98,11 @@ constexpr Chip chips[] = {
 };
 
 bool saysNothingOfTheChip(llvm::StringRef word) {
-  return llvm::is_contained({"amd", "ati", "nvidia", "radeon", "geforce", "instinct", "firepro",
-                             "tesla", "quadro", "graphics", "gpu", "laptop", "generation",
-                             "edition", "pcie", "nvl", "tm", "r"},
+  return llvm::is_contained({"amd",      "ati",     "nvidia",     "radeon",  "geforce",
+                             "instinct", "firepro", "tesla",      "quadro",  "graphics",
+                             "gpu",      "laptop",  "generation", "edition", "workstation",
+                             "server",   "sff",     "ai",         "pcie",    "nvl",
+                             "tm",       "r"},
                             word) ||
          word.starts_with("sxm") || word.starts_with("hbm") ||
          (word.consume_back("gb") && !word.empty() && llvm::all_of(word, llvm::isDigit));
