@@ -1,12 +1,12 @@
 """A Triton kernel with a bug that a GPU does not notice."""
-# mypy: ignore-errors
 import torch
 import triton
 import triton.language as tl
 
 
 @triton.jit
-def scale_rows(out, x, weights, columns, BLOCK: tl.constexpr):
+def scale_rows(out: tl.tensor, x: tl.tensor, weights: tl.tensor, columns: tl.tensor,
+               BLOCK: tl.constexpr) -> None:
     column = tl.arange(0, BLOCK)
     inside = column < columns
     at = tl.program_id(0) * columns + column
