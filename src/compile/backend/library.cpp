@@ -90,9 +90,14 @@ std::set<std::string> undefinedFunctions(const llvm::Module &module) {
   return symbols;
 }
 
+std::string functionNameOf(const std::string &symbol) {
+  const std::string plain = formats::demangle(symbol);
+  return plain.substr(0, plain.find('('));
+}
+
 bool mayDefine(const Supplement &supplement, const std::string &symbol) {
   const std::string plain = formats::demangle(symbol);
-  const std::string name = plain.substr(0, plain.find('('));
+  const std::string name = functionNameOf(symbol);
   return std::ranges::any_of(split(supplement.functions, ' '), [&](std::string_view glob) {
     return matchesGlob(std::string(glob), name) || matchesGlob(std::string(glob), plain);
   });
@@ -106,7 +111,10 @@ void link(llvm::Module &module, std::unique_ptr<llvm::Module> library) {
 }
 
 void linkSupplement(llvm::Module &module, const Supplement &supplement, const Request &settings) {
-  std::string text(embedded::commonBuiltins);
+  std::string text = fmt::format("{}#define ONLY_WANTED\n", embedded::commonBuiltins);
+  for (const std::string &symbol : undefinedFunctions(module))
+    if (mayDefine(supplement, symbol))
+      text += fmt::format("#define WANTS_{} , UNPACK\n", functionNameOf(symbol));
   for (std::string_view part : supplement.texts)
     text += part;
   Request request{.sources = {{"builtins.cl", std::move(text)}},
@@ -146,8 +154,7 @@ void widenHalves(llvm::Module &module, llvm::function_ref<bool(const std::string
 /// libclc's stores that round up or down take what is too small for a half as zero.
 void defineDirectedHalfStores(llvm::Module &module) {
   for (const std::string &symbol : undefinedFunctions(module)) {
-    const std::string signature = formats::demangle(symbol);
-    const std::string name = signature.substr(0, signature.find('('));
+    const std::string name = functionNameOf(symbol);
     llvm::Function &function = *module.getFunction(symbol);
     if (!matchesGlob("vstore*_half*_rt[pn]", name) || function.arg_size() != 3)
       continue;

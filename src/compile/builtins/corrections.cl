@@ -1,14 +1,27 @@
 // The pure builtins that libclc gets wrong somewhere, for the engine and for built code alike.
 // Most mend an edge and leave the rest to libclc's own version, which is called libclc_NAME here.
+
+// The many forms of a function take long to compile. With ONLY_WANTED they are left out, unless
+// WANTS_NAME is defined as ", UNPACK".
+#ifdef ONLY_WANTED
+#define NOTHING(...)
+#define SECOND_OF(first, second, ...) second
+#define CHOOSE(...) SECOND_OF(__VA_ARGS__)
+#define IF_WANTED(name, ...) CHOOSE(WANTS_##name, NOTHING, )(__VA_ARGS__)
+#else
+#define IF_WANTED(name, ...) __VA_ARGS__
+#endif
+#define POINTER_FORMS(type, name, ...) IF_WANTED(name, IN_EVERY_SPACE(type, name, __VA_ARGS__))
+
 #define ORIGINAL(type, name, ...) __attribute__((overloadable, const)) type libclc_##name(__VA_ARGS__);
 #define UNARY(type, name, expression)              \
   ORIGINAL(type, name, type)                       \
   BUILTIN type name(type x) { return expression; } \
-  VECTORIZE_1(type, name, type)
+  IF_WANTED(name, VECTORIZE_1(type, name, type))
 #define BINARY(type, name, Second, expression)               \
   ORIGINAL(type, name, type, Second)                         \
   BUILTIN type name(type x, Second y) { return expression; } \
-  VECTORIZE_2(type, name, type, Second)
+  IF_WANTED(name, VECTORIZE_2(type, name, type, Second))
 
 // Results below the smallest normal float become zero.
 UNARY(float, exp, libclc_exp(x < -80 ? x + 32 : x) * (x < -80 ? 0x1.c8465p-47f : 1))
@@ -25,7 +38,7 @@ HELPER double sincos_of(double x, private double *cosine) {
   *cosine = cos(x);
   return sin(x);
 }
-IN_EVERY_SPACE(double, sincos, double, ONE_PARAMETER, ONE_ARGUMENT)
+POINTER_FORMS(double, sincos, double, ONE_PARAMETER, ONE_ARGUMENT)
 
 // Only the vector forms are wrong.
 BINARY(double, atan2pi, double, libclc_atan2pi(x, y))
@@ -63,7 +76,7 @@ HELPER float lgamma_r_of(float x, private int *sign) {
   *sign = x == 0 || x < 0 && x == floor(x) ? 0 : x < 0 && floor(x) != 2 * floor(x / 2) ? -1 : 1;
   return lgamma(x);
 }
-IN_EVERY_SPACE(float, lgamma_r, int, ONE_PARAMETER, ONE_ARGUMENT)
+POINTER_FORMS(float, lgamma_r, int, ONE_PARAMETER, ONE_ARGUMENT)
 
 #ifdef __AMDGCN__
 #define SCALE(type, Bits, digits, bias) \
@@ -98,7 +111,7 @@ IN_EVERY_SPACE(float, lgamma_r, int, ONE_PARAMETER, ONE_ARGUMENT)
   UNARY(type, tanpi, x - floor(x) == 0 ? 0 * (x == 2 * floor(x / 2) ? x : -x) : libclc_tanpi(x))   \
   SCALE(type, Bits, digits, bias)                                                                  \
   BINARY(type, ldexp, int, scaled(x, y))                                                           \
-  VECTOR_WIDTHS(SCALAR_EXPONENT, type)                                                             \
+  IF_WANTED(ldexp, VECTOR_WIDTHS(SCALAR_EXPONENT, type))                                           \
   VECTOR_WIDTHS(ISINF, type, Bits)                                                                 \
   BUILTIN type normalize(type x) { return x != x ? x : sign(x); }                                  \
   NORMALIZE(2, type) NORMALIZE(3, type) NORMALIZE(4, type)                                         \
@@ -110,8 +123,8 @@ IN_EVERY_SPACE(float, lgamma_r, int, ONE_PARAMETER, ONE_ARGUMENT)
     *whole = trunc(x);                                                                             \
     return copysign(fabs(x) == INFINITY ? 0 : x - *whole, x);                                      \
   }                                                                                                \
-  IN_EVERY_SPACE(type, fract, type, ONE_PARAMETER, ONE_ARGUMENT)                                   \
-  IN_EVERY_SPACE(type, modf, type, ONE_PARAMETER, ONE_ARGUMENT)
+  POINTER_FORMS(type, fract, type, ONE_PARAMETER, ONE_ARGUMENT)                                   \
+  POINTER_FORMS(type, modf, type, ONE_PARAMETER, ONE_ARGUMENT)
 REAL(float, int, 24, 127, 0x1.fffffep-1f)
 REAL(double, long, 53, 1023, 0x1.fffffffffffffp-1)
 
@@ -147,7 +160,7 @@ HELPER float remainder_of(float x, float y) {
 }
 BINARY(float, fmod, float, fmod_of(x, y))
 BINARY(float, remainder, float, remainder_of(x, y))
-IN_EVERY_SPACE(float, remquo, int, TWO_PARAMETERS, TWO_ARGUMENTS)
+POINTER_FORMS(float, remquo, int, TWO_PARAMETERS, TWO_ARGUMENTS)
 
 BUILTIN long mad_sat(long x, long y, long z) {
   __int128 exact = (__int128)x * y + z;

@@ -10,7 +10,9 @@
 namespace kloupe::engine {
 namespace {
 
-/// With fewer work-items, no loop is worth compiling twice for.
+/// About what it takes to compile the quick form of a short kernel.
+constexpr double secondsToWiden = 0.1;
+/// With fewer work-items, no loop is worth compiling twice for until it has proved hot.
 constexpr uint64_t smallestInRows = 1024;
 constexpr uint64_t smallestInTwoRows = 65536;
 /// With this many, even a long kernel is profiled sooner in rows.
@@ -78,8 +80,7 @@ public:
       if (counting)
         counting->begin(*program.frontEnd, *kernel);
       std::optional<Result> result = execute(program.loaded, *kernel, launch, geometry, options);
-      if (const std::optional<double> cost = kernel->code->secondsToOptimize;
-          !result || (cost && kernel->secondsSpent > *cost))
+      if (!result || hasProvedHot(*kernel))
         program.hotKernels.insert(signature.name);
       if (!result)
         continue;
@@ -94,6 +95,13 @@ public:
   }
 
 private:
+  bool hasProvedHot(const Kernel &kernel) const {
+    if (const std::optional<double> cost = kernel.code->secondsToOptimize)
+      return kernel.secondsSpent > *cost;
+    return kernel.variant.optimize && items < smallestInRows &&
+           geometry.groupSize % hostRowLanes() == 0 && kernel.secondsSpent > secondsToWiden;
+  }
+
   /// Takes optimized code if there is any.
   const Kernel &exact(const Variant &variant) {
     Variant optimized = variant;
@@ -157,9 +165,10 @@ private:
   /// Zero if the launch's shape allows no rows.
   unsigned rowLanes() const {
     // Two of the host's vectors hide each other's delays, but take longer to compile.
-    unsigned lanes = forced.value_or(items < smallestInRows      ? 0
-                                     : items < smallestInTwoRows ? hostRowLanes()
-                                                                 : widestRow);
+    unsigned lanes =
+        forced.value_or(items < smallestInRows && !program.hotKernels.contains(signature.name) ? 0
+                        : items < smallestInTwoRows ? hostRowLanes()
+                                                    : widestRow);
     const uint64_t divisor = std::gcd(geometry.groupSize, geometry.offset[0]);
     if (lanes == 16 && (geometry.local[0] % 16 == 8 || divisor % 16 != 0))
       lanes = 8;
