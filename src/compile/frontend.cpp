@@ -93,11 +93,12 @@ std::string compileToBytes(std::span<const Request> units) {
 
 Compiled readCompiled(std::string_view bytes, llvm::LLVMContext &context) {
   auto answer = wire::fromBytes<Answer>(bytes);
+  const std::string bitcode = std::move(answer.text);
   Compiled result{std::move<Outcome &>(answer), nullptr};
   if (!result.succeeded())
     return result;
   trustDebugInformation();
-  if (auto module = llvm::parseBitcodeFile({answer.text, "program"}, context))
+  if (auto module = llvm::parseBitcodeFile({bitcode, "program"}, context))
     result.module.reset(module->release());
   else
     result.diagnostics.push_back(Diagnostic::plain(

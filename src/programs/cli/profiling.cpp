@@ -16,7 +16,9 @@ void Coverage::declare(Arguments &arguments) {
 int Coverage::around(const std::function<int()> &work) const {
   if (!isWanted())
     return work();
-  { const Output trial(path); } // A path that cannot be written is better known now.
+  {
+    const Output trial(path);
+  } // A path that cannot be written is better known now.
   const profile::Profiler profiler;
   const int outcome = work();
   profile::writeLcov(path, profiler.profile());

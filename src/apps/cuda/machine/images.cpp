@@ -45,7 +45,7 @@ void Survey::add(const std::string &image, const Gpu &gpu) {
       image.size() < 64)
     return;
   const bool isText = image.find('\0') + 1 >= image.size() || image.find('\0') == std::string::npos;
-  const Bytes bytes = Bytes::own(isText ? std::string(image.c_str()) : image);
+  const Bytes bytes = Bytes::own(isText ? image.substr(0, image.find('\0')) : image);
   std::map<std::string, size_t> byContainer;
   formats::walk(
       model::Part::of("", bytes, isText ? "ptx" : ""), {.brief = true}, [&](formats::Node &node) {

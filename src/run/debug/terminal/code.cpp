@@ -104,7 +104,7 @@ template <bool All> void showRegisters(Console &console, std::string_view names)
                 format ? formatValue(value, view, {format}) : describeRegister(value, view));
   };
   if (names.empty()) {
-    for (auto [variable, value] : registers) {
+    for (const auto &[variable, value] : registers) {
       const Snapshot bytes = copyBytes(value, view);
       if (All || std::ranges::count(bytes.unset, 0xff) < std::ssize(bytes.unset))
         show(variable->name, value);

@@ -178,7 +178,7 @@ private:
       if (!file)
         continue;
       Bytes &text = texts[file];
-      if (text.size() == 0)
+      if (text.empty())
         text = Bytes::own(file->text);
       attachSource(places, name, text);
       for (Place &place : places)

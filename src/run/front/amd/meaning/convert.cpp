@@ -13,7 +13,7 @@ using I = int32_t;
 /// Towards zero, to the nearest value that the type has. NaN gives 0.
 template <typename Integer> Integer truncated(double value) {
   using Limits = std::numeric_limits<Integer>;
-  return value != value
+  return std::isnan(value)
              ? 0
              : static_cast<Integer>(std::clamp<double>(value, Limits::min(), Limits::max()));
 }

@@ -16,9 +16,11 @@ template <typename F> using Real = std::conditional_t<std::is_same_v<F, float>, 
 
 template <typename F> Real<F> least(F a, F b) { return leastNumber<Real<F>>(a, b); }
 template <typename F> Real<F> greatest(F a, F b) { return greatestNumber<Real<F>>(a, b); }
-template <typename F> Real<F> minimum(F a, F b) { return a != a || b != b ? a + b : least(a, b); }
+template <typename F> Real<F> minimum(F a, F b) {
+  return std::isnan(a) || std::isnan(b) ? a + b : least(a, b);
+}
 template <typename F> Real<F> maximum(F a, F b) {
-  return a != a || b != b ? a + b : greatest(a, b);
+  return std::isnan(a) || std::isnan(b) ? a + b : greatest(a, b);
 }
 
 /// Some instructions never take or give a denormal float.
@@ -146,7 +148,7 @@ template <typename F, uint8_t traits> void addNarrow(Table &table, std::string_v
   table.vector("v_maxmin_* v_maxmin_num_*",
                [](F a, F b, F c) -> F { return least<F>(greatest(a, b), c); });
   table.vector("v_med3_* v_med3_num_*", [](F a, F b, F c) -> F {
-    if (a != a || b != b || c != c)
+    if (std::isnan(a) || std::isnan(b) || std::isnan(c))
       return least<F>(least(a, b), c);
     return greatest<F>(least(a, b), least<F>(greatest(a, b), c));
   });
