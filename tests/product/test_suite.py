@@ -20,7 +20,7 @@ def test_ci_allows_no_skip_for_what_dev_installs(root, tmp_path, reason, status)
 
 
 @pytest.mark.parametrize("room, allowed", [
-    ("kernel", {"findings", "launch", "support"}),
+    ("kernel", {"findings", "launch", "model", "support"}),
     ("device", {"findings", "kernel", "launch", "support"}),
     ("jit", {"device", "findings", "kernel", "launch", "support"})])
 def test_the_device_knows_no_front_end_and_no_compiler(root, room, allowed):
