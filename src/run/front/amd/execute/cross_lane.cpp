@@ -95,19 +95,13 @@ template <unsigned distance> void runSwap(Machine &machine, const Step &step) {
 }
 
 void runRelative(Machine &machine, const Step &step) {
-  const std::string &name = step.operands->name;
-  const uint64_t m0 = machine.useScalar(Operand::scalar(place::m0), "a register's index");
-  const bool hasTwo = contains(name, "_2_");
-  std::optional<Operand> source = step.operation.sources[0], result = step.operation.result;
-  if (!contains(name, "movreld"))
-    source = indexed(machine, *source, hasTwo ? m0 & 1023 : m0);
-  if (!contains(name, "movrels_"))
-    result = indexed(machine, *result, hasTwo ? m0 >> 16 & 1023 : m0);
+  const Relative move = relativeOperands(machine, step);
+  const auto &source = move.source, &result = move.result;
   if (machine.exec() == 0)
     return;
   if (!result)
     return machine.report(FindingKind::UndeclaredRegister, std::nullopt, [&](auto &finding) {
-      finding.message = fmt::format("writes past the last VGPR, since m0 is {}", m0);
+      finding.message = fmt::format("writes past the last VGPR, since m0 is {}", move.m0);
     });
   if (!source) {
     // Compilers read an element before they test its index.
@@ -177,6 +171,18 @@ std::optional<Operand> indexed(const Machine &machine, Operand operand, uint64_t
     return std::nullopt;
   operand.index += offset;
   return operand;
+}
+
+Relative relativeOperands(Machine &machine, const Step &step) {
+  const std::string &name = step.operands->name;
+  const uint64_t m0 = machine.useScalar(Operand::scalar(place::m0), "a register's index");
+  const bool hasTwo = contains(name, "_2_");
+  std::optional<Operand> source = step.operation.sources[0], result = step.operation.result;
+  if (!contains(name, "movreld"))
+    source = indexed(machine, *source, hasTwo ? m0 & 1023 : m0);
+  if (!contains(name, "movrels_"))
+    result = indexed(machine, *result, hasTwo ? m0 >> 16 & 1023 : m0);
+  return {source, result, m0};
 }
 
 std::optional<unsigned> dppSourceOf(const model::AmdDpp &dpp, unsigned lane) {

@@ -146,6 +146,12 @@ private:
 void runOperation(Machine &machine, const Operation &operation);
 /// Adds an offset to a register's index. Nothing if that leaves the kernel's registers.
 std::optional<Operand> indexed(const Machine &machine, Operand operand, uint64_t offset);
+/// The operands of s_movrel and v_movrel, as `indexed` gives them for m0.
+struct Relative {
+  std::optional<Operand> source, result;
+  uint64_t m0;
+};
+Relative relativeOperands(Machine &machine, const Step &step);
 /// Where DPP takes a lane's first source from. Nothing if there is no such lane.
 std::optional<unsigned> dppSourceOf(const model::AmdDpp &dpp, unsigned lane);
 

@@ -76,18 +76,12 @@ template <bool savesOld> void runOnExec(Machine &machine, const Step &step) {
 }
 
 void runRelative(Machine &machine, const Step &step) {
-  const std::string &name = step.operands->name;
-  const uint64_t m0 = machine.useScalar(Operand::scalar(place::m0), "a register's index");
-  const bool hasTwo = contains(name, "movrelsd");
-  std::optional<Operand> source = step.operation.sources[0], result = step.operation.result;
-  if (!contains(name, "movreld"))
-    source = indexed(machine, *source, hasTwo ? m0 & 1023 : m0);
-  if (!contains(name, "movrels_"))
-    result = indexed(machine, *result, hasTwo ? m0 >> 16 & 1023 : m0);
+  const Relative move = relativeOperands(machine, step);
+  const auto &source = move.source, &result = move.result;
   if (!result)
     return machine.report(
         findings::FindingKind::UndeclaredRegister, std::nullopt, [&](auto &finding) {
-          finding.message = fmt::format("writes past the last SGPR, since m0 is {}", m0);
+          finding.message = fmt::format("writes past the last SGPR, since m0 is {}", move.m0);
         });
   if (source)
     machine.writeScalar(*result, machine.readScalar(*source), machine.originOf(*source));
