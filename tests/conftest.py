@@ -87,6 +87,16 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def toolkit():
+    """The folder of the CUDA toolkit, as nvcc tells it: the nvcc on PATH may be only a script."""
+    if not shutil.which("nvcc"):
+        pytest.skip("nvcc is not installed")
+    said = subprocess.run(["nvcc", "--dryrun", "-E", "-x", "cu", os.devnull], check=True,
+                          capture_output=True, text=True).stderr
+    return Path(re.search(r"^#\$ TOP=(.*)", said, re.MULTILINE)[1]).resolve()
+
+
+@pytest.fixture(scope="session")
 def tool():
     """Runs another program, which must succeed, and gives its output. Skips if it is missing."""
 

@@ -7,18 +7,31 @@
 #include <llvm/TargetParser/Host.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 namespace kloupe::compile {
 namespace {
 
+/// The ptxas on PATH may be a script that starts the real one, or stand apart from its toolkit as
+/// Debian's does, so a folder counts only if it has libdevice.
 std::string toolkitFolder() {
-  const std::optional<std::string> ptxas = findCudaTool("ptxas");
-  if (!ptxas)
-    fail("CUDA sources need the headers of a CUDA toolkit, and none is installed; if there is one, "
-         "set CUDA_PATH");
+  std::vector<std::filesystem::path> folders;
   std::error_code ignored;
-  return std::filesystem::canonical(*ptxas, ignored).parent_path().parent_path();
+  if (const std::optional<std::string> ptxas = findProgram("ptxas"))
+    folders.push_back(std::filesystem::canonical(*ptxas, ignored).parent_path().parent_path());
+  const char *named = std::getenv("CUDA_PATH");
+  if (!named)
+    named = std::getenv("CUDA_HOME");
+  if (named)
+    folders.emplace_back(named);
+  else
+    folders.insert(folders.end(), {"/usr/local/cuda", "/usr/lib/cuda"});
+  for (const std::filesystem::path &folder : folders)
+    if (std::filesystem::is_directory(folder / "nvvm/libdevice", ignored))
+      return folder;
+  fail("CUDA sources need the headers and libdevice of a CUDA toolkit, and none was found; if "
+       "there is one, set CUDA_PATH");
 }
 
 } // namespace

@@ -85,6 +85,16 @@ def test_cuda_builds_to_ptx(kloupe, tool, root, tmp_path):
     assert "only for NVIDIA" in kloupe("build", source, "--arch", "gfx900", status=1).stderr
 
 
+def test_cuda_with_a_script_for_ptxas(kloupe, toolkit, root, tmp_path):
+    script = tmp_path / "bin/ptxas"
+    script.parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec "{toolkit}/bin/ptxas" "$@"\n')
+    script.chmod(0o755)
+    kloupe("build", root / "tests/compile/data/saxpy.cu", "-o", tmp_path,
+           env={"PATH": str(script.parent), "CUDA_PATH": str(toolkit)})
+    assert (tmp_path / "saxpy.sm_90.cubin").read_bytes().startswith(b"\x7fELF")
+
+
 def test_cuda_without_a_toolkit(kloupe, root, tmp_path):
     result = kloupe("build", root / "tests/compile/data/saxpy.cu", status=1,
                     env={"PATH": str(tmp_path), "CUDA_PATH": str(tmp_path)})

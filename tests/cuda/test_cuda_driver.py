@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -117,8 +116,7 @@ def test_the_libraries_need_no_llvm_and_export_all_their_code(kloupe, tool):
 
 @pytest.mark.parametrize("ours, theirs", [("libcuda.so.1", "stubs/libcuda.so"),
                                           ("libcudart.so.13", "libcudart.so.13")])
-def test_every_name_of_the_toolkit_is_there(kloupe, tool, ours, theirs):
-    toolkit = Path(shutil.which("nvcc") or "/nowhere/bin/nvcc").resolve().parent.parent
+def test_every_name_of_the_toolkit_is_there(kloupe, tool, toolkit, ours, theirs):
     library = toolkit / "lib64" / theirs
     if not library.exists():
         pytest.skip("the CUDA 13 toolkit is missing")

@@ -2,7 +2,6 @@
 
 import random
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -16,9 +15,7 @@ def kernel(name, values, shared, barrier):
             f"ld.param.u64 %a, [p]; {loads} bar.sync {barrier}; {tile} {stores} ret; }}\n")
 
 
-def test_occupancy_equals_the_calculator(kloupe, tool, tmp_path):
-    tool("ptxas", "--version")
-    toolkit = Path(shutil.which("ptxas")).parents[1]
+def test_occupancy_equals_the_calculator(kloupe, tool, toolkit, tmp_path):
     tool("clang++-22", f"-I{toolkit}/include", f"-I{toolkit}/targets/x86_64-linux/include",
          Path(__file__).parent / "data/calculator.cpp", "-o", tmp_path / "calculator")
     choose = random.Random(7)
