@@ -99,6 +99,17 @@ def test_idle_threads_of_a_tile_count_only_if_their_result_is_used(kloupe, tmp_p
     assert run(kloupe, tmp_path, right, block=[64])["out"][0] == (4 if "div" in body else 1)
 
 
+def test_a_tiles_division_by_zero_needs_only_the_memory_checks(kloupe, tmp_path):
+    body = TILE_FAULTS["a quotient"][0] + "\nadd.u32 %r5, %r6, 1; st.global.u32 [%own+512], %r5;"
+    wrong, right = (kernel(choose(body, is_wrong)).replace("out) {", "out) .reqntid 64 {")
+                    for is_wrong in (True, False))
+    [finding] = run(kloupe, tmp_path, wrong, "--checks", "memory", status=1, block=[64])["findings"]
+    assert (finding["kind"], finding["line"]) == ("division-by-zero", line_of(wrong, "// <-"))
+    assert run(kloupe, tmp_path, right, "--checks", "memory", block=[64])["findings"] == []
+    [finding] = run(kloupe, tmp_path, right, status=1, block=[64])["findings"]
+    assert finding["kind"] == "uninitialized"
+
+
 @pytest.mark.parametrize("debug", ["-lineinfo", "-G"])
 def test_a_finding_names_the_users_line_and_the_calls(kloupe, tool, tmp_path, debug):
     source = tmp_path / "count.cu"
@@ -159,3 +170,26 @@ def test_what_cannot_run_is_named_with_its_line(kloupe, tmp_path, line):
 def test_a_wrong_launch_says_what_is_wrong(kloupe, tmp_path, keys, words):
     text = kernel("").replace("out) {", "out) .reqntid 32 {")
     assert words in kloupe("run", write_launch(tmp_path, text, **keys), status=2).stderr
+
+
+@pytest.mark.parametrize("directive, right, wrong, words", [
+    (".maxntid 16, 4, 1", {"block": [64]}, {"block": [13, 5]}, "the 64 of the kernel's .maxntid"),
+    ("", {"block": [32, 32]}, {"block": [1025]}, "too large for a GPU"),
+    ("", {"block": [1, 1, 64]}, {"block": [1, 1, 65]}, "too large for a GPU"),
+    (".maxclusterrank 2", {"cluster": [2]}, {"cluster": [4]}, "the 2 of the kernel's .maxclusterrank"),
+    (".reqnctapercluster 2", {"cluster": [2]}, {"cluster": [4]}, ".reqnctapercluster, [2, 1, 1]"),
+])
+def test_a_launch_that_a_gpu_refuses_is_refused(kloupe, tmp_path, directive, right, wrong, words):
+    text = kernel("").replace("out) {", f"out) {directive} {{")
+    assert run(kloupe, tmp_path, text, grid=[4], **right)["findings"] == []
+    assert words in kloupe("run", write_launch(tmp_path, text, grid=[4], **wrong), status=2).stderr
+
+
+def test_a_block_that_is_left_open_keeps_to_maxntid(kloupe, tmp_path):
+    text = kernel("mov.u32 %r0, %ntid.x; mov.u32 %r1, %ctaid.x; or.b32 %r1, %r1, %t;"
+                  "setp.eq.u32 %p0, %r1, 0; @%p0 st.global.u32 [%base], %r0;")
+    text = text.replace("out) {", "out) .maxntid 48 {")
+    launch = write_launch(tmp_path, text)
+    launch.write_text(launch.read_text().replace('"grid": [1], "block": [32]', '"global": [512]'))
+    kloupe("run", launch, "--out", tmp_path / "out")
+    assert (tmp_path / "out/arg0.bin").read_bytes()[:4] == bytes([32, 0, 0, 0])

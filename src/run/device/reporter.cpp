@@ -37,24 +37,16 @@ void Reporter::badAccess(uint32_t site, const BadAccess &access) {
 }
 
 void Reporter::unsetUse(uint32_t site, uint32_t origin) {
-  // A front end can put off a division by zero until its result is used. Other builtins that have
-  // nothing to give may divide at the same place.
   const KernelInfo &info = binding.kernel.info;
   if (const uint32_t source = origin & ~computedOrigin;
-      source < info.variables.size() && info.variables[source].kind == Variable::Kind::Undefined &&
-      info.variables[source].name == "the divisor is zero") {
-    const auto division = std::ranges::find_if(info.sites, [&](const Site &candidate) {
-      return candidate.operation == Operation::DivisionByZero &&
-             candidate.place == info.variables[source].place;
+      source < info.variables.size() && info.variables[source].kind == Variable::Kind::Quotient)
+    return report(FindingKind::DivisionByZero, info.variables[source].site, [&](Finding &finding) {
+      finding.message = "the divisor is zero";
+      finding.related = {"its result is used here", explainer.stackOf(info.sites[site].place)};
     });
-    if (division != info.sites.end())
-      return report(FindingKind::DivisionByZero, division - info.sites.begin(),
-                    [&](Finding &finding) {
-                      finding.message = info.variables[source].name;
-                      finding.related = {"its result is used here",
-                                         explainer.stackOf(info.sites[site].place)};
-                    });
-  }
+  // Unset bits may be tracked only for the sake of such quotients.
+  if (!binding.options.checks.uninitialized)
+    return;
   report(FindingKind::Uninitialized, site, [&](Finding &finding) {
     explainer.unsetUse(finding, binding.kernel.info.sites[site], origin);
   });

@@ -65,7 +65,8 @@ Variant variantFor(const launch::Launch &launch, const Signature &signature,
                    const RunOptions &options) {
   const bool tracks = options.trackReads || options.trackAccesses;
   Variant variant{.races = options.checks.races,
-                  .uninitialized = options.checks.uninitialized,
+                  .uninitialized = options.checks.uninitialized ||
+                                   (options.checks.memory && signature.defersDivisions),
                   .domains = options.checks.memory,
                   .nans = options.checks.nan,
                   .noteReads = tracks,

@@ -10,11 +10,17 @@ namespace {
 using launch::Size3;
 
 constexpr uint64_t preferredGroupSize = 256;
+/// On every NVIDIA GPU.
+constexpr uint64_t mostThreadsInBlock = 1024;
+constexpr uint64_t deepestBlock = 64;
 
-Size3 chooseLocalSize(const Size3 &global) {
+Size3 chooseLocalSize(const Size3 &global, const Signature &signature) {
   Size3 local{};
-  uint64_t room = preferredGroupSize;
+  uint64_t room =
+      std::clamp<uint64_t>(signature.mostGroupSize.value_or(UINT64_MAX), 1, preferredGroupSize);
   for (size_t axis = 0; axis < 3; ++axis) {
+    if (axis == 2 && signature.terms == findings::Terms::Cuda)
+      room = std::min(room, deepestBlock);
     local[axis] = std::clamp<uint64_t>(global[axis], 1, room);
     while (global[axis] % local[axis] != 0)
       --local[axis];
@@ -66,7 +72,7 @@ Geometry::Geometry(const launch::Launch &launch, const Signature &signature)
     : dimensions(launch.dimensions), global(launch.global), offset(launch.offset),
       cluster(signature.requiredCluster.value_or(launch.cluster)), terms(signature.terms) {
   const std::optional<Size3> &required = signature.requiredLocalSize;
-  local = launch.local.value_or(required.value_or(chooseLocalSize(global)));
+  local = launch.local.value_or(required.value_or(chooseLocalSize(global, signature)));
   const bool isCuda = terms == findings::Terms::Cuda;
   const auto refuse = [&](const std::string &problem) {
     fail("the {} {} {}\n  the kernel is {}", isCuda ? "block" : "local size",
@@ -77,6 +83,18 @@ Geometry::Geometry(const launch::Launch &launch, const Signature &signature)
                        spell(*required, 3)));
   if (required)
     checkGroupSize(*required, 3);
+  if (signature.mostGroupSize && productExceeds(local, *signature.mostGroupSize))
+    refuse(fmt::format("has more threads than the {} of the kernel's .maxntid",
+                       *signature.mostGroupSize));
+  if (isCuda && (productExceeds(local, mostThreadsInBlock) || local[2] > deepestBlock))
+    refuse(fmt::format("is too large for a GPU, which takes {} threads, and {} along z",
+                       mostThreadsInBlock, deepestBlock));
+  if (launch.cluster != Size3{1, 1, 1} && launch.cluster != cluster)
+    fail("the cluster size {} is not the kernel's .reqnctapercluster, {}", spell(launch.cluster, 3),
+         spell(cluster, 3));
+  if (signature.mostClusterSize && productExceeds(cluster, *signature.mostClusterSize))
+    fail("the cluster size {} has more blocks than the {} of the kernel's .maxclusterrank",
+         spell(cluster, 3), *signature.mostClusterSize);
 
   for (size_t axis = 0; axis < 3; ++axis) {
     const bool divides = global[axis] % local[axis] == 0;

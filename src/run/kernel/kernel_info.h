@@ -72,6 +72,7 @@ struct Variable {
     Result,    ///< The return value of the function `name`.
     Absent,    ///< What the instruction `name` gives for a lane that takes no part in it.
     Undefined, ///< What a builtin gives when it has nothing to give. `name` says when.
+    Quotient,  ///< What the DivisionByZero at `site` gives, where only a use of that is a finding.
   };
 
   Kind kind = Kind::Declared;
@@ -79,6 +80,7 @@ struct Variable {
   std::string name;
   uint32_t type = 0;
   uint32_t place = 0;
+  uint32_t site = 0;
 };
 
 /// Added to the number of the variable that unset bits came from, once something was computed of

@@ -46,6 +46,10 @@ struct Signature {
   std::optional<launch::Size3> requiredLocalSize;
   bool uniformGroups = true; ///< The local size must divide the global size.
   std::optional<launch::Size3> requiredCluster;
+  std::optional<uint64_t> mostGroupSize;   ///< In work-items.
+  std::optional<uint64_t> mostClusterSize; ///< In groups.
+  /// A division by zero is a finding only once its result is used, which takes tracking unset bits.
+  bool defersDivisions = false;
   findings::Terms terms = findings::Terms::OpenCl;
 
   /// "scale(global float *data, float factor)".

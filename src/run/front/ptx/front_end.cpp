@@ -51,7 +51,7 @@ public:
     variables = lasting.all;
     for (const Routine &routine : program.routines)
       if (routine.function.kernel && program.findKernel(routine.function.name) == &routine)
-        signatures.push_back(signatureOf(routine, program.addressBits));
+        signatures.push_back(signatureOf(program, routine));
   }
 
   Kernel compile(const Signature &signature, const Variant &variant,

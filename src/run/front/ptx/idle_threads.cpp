@@ -6,6 +6,7 @@
 #include "device/group.h"
 #include "front/ptx/kernel_lifter.h"
 #include "kernel/counting_plan.h"
+#include "support/text.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/PatternMatch.h>
@@ -163,12 +164,28 @@ std::optional<uint32_t> tileThreads(const Routine &kernel) {
   return required->second.front();
 }
 
+bool defersDivisions(const LinkedProgram &program, const Routine &kernel) {
+  const auto mayDivideByZero = [](const PtxStatement &statement) {
+    const std::string_view divisor =
+        trim(statement.operands.substr(statement.operands.rfind(',') + 1));
+    return (statement.opcode.starts_with("div.") || statement.opcode.starts_with("rem.")) &&
+           statement.opcode.find(".f") == std::string_view::npos &&
+           divisor.find_first_of("123456789") != 0;
+  };
+  return tileThreads(kernel) && any_of(program.routines, [&](const Routine &routine) {
+           return (&routine == &kernel || !routine.function.kernel) &&
+                  any_of(routine.body.statements, mayDivideByZero);
+         });
+}
+
 Value *missingQuotient(Lifter &lifter, Type *type) {
   Builder &builder = lifter.builder;
   KernelInfo &info = lifter.build.info;
   const uint32_t site = lifter.build.addSite(builder, {.operation = Operation::DivisionByZero});
-  info.variables.push_back({Variable::Kind::Undefined, Space::Private, "the divisor is zero", 0,
-                            info.sites[site].place});
+  info.variables.push_back({.kind = Variable::Kind::Quotient,
+                            .name = "a division by zero",
+                            .place = info.sites[site].place,
+                            .site = site});
   return createMarker(builder, Marker::Unset, type, builder.getInt32(info.variables.size() - 1));
 }
 

@@ -13,6 +13,9 @@ constexpr const char *butterflyTag = "kloupe.butterfly";
 /// Such compilers fix the block as one row of threads. Nothing for any other kernel.
 std::optional<uint32_t> tileThreads(const Routine &kernel);
 
+/// Whether it is such a kernel, and may divide an integer by zero.
+bool defersDivisions(const LinkedProgram &program, const Routine &kernel);
+
 /// An unset value to stand for the result of a division by zero, which is reported once it is used.
 llvm::Value *missingQuotient(Lifter &lifter, llvm::Type *type);
 

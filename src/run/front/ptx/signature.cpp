@@ -2,9 +2,11 @@
 
 #include "formats/demangle.h"
 #include "formats/nvidia/ptx_lexer.h"
+#include "front/ptx/idle_threads.h"
 #include "support/text.h"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/Support/MathExtras.h>
 
 namespace kloupe::engine::ptx {
 namespace {
@@ -19,6 +21,13 @@ std::optional<launch::Size3> sizesAfter(const Routine &kernel, std::string_view 
   launch::Size3 sizes{1, 1, 1};
   std::copy_n(found->second.begin(), std::min(found->second.size(), sizes.size()), sizes.begin());
   return sizes;
+}
+
+std::optional<uint64_t> productAfter(const Routine &kernel, std::string_view directive) {
+  const std::optional<launch::Size3> sizes = sizesAfter(kernel, directive);
+  if (!sizes)
+    return std::nullopt;
+  return llvm::SaturatingMultiply(llvm::SaturatingMultiply((*sizes)[0], (*sizes)[1]), (*sizes)[2]);
 }
 
 /// Of a scalar whose type says more than its size.
@@ -104,10 +113,14 @@ void takeSourceType(Parameter &parameter, const std::string &type) {
 
 } // namespace
 
-Signature signatureOf(const Routine &kernel, unsigned addressBits) {
+Signature signatureOf(const LinkedProgram &program, const Routine &kernel) {
+  const unsigned addressBits = program.addressBits;
   Signature signature{.name = kernel.function.name,
                       .requiredLocalSize = sizesAfter(kernel, "reqntid"),
                       .requiredCluster = sizesAfter(kernel, "reqnctapercluster"),
+                      .mostGroupSize = productAfter(kernel, "maxntid"),
+                      .mostClusterSize = productAfter(kernel, "maxclusterrank"),
+                      .defersDivisions = defersDivisions(program, kernel),
                       .terms = findings::Terms::Cuda};
   const std::vector<std::string> types = sourceTypesOf(kernel);
   const bool marksPointers = std::ranges::any_of(kernel.parameters, &PtxVariable::isPointer);

@@ -8,6 +8,6 @@
 namespace kloupe::engine::ptx {
 
 /// A parameter that is known to be a pointer has a `baseType`, which is "void" if no more is known.
-Signature signatureOf(const Routine &kernel, unsigned addressBits);
+Signature signatureOf(const LinkedProgram &program, const Routine &kernel);
 
 } // namespace kloupe::engine::ptx
