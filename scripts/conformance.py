@@ -5,6 +5,8 @@ A test conforms if it passes wherever it passes on the bare driver, every launch
 engine, and each finding is a known bug of the test. The bare driver is asked only when a test
 fails under kloupe, and its verdicts are kept in the work folder. An application must give the
 output that it gives on the bare driver, and launch at least one kernel.
+
+The tests under amd/GPU/ are piglit's again, built for that GPU and run as machine code.
 """
 
 import argparse
@@ -22,7 +24,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import conformance_amd
 import conformance_apps
+import piglit_files
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("KLOUPE_BUILD", ROOT / "build"))
@@ -36,6 +40,7 @@ class Case:
     name: str
     command: list[str]
     is_application: bool = False
+    gpu: str = ""  # With one, `command` ends in a file of piglit's, which runs as machine code.
 
     def passes(self, output: str) -> set[str]:
         """The names of the subtests that passed, and "" if the whole did."""
@@ -52,12 +57,12 @@ class Case:
 
 
 def piglit_cases() -> Iterator[Case]:
-    for home in Path("/usr/lib").glob("*/piglit"):
-        for folder in ("tests/cl/program", "generated_tests/cl"):
-            for path in sorted((home / folder).rglob("*")):
-                if path.suffix in (".cl", ".program_test"):
-                    yield Case(f"piglit/{path.relative_to(home / folder)}",
-                               [str(home / "bin/cl-program-tester"), str(path)])
+    for name, path in piglit_files.all_files():
+        home = next(folder for folder in path.parents if folder.name == "piglit")
+        command = [str(home / "bin/cl-program-tester"), str(path)]
+        yield Case(f"piglit/{name}", command)
+        if not name.startswith("build/"):
+            yield from (Case(f"amd/{gpu}/{name}", command, gpu=gpu) for gpu in conformance_amd.GPUS)
 
 
 def pyopencl_cases() -> Iterator[Case]:
@@ -115,9 +120,20 @@ def gives_plain_output(case: Case, folder: Path) -> bool:
     return conformance_apps.agree(folder, plain)
 
 
+def judge_machine_code(case: Case, folder: Path) -> tuple[str, list[str], int]:
+    results, launches = conformance_amd.try_program(
+        BUILD / "bin/kloupe", piglit_files.read(Path(case.command[-1])), case.gpu, folder)
+    as_source = case.name.replace(f"amd/{case.gpu}/", "piglit/")
+    faults = sorted(result for result in results
+                    if not is_known(case.name, result) and not is_known(as_source, result))
+    return "WRONG" if faults else "has known results" if results else "passes", faults, launches
+
+
 def judge(case: Case, work: Path) -> tuple[str, list[str], int]:
     """The verdict, what is wrong, and the number of launches checked."""
     folder = work / case.name
+    if case.gpu:
+        return judge_machine_code(case, folder)
     folder.mkdir(parents=True, exist_ok=True)
     report_path = folder / "report.json"
     report_path.unlink(missing_ok=True)

@@ -71,68 +71,12 @@ def test_correct_cases(kloupe, shared, tmp_path, part):
         compare_with_source(kloupe, tmp_path, [launch], some_gpus(number))
 
 
-def piglit_argument(words):
-    """From what follows the number in "arg_in: 0 buffer int[2] repeat 1"."""
-    kind, data = (words[1], words[2:]) if words[0] == "buffer" else (words[0], words[1:])
-    element, _, count = kind.rstrip("]").partition("[")
-    data = [word for word in data[:data.index("tolerance") if "tolerance" in data else None]
-            if word != "repeat"]
-    numbers = [int(word, 0) if re.fullmatch(r"-?(0x[\da-fA-F]+|0|[1-9]\d*)", word)
-               else float.fromhex(word) if "x" in word else float(word) for word in data]
-    numbers = [number if abs(number) < float("inf") else str(number) for number in numbers]
-    if words[0] != "buffer":
-        return {"value": element, "data": numbers}
-    total = int(count) * int(re.sub(r"\D", "", element) or 1)
-    return {"buffer": element, "count": int(count), "data": (numbers * total)[:total]}
-
-
-def piglit_launches(path):
-    """The first test of each kernel in one of program-tester's files."""
-    text = path.read_text().replace("\\\n", " ")
-    launches, defaults = {}, {}
-    for section in re.split(r"^\s*\[(?:config|test)\].*", text[:text.index("!*/")], flags=re.M)[1:]:
-        rows = re.findall(r"^\s*(\w+)\s*:([^#\n]*)", section, flags=re.M)
-        fields = {**defaults, **{key: value.split() for key, value in rows}}
-        defaults = defaults or fields
-        arguments = {}
-        for key, value in sorted(rows, key=lambda row: row[0], reverse=True):
-            if key in ("arg_in", "arg_out"):
-                argument = piglit_argument(value.split()[1:])
-                if key == "arg_out":
-                    argument["data"] = [0] * len(argument["data"])
-                arguments[int(value.split()[0])] = argument
-        if arguments:
-            def sizes(key):
-                return [int(size) for size in fields[key][:int(fields.get("dimensions", "1")[0])]]
-            launch = {"source": path.name, "kernel": fields["kernel_name"][0],
-                      "options": " ".join(fields.get("build_options", [])),
-                      "global": sizes("global_size") if "global_size" in fields else [1],
-                      "args": [arguments[index] for index in sorted(arguments)]}
-            for ours, theirs in ("local", "local_size"), ("offset", "global_offset"):
-                if theirs in fields:
-                    launch[ours] = sizes(theirs)
-            launches.setdefault(launch["kernel"], launch)
-    return list(launches.values())
-
-
-PIGLIT = sorted(Path("/usr/lib").glob("*/piglit/tests/cl/program/execute/*.cl"))
-
-
-@pytest.mark.parametrize("path", [path for path in PIGLIT if SWEEP or path.stem in (
-    "bswap", "switch-case")], ids=lambda path: path.stem)
-def test_piglit(kloupe, tmp_path, path):
-    shutil.copy(path, tmp_path)
-    try:
-        launches = piglit_launches(path)
-    except (ValueError, IndexError, KeyError):
-        launches = []
-
-    def source_is_clean(launch):
-        (tmp_path / "source.json").write_text(json.dumps(launch))
-        return kloupe("run", tmp_path / "source.json", status=(0, 1, 2)).returncode == 0
-    launches = list(filter(source_is_clean, launches)) if SWEEP else launches[:2]
-    if not launches:
-        pytest.skip("it has no launch that a launch file can state and the engine finds correct")
-    # This one has inline assembly that needs gfx8.
-    gpus = GPUS[2:] if path.stem == "calls" else some_gpus(PIGLIT.index(path))
-    compare_with_source(kloupe, tmp_path, launches, gpus, tolerance=1e-6)
+@pytest.mark.parametrize("number, name", enumerate(
+    ["execute/bswap.cl", "execute/switch-case.cl", "execute/builtin/atomic/atomic_add-local.cl",
+     "builtin/math/builtin-float-sincos-1.0.generated.cl"]))
+def test_piglit(tool, root, tmp_path, number, name):
+    """`./dev conformance` has them all."""
+    names = [f"amd/{gpu}/{name}" for gpu in some_gpus(2 * number)]
+    output = tool(sys.executable, "-B", root / "scripts/conformance.py", *names, "--work", tmp_path)
+    launches = re.findall(r"\((\d+) launches\)", output)
+    assert len(launches) == len(names) and "0" not in launches
