@@ -46,6 +46,29 @@ def test_setting_an_unset_scc(debug):
     assert session.values == ["<unset>", "1"]
 
 
+def test_scratch(debug, tmp_path):
+    (tmp_path / "k.s").write_text("""\
+.arch gfx942
+.kernel k
+.scratch 12
+  scratch_store_dword off, v0, off offset:4
+  v_add_u32 v1, 100, v0
+  scratch_store_dword off, v1, off offset:4
+  scratch_load_dword v2, off, off offset:8
+  s_waitcnt vmcnt(0)
+  s_endpgm
+""")
+    (tmp_path / "k.json").write_text(json.dumps(
+        {"version": 2, "binary": "k.s", "kernel": "k", "global": [128], "args": []}))
+    session = debug(tmp_path / "k.json", "break 4 work-item 70", "run", "print scratch", "stepi",
+                    "watch scratch[1]", "continue", "delete", "set var scratch[2] = 9",
+                    "until 9", "print v2", "print scratch", "work-item 71", "print scratch",
+                    "who-wrote scratch[1]", "print scratch[1]", "print scratch[3]", cwd=tmp_path)
+    assert session.values == ["{<unset>, <unset>, <unset>}", "9", "{<unset>, 170, 9}",
+                              "{<unset>, 171, <unset>}", "71", "<unset>"]
+    assert "New value = 170" in session.text and session.lines[-1] == 6
+
+
 def test_included_text_is_stepped_in_its_own_file(debug, tmp_path):
     (tmp_path / "body.s").write_text("v_mov_b32 v1, 5\nv_mov_b32 v2, 6\n")
     (tmp_path / "k.s").write_text('.arch gfx1100\n.kernel k\ns_nop 0\n.include "body.s"\n'

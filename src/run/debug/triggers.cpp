@@ -263,7 +263,7 @@ std::optional<Stop> Triggers::checkWatchpoints(Execution &execution, bool backwa
     }
     each.hits += !backwards;
     if (!stop)
-      stop = Stop{.reason = Stop::Reason::Watchpoint};
+      stop = Stop{.reason = Stop::Reason::Watchpoint, .item = change->lane};
     stop->breakpoints.push_back(each.id);
     stop->description += fmt::format("{}{} {}: {}\n\n", failure, each.title(), each.id, each.text);
     if (change->after)

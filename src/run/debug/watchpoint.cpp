@@ -127,7 +127,11 @@ std::optional<Watchpoint::Change> Watchpoint::look(Execution &execution) {
     std::optional<Snapshot> before = std::exchange(last, setBitsOf(value, view));
     if (before && kind != Kind::Read &&
         (before->bytes != last->bytes || before->unset != last->unset))
-      return Change{show(*value.type, *before, view), show(*value.type, *last, view)};
+      return Change{.before = show(*value.type, *before, view),
+                    .after = show(*value.type, *last, view),
+                    .lane = subject->lifetime == Space::Private && execution.target().lanes() > 1
+                                ? std::optional(subject->item)
+                                : std::nullopt};
     if (before && readBy)
       return Change{show(*value.type, *before, view), std::nullopt, readBy};
     return std::nullopt;

@@ -13,6 +13,7 @@ public:
     std::string before;
     std::optional<std::string> after; ///< None if it was only read.
     std::optional<unsigned> actor;    ///< The work-item that read it.
+    std::optional<unsigned> lane;     ///< Whose it is, if it is private to one of a wave.
   };
 
   explicit Watchpoint(std::string source, Kind wanted = Kind::Change)

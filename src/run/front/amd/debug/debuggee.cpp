@@ -2,6 +2,7 @@
 
 #include "device/group.h"
 #include "front/amd/execute/machine.h"
+#include "front/amd/memory/scratch.h"
 #include "isa/decoder.h"
 #include "isa/gcn/traits.h"
 
@@ -14,12 +15,14 @@ using engine::RegisterRange;
 
 constexpr uint32_t fileSize = 256, firstVgpr = place::scalarCount, firstAgpr = firstVgpr + fileSize,
                    slotCount = firstAgpr + fileSize;
+/// More than any kernel has. What lies past its own has no value.
+constexpr uint32_t scratchRoom = 3U << 30;
 constexpr uint32_t trapTemporaries = 16;
 /// CodeVariable::index of the LDS that the kernel declares, and of what the launch adds.
 constexpr uint32_t declaredLds = 0, dynamicLds = 1;
 
 RegisterRange rangeOf(uint32_t slot, uint32_t dwords = 1) {
-  return {4 * slot, 4 * dwords, slot < firstVgpr};
+  return {scratchRoom + 4 * slot, 4 * dwords, slot < firstVgpr};
 }
 
 uint8_t floatSizeOf(const Step &step) {
@@ -64,7 +67,8 @@ std::vector<bool> addResults(CodeFunction &function, const Target &target) {
   return named;
 }
 
-void addRegisters(CodeFunction &function, const Target &target, const std::vector<bool> &named) {
+void addRegisters(CodeFunction &function, const Target &target) {
+  const std::vector<bool> named = addResults(function, target);
   auto add = [&](std::string name, uint32_t slot, uint32_t dwords = 1) {
     function.registers.push_back(
         {{std::move(name), CodeName::Kind::Bits, 4 * dwords}, rangeOf(slot, dwords)});
@@ -91,6 +95,19 @@ void addRegisters(CodeFunction &function, const Target &target, const std::vecto
   if (target.lanes == 32)
     add("vcc_hi", place::vcc + 1);
   add("exec", place::exec, target.lanes / 32);
+}
+
+/// A called function shows as much as the kernel that has most.
+void addScratch(CodeFunction &listed, const model::Module &module,
+                const model::Function &function) {
+  uint64_t size = 0;
+  for (const model::Function &each :
+       function.kernel ? std::span(&function, 1) : std::span(module.functions))
+    if (each.kernel)
+      size = std::max(size, (scratchBytesOf(module, each) + 3) / 4 * 4);
+  if (size != 0)
+    listed.variables.push_back(
+        {{"scratch"}, engine::CodeVariable::Home::Slot, 0, engine::Space::Private, size});
 }
 
 /// Text that includes other files is shown as source is: through the function's line table.
@@ -125,6 +142,16 @@ Wave &waveOf(const engine::abi::Context &context, uint32_t item) {
                                    item * context.group->binding.kernel.code->spillSize);
 }
 
+/// Null past the end of this kernel's. Its unset bits follow as in `scratchOf`.
+uint8_t *scratchByte(const LoadedKernel &kernel, const engine::abi::Context &context, uint32_t item,
+                     uint32_t lane, uint32_t offset) {
+  if (offset >= kernel.scratchBytes)
+    return nullptr;
+  return scratchOf(kernel, waveOf(context, item), lane, offset + 1,
+                   context.group->binding.kernel.variant.uninitialized) +
+         offset;
+}
+
 /// Empty for a register that this kernel does not have.
 Cell cellOf(Wave &wave, const Target &target, uint32_t slot, uint32_t lane) {
   if (slot < firstVgpr)
@@ -146,7 +173,7 @@ uint32_t unsetBitsOf(const Cell &cell, uint32_t slot, uint32_t lane) {
 
 AmdDebuggee::AmdDebuggee(const std::deque<LoadedModule> &loaded, const std::string &fileName,
                          const assemble::Runnable *assembly) {
-  registerBytes = 4 * slotCount;
+  registerBytes = scratchRoom + 4 * slotCount;
   for (const LoadedModule &each : loaded)
     addModule(each, fileName, assembly);
 }
@@ -184,7 +211,8 @@ void AmdDebuggee::addModule(const LoadedModule &loaded, const std::string &fileN
     const Target target(copy.arch, hasWave32 ? function.resources.waveSize.value_or(usual) : 64);
     CodeFunction &listed = module.functions.emplace_back(
         CodeFunction{&function, instructionsOf(loaded, function, target, *decoder)});
-    addRegisters(listed, target, addResults(listed, target));
+    addRegisters(listed, target);
+    addScratch(listed, loaded.module, loaded.module.functions[index]);
     if (assembly)
       addText(listed, function, *assembly, firstFile);
     for (const model::Instruction &instruction : listed.code)
@@ -221,17 +249,24 @@ void AmdDebuggee::attach(WaveCode &code, engine::KernelInfo &info,
   };
 }
 
-const Target &AmdDebuggee::targetOf(const engine::abi::Context &context) const {
-  return attached.at(context.group->info.name)->target;
+const LoadedKernel &AmdDebuggee::kernelOf(const engine::abi::Context &context) const {
+  return *attached.at(context.group->info.name);
 }
 
 void AmdDebuggee::readRegisters(const engine::abi::Context &context, uint32_t item, uint32_t lane,
                                 uint32_t offset, std::span<uint8_t> bytes,
                                 std::span<uint8_t> unset) const {
-  const Target &target = targetOf(context);
+  const LoadedKernel &kernel = kernelOf(context);
   for (uint32_t at = 0; at < bytes.size(); ++at) {
-    const uint32_t slot = (offset + at) / 4, shift = 8 * ((offset + at) % 4);
-    const Cell cell = cellOf(waveOf(context, item), target, slot, lane);
+    if (offset + at < scratchRoom) {
+      const uint8_t *byte = scratchByte(kernel, context, item, lane, offset + at);
+      bytes[at] = byte ? *byte : 0;
+      if (!unset.empty())
+        unset[at] = byte ? byte[kernel.scratchBytes] : 0xff;
+      continue;
+    }
+    const uint32_t slot = (offset + at - scratchRoom) / 4, shift = 8 * ((offset + at) % 4);
+    const Cell cell = cellOf(waveOf(context, item), kernel.target, slot, lane);
     bytes[at] = cell.bits ? *cell.bits >> shift : 0;
     if (!unset.empty())
       unset[at] = unsetBitsOf(cell, slot, lane) >> shift;
@@ -240,10 +275,17 @@ void AmdDebuggee::readRegisters(const engine::abi::Context &context, uint32_t it
 
 void AmdDebuggee::writeRegisters(engine::abi::Context &context, uint32_t item, uint32_t lane,
                                  uint32_t offset, std::span<const uint8_t> bytes) const {
-  const Target &target = targetOf(context);
+  const LoadedKernel &kernel = kernelOf(context);
   for (uint32_t at = 0; at < bytes.size(); ++at) {
-    const uint32_t slot = (offset + at) / 4, shift = 8 * ((offset + at) % 4);
-    const Cell cell = cellOf(waveOf(context, item), target, slot, lane);
+    if (offset + at < scratchRoom) {
+      if (uint8_t *byte = scratchByte(kernel, context, item, lane, offset + at)) {
+        *byte = bytes[at];
+        byte[kernel.scratchBytes] = 0;
+      }
+      continue;
+    }
+    const uint32_t slot = (offset + at - scratchRoom) / 4, shift = 8 * ((offset + at) % 4);
+    const Cell cell = cellOf(waveOf(context, item), kernel.target, slot, lane);
     if (!cell.bits)
       continue;
     const uint32_t others = ~(0xffU << shift);

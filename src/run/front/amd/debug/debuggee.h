@@ -6,7 +6,8 @@
 
 namespace kloupe::amd {
 
-/// The registers are one array of dwords: Wave::scalars, then 256 VGPRs, then 256 AGPRs.
+/// A lane is one array: room for the scratch of any kernel, then the dwords of Wave::scalars, of
+/// 256 VGPRs and of 256 AGPRs.
 class AmdDebuggee final : public engine::Debuggee {
 public:
   AmdDebuggee(const std::deque<LoadedModule> &loaded, const std::string &fileName,
@@ -25,7 +26,7 @@ public:
 private:
   void addModule(const LoadedModule &loaded, const std::string &fileName,
                  const assemble::Runnable *assembly);
-  const Target &targetOf(const engine::abi::Context &context) const;
+  const LoadedKernel &kernelOf(const engine::abi::Context &context) const;
 
   /// Copies, whose line tables may have been filled from the assembly text.
   std::deque<model::Module> copies;

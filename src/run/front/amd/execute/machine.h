@@ -76,7 +76,6 @@ public:
   LaneMask exec() const {
     return allLanes == UINT32_MAX ? wave.scalars[place::exec] : pairAt(wave.scalars, place::exec);
   }
-  uint8_t *scratch() const { return reinterpret_cast<uint8_t *>(vectors + target.vectorCount); }
 
   /// Of a constant or of scalar registers.
   [[gnu::always_inline]] ScalarValue readScalar(const Operand &operand) const {

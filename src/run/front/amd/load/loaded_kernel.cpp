@@ -85,6 +85,12 @@ void countIdleSteps(std::vector<Step> &steps) {
 
 } // namespace
 
+uint64_t scratchBytesOf(const model::Module &module, const model::Function &kernel) {
+  const std::optional<formats::amd::StartState> start = formats::amd::startStateOf(module, kernel);
+  return std::min<uint64_t>(kernel.resources.scratchBytes.value_or(0), UINT32_MAX / 2) +
+         (start && start->hasDynamicStack ? dynamicStackBytes : 0);
+}
+
 LoadedKernel::LoadedKernel(const LoadedModule &loaded, const model::Function &kernel,
                            const engine::Signature &signature)
     : module(loaded.module), function(kernel), image(loaded.image),
@@ -93,8 +99,7 @@ LoadedKernel::LoadedKernel(const LoadedModule &loaded, const model::Function &ke
       target(module.arch, isa::gcn::generationOf(module.arch) < 10
                               ? 64
                               : kernel.resources.waveSize.value_or(32)),
-      scratchBytes(std::min<uint64_t>(kernel.resources.scratchBytes.value_or(0), UINT32_MAX / 2) +
-                   (start.hasDynamicStack ? dynamicStackBytes : 0)),
+      scratchBytes(scratchBytesOf(module, kernel)),
       localRoom(target.arch.starts_with("gfx95") ? 160 << 10
                 : target.generation == 6         ? 32 << 10
                                                  : 64 << 10) {

@@ -56,6 +56,9 @@ private:
   void linkBranches();
 };
 
+/// What each lane has, with the stack that the runtime adds.
+uint64_t scratchBytesOf(const model::Module &module, const model::Function &kernel);
+
 /// The places, sites and objects of the kernel. `variables` are all of the program's.
 engine::KernelInfo describeKernel(const LoadedKernel &kernel, const engine::Signature &signature,
                                   const std::vector<engine::ProgramVariable> &variables,

@@ -160,7 +160,26 @@ void checkLocalLimit(Machine &machine, Addresses &addresses) {
   });
 }
 
+/// Up to gfx8, LDS ignores the low bits of an address, and so reaches other bytes than it names.
+void checkLocalAlignment(Machine &machine, Addresses &addresses) {
+  const unsigned alignment = std::bit_ceil(addresses.bytes);
+  forEachLane(addresses.lanes, [&](unsigned lane) {
+    if (addresses.at[lane] % alignment == 0)
+      return;
+    reportMisaligned(machine, lane, addresses.at[lane], alignment);
+    addresses.at[lane] -= addresses.at[lane] % alignment;
+  });
+}
+
 } // namespace
+
+void reportMisaligned(Machine &machine, unsigned lane, uint64_t address, unsigned alignment) {
+  machine.report(findings::FindingKind::Misaligned, lane, [&](findings::Finding &finding) {
+    finding.message =
+        fmt::format("{} needs an address that is a multiple of {}, and this one is {} past one",
+                    machine.current->instruction->mnemonic, alignment, address % alignment);
+  });
+}
 
 void findAddresses(Machine &machine, const Step &step, int32_t offset, Addresses &addresses) {
   const Transfer &transfer = step.transfer;
@@ -195,8 +214,10 @@ void findAddresses(Machine &machine, const Step &step, int32_t offset, Addresses
   for (unsigned lane = 0; lane < lanes; ++lane)
     addresses.at[lane] = (isLocal ? sharedAperture : privateAperture) +
                          static_cast<uint32_t>(base + low[lane] + uint64_t{lane} * laneStride);
-  if (isLocal && transfer.address && machine.target.generation <= 8)
+  if (isLocal && transfer.address && machine.target.generation <= 8) {
     checkLocalLimit(machine, addresses);
+    checkLocalAlignment(machine, addresses);
+  }
 }
 
 } // namespace kloupe::amd

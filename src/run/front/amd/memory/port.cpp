@@ -2,6 +2,8 @@
 
 #include "front/amd/load/dispatch.h"
 #include "front/amd/memory/race_screen.h"
+#include "front/amd/memory/scratch.h"
+#include "front/amd/memory/transfer.h"
 #include "support/text.h"
 
 namespace kloupe::amd {
@@ -105,17 +107,7 @@ uint8_t *Port::scratchAt(unsigned lane, uint64_t address, unsigned size, bool wr
                    });
     return nullptr;
   }
-  // Most of a stack is never used, so it is cleared only as it is reached.
-  if (uint32_t &ready = machine.wave.scratchReady; offset + size > ready) {
-    const uint64_t end = std::min(room, (offset + size + 255) / 256 * 256);
-    for (unsigned each = 0; each < machine.target.lanes; ++each) {
-      uint8_t *first = machine.scratch() + 2 * room * each + ready;
-      std::memset(first, 0, end - ready);
-      std::memset(first + room, tracksUnset ? 0xff : 0, end - ready);
-    }
-    ready = end;
-  }
-  return machine.scratch() + 2 * room * lane + offset;
+  return scratchOf(machine.kernel, machine.wave, lane, offset + size, tracksUnset) + offset;
 }
 
 bool Port::accessBlock(unsigned lane, uint64_t address, unsigned size, Payload *payload) {
@@ -141,11 +133,7 @@ bool Port::accessBlock(unsigned lane, uint64_t address, unsigned size, Payload *
 
 bool Port::isAligned(unsigned lane, uint64_t address, unsigned alignment) {
   if (address % alignment != 0)
-    machine.report(FindingKind::Misaligned, lane, [&](Finding &finding) {
-      finding.message =
-          fmt::format("{} needs an address that is a multiple of {}, and this one is {} past one",
-                      machine.current->instruction->mnemonic, alignment, address % alignment);
-    });
+    reportMisaligned(machine, lane, address, alignment);
   return address % alignment == 0;
 }
 

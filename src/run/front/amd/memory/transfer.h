@@ -39,6 +39,8 @@ struct Addresses {
 /// `offset` stands for the instruction's own. Reports addresses that have no value.
 void findAddresses(Machine &machine, const Step &step, int32_t offset, Addresses &addresses);
 
+void reportMisaligned(Machine &machine, unsigned lane, uint64_t address, unsigned alignment);
+
 /// What an atomic leaves in memory.
 uint64_t applyAtomic(const Transfer &transfer, uint64_t old, uint64_t data, uint64_t second);
 
