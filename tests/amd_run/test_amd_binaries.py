@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from amd_launches import as_binary, run, run_text
+from amd_launches import as_binary, build, run, run_text
 
 
 def test_public_launches(kloupe, shared, tmp_path):
@@ -41,7 +41,36 @@ def zeros(element, count):
     return {"buffer": element, "count": count, "fill": 0}
 
 
+def number(value):
+    return {"value": "uint", "data": [value]}
+
+
+def listing(element, array):
+    return {"buffer": element, "data": array.ravel().tolist()}
+
+
 ONE_UP = np.arange(1, 513)
+LEFT, RIGHT = np.random.default_rng(1).integers(-9, 10, (2, 64, 64))
+PRODUCT = (LEFT @ RIGHT).astype("f4")
+IMAGE = np.random.default_rng(2).integers(0, 256, (16, 32, 4))
+BOX_FILTER = "../../amd-launches/binaries/sdk25_BoxFilter_tahiti.bin"
+
+
+def product(*local):
+    """Each work-item makes 4 by 4 elements."""
+    return {"global": [16, 16], "local": [8, 8], "args": [
+        listing("float", LEFT), listing("float", RIGHT), zeros("float", 4096), number(64), *local]}
+
+
+def summed_area(kernel, element, axis, turn):
+    """Each pixel and the one that lies 2 to the power of `turn` before it."""
+    before = np.roll(IMAGE, 2**turn, axis)
+    before.swapaxes(0, axis)[:2**turn] = 0
+    return (BOX_FILTER, {"kernel": kernel, "global": [32, 16], "local": [16, 8], "args": [
+        listing(element, IMAGE), zeros("uint4", 512), number(turn), number(2), number(32)]},
+        1, (IMAGE + before).astype("u4"))
+
+
 # A file, a launch, and what an argument then holds, as the names and the code say.
 CORPUS = {
     "arguments with constant buffers of their own": (
@@ -64,7 +93,36 @@ CORPUS = {
         {"kernel": "SimpleConvolution", "global": [512], "local": [256], "args": [
             zeros("uint", 512), counting("uint", 512), {"buffer": "float", "data": [2]},
             {"value": "uint2", "data": [32, 16]}, {"value": "uint2", "data": [1, 1]}]},
-        0, (2 * ONE_UP).astype("u4"))}
+        0, (2 * ONE_UP).astype("u4")),
+    "gfx1010, with hidden offsets": (
+        "rocm/clrx_two_kernels_llvm10.hsaco",
+        {"kernel": "sample_kernel2", "global": [64], "offset": [3], "local": [32],
+         "args": [counting("uint", 512), zeros("uint", 72)]},
+        1, np.r_[[0] * 8, ONE_UP[10:74]].astype("u4")),
+    "two dimensions, with an offset": (
+        "catalyst12/miaow_unit_test_tahiti.bin",
+        {"kernel": "MADD", "global": [32, 8], "offset": [0, 8], "local": [16, 4], "args": [
+            zeros("int", 512), counting("int", 512), counting("int", 512), number(32), number(16)]},
+        0, np.where(ONE_UP > 256, 2 * ONE_UP, 0).astype("i4")),
+    "Catalyst 2.0 in 32 bits, with two local arguments": (
+        "catalyst20/clrx_locals_32.clo",
+        {"kernel": "kernelArgs3", "global": [64], "local": [64],
+         "args": [counting("uint", 1), zeros("uint", 1), {"local": 256}, {"local": 256}]},
+        1, np.array([3], "u4")),
+    "Gallium, with a local argument": (
+        "gallium/clrx_gallium_MatrixMultiplication.clo",
+        {"kernel": "mmmKernel_local", "arch": "gfx601", **product({"local": 4096})}, 2, PRODUCT),
+    "Catalyst, with two local arguments": (
+        "../../amd-launches/binaries/sdk25_MatrixMultiplication_tahiti.bin",
+        {"kernel": "mmmKernel_local2", **product({"local": 4096}, {"local": 4096})}, 2, PRODUCT),
+    "bytes in and out": (
+        BOX_FILTER, {"kernel": "box_filter_horizontal", "global": [32, 16], "local": [16, 8],
+                     "args": [listing("uchar4", IMAGE), zeros("uchar4", 512), number(5)]},
+        1, np.pad(sum(IMAGE[:, at:28 + at] for at in range(5)) // 5,
+                  [(0, 0), (2, 2), (0, 0)]).astype("u1")),
+    "Catalyst's pow, for bytes": summed_area("horizontalSAT0", "uchar4", 1, 0),
+    "Catalyst's pow, across": summed_area("horizontalSAT", "uint4", 1, 2),
+    "Catalyst's pow, down": summed_area("verticalSAT", "uint4", 0, 1)}
 
 
 @pytest.mark.parametrize("name", CORPUS)
@@ -72,6 +130,52 @@ def test_corpus_kernel(kloupe, shared, tmp_path, name):
     path, launch, index, wanted = CORPUS[name]
     _, buffers = run(kloupe, tmp_path, as_binary(launch, shared / "corpus/amd" / path))
     assert buffers[index] == wanted.tobytes()
+
+
+def test_a_kernel_that_reads_past_its_private_array(kloupe, shared, tmp_path):
+    """It fills 667 words of scratch, of 668, and then adds up 84 vectors of eight."""
+    report, _ = run(kloupe, tmp_path, as_binary(
+        {"kernel": "testkernel1", "global": [64], "args": [number(64), zeros("uint8", 64)]},
+        shared / "corpus/amd/catalyst20/clrx_scratch.clo"), status=1)
+    unset, *past = report["findings"]
+    assert unset["kind"] == "uninitialized" and "from scratch" in unset["message"]
+    assert [each["message"] for each in past] == [
+        f"reads 4 bytes at byte {4 * word} of scratch, and each work-item has 2672 bytes"
+        for word in range(668, 672)]
+
+
+def test_a_launch_to_start_from_has_the_types_that_the_file_names(kloupe, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global uchar4 *out, float x, ulong n, uint2 v) { out->x = x + n + v.y; }")
+    path = build(kloupe, tmp_path, tmp_path / "k.cl", ["gfx900"])["gfx900"]
+    kloupe("info", path, "--launch", "k", "-o", tmp_path / "k.json")
+    launch = json.loads((tmp_path / "k.json").read_text())
+    assert [each.get("buffer") or each["value"] for each in launch["args"]] == [
+        "uchar", "float", "ulong", "uint"]
+    assert run(kloupe, tmp_path, launch)[1][0][0] == 3
+
+
+def test_a_required_group_size_is_the_default_and_no_other_shape_runs(kloupe, tmp_path):
+    (tmp_path / "k.cl").write_text("__attribute__((reqd_work_group_size(4, 2, 1)))\n"
+                                   "kernel void k(global uint *out) { *out = get_num_groups(0); }")
+    launch = as_binary({"kernel": "k", "global": [24, 2], "args": [zeros("uint", 1)]},
+                       build(kloupe, tmp_path, tmp_path / "k.cl", ["gfx900"])["gfx900"])
+    assert run(kloupe, tmp_path, launch)[1][0][0] == 6
+    (tmp_path / "k.json").write_text(json.dumps({**launch, "local": [8, 1]}))
+    assert "reqd_work_group_size, [4, 2, 1]" in kloupe("run", tmp_path / "k.json", status=2).stderr
+
+
+@pytest.mark.parametrize("file, kernel, says", [
+    ("clrx_simplecopy-kattrs-248203.clo", "copy", "no findings in 42 work-items"),
+    ("clrx_ExtractPrimes_Kernels.clo", "extract_primes_kernel", "does not support printf"),
+    ("clrx_test3-15_7.clo", "Piper", "does not support images"),
+    ("clrx_atomics-gpupro.clo", "atomicTest", "at byte 400 of `.hsadata_global_agent`")])
+def test_catalyst_20_from_the_launch_to_start_from(kloupe, shared, tmp_path, file, kernel, says):
+    """They have a required group size, `size_t`, a struct of no known size, and a short array."""
+    kloupe("info", shared / "corpus/amd/catalyst20" / file, "--launch", kernel, "-o",
+           tmp_path / "k.json")
+    result = kloupe("run", tmp_path / "k.json", status=(0, 1, 2))
+    assert says in result.stdout + result.stderr
 
 
 def test_catalysts_printf_is_refused_and_not_skipped(kloupe, shared, tmp_path):

@@ -26,14 +26,22 @@ std::string asJson(std::string_view text) {
   return json + '"';
 }
 
+/// An AMD binary names a type, but its parameters check only a size.
+std::optional<launch::Scalar> elementOf(const Parameter &parameter) {
+  const std::optional<launch::ElementType> named = launch::parseElementType(parameter.baseType);
+  return parameter.element || !named ? parameter.element : named->scalar;
+}
+
 /// Every number is 1, which is safe as a divisor, a count and a stride.
 std::string valueFor(const Parameter &parameter) {
   using enum launch::Scalar;
-  const launch::Scalar scalar = parameter.element.value_or(parameter.size == 4   ? Int
-                                                           : parameter.size == 8 ? Long
-                                                                                 : UChar);
-  const uint64_t count = parameter.size / sizeOf(scalar);
-  const bool isOpaque = !parameter.element && count > 1;
+  const std::optional<launch::Scalar> element = elementOf(parameter);
+  const launch::Scalar scalar = element.value_or(parameter.size == 4   ? Int
+                                                 : parameter.size == 8 ? Long
+                                                                       : UChar);
+  // A file may not tell the size of a struct, and then takes any.
+  const uint64_t count = (parameter.size == 0 ? sizeof(uint64_t) : parameter.size) / sizeOf(scalar);
+  const bool isOpaque = !element && count > 1;
   const std::string numbers = join(std::vector<std::string>(count, isOpaque ? "0" : "1"), ", ");
   const std::string value = fmt::format(R"("value": "{}", "data": [{}])", nameOf(scalar), numbers);
   return isOpaque ? fmt::format(R"("struct": [{{{}}}])", value) : value;
@@ -58,10 +66,13 @@ std::string argumentFor(const Parameter &parameter) {
   if (parameter.kind == Parameter::Kind::Pointer && parameter.space == engine::Space::Local)
     return fmt::format(R"("local": {})", elements);
   if (parameter.kind == Parameter::Kind::Value &&
-      (!parameter.mayBeAddress || (parameter.element && parameter.baseType.empty())))
+      (!parameter.mayBeAddress ||
+       (parameter.element
+            ? parameter.baseType.empty()
+            : elementOf(parameter) && parameter.declaration.find('*') == std::string::npos)))
     return valueFor(parameter);
   return fmt::format(R"("buffer": "{}", "count": {}, "fill": 0)",
-                     nameOf(parameter.element.value_or(launch::Scalar::Float)), elements);
+                     nameOf(elementOf(parameter).value_or(launch::Scalar::Float)), elements);
 }
 
 const engine::Signature &choose(const engine::Program &program, const Input &input,
@@ -132,6 +143,9 @@ void writeStartingLaunch(const Input &input, const std::string &kernel,
                                     argumentFor(parameter)));
   writeFile(outputPath,
             fmt::format("{},\n \"args\": [{}]}}\n", text, join(arguments, ",\n          ")));
+  if (!fromSource && signature.parameters.empty() && signature.terms != findings::Terms::Cuda)
+    messages().note(
+        "the file describes no arguments; if the kernel takes some, list them in order");
   messages().note("the sizes and values are only a start: set them to those of the real launch");
 }
 

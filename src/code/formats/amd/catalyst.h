@@ -53,6 +53,7 @@ std::span<const ScalarType> scalarTypes();
 /// Reads the text that describes an OpenCL 1.2 kernel.
 void readCatalyst12Metadata(const Bytes &text, model::Function &function, FunctionLayout &layout);
 /// Reads the records that describe an OpenCL 2.0 kernel.
-void readCatalyst20Metadata(const Bytes &records, bool is64, model::Function &function);
+void readCatalyst20Metadata(const Bytes &records, bool is64, model::Function &function,
+                            FunctionLayout &layout);
 
 } // namespace kloupe::formats::amd

@@ -69,7 +69,8 @@ void readBlobs(const CatalystFile &file, const ReadOptions &options, Layout &lay
   }
 }
 
-void readMetadata(const CatalystFile &file, const ReadOptions &options, Contents &contents) {
+void readMetadata(const CatalystFile &file, const ReadOptions &options, Layout &layout,
+                  Contents &contents) {
   uint64_t total = 0;
   for (model::Function &function : contents.module->functions) {
     if (auto name = between(function.name, "&__OpenCL_", "_kernel"))
@@ -81,8 +82,10 @@ void readMetadata(const CatalystFile &file, const ReadOptions &options, Contents
     if (total += records.size(); total > file.file().bytes().size())
       fail("at offset {:#x}: the metadata of several kernels overlap", records.origin());
     contents.parts.push_back(model::Part::of(function.name, records, "metadata"));
-    attempt(options.diagnostics.within(function.name),
-            [&] { readCatalyst20Metadata(records, file.file().header().is64, function); });
+    attempt(options.diagnostics.within(function.name), [&] {
+      readCatalyst20Metadata(records, file.file().header().is64, function,
+                             layout.functions.at(function.code.origin()));
+    });
   }
 }
 
@@ -111,7 +114,7 @@ void read(const Bytes &bytes, const ReadOptions &options, Contents &contents) {
     readBlobs(file, options, layout, contents);
   }
   contents.forms->machineCode = !module.functions.empty();
-  readMetadata(file, options, contents);
+  readMetadata(file, options, layout, contents);
 }
 
 } // namespace

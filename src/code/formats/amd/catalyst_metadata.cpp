@@ -100,7 +100,7 @@ void readCatalyst12Metadata(const Bytes &text, model::Function &function, Functi
     else if (line[0] == ";reflection")
       types[line.number(1)] = line[2];
     else if (line[0] == ";cws")
-      function.resources.requiredGroupSize = line.number(1) * line.number(2) * line.number(3);
+      layout.requireGroupSize({line.number(1), line.number(2), line.number(3)}, function);
     else if (line[0] == ";memory" && line[1] == "hwlocal" && !line[2].empty())
       layout.fields.push_back({Setting::Lds, "the metadata",
                                text.slice(line[2].data() - text.text().data(), line[2].size(), ""),
@@ -114,14 +114,15 @@ void readCatalyst12Metadata(const Bytes &text, model::Function &function, Functi
       arguments[index].type = type;
 }
 
-void readCatalyst20Metadata(const Bytes &records, bool is64, model::Function &function) {
+void readCatalyst20Metadata(const Bytes &records, bool is64, model::Function &function,
+                            FunctionLayout &layout) {
   constexpr std::string_view what = "a kernel's metadata";
   uint64_t wordBytes = elf::wordSize(is64);
   auto word = [&](uint64_t at) { return is64 ? records.u64(at, what) : records.u32(at, what); };
   uint64_t groupSizeAt = is64 ? 56 : 48;
-  if (uint64_t items =
-          word(groupSizeAt) * word(groupSizeAt + wordBytes) * word(groupSizeAt + 2 * wordBytes))
-    function.resources.requiredGroupSize = items;
+  layout.requireGroupSize(
+      {word(groupSizeAt), word(groupSizeAt + wordBytes), word(groupSizeAt + 2 * wordBytes)},
+      function);
 
   uint64_t at = word(0);
   bool hasTypeHint = at >= (is64 ? 0x110 : 0xa4);

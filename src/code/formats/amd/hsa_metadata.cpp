@@ -32,12 +32,11 @@ std::vector<model::Argument> readArguments(const MetadataNode &list) {
   return arguments;
 }
 
-void readGroupSize(const MetadataNode &sizes, model::Resources &resources) {
-  uint64_t product = 1;
-  for (const MetadataNode &size : sizes.children)
-    product *= size.number.value_or(0);
-  if (!sizes.children.empty() && product != 0)
-    resources.requiredGroupSize = product;
+void readGroupSize(const MetadataNode &sizes, model::Function &function, FunctionLayout &layout) {
+  std::array<uint64_t, 3> size{0, 1, 1};
+  for (size_t axis = 0; axis < std::min(size.size(), sizes.children.size()); ++axis)
+    size[axis] = sizes.children[axis].number.value_or(0);
+  layout.requireGroupSize(size, function);
 }
 
 const MetadataNode &computeStageOf(const MetadataNode &pipeline) {
@@ -159,8 +158,8 @@ void HsaMetadata::apply(const Gpu *gpu, model::Function &function, FunctionLayou
   resources.vgprSpills = code(".vgpr_spill_count", "NumSpilledVGPRs").number;
   resources.sgprSpills = code(".sgpr_spill_count", "NumSpilledSGPRs").number;
   resources.maxGroupSize = code(".max_flat_workgroup_size", "MaxFlatWorkGroupSize").number;
-  readGroupSize(kernel(".reqd_workgroup_size"), resources);
-  readGroupSize(kernel("Attrs")("ReqdWorkGroupSize"), resources);
+  readGroupSize(kernel(".reqd_workgroup_size"), function, layout);
+  readGroupSize(kernel("Attrs")("ReqdWorkGroupSize"), function, layout);
   function.arguments = readArguments(kernel(".args", "Args"));
 }
 

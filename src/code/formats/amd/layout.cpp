@@ -65,6 +65,14 @@ const Layout *Layout::of(const model::Module &module) {
   return dynamic_cast<const Layout *>(module.detail.get());
 }
 
+void FunctionLayout::requireGroupSize(const std::array<uint64_t, 3> &size,
+                                      model::Function &function) {
+  if (const uint64_t product = size[0] * size[1] * size[2]) {
+    requiredGroupSize = size;
+    function.resources.requiredGroupSize = product;
+  }
+}
+
 const FunctionLayout &Layout::at(const model::Function &function) const {
   return functions.at(function.code.origin());
 }

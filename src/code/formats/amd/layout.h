@@ -9,6 +9,7 @@
 #include "formats/elf.h"
 #include "model/module.h"
 
+#include <array>
 #include <map>
 
 namespace kloupe::formats::amd {
@@ -57,7 +58,10 @@ struct FunctionLayout {
   uint32_t section = 0; ///< In Layout::object, or in the CAL image.
   /// Catalyst 1.2: by name, the arguments that have a constant buffer of their own, and its number.
   std::map<std::string, uint32_t> constantBuffers;
+  std::optional<std::array<uint64_t, 3>> requiredGroupSize;
 
+  /// Notes it here, and its product in the function's resources. A size of 0 requires nothing.
+  void requireGroupSize(const std::array<uint64_t, 3> &size, model::Function &function);
   const Field *find(Setting setting) const;
   std::optional<uint64_t> value(Setting setting) const;
 };

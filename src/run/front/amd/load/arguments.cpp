@@ -23,14 +23,20 @@ std::optional<uint64_t> sizeOfType(std::string_view type) {
   return std::nullopt;
 }
 
-std::optional<uint64_t> sizeOfValue(const model::Argument &argument) {
-  return argument.size ? argument.size : sizeOfType(argument.type);
-}
-
 bool is32Bit(const model::Module &module) {
   std::optional<formats::elf::Header> header = formats::elf::peek(module.bytes);
   return module.format == "cal" ||
          (module.format.starts_with("catalyst") && header && !header->is64);
+}
+
+uint64_t pointerSizeOf(const model::Module &module) { return is32Bit(module) ? 4 : 8; }
+
+std::optional<uint64_t> sizeOfValue(const model::Module &module, const model::Argument &argument) {
+  if (argument.size)
+    return argument.size;
+  if (argument.type.ends_with('*') || isOneOf(argument.type, "size_t ptrdiff_t intptr_t uintptr_t"))
+    return pointerSizeOf(module);
+  return sizeOfType(argument.type == "counter32_t" ? "uint" : argument.type);
 }
 
 void describe(Parameter &parameter, size_t index, std::string type) {
@@ -47,8 +53,8 @@ void describe(Parameter &parameter, size_t index, std::string type) {
   parameter.baseType = std::move(type);
 }
 
-Parameter parameterOf(const model::Argument &argument, size_t index) {
-  Parameter parameter{.name = argument.name, .size = sizeOfValue(argument).value_or(0)};
+Parameter parameterOf(const model::Module &module, const model::Argument &argument, size_t index) {
+  Parameter parameter{.name = argument.name, .size = sizeOfValue(module, argument).value_or(0)};
   if (argument.type.find("image") != std::string::npos && !argument.type.ends_with('*')) {
     parameter.kind = Parameter::Kind::Image;
   } else if (argument.type == "sampler_t") {
@@ -169,7 +175,7 @@ void spreadSmallVector(ArgumentLayout::Place &place, std::string_view type) {
 ArgumentLayout layOut(const model::Module &module, const model::Function &kernel,
                       const engine::Signature &signature) {
   ArgumentLayout layout;
-  const uint64_t pointerSize = is32Bit(module) ? 4 : 8;
+  const uint64_t pointerSize = pointerSizeOf(module);
   if (module.format == "gallium")
     return layOutGallium(module, kernel);
   if (module.format == "catalyst-2.0") {
@@ -206,7 +212,8 @@ bool hasOpenSignature(const model::Module &module, const model::Function &kernel
   return kernel.arguments.empty() ||
          std::ranges::any_of(kernel.arguments, [&](const model::Argument &argument) {
            return module.format == "catalyst-2.0" && !argument.hidden &&
-                  parameterOf(argument, 0).kind == Parameter::Kind::Value && !sizeOfValue(argument);
+                  parameterOf(module, argument, 0).kind == Parameter::Kind::Value &&
+                  !sizeOfValue(module, argument);
          });
 }
 
@@ -215,10 +222,12 @@ engine::Signature signatureOf(const model::Module &module, const model::Function
   engine::Signature signature{.name = kernel.name,
                               .uniformGroups =
                                   module.format != "hsa" && module.format != "catalyst-2.0"};
+  if (const formats::amd::Layout *layout = formats::amd::Layout::of(module))
+    signature.requiredLocalSize = layout->at(kernel).requiredGroupSize;
   std::vector<Parameter> &parameters = signature.parameters;
   for (const model::Argument &argument : kernel.arguments)
     if (!argument.hidden)
-      parameters.push_back(parameterOf(argument, parameters.size()));
+      parameters.push_back(parameterOf(module, argument, parameters.size()));
   for (size_t index = 0; launch && index < launch->arguments.size(); ++index) {
     const Parameter suggested = parameterFor(launch->arguments[index], index);
     if (kernel.arguments.empty())

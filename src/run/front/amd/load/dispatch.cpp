@@ -92,13 +92,10 @@ private:
   uint64_t addressOf(BlockNumber number) const { return dispatch.blocks[number].address; }
 
   void checkGroupSize() const {
-    const model::Resources &resources = kernel.function.resources;
-    const uint32_t most = std::min(resources.maxGroupSize.value_or(1024), 1024U);
-    if (geometry.groupSize != resources.requiredGroupSize.value_or(geometry.groupSize) ||
-        geometry.groupSize > most)
-      fail("{} is built for work-groups of {}{} work-items, and the launch has {}",
-           kernel.function.name, resources.requiredGroupSize ? "" : "at most ",
-           resources.requiredGroupSize.value_or(most), geometry.groupSize);
+    const uint32_t most = std::min(kernel.function.resources.maxGroupSize.value_or(1024), 1024U);
+    if (geometry.groupSize > most)
+      fail("{} is built for work-groups of at most {} work-items, and the launch has {}",
+           kernel.function.name, most, geometry.groupSize);
   }
 
   /// Arguments lie as far apart as LDS allows, so that one that is overrun is not taken for the

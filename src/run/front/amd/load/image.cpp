@@ -81,7 +81,9 @@ void Image::loadObject(const model::Module &module) {
   const bool isLinked = object.header().type != relocatableType && !object.segments().empty() &&
                         module.format == "hsa";
   std::map<uint32_t, size_t> placed;
-  // Mesa puts the constants right after the code, and old compilers count on that.
+  // Mesa puts the constants right after the code, and old compilers count on that. Catalyst's
+  // sections can lie apart, so that an access past one does not land in the next.
+  const uint64_t gap = module.format == "catalyst-2.0" ? AddressMap::blockSpan : 0;
   for (const bool takesCode : {true, false})
     for (const elf::Section &section : object.sections()) {
       if ((!section.allocated() && !section.executable()) || section.size == 0 ||
@@ -91,7 +93,7 @@ void Image::loadObject(const model::Module &module) {
       const Bytes bytes = section.fileSize() == 0 ? Bytes() : object.readableContents(section);
       add(std::string(section.name), bytes.span(), section.size,
           isLinked ? base + section.address
-                   : roundUp(end, std::clamp<uint64_t>(section.alignment, 1, 4096)),
+                   : roundUp(end + gap, std::clamp<uint64_t>(section.alignment, 1, 4096)),
           (section.flags & writableFlag) != 0 && !section.executable());
     }
   for (const model::Function &function : module.functions)
