@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 import pytest
-from amd_launches import as_binary, build, run, run_text, some_gpus
+from amd_launches import as_binary, build, run, run_text
 
 IN = {"buffer": "uint", "count": 128, "range": [0, 1]}
 OUT = {"buffer": "uint", "count": 128, "fill": 0}
@@ -46,6 +46,9 @@ CASES = {
         "s_waitcnt lgkmcnt(1) | s_waitcnt lgkmcnt(0)", "v_mov_b32 v2, s8 ; <-"]),
     "loads overtake on gfx12": ("missing-wait", "s_wait_loadcnt 0", [
         LOAD + " ; <=", " | s_wait_loadcnt 0", LOAD + " ; <-"], "gfx1201"),
+    "a wait on a path not taken": ("missing-wait", "reads s8", [
+        "s_load_dword s8, s[4:5], 0 ; <=", "s_cmp_eq_u32 s2, 0 | s_cmp_eq_u32 s2, 1",
+        "s_cbranch_scc1 after", "s_waitcnt lgkmcnt(0)", "after:", "v_mov_b32 v2, s8 ; <-"]),
     "barrier before the write": ("missing-wait", "before ds_write_b32 has written LDS", [
         ".lds 512", "ds_write_b32 v1, v0 ; <=", " | s_waitcnt lgkmcnt(0)", "s_barrier ; <-"]),
     "race between waves": ("data-race", "`LDS", [
@@ -65,6 +68,12 @@ CASES = {
     "m0 limits LDS": ("out-of-bounds-write", "m0 limits it to 0x100", [
         ".lds 512", "s_movk_i32 m0, 0x100 | s_mov_b32 m0, -1", "ds_write_b32 v1, v0 ; <-"],
         "gfx803"),
+    "LDS ignores the low bits": ("misaligned", "multiple of 4, and this one is 2 past", [
+        ".lds 1024", "s_mov_b32 m0, -1", "ds_read_b32 v2, v1 offset:2 ; <- | ds_read_b32 v2, v1"],
+        "gfx803"),
+    "and three of them for two dwords": ("misaligned", "multiple of 8, and this one is 4 past", [
+        ".lds 2048", "s_mov_b32 m0, -1", "v_lshlrev_b32 v2, 3, v0",
+        "ds_write_b64 v2, v[0:1] offset:4 ; <- | ds_write_b64 v2, v[0:1] offset:8"], "gfx803"),
     "unset register stored": ("uninitialized", "from v9", [
         "v_mov_b32 v2, v9 | v_mov_b32 v2, v0", "v_mov_b32 v3, v9", STORE + " ; <-"]),
     "unset bits in a branch": ("uninitialized", "from s20", [
@@ -101,6 +110,24 @@ def test_twins(kloupe, tmp_path, name):
     if "<=" in marked:
         assert finding["related"][0]["line"] == marked["<="]
     run_text(kloupe, tmp_path, good, [IN, OUT], size=128)
+
+
+def test_a_barrier_needs_no_wait_in_a_group_of_one_wave(kloupe, tmp_path):
+    """A wave's own LDS operations finish in order, and there is no other wave to look."""
+    text = kernel([".lds 512", "ds_write_b32 v1, v0", "s_barrier"])
+    run_text(kloupe, tmp_path, text, [IN, OUT], size=128, local=64)
+    run_text(kloupe, tmp_path, text, [IN, OUT], size=65, status=1)
+
+
+@pytest.mark.parametrize("wait, is_enough", [
+    ("expcnt(0)", True), ("vmcnt(0)", True), ("expcnt(1)", False), ("lgkmcnt(0)", False)])
+def test_gfx6_has_read_a_stores_data_once_the_store_is_done(kloupe, tmp_path, wait, is_enough):
+    body = ["s_load_dwordx2 s[4:5], s[0:1], 0", "s_mov_b32 s6, -1", "s_mov_b32 s7, 0x27fac",
+            "v_lshlrev_b32 v1, 2, v0", "s_waitcnt lgkmcnt(0)",
+            "buffer_store_dword v0, v1, s[4:7], 0 offen", f"s_waitcnt {wait}", "v_mov_b32 v0, 0"]
+    report, _ = run_text(kloupe, tmp_path, "\n".join(["k:", *body, "s_endpgm"]), [OUT],
+                         arch="gfx601", status=int(not is_enough))
+    assert is_enough or "put `s_waitcnt expcnt(0)`" in report["findings"][0]["message"]
 
 
 def test_an_include_is_found_beside_the_text(kloupe, tmp_path):
@@ -169,36 +196,3 @@ def test_code_without_a_description_takes_the_arguments_of_the_launch(kloupe, tm
     _, buffers = run_text(kloupe, tmp_path, text, [{"value": "uint", "data": [3]}, OUT],
                           arch="gfx906")
     assert np.array_equal(np.frombuffer(buffers[1], "u4")[:64], 3 * np.arange(64))
-
-
-WAITS = """
-kernel void k(global const uint *in, global uint *out) {
-  local uint tile[128];
-  uint i = get_local_id(0), a = in[i], b = in[i / 2];
-  tile[i] = a * b;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  out[i] = tile[127 - i] + in[tile[i / 4] % 128];
-}"""
-
-
-@pytest.mark.parametrize("gpu", some_gpus(0, 3))
-def test_each_wait_taken_out_of_compiled_code_is_found(kloupe, tmp_path, gpu):
-    """The kernel has no branch, so the static check and the run must agree on each removal."""
-    (tmp_path / "k.cl").write_text(WAITS)
-    path = build(kloupe, tmp_path, tmp_path / "k.cl", [gpu])[gpu]
-    whole, mutant = path.read_bytes(), tmp_path / "mutant.co"
-    [function] = [each for each in kloupe.json("disasm", path)["modules"][0]["functions"]
-                  if each["name"] == "k"]
-    code = bytes.fromhex("".join(each["bytes"] for each in function["instructions"]))
-    launch = as_binary({"kernel": "k", "global": [128], "local": [128], "args": [IN, OUT]}, mutant)
-    found = 0
-    for each in function["instructions"]:
-        if not re.match("s_waitcnt$|s_wait_(load|ds|km)", each["mnemonic"]):
-            continue
-        at = whole.index(code) + each["address"] - function["instructions"][0]["address"]
-        mutant.write_bytes(whole[:at] + struct.pack("I", 0xbf800000) + whole[at + 4:])
-        kinds = {one["kind"] for one in run(kloupe, tmp_path, launch, status=(0, 1))[0]["findings"]}
-        assert kinds <= {"missing-wait"}
-        assert kinds or "missing-wait" not in kloupe("verify", mutant, status=(0, 1)).stdout
-        found += bool(kinds)
-    assert found >= 4

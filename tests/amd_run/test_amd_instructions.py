@@ -88,6 +88,29 @@ def test_gfx9(kloupe, tmp_path):
     check(kloupe, tmp_path, "gfx906", [a, b, x], table)
 
 
+@pytest.mark.parametrize("arch", ["gfx601", "gfx803", "gfx900"])
+def test_sines_of_many_turns(kloupe, tmp_path, arch):
+    """Before gfx9, an argument past 256 turns gives what 0 does."""
+    text = """
+        k:
+          s_load_dwordx2 s[4:5], s[0:1], 0
+          s_mov_b32 s6, -1
+          s_mov_b32 s7, 0x27fac
+          v_lshlrev_b32 v1, 3, v0
+          s_waitcnt lgkmcnt(0)
+          buffer_load_dwordx2 v[2:3], v1, s[4:7], 0 offen
+          s_waitcnt vmcnt(0)
+          v_sin_f32 v2, v2
+          v_cos_f32 v3, v3
+          buffer_store_dwordx2 v[2:3], v1, s[4:7], 0 offen
+          s_endpgm
+        """
+    turns = {"buffer": "float", "data": [0.25, 0.5, -300.25, 300.5]}
+    _, buffers = run_text(kloupe, tmp_path, text, [turns], size=2, arch=arch)
+    far = [-1, -1] if arch == "gfx900" else [0, 1]
+    assert list(np.frombuffer(buffers[0], "f4")) == [1, -1, *far]
+
+
 @pytest.mark.parametrize("arch, lanes", [("gfx1100", 32), ("gfx1201", 64)])
 def test_rdna(kloupe, tmp_path, arch, lanes):
     lane = np.arange(lanes)

@@ -32,6 +32,8 @@ std::string meaningName(const AmdOperands &operands, const Target &target) {
   if (operands.secondResult &&
       isOneOf(name, "v_add_i32 v_sub_i32 v_subrev_i32 v_add_u32 v_sub_u32 v_subrev_u32"))
     name.replace(name.size() - 3, 3, "co_u32");
+  if (target.generation < 9 && isOneOf(name, "v_sin_f32 v_cos_f32"))
+    name += "_256";
   if (target.isCdna3 && !target.arch.starts_with("gfx95") && !replace(name, "fp8", "fp8_fnuz"))
     replace(name, "bf8", "bf8_fnuz");
   return name;

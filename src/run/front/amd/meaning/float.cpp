@@ -80,6 +80,8 @@ double sine(double turns) {
     near = std::copysign(0.5, near) - near;
   return std::sin(2 * std::numbers::pi * near);
 }
+double cosine(double turns) { return sine(std::remainder(turns, 1.0) + 0.25); }
+bool isPast256(float turns) { return std::isfinite(turns) && std::abs(turns) > 256; }
 
 template <typename F> F divisionFixup(F quotient, F denominator, F numerator) {
   Real<F> above = numerator, below = denominator;
@@ -162,7 +164,7 @@ template <typename F, uint8_t traits> void addNarrow(Table &table, std::string_v
                [](F a) -> F { return narrowed<F>(std::exp2(narrowed(a))); });
   table.vector("v_log_* v_log_legacy_*", [](F a) -> F { return std::log2(narrowed(a)); });
   table.vector("v_sin_*", [](F a) -> F { return sine(a); });
-  table.vector("v_cos_*", [](F a) -> F { return sine(std::remainder(a, 1.0) + 0.25); });
+  table.vector("v_cos_*", [](F a) -> F { return cosine(a); });
 }
 
 /// Division is a fixed sequence. These scale its operands away from the ends of the range, and its
@@ -238,6 +240,9 @@ void addLegacy(Table &table) {
   table.vector("v_fma_legacy_f32 v_fma_dx9_zero_f32", fused);
   table.vector<accumulates>("v_fmac_legacy_f32 v_fmac_dx9_zero_f32", fused);
   table.vector("v_fma_legacy_f16", [](Half a, Half b, Half c) -> Half { return a * b + c; });
+  // Before gfx9, these take at most 256 turns. See execute/vector_prepare.cpp for their names.
+  table.vector("v_sin_f32_256", [](F a) -> F { return isPast256(a) ? 0 : sine(a); });
+  table.vector("v_cos_f32_256", [](F a) -> F { return isPast256(a) ? 1 : cosine(a); });
   table.vector("v_min_legacy_f32", [](F a, F b) { return a < b ? a : b; });
   table.vector("v_max_legacy_f32", [](F a, F b) { return a > b ? a : b; });
   table.vector("v_rcp_clamp_f32", [](F a) { return finite(reciprocal(a)); });
