@@ -105,7 +105,7 @@ engine::Kernel AmdFrontEnd::compile(const engine::Signature &signature,
   engine::Kernel kernel{
       describeKernel(*loaded, signature, variables, fileName, assembly ? &*assembly : nullptr),
       variant};
-  auto code = std::make_unique<WaveCode>(loaded);
+  auto code = std::make_unique<WaveCode>(loaded, variant);
   if (debugPass)
     debuggee().attach(*code, kernel.info, static_cast<const engine::SteppingPass &>(*debugPass));
   kernel.code = variant.profile ? withCounting(std::move(code), kernel.info) : std::move(code);

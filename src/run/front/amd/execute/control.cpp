@@ -18,8 +18,6 @@ void doNothing(Machine &, const Step &) {}
 
 void runCacheControl(Machine &machine, const Step &step) { issue(machine, step, machine.exec()); }
 
-void runBranch(Machine &machine, const Step &step) { machine.jump(step.target); }
-
 template <bool wanted> void runBranchIf(Machine &machine, const Step &step) {
   if ((machine.useScalar(step.operation.sources[1], "a branch") != 0) == wanted)
     machine.jump(step.target);
@@ -152,9 +150,8 @@ Run runOfMessage(const model::AmdOperands &operands, const Target &target) {
 
 Run runOf(const model::AmdOperands &operands, const Target &target) {
   static constexpr std::pair<std::string_view, Run> runs[] = {
-      {"s_branch", runBranch},
       {"s_cbranch_scc1 s_cbranch_vccz s_cbranch_execz", runBranchIf<true>},
-      {"s_cbranch_scc0 s_cbranch_vccnz s_cbranch_execnz", runBranchIf<false>},
+      {"s_branch s_cbranch_scc0 s_cbranch_vccnz s_cbranch_execnz", runBranchIf<false>},
       {"s_getpc_b64", runGetPc},
       {"s_setpc_b64 s_swappc_b64 s_call_b64", runCall},
       {"s_endpgm", runEnd},
@@ -182,6 +179,23 @@ Run runOf(const model::AmdOperands &operands, const Target &target) {
   return runOfMessage(operands, target);
 }
 
+Step::Role roleOf(const Step &step) {
+  using Role = Step::Role;
+  const Run run = step.run;
+  if (run == doNothing ||
+      (run == runWait && step.instruction->waits.limits == model::Waits().limits))
+    return Role::Idle;
+  if (run == runWait)
+    return Role::Wait;
+  if (run == runBarrier || run == runSignal)
+    return Role::Barrier;
+  if (run == runBranchIf<true> || run == runBranchIf<false>)
+    return Role::Branch;
+  return run == runCacheControl || run == runBarrierWait || run == runGetPc || run == runEnd
+             ? Role::Work
+             : Role::Control;
+}
+
 } // namespace
 
 bool prepareControl(Step &step, const Target &target) {
@@ -190,16 +204,18 @@ bool prepareControl(Step &step, const Target &target) {
     return false;
   if (isOneOf(operands.name, withoutEffect)) {
     step.run = step.instruction->counters != 0 ? runCacheControl : doNothing;
-    step.isIdle = step.run == doNothing;
+    step.role = roleOf(step);
     return true;
   }
   step.run = runOf(operands, target);
   if (!step.run)
     return false;
-  step.isIdle = step.run == runWait && step.instruction->waits.limits == model::Waits().limits;
+  step.role = roleOf(step);
+  step.branchesIf = step.run == runBranchIf<true>;
   Operation &operation = step.operation;
   operation.result = target.operandOf(operands.result);
   operation.sources[0] = target.operandOf(operands.sources[0]);
+  step.jumpsAnywhere = step.run == runCall && operation.sources[0];
   if (contains(operands.name, "cbranch_scc"))
     operation.sources[1] = Operand::scalar(place::scc);
   else if (contains(operands.name, "cbranch_"))

@@ -55,19 +55,20 @@ template <typename Visit>
   }
 }
 
+/// For a function that is only called if `hasAvx2`.
+#ifdef __x86_64__
+#define KLOUPE_WIDE [[gnu::target("avx2,fma,bmi,bmi2")]]
+#else
+#define KLOUPE_WIDE
+#endif
+
 /// A function that is always inlined, compiled for the widest vectors that the processor has.
 template <auto function> struct Widest;
 
 template <typename... Parameter, void (*function)(Parameter...)> struct Widest<function> {
   static void portable(Parameter... arguments) { function(arguments...); }
-#ifdef __x86_64__
-  [[gnu::target("avx2,fma,bmi,bmi2")]] static void wide(Parameter... arguments) {
-    function(arguments...);
-  }
+  KLOUPE_WIDE static void wide(Parameter... arguments) { function(arguments...); }
   static auto choose() { return hasAvx2() ? wide : portable; }
-#else
-  static auto choose() { return portable; }
-#endif
 };
 
 } // namespace kloupe::amd

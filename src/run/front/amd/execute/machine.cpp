@@ -10,9 +10,6 @@ namespace {
 using findings::Finding;
 using findings::FindingKind;
 
-/// How many backward branches a wave takes before the others have a turn.
-constexpr uint32_t pollingTurn = 16, longTurn = 4096;
-
 unsigned lastLaneOf(const engine::abi::Context &context, uint64_t lanes) {
   const uint64_t items = context.localSize[0] * context.localSize[1] * context.localSize[2];
   return std::min(items - context.item * lanes, lanes) - 1;
@@ -20,13 +17,15 @@ unsigned lastLaneOf(const engine::abi::Context &context, uint64_t lanes) {
 
 } // namespace
 
-Machine::Machine(const LoadedKernel &code, engine::Group &owner, uint8_t *storage)
-    : kernel(code), target(code.target), group(owner),
+Machine::Machine(const LoadedKernel &code, engine::Group &owner, uint8_t *storage, Windows &shared,
+                 bool tracksWaits)
+    : kernel(code), steps(code.steps.data()), target(code.target), group(owner),
       dispatch(*std::any_cast<Dispatch>(&owner.binding.prepared)),
       wave(*reinterpret_cast<Wave *>(storage)), vectors(wave.vectors()),
       allLanes(lowBits(target.lanes)), lastLane(lastLaneOf(owner.context, target.lanes)),
-      tracksUnset(owner.binding.kernel.variant.uninitialized),
-      isScreened(owner.binding.kernel.variant.tagsRaces) {}
+      tracksUnset(owner.binding.kernel.variant.uninitialized), followsWaits(tracksWaits),
+      isScreened(owner.binding.kernel.variant.tagsRaces), windows(shared),
+      stop(owner.context.stop) {}
 
 ScalarValue Machine::isZero(uint16_t index) const {
   ScalarValue mask = readScalar(Operand::scalar(index, target.lanes / 32));
@@ -59,7 +58,7 @@ VectorValue Machine::readVector(const Operand &operand) const {
   if (operand.isVector()) {
     const VectorRegister &source = vectors[operand.index];
     value.bits = source.lanes;
-    forEachLane(source.unsetLanes, [&](unsigned lane) { value.unset[lane] = source.unset[lane]; });
+    merge(value.unset.data(), source.unset.data(), source.unsetLanes);
   } else {
     ScalarValue scalar = readScalar(operand);
     value.bits.fill(scalar.bits);
@@ -71,12 +70,9 @@ VectorValue Machine::readVector(const Operand &operand) const {
 void Machine::writeVector(unsigned index, const VectorValue &value, LaneMask lanes,
                           const Origin &origin) {
   VectorRegister &result = vectors[index];
-  LaneMask unsetLanes = 0;
-  forEachLane(lanes, [&](unsigned lane) {
-    result.lanes[lane] = value.bits[lane];
-    result.unset[lane] = value.unset[lane];
-    unsetLanes |= LaneMask{value.unset[lane] != 0} << lane;
-  });
+  merge(result.lanes.data(), value.bits.data(), lanes);
+  merge(result.unset.data(), value.unset.data(), lanes);
+  const LaneMask unsetLanes = maskOf(value.unset, target.lanes) & lanes;
   result.unsetLanes = (result.unsetLanes & ~lanes) | unsetLanes;
   if (unsetLanes != 0)
     result.origin = origin;
@@ -128,8 +124,9 @@ void Machine::jump(uint32_t step) {
   wave.next = step;
   if (step > current->index)
     return;
-  if (++wave.loops % (current->polls ? pollingTurn : longTurn) == 0 || group.isStopped())
+  if (endsTurn(*current))
     letOthersRun();
+  ++wave.loops;
 }
 
 void Machine::jumpToAddress(uint64_t address) {

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <functional>
 
 namespace kloupe::engine {
@@ -51,11 +52,20 @@ struct Window {
   bool mayBeUnset = false;
 };
 
+/// The last that were opened. The waves of a group share them between two barriers.
+struct Windows {
+  std::array<Window, 4> open;
+  unsigned count = 0;
+  LocalTouches *localTouches = nullptr; ///< For the screen.
+};
+
 class Machine {
 public:
-  Machine(const LoadedKernel &code, engine::Group &owner, uint8_t *storage);
+  Machine(const LoadedKernel &code, engine::Group &owner, uint8_t *storage, Windows &shared,
+          bool tracksWaits);
 
   const LoadedKernel &kernel;
+  const Step *const steps;
   const Target &target;
   engine::Group &group;
   const Dispatch &dispatch;
@@ -64,14 +74,13 @@ public:
   const LaneMask allLanes;
   const unsigned lastLane; ///< That has a work-item. A kernel may switch on the others too.
   const bool tracksUnset;
+  const bool followsWaits; ///< Unless there is a proof that none is missing.
   const Step *current = nullptr;
   /// Set by the step that ends the wave's turn.
   std::optional<uint64_t> pause;
   /// Whether this is the quick form, which leaves races to a RaceScreen.
   const bool isScreened;
-  LocalTouches *localTouches = nullptr; ///< The screen looks them up once in a turn.
-  std::array<Window, 4> windows;        ///< The last that this turn opened.
-  unsigned windowCount = 0;
+  Windows &windows;
 
   LaneMask exec() const {
     return allLanes == UINT32_MAX ? wave.scalars[place::exec] : pairAt(wave.scalars, place::exec);
@@ -115,6 +124,12 @@ public:
   /// That of the first source that has unset bits.
   Origin originOf(const Operation &operation, LaneMask lanes) const;
 
+  /// Whether the other waves have a turn after this backward branch.
+  bool endsTurn(const Step &branch) const {
+    constexpr uint32_t pollingTurn = 16, longTurn = 4096;
+    return ((wave.loops + 1) & ((branch.polls ? pollingTurn : longTurn) - 1)) == 0 ||
+           stop.load(std::memory_order_relaxed) != 0;
+  }
   void jump(uint32_t step);
   void jumpToAddress(uint64_t address);
   void waitAtBarrier();
@@ -139,6 +154,8 @@ private:
   ScalarValue isZero(uint16_t index) const;
   void reportUnsetUse(const Operand &operand, std::string_view role);
   void letOthersRun();
+
+  const std::atomic<uint32_t> &stop;
 };
 
 /// The vector unit, for those that make an operation of their own.

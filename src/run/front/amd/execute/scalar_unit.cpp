@@ -1,5 +1,5 @@
 // Runs the scalar unit's arithmetic.
-#include "front/amd/execute/direct.h"
+#include "front/amd/execute/machine.h"
 
 namespace kloupe::amd {
 namespace {
@@ -58,20 +58,19 @@ Outcome compute(const Machine &machine, const Operation &operation) {
 
 void runPlain(Machine &machine, const Step &step) {
   const Operation &operation = step.operation;
-  if (operation.direct.run && operation.direct.run(machine.wave, operation.direct))
-    return;
   Outcome outcome = compute(machine, operation);
   machine.writeScalar(operation.result, outcome.value, outcome.origin);
   machine.writeScalar(operation.bit, outcome.bit, outcome.origin);
 }
 
-template <bool savesOld> void runOnExec(Machine &machine, const Step &step) {
+void runOnExec(Machine &machine, const Step &step) {
   const Operation &operation = step.operation;
   const Operand &exec = operation.sources[1];
   Outcome outcome = compute(machine, operation);
   ScalarValue old = machine.readScalar(exec);
   machine.writeScalar(exec, outcome.value, outcome.origin);
-  machine.writeScalar(operation.result, savesOld ? old : ScalarValue{outcome.value.bits});
+  machine.writeScalar(operation.result,
+                      operation.savesExec ? old : ScalarValue{outcome.value.bits});
   machine.writeScalar(operation.bit, {outcome.bit.bits});
 }
 
@@ -116,7 +115,8 @@ bool prepareScalar(Step &step, const Target &target) {
     if (size_t at = name.find(infix); at != std::string::npos) {
       name.erase(at, infix.size());
       given.push_back(Operand::scalar(place::exec, name.ends_with("64") ? 2 : 1));
-      step.run = infix == "_saveexec" ? runOnExec<true> : runOnExec<false>;
+      operation.savesExec = infix == "_saveexec";
+      step.run = runOnExec;
     }
   const Meaning *meaning = findMeaning(name);
   if (!meaning || !meaning->onScalars)
@@ -136,10 +136,10 @@ bool prepareScalar(Step &step, const Target &target) {
   operation.meaning = meaning;
   if (meaning->givesBit || (meaning->traits & trait::setsScc))
     operation.bit = Operand::scalar(place::scc);
-  if (!step.run) {
+  operation.isUniform = true;
+  operation.hasLink = !step.run || operation.savesExec;
+  if (!step.run)
     step.run = runPlain;
-    planDirect(operation, 0);
-  }
   return true;
 }
 

@@ -152,6 +152,7 @@ void prepare(Step &step, const Target &target) {
   if (step.refusal.empty())
     step.refusal = "this instruction";
   step.uses.clear();
+  step.role = Step::Role::Control;
   step.run = refuse;
 }
 

@@ -18,6 +18,7 @@ constexpr uint16_t vcc = model::special::vcc, m0 = model::special::m0, exec = mo
 constexpr uint16_t ttmp0 = model::special::firstTrapTemporary, scc = model::special::scc;
 constexpr uint16_t xnackMask = 128, flatScratch = 130;
 constexpr uint16_t nowhere = 144; ///< Takes what is written to `null`.
+constexpr uint16_t spare = 146;   ///< And the next, for use within one instruction.
 constexpr uint16_t zero = 192;    ///< And the next. Nothing writes them.
 constexpr uint16_t scalarCount = 256;
 } // namespace place
@@ -58,9 +59,10 @@ struct Operation {
   bool clamp = false;
   uint8_t outputScale = 0;
   bool writesExec = false;
+  bool savesExec = false; ///< Its result takes the old EXEC.
   bool isUniform = false; ///< It computes one value, for the scalar unit, whatever EXEC is.
   bool isPlain = false;   ///< No source has a modifier, a part or DPP.
-  Direct direct;
+  bool hasLink = false;   ///< It does nothing that its meaning's link could not.
 };
 
 // clang-format off
@@ -125,6 +127,14 @@ struct Hazard {
 
 struct Step {
   static constexpr uint32_t nowhere = UINT32_MAX;
+  enum class Role : uint8_t {
+    Work,
+    Idle,
+    Wait,
+    Barrier, ///< LDS writes must have ended before it.
+    Branch,  ///< To `target`, if the operation's second source equals `branchesIf`.
+    Control, ///< It jumps in another way, changes the mode or reads the clock.
+  };
 
   void (*run)(Machine &, const Step &) = nullptr;
   SlotFilter usesFilter;
@@ -133,15 +143,17 @@ struct Step {
   uint64_t address = 0; ///< As the kernel sees it.
   uint32_t index = 0;
   uint32_t target = nowhere; ///< The step that a direct branch or call leads to.
+  uint64_t statesBefore = 0; ///< The wait states of all steps with a lower index.
   uint8_t waitStates = 1;
-  /// How many steps after it do nothing, and their wait states. Only a debugger stops at them.
-  uint8_t idleSteps = 0;
-  uint8_t idleStates = 0;
-  bool isIdle = false;
+  Role role = Role::Work;
+  bool branchesIf = false;
+  bool jumpsAnywhere = false; ///< To an address in registers.
   analysis::Order order = analysis::Order::Any;
   model::Counter counter{};  ///< On which to wait for its result.
   bool crossesLanes = false; ///< It may read lanes that are not its own.
   bool polls = false;        ///< A backward branch around a look at what other waves may change.
+  /// A wave may write LDS between the same two barriers.
+  bool isNearLocalWrite = true;
   bool startsHazard = false;
   bool isSuspect = false; ///< It has hazards, or an undeclared register.
   std::vector<RegisterUse> uses;

@@ -1,6 +1,5 @@
 // The vector unit's common case: whole registers that are set, in the usual modes. Whenever an
 // instruction meets anything else, it has done nothing yet, and takes the way of vector_unit.cpp.
-#include "front/amd/execute/direct.h"
 #include "front/amd/execute/vector_unit.h"
 
 namespace kloupe::amd {
@@ -96,8 +95,6 @@ template <unsigned lanes>
 [[gnu::always_inline]] inline void runShortcut(Machine &machine, const Operation &operation) {
   if (!mode::isUsual(machine.wave.mode)) [[unlikely]]
     return runVector(machine, operation);
-  if (operation.direct.run && operation.direct.run(machine.wave, operation.direct))
-    return;
   const LaneMask exec = machine.exec();
   Shortcut<lanes> shortcut; // NOLINT(cppcoreguidelines-pro-type-member-init)
   if (!shortcut.compute(machine, operation, exec, mode::flushesFloats(machine.wave.mode)))
@@ -129,7 +126,7 @@ bool hasShortcut(const Operation &operation) {
 decltype(Operation::run) runFor(Operation &operation, unsigned lanes) {
   if (!hasShortcut(operation))
     return runVector;
-  planDirect(operation, lanes);
+  operation.hasLink = true;
   return lanes == 32 ? Widest<runShortcut<32>>::choose() : Widest<runShortcut<64>>::choose();
 }
 

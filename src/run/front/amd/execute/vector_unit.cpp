@@ -274,16 +274,21 @@ private:
     const Operand &result = operation.result;
     const Field field(result.part);
     const uint32_t mask = lowBits(field.width) << field.shift;
-    auto insert = [&](uint32_t old, uint32_t part) -> uint32_t {
+    const uint32_t kept = operation.rest == Rest::Keep ? ~mask : 0;
+    const unsigned above = 32 - field.width;
+    auto insert = [&](Lanes &old, const Lanes &part) {
       if (operation.rest == Rest::SignExtend)
-        return signExtend(part, field.width) << field.shift;
-      return (part << field.shift & mask) | (operation.rest == Rest::Keep ? old & ~mask : 0);
+        forAllLanes(lanes, [&](size_t lane) {
+          old[lane] = static_cast<int32_t>(part[lane] << above) >> above << field.shift;
+        });
+      else
+        forAllLanes(lanes, [&](size_t lane) {
+          old[lane] = (part[lane] << field.shift & mask) | (old[lane] & kept);
+        });
     };
     VectorValue value = machine.readVector(result.word(word));
-    forEachLane(active, [&](unsigned lane) {
-      value.bits[lane] = insert(value.bits[lane], results.words[word][lane]);
-      value.unset[lane] = insert(value.unset[lane], hasUnset ? unset.words[word][lane] : 0);
-    });
+    insert(value.bits, results.words[word]);
+    insert(value.unset, hasUnset ? unset.words[word] : zeros);
     machine.writeVector(result.index + word, value, active,
                         hasUnset ? origin : machine.vectors[result.index + word].origin);
   }

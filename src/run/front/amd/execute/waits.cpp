@@ -10,13 +10,9 @@ using analysis::Order;
 using model::Counter;
 using Kind = InFlight::Kind;
 
-uint32_t &issued(Wave &wave, Counter counter, Order order) {
-  return wave.issued[static_cast<size_t>(counter)][static_cast<size_t>(order)];
-}
-
 /// The highest count that proves it done.
 uint32_t laterThan(Wave &wave, const InFlight &entry) {
-  return entry.order == Order::Any ? 0 : issued(wave, entry.counter, entry.order) - entry.serial;
+  return entry.order == Order::Any ? 0 : wave.issuedOn(entry.counter, entry.order) - entry.serial;
 }
 
 template <typename Test> void settle(Wave &wave, Test isDone) {
@@ -33,26 +29,25 @@ template <typename Test> void settle(Wave &wave, Test isDone) {
 }
 
 /// The hardware holds an operation back rather than let its counter overflow.
-void settleByCapacity(Machine &machine) {
+void settleByCapacity(Wave &wave, const Target &target) {
   constexpr uint8_t exportCapacity = 7;
   model::Waits waits;
   for (size_t index = 0; index < model::counterCount; ++index)
-    waits.limits[index] = machine.target.waitRules.capacityOf(static_cast<Counter>(index));
+    waits.limits[index] = target.waitRules.capacityOf(static_cast<Counter>(index));
   waits[Counter::Export] = exportCapacity;
-  wait(machine.wave, waits);
+  wait(wave, waits);
 }
 
-[[gnu::always_inline]] inline void add(Machine &machine, const InFlight &given,
-                                       const Operand &registers) {
-  Wave &wave = machine.wave;
+[[gnu::always_inline]] inline void add(Wave &wave, const Target &target, const Step &step,
+                                       const InFlight &given, const Operand &registers) {
   if (wave.inFlightCount == Wave::mostInFlight) [[unlikely]]
-    settleByCapacity(machine);
+    settleByCapacity(wave, target);
   if (wave.inFlightCount == Wave::mostInFlight) [[unlikely]]
     settle(wave,
            [isFirst = true](const InFlight &) mutable { return std::exchange(isFirst, false); });
   InFlight &entry = wave.inFlight[wave.inFlightCount++] = given;
-  entry.step = machine.current->index;
-  entry.serial = issued(wave, entry.counter, entry.order);
+  entry.step = step.index;
+  entry.serial = wave.issuedOn(entry.counter, entry.order);
   entry.firstSlot = registers.index + (registers.isVector() ? place::scalarCount : 0);
   entry.slots = registers.count;
   entry.halves = registers.part == model::AmdPart::Whole     ? 3
@@ -72,15 +67,15 @@ std::string cureFor(Machine &machine, const InFlight &entry, uint32_t count) {
                          : "");
 }
 
-bool conflicts(const Machine &machine, const InFlight &entry, RegisterUse use, LaneMask lanes) {
-  const Step &step = *machine.current;
+bool conflicts(const Step *steps, const Step &step, const Target &target, const InFlight &entry,
+               RegisterUse use, LaneMask lanes) {
   if (use.slot - unsigned{entry.firstSlot} >= entry.slots || (use.halves & entry.halves) == 0 ||
       (use.slot >= place::scalarCount && (entry.lanes & lanes) == 0))
     return false;
   if (entry.kind == Kind::StoreData)
     return use.writes && !step.operands->isVectorMemory();
-  return !use.writes || !machine.target.waitRules.landsAfter(
-                            *step.instruction, *machine.kernel.steps[entry.step].instruction);
+  return !use.writes ||
+         !target.waitRules.landsAfter(*step.instruction, *steps[entry.step].instruction);
 }
 
 /// Reports the use that needs the strongest wait on one counter. False if there is none.
@@ -91,7 +86,7 @@ bool reportEarlyUse(Machine &machine, std::span<const RegisterUse> uses) {
   RegisterUse worstUse;
   for (const InFlight &entry : std::span(wave.inFlight).first(wave.inFlightCount))
     for (RegisterUse use : uses)
-      if (conflicts(machine, entry, use, lanes) &&
+      if (conflicts(machine.steps, *machine.current, machine.target, entry, use, lanes) &&
           (!worst ||
            (worst->counter == entry.counter && laterThan(wave, entry) < laterThan(wave, *worst)))) {
         worst = &entry;
@@ -120,45 +115,52 @@ bool reportEarlyUse(Machine &machine, std::span<const RegisterUse> uses) {
 
 } // namespace
 
-void issue(Machine &machine, const Step &step, LaneMask lanes, LaneMask localLanes) {
-  Wave &wave = machine.wave;
+void issue(Wave &wave, const Target &target, const Step &step, LaneMask lanes,
+           LaneMask localLanes) {
   const model::Instruction &instruction = *step.instruction;
   if (instruction.counters == 0)
     return;
   const Counter counter = step.counter;
   const bool isFlat = instruction.space == model::Space::Generic;
   // From gfx10 on, a flat access keeps its place among the LDS operations too.
-  const Order localOrder = machine.target.generation >= 10 ? Order::Local : Order::Any;
-  ++issued(wave, counter,
-           localLanes == lanes && lanes != 0 && localOrder == Order::Any ? Order::Any : step.order);
+  const Order localOrder = target.generation >= 10 ? Order::Local : Order::Any;
+  ++wave.issuedOn(counter, localLanes == lanes && lanes != 0 && localOrder == Order::Any
+                               ? Order::Any
+                               : step.order);
   if (isFlat)
-    ++issued(wave, Counter::Local, localOrder);
+    ++wave.issuedOn(Counter::Local, localOrder);
 
   const Transfer &transfer = step.transfer;
   const Operand &result = transfer.result ? transfer.result : step.operation.result;
   if (result.isVector() || result.isScalar()) {
     if ((lanes & ~localLanes) != 0)
-      add(machine, {.lanes = lanes & ~localLanes, .counter = counter, .order = step.order}, result);
+      add(wave, target, step,
+          {.lanes = lanes & ~localLanes, .counter = counter, .order = step.order}, result);
     if (localLanes != 0)
-      add(machine, {.lanes = localLanes, .counter = Counter::Local, .order = localOrder}, result);
+      add(wave, target, step, {.lanes = localLanes, .counter = Counter::Local, .order = localOrder},
+          result);
   }
   if (transfer.access == model::Access::None || transfer.access == model::Access::Load)
     return;
   if (transfer.addressing == Transfer::Addressing::Local ? lanes != 0 : localLanes != 0) {
-    settle(wave, [](const InFlight &entry) { return entry.kind == Kind::LdsWrite; });
-    add(machine,
+    // Whatever covers this write covers the earlier ones of its order.
+    const Order order = isFlat ? localOrder : step.order;
+    settle(wave, [&](const InFlight &entry) {
+      return entry.kind == Kind::LdsWrite && entry.order == order;
+    });
+    add(wave, target, step,
         {.lanes = isFlat ? localLanes : lanes,
          .counter = Counter::Local,
-         .order = isFlat ? localOrder : step.order,
+         .order = order,
          .kind = Kind::LdsWrite},
         {});
   }
   // gfx6 reads a store's data after the instruction has been issued.
-  if (machine.target.generation == 6 && step.operands->isVectorMemory()) {
-    ++issued(wave, Counter::Export, Order::Vector);
-    add(machine,
+  if (target.generation == 6 && step.operands->isVectorMemory()) {
+    ++wave.issuedOn(Counter::Export, Order::Vector);
+    add(wave, target, step,
         {.lanes = lanes,
-         .storeSerial = issued(wave, counter, step.order),
+         .storeSerial = wave.issuedOn(counter, step.order),
          .counter = Counter::Export,
          .order = Order::Vector,
          .kind = Kind::StoreData},
@@ -174,12 +176,28 @@ void wait(Wave &wave, const model::Waits &waits) {
     return covers(entry.counter, laterThan(wave, entry)) ||
            (entry.kind == Kind::StoreData &&
             covers(Counter::VectorLoad,
-                   issued(wave, Counter::VectorLoad, Order::Vector) - entry.storeSerial));
+                   wave.issuedOn(Counter::VectorLoad, Order::Vector) - entry.storeSerial));
   });
 }
 
+bool mayComeEarly(Wave &wave, std::span<const Step> steps, const Step &step, const Target &target) {
+  const bool isBarrier = step.role == Step::Role::Barrier;
+  if (isBarrier || step.usesFilter.mayShare(wave.pending) ||
+      wave.inFlightCount >= Wave::mostInFlight / 2)
+    settleByCapacity(wave, target);
+  else
+    return false;
+  return std::ranges::any_of(
+      std::span(wave.inFlight).first(wave.inFlightCount), [&](const InFlight &entry) {
+        return (isBarrier && entry.kind == Kind::LdsWrite) ||
+               std::ranges::any_of(step.uses, [&](RegisterUse use) {
+                 return conflicts(steps.data(), step, target, entry, use, ~LaneMask{0});
+               });
+      });
+}
+
 void checkUses(Machine &machine, std::span<const RegisterUse> uses) {
-  settleByCapacity(machine);
+  settleByCapacity(machine.wave, machine.target);
   while (reportEarlyUse(machine, uses)) {
   }
 }
@@ -188,7 +206,7 @@ void checkBarrier(Machine &machine) {
   Wave &wave = machine.wave;
   if (wave.inFlightCount == 0 || machine.group.context.items == 1)
     return;
-  settleByCapacity(machine);
+  settleByCapacity(machine.wave, machine.target);
   settle(wave, [&](const InFlight &entry) {
     if (entry.kind != Kind::LdsWrite)
       return false;

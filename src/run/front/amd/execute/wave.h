@@ -48,10 +48,10 @@ constexpr bool flushesFloats(uint32_t mode) { return (mode & floatDenormals) == 
 } // namespace mode
 
 /// Aligned, so that no vector of the processor straddles two cache lines.
-struct alignas(32) VectorRegister {
-  Lanes lanes;
+struct VectorRegister {
   LaneMask unsetLanes;
   Origin origin;
+  alignas(32) Lanes lanes;
   Lanes unset; ///< Only those of `unsetLanes` count.
 };
 
@@ -59,7 +59,8 @@ struct alignas(32) VectorRegister {
 struct alignas(VectorRegister) Wave {
   static constexpr unsigned mostInFlight = 192, orderCount = 4;
 
-  uint32_t next = 0; ///< The step.
+  const VectorRegister *constants = nullptr; ///< Those of the chain that runs.
+  uint32_t next = 0;                         ///< The step.
   uint32_t mode = 0;
   uint32_t loops = 0;        ///< Backward branches taken.
   uint32_t barriers = 0;     ///< Reached.
@@ -78,11 +79,19 @@ struct alignas(VectorRegister) Wave {
   std::array<std::pair<uint32_t, uint32_t>, 32> recent{};
   uint32_t recentCount = 0;
 
-  // These two are left as they are when a wave starts.
+  // The rest is left as it is when a wave starts.
   std::array<InFlight, mostInFlight> inFlight;
   std::array<Origin, place::scalarCount> scalarOrigins;
+  /// For the links of one instruction: two for its result, and two for each source.
+  std::array<VectorRegister, 10> spares;
+  static constexpr int spareResult = -2;
+  static constexpr int spareSource(unsigned index) { return -4 - 2 * static_cast<int>(index); }
 
+  uint32_t &issuedOn(model::Counter counter, analysis::Order order) {
+    return issued[static_cast<size_t>(counter)][static_cast<size_t>(order)];
+  }
   VectorRegister *vectors() { return reinterpret_cast<VectorRegister *>(this + 1); }
 };
+static_assert(offsetof(Wave, spares) + sizeof(Wave::spares) == sizeof(Wave));
 
 } // namespace kloupe::amd

@@ -1,6 +1,7 @@
 #include "front/amd/execute/wave_code.h"
 
 #include "device/group.h"
+#include "front/amd/execute/wait_proof.h"
 #include "front/amd/execute/waits.h"
 #include "front/amd/load/dispatch.h"
 
@@ -29,45 +30,52 @@ void checkSuspect(Machine &machine, const Step &step) {
       });
 }
 
-/// Up to the wave's end, or to where it waits.
-template <bool isWatched> engine::abi::ItemState run(Machine &machine, const WaveCode &code) {
+} // namespace
+
+WaveCode::WaveCode(std::shared_ptr<const LoadedKernel> loaded, const engine::Variant &variant)
+    : kernel(std::move(loaded)) {
+  spillSize = waveBytes(*kernel);
+  if (variant.debug || variant.profile)
+    return;
+  const WaitProof proof = proveWaits(kernel->steps, kernel->entry, kernel->target);
+  // Only the quick form can give up if a flat access goes to LDS after all.
+  followsWaits =
+      proof == WaitProof::None || (proof == WaitProof::IfFlatIsGlobal && !variant.tagsRaces);
+  const bool setsMode = std::ranges::any_of(kernel->steps, [](const Step &step) {
+    return step.operands && isOneOf(step.operands->name, "s_setreg* s_denorm_mode");
+  });
+  for (const bool flushes : {false, true})
+    if (setsMode || flushes == mode::flushesFloats(kernel->start.mode))
+      chains.at(flushes).emplace(kernel->steps, kernel->entry, kernel->target,
+                                 Chain::Options{flushes, followsWaits});
+}
+
+engine::abi::ItemState WaveCode::run(Machine &machine) const {
   Wave &wave = machine.wave;
-  const Step *steps = machine.kernel.steps.data();
-  const DirectStep *directSteps = machine.kernel.directSteps.data();
   while (!machine.pause) {
-    if (isWatched && code.beforeStep) {
-      code.beforeStep(machine);
-      if (machine.pause)
-        break;
-    }
-    if (!isWatched && directSteps[wave.next].first.run)
-      runDirectSteps(machine);
-    const Step &step = steps[wave.next];
-    const unsigned count = isWatched ? 1 : 1 + step.idleSteps;
-    wave.next += count;
+    const std::optional<Chain> &chain = chains[mode::flushesFloats(wave.mode)];
+    if (chain && mode::isUsual(wave.mode))
+      chain->run(machine);
+    else if (beforeStep)
+      beforeStep(machine);
+    if (machine.pause)
+      break;
+    const Step &step = machine.steps[wave.next++];
     machine.current = &step;
     if (step.isSuspect) [[unlikely]]
       checkSuspect(machine, step);
     if (step.usesFilter.mayShare(wave.pending)) [[unlikely]]
       checkUses(machine, step.uses);
-    if (isWatched && code.runStep)
-      code.runStep(machine, step);
+    if (runStep)
+      runStep(machine, step);
     else
       step.run(machine, step);
-    wave.executed += count;
+    ++wave.executed;
     wave.clock += step.waitStates;
     if (step.startsHazard) [[unlikely]]
       wave.recent[wave.recentCount++ % wave.recent.size()] = {step.index, wave.clock};
-    if constexpr (!isWatched)
-      wave.clock += step.idleStates;
   }
   return *machine.pause;
-}
-
-} // namespace
-
-WaveCode::WaveCode(std::shared_ptr<const LoadedKernel> loaded) : kernel(std::move(loaded)) {
-  spillSize = waveBytes(*kernel);
 }
 
 void WaveCode::prepare(engine::Binding &binding) const {
@@ -78,15 +86,21 @@ void WaveCode::prepare(engine::Binding &binding) const {
 void WaveCode::step(engine::abi::Context &context, uint32_t begin, uint32_t end) const {
   engine::Group &group = *context.group;
   uint64_t executed = 0;
+  Windows windows;
+  uint32_t stretch = 0;
   for (uint32_t item = begin; item < end && !group.isStopped(); ++item) {
     if (group.isFinished(item))
       continue;
     context.item = item;
-    Machine machine(*kernel, group, context.spills + item * spillSize);
+    Machine machine(*kernel, group, context.spills + item * spillSize, windows, followsWaits);
     if (context.states[item] == engine::abi::itemFresh)
       startWave(machine);
-    context.states[item] =
-        beforeStep || runStep ? run<true>(machine, *this) : run<false>(machine, *this);
+    if (std::exchange(stretch, machine.wave.barriers) != machine.wave.barriers)
+      windows.open = {};
+    context.states[item] = run(machine);
+    // Only the first wave's reads leave tags where nothing has been written.
+    if (item == 0 && std::ranges::any_of(windows.open, &Window::needsScreen))
+      windows.open = {};
     if (context.states[item] == engine::abi::itemFinished)
       executed += machine.wave.executed;
   }

@@ -1,6 +1,7 @@
 // Runs a kernel's waves, one instruction at a time.
 #pragma once
 
+#include "front/amd/execute/chain.h"
 #include "front/amd/load/loaded_kernel.h"
 
 #include <functional>
@@ -9,7 +10,7 @@ namespace kloupe::amd {
 
 class WaveCode final : public engine::Code {
 public:
-  explicit WaveCode(std::shared_ptr<const LoadedKernel> loaded);
+  WaveCode(std::shared_ptr<const LoadedKernel> loaded, const engine::Variant &variant);
 
   void prepare(engine::Binding &binding) const override;
   void step(engine::abi::Context &context, uint32_t begin, uint32_t end) const override;
@@ -19,6 +20,15 @@ public:
   std::function<void(Machine &)> beforeStep;
   /// A profile's, in place of each Step::run.
   std::function<void(Machine &, const Step &)> runStep;
+
+private:
+  /// Up to the wave's end, or to where it waits.
+  engine::abi::ItemState run(Machine &machine) const;
+
+  bool followsWaits = true;
+  /// By whether floats are flushed. There is none for a mode that the kernel never has, and a
+  /// debugger or a profile, which sees every step, has neither.
+  std::array<std::optional<Chain>, 2> chains;
 };
 
 } // namespace kloupe::amd

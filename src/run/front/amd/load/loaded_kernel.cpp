@@ -70,16 +70,35 @@ bool looksAtOthers(const Step &step) {
          step.instruction->mnemonic.starts_with("s_sleep");
 }
 
-void countIdleSteps(std::vector<Step> &steps) {
-  constexpr unsigned mostStates = 128;
-  for (size_t index = steps.size(); index-- > 1;) {
-    Step &before = steps[index - 1];
-    const Step &step = steps[index];
-    if (step.isIdle && !step.isSuspect && !step.startsHazard && step.idleStates < mostStates &&
-        before.instruction->flow == model::Flow::Next) {
-      before.idleSteps = step.idleSteps + 1;
-      before.idleStates = step.idleStates + step.waitStates;
-    }
+bool mayWriteLocal(const Transfer &transfer) {
+  return transfer.access != model::Access::None && transfer.access != model::Access::Load &&
+         (transfer.addressing == Transfer::Addressing::Local ||
+          transfer.addressing == Transfer::Addressing::Flat);
+}
+
+/// Spreads from each write, forwards and backwards, as far as the barriers.
+void findLocalWrites(std::vector<Step> &steps) {
+  std::vector<std::vector<uint32_t>> neighbours(steps.size());
+  std::vector<uint32_t> reached;
+  for (Step &step : steps) {
+    const bool ends = !step.operands ||
+                      isOneOf(step.operands->name, "s_barrier s_barrier_wait s_branch s_endpgm");
+    for (const uint32_t next : {ends ? Step::nowhere : step.index + 1, step.target})
+      if (next != Step::nowhere) {
+        neighbours[step.index].push_back(next);
+        neighbours[next].push_back(step.index);
+      }
+    if (mayWriteLocal(step.transfer))
+      reached.push_back(step.index);
+  }
+  const bool isUnknown = std::ranges::any_of(steps, &Step::jumpsAnywhere);
+  for (Step &step : steps)
+    step.isNearLocalWrite = isUnknown;
+  while (!reached.empty()) {
+    const uint32_t index = reached.back();
+    reached.pop_back();
+    if (!std::exchange(steps[index].isNearLocalWrite, true))
+      reached.insert(reached.end(), neighbours[index].begin(), neighbours[index].end());
   }
 }
 
@@ -108,8 +127,9 @@ LoadedKernel::LoadedKernel(const LoadedModule &loaded, const model::Function &ke
   for (Part &part : parts)
     addSteps(part);
   linkBranches();
-  countIdleSteps(steps);
-  directSteps = listDirectSteps(steps);
+  findLocalWrites(steps);
+  for (size_t index = 1; index < steps.size(); ++index)
+    steps[index].statesBefore = steps[index - 1].statesBefore + steps[index - 1].waitStates;
   entry = stepAt(image.addressOf(function) + start.entryOffset);
   if (entry == Step::nowhere)
     fail("{} has no code where it should start", function.name);

@@ -3,7 +3,7 @@
 
 #include "assemble/runnable.h"
 #include "formats/amd/start_state.h"
-#include "front/amd/execute/direct.h"
+#include "front/amd/execute/machine.h"
 #include "front/amd/execute/step.h"
 #include "front/amd/load/arguments.h"
 #include "front/amd/load/image.h"
@@ -40,8 +40,7 @@ struct LoadedKernel {
     uint32_t firstStep = 0;
   };
   std::deque<Part> parts;
-  std::vector<Step> steps;             ///< By address.
-  std::vector<DirectStep> directSteps; ///< One for each of `steps`.
+  std::vector<Step> steps; ///< By address.
   uint32_t entry = 0;
   /// By the waves of the last launch that have ended. All threads write it, so it lies apart.
   alignas(64) mutable std::atomic<uint64_t> executed = 0;

@@ -54,7 +54,15 @@ template <typename R> R root(R a) {
   return std::sqrt(a);
 #endif
 }
-template <typename F> F reciprocalRoot(F a) { return 1 / root<double>(narrowed(a)); }
+template <typename F> F reciprocalRoot(F a) { return 1 / root<double>(a); }
+/// One step of Newton's method, which is quicker than doubles. It misses only one near tie.
+template <> float reciprocalRoot(float a) {
+  a = flushed(a);
+  const float guess = 1 / root(a), product = a * guess;
+  const float error =
+      std::fma(-std::fma(a, guess, -product), guess, std::fma(-product, guess, 1.0F));
+  return std::isnan(error) ? guess : std::fma(guess / 2, error, guess);
+}
 
 // These do what ldexp and frexp do. A half or a float is normal as a double, so it needs no call.
 constexpr int doubleBias = 1023, doubleFraction = 52;
@@ -64,6 +72,12 @@ template <typename F> Real<F> timesPowerOfTwo(F a, int by) {
   else
     return a *
            std::bit_cast<double>(int64_t{std::clamp(by, -300, 300) + doubleBias} << doubleFraction);
+}
+/// In three factors. The largest comes last, so that only its rounding can matter.
+template <> float timesPowerOfTwo(float a, int by) {
+  const int last = std::clamp(by, -126, 127), second = std::clamp(by - last, -126, 127);
+  auto power = [](int exponent) { return std::bit_cast<float>((exponent + 127) << 23); };
+  return a * power(std::clamp(by - last - second, -126, 127)) * power(second) * power(last);
 }
 template <typename F> int exponentOf(F a) {
   const int stored = static_cast<int>(rawBits(static_cast<double>(a)) >> doubleFraction & 2047);

@@ -123,8 +123,8 @@ template <typename N> void addArithmetic(Table &table, std::string_view type) {
   table.vector<traits>("v_max_*", [](N a, N b) { return std::max(a, b); });
   table.vector<traits>("v_min3_*", [](N a, N b, N c) { return std::min(std::min(a, b), c); });
   table.vector<traits>("v_max3_*", [](N a, N b, N c) { return std::max(std::max(a, b), c); });
-  table.vector("v_med3_*",
-               [](N a, N b, N c) { return std::clamp(c, std::min(a, b), std::max(a, b)); });
+  table.vector<traits>("v_med3_*",
+                       [](N a, N b, N c) { return std::clamp(c, std::min(a, b), std::max(a, b)); });
   if constexpr (sizeof(N) == 4) {
     using Wide = std::conditional_t<std::is_signed_v<N>, int64_t, Long>;
     table.vector<traits>("v_minmax_*", [](N a, N b, N c) { return std::max(std::min(a, b), c); });
@@ -147,7 +147,7 @@ template <typename N> void addArithmetic(Table &table, std::string_view type) {
 void addCarries(Table &table) {
   table.vector<common>("v_add_co_u32", [](U a, U b) { return Carry{a + b, a + b < a}; });
   table.vector<common>("v_sub_co_u32", [](U a, U b) { return Carry{a - b, a < b}; });
-  table.vector("v_subrev_co_u32", [](U a, U b) { return Carry{b - a, b < a}; });
+  table.vector<common>("v_subrev_co_u32", [](U a, U b) { return Carry{b - a, b < a}; });
   table.vector("v_add_co_u32+clamp",
                [](U a, U b) { return Carry{a + b < a ? ~0U : a + b, a + b < a}; });
   table.vector("v_sub_co_u32+clamp", [](U a, U b) { return Carry{a < b ? 0 : a - b, a < b}; });
@@ -156,10 +156,12 @@ void addCarries(Table &table) {
     U sum = a + b + in.isSet;
     return Carry{sum, in.isSet ? sum <= a : sum < a};
   });
-  table.vector("v_subb_u32 v_subb_co_u32 v_sub_co_ci_u32",
-               [](U a, U b, Bit in) { return Carry{a - b - in.isSet, a < Long{b} + in.isSet}; });
-  table.vector("v_subbrev_u32 v_subbrev_co_u32 v_subrev_co_ci_u32",
-               [](U a, U b, Bit in) { return Carry{b - a - in.isSet, b < Long{a} + in.isSet}; });
+  table.vector<common>("v_subb_u32 v_subb_co_u32 v_sub_co_ci_u32", [](U a, U b, Bit in) {
+    return Carry{a - b - in.isSet, a < Long{b} + in.isSet};
+  });
+  table.vector<common>("v_subbrev_u32 v_subbrev_co_u32 v_subrev_co_ci_u32", [](U a, U b, Bit in) {
+    return Carry{b - a - in.isSet, b < Long{a} + in.isSet};
+  });
   table.vector<common>("v_mad_u64_u32 v_mad_co_u64_u32", [](U a, U b, Long c) {
     Long sum = Long{a} * b + c;
     return WithBit<Long>{sum, sum < c};

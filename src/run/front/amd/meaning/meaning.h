@@ -103,32 +103,16 @@ constexpr uint32_t flushedBits(uint32_t bits) {
   return (bits & 0x7f800000) == 0 ? bits & 0x80000000 : bits;
 }
 
+class Machine;
+struct Link;
 struct Wave;
-
-/// An operation on whole registers, in the few bytes that its quickest form needs.
-struct Direct {
-  /// Does nothing, and gives false, if a source is unset. The wave's modes must be the usual ones.
-  using Run = bool (*)(Wave &, const Direct &);
-  static constexpr uint8_t negate = 1, absolute = 2;
-
-  struct Source {
-    int32_t constant = 0; ///< Its bits are joined with those of a scalar register.
-    uint16_t index = 0;
-    bool isVector = false;
-    uint8_t modifiers = 0;
-  };
-
-  Run run = nullptr;
-  std::array<Source, 4> sources{};
-  uint16_t result = 0;
-  uint16_t bit = 0;  ///< The place that takes the mask, or SCC.
-  uint16_t exec = 0; ///< A second place for a comparison's mask.
-};
+using LinkRun = const Link *(*)(const Link *link, Wave &wave, LaneMask exec, Machine &machine);
 
 struct Meaning {
   void (*onLanes)(const LaneSources &, LaneResults *, unsigned firstLane) = nullptr;
-  /// For waves of 32 and of 64 lanes. Only scalar and common meanings have them.
-  std::array<Direct::Run, 2> direct{};
+  /// By whether a float result is flushed, and whether the wave has 64 lanes. Only scalar and
+  /// common meanings have them.
+  std::array<std::array<LinkRun, 2>, 2> links{};
   WithBit<uint64_t> (*onScalars)(const std::array<uint64_t, 4> &) = nullptr;
   Type result = Type::None;
   bool givesBit = false;

@@ -1,17 +1,18 @@
 // Turns the functions of this folder into Meanings. Private to it.
 #pragma once
 
-#include "front/amd/meaning/direct.h"
+#include "front/amd/execute/lanes.h"
+#include "front/amd/execute/link.h"
+#include "front/amd/meaning/numbers.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <tuple>
 
-#ifdef __clang__
 // A few of the loops that may be made vector code call the C library, and stay as they are.
 #pragma clang diagnostic ignored "-Wpass-failed"
-#endif
 
 namespace kloupe::amd {
 
@@ -31,16 +32,32 @@ template <typename Value>
     return static_cast<Value>(low);
 }
 
-template <typename Value, bool flushes>
-[[gnu::always_inline]] inline Value laneOf(const direct::Words &words, uint32_t mask, size_t first,
-                                           size_t lane) {
-  if constexpr (std::is_same_v<Value, Bit>)
-    return {(mask & laneBits[lane]) != 0};
-  else if constexpr (flushes && std::is_same_v<Value, float>)
-    return __builtin_bit_cast(float, flushedBits(words[0][first + lane]));
-  else
-    return valueOf<Value>(words[0][first + lane], words[1][first + lane], first + lane);
-}
+/// A source of a link of the vector unit.
+template <typename Value, unsigned lanes> class LinkSource {
+public:
+  [[gnu::always_inline]] LinkSource(const Wave &wave, size_t at) {
+    if constexpr (std::is_same_v<Value, Bit>) {
+      mask = scalarAt<lanes>(wave.scalars, at);
+      unsetLanes = scalarAt<lanes>(wave.scalarUnset, at);
+    } else {
+      words = sourceAt(wave, at);
+      unsetLanes = words[0].unsetLanes | words[top].unsetLanes;
+    }
+  }
+  [[gnu::always_inline]] Value at(size_t first, size_t lane) const {
+    if constexpr (std::is_same_v<Value, Bit>)
+      return {(static_cast<uint32_t>(mask >> first) & laneBits[lane]) != 0};
+    else
+      return valueOf<Value>(words[0].lanes[first + lane], words[top].lanes[first + lane], 0);
+  }
+
+  LaneMask unsetLanes = 0;
+
+private:
+  static constexpr size_t top = sizeof(Value) == 8;
+  const VectorRegister *words = nullptr;
+  LaneMask mask = 0;
+};
 
 template <typename Value> [[gnu::always_inline]] inline auto rawBits(Value value) {
   if constexpr (std::is_same_v<Value, Half>)
@@ -89,85 +106,65 @@ struct Adapter<Function, Result (Function::*)(Source...) const, std::index_seque
     loop(in, out, first);
   }
 #ifdef __x86_64__
-  [[gnu::target("avx2,fma")]] static void wide(const LaneSources &in, LaneResults *__restrict out,
-                                               unsigned first) {
+  KLOUPE_WIDE static void wide(const LaneSources &in, LaneResults *__restrict out, unsigned first) {
     loop(in, out, first);
   }
-  /// Computes all lanes, and gives their bits. The result may be a source.
-  template <unsigned lanes, bool flushesSources, bool flushesResult>
-  [[gnu::always_inline]] static LaneMask compute(const std::array<direct::Words, 4> &in,
-                                                 LaneMask mask, std::array<Lanes *, 2> out) {
+  /// Writes all lanes, and gives their bits. The result may be a source.
+  template <unsigned lanes, bool flushes>
+  KLOUPE_WIDE [[gnu::always_inline]] static LaneMask
+  compute(VectorRegister *result, const LinkSource<Source, lanes> &...in) {
+    using Signs [[gnu::vector_size(32)]] = float;
     LaneMask bits = 0;
     for (size_t first = 0; first < lanes; first += blockLanes) {
-      uint32_t block = 0;
-#ifdef __clang__
+      std::array<uint32_t, blockLanes> signs; // NOLINT(cppcoreguidelines-pro-type-member-init)
 #pragma clang loop vectorize(assume_safety)
-#endif
       for (size_t lane = 0; lane < blockLanes; ++lane) {
-        auto outcome = outcomeOf(
-            Function()(laneOf<Source, flushesSources>(in[index], mask >> first, first, lane)...));
+        auto outcome = outcomeOf(Function()(in.at(first, lane)...));
         if constexpr (typeOf<Result>() != Type::None)
-          (*out[0])[first + lane] = flushesResult ? flushedBits(outcome.value) : outcome.value;
+          result[0].lanes[first + lane] = flushes ? flushedBits(outcome.value) : outcome.value;
         if constexpr (sizeof outcome.value == 8)
-          (*out[1])[first + lane] = outcome.value >> 32;
-        block |= laneBits[lane] & (outcome.bit ? UINT32_MAX : 0);
+          result[1].lanes[first + lane] = outcome.value >> 32;
+        signs[lane] = outcome.bit ? UINT32_MAX : 0;
       }
-      bits |= LaneMask{block} << first;
+      for (size_t lane = 0; lane < blockLanes; lane += 8) {
+        Signs eight;
+        std::memcpy(&eight, &signs[lane], sizeof eight);
+        bits |= LaneMask{static_cast<uint32_t>(__builtin_ia32_movmskps256(eight))}
+                << (first + lane);
+      }
     }
     return bits;
   }
-  template <unsigned lanes, uint8_t traits>
-  [[gnu::target("avx2,fma,bmi,bmi2")]] static bool directVector(Wave &wave, const Direct &plan) {
+  template <unsigned lanes, bool flushes>
+  KLOUPE_WIDE static const Link *vectorLink(const Link *link, Wave &wave, LaneMask exec,
+                                            Machine &machine) {
     constexpr Type type = typeOf<Result>();
-    constexpr bool flushesSources =
-        (std::is_same_v<Source, float> || ...) && !(traits & trait::keepsDenormals);
-    constexpr bool flushesResult = type == Type::Float32;
-    const LaneMask exec = direct::read<lanes>(wave.scalars, place::exec);
-    uint64_t unset = 0, mask = 0;
-    if constexpr ((std::is_same_v<Source, Bit> || ...)) {
-      mask = direct::scalarOf<lanes>(wave, plan.sources[sizeof...(Source) - 1], unset);
-      unset &= exec;
-    }
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init)
-    alignas(32) std::array<std::array<Lanes, 2>, sizeof...(Source)> copies;
-    const std::array<direct::Words, 4> in{direct::fetch<lanes, typeOf<Source>()>(
-        wave, plan.sources[index], exec, copies[index], unset)...};
-    if (unset != 0) [[unlikely]]
-      return false;
-
-    VectorRegister *result = wave.vectors() + plan.result;
-    constexpr unsigned words = bitsOf(type) / 32;
-    alignas(32) std::array<Lanes, 2> spare; // NOLINT(cppcoreguidelines-pro-type-member-init)
-    std::array<Lanes *, 2> to{};
-    for (unsigned word = 0; word != words; ++word)
-      to[word] = exec == lowBits(lanes) ? &result[word].lanes : &spare[word];
-    const bool flushes = (flushesSources || flushesResult) && mode::flushesFloats(wave.mode);
-    const LaneMask bits =
-        exec & (flushes ? compute<lanes, flushesSources, flushesResult>(in, mask, to)
-                        : compute<lanes, false, false>(in, mask, to));
-    for (unsigned word = 0; word != words; ++word) {
-      if (exec != lowBits(lanes)) [[unlikely]]
-        merge(result[word].lanes.data(), spare[word].data(), exec);
-      result[word].unsetLanes &= ~exec;
-    }
+    const std::tuple in{LinkSource<Source, lanes>(wave, link->sources[index])...};
+    if (((std::get<index>(in).unsetLanes | ...) & exec) != 0) [[unlikely]]
+      return link;
+    VectorRegister *result = type == Type::None ? nullptr : vectorAt(wave, link->result);
+    const LaneMask bits = exec & compute<lanes, flushes>(result, std::get<index>(in)...);
+    for (unsigned word = 0; word != bitsOf(type) / 32; ++word)
+      result[word].unsetLanes = 0;
     if constexpr (givesBit<Result>)
-      direct::write<lanes>(wave, plan.bit, bits);
+      setScalarAt<lanes>(wave, link->bit, bits);
     if constexpr (type == Type::None)
-      direct::write<lanes>(wave, plan.exec, bits);
-    return true;
+      setScalarAt<lanes>(wave, link->result, bits);
+    KLOUPE_FOLLOW(link + 1);
   }
 #endif
-  template <uint8_t traits> static bool directScalar(Wave &wave, const Direct &plan) {
-    uint64_t unset = 0;
-    const uint64_t in[] = {
-        direct::scalarOf<bitsOf(typeOf<Source>())>(wave, plan.sources[index], unset)...};
-    if (unset != 0) [[unlikely]]
-      return false;
+  template <uint8_t traits>
+  static const Link *scalarLink(const Link *link, Wave &wave, LaneMask exec, Machine &machine) {
+    if ((scalarAt<bitsOf(typeOf<Source>())>(wave.scalarUnset, link->sources[index]) | ...) != 0)
+        [[unlikely]]
+      return link;
+    const uint64_t in[] = {scalarAt<bitsOf(typeOf<Source>())>(wave.scalars, link->sources[index]) |
+                           int64_t{index < 2 ? link->constants[index % 2] : 0}...};
     auto outcome = outcomeOf(Function()(valueOf<Source>(in[index], in[index] >> 32, 0)...));
-    direct::write<bitsOf(typeOf<Result>())>(wave, plan.result, outcome.value);
+    setScalarAt<bitsOf(typeOf<Result>())>(wave, link->result, outcome.value);
     if constexpr (givesBit<Result> || (traits & trait::setsScc))
-      direct::write<1>(wave, plan.bit, traits & trait::setsScc ? outcome.value != 0 : outcome.bit);
-    return true;
+      setScalarAt<1>(wave, link->bit, traits & trait::setsScc ? outcome.value != 0 : outcome.bit);
+    KLOUPE_FOLLOW(link + 1);
   }
   static WithBit<uint64_t> scalar(const std::array<uint64_t, 4> &in) {
     auto outcome = outcomeOf(Function()(valueOf<Source>(in[index], in[index] >> 32, 0)...));
@@ -209,8 +206,11 @@ public:
 #ifdef __x86_64__
       if (hasAvx2()) {
         onLanes = Adapted::wide;
-        shape.direct = {Adapted::template directVector<32, traits>,
-                        Adapted::template directVector<64, traits>};
+        constexpr bool givesFloat = Adapted::shape.result == Type::Float32;
+        shape.links = {
+            {{Adapted::template vectorLink<32, false>, Adapted::template vectorLink<64, false>},
+             {Adapted::template vectorLink<32, givesFloat>,
+              Adapted::template vectorLink<64, givesFloat>}}};
       }
 #endif
       add(names, shape, traits, onLanes, nullptr);
@@ -218,7 +218,7 @@ public:
   }
   template <uint8_t traits = 0, typename Function> void scalar(const char *names, Function) {
     Meaning shape = AdapterOf<Function>::shape;
-    shape.direct.fill(AdapterOf<Function>::template directScalar<traits>);
+    shape.links[0][0] = AdapterOf<Function>::template scalarLink<traits>;
     add(names, shape, traits, nullptr, AdapterOf<Function>::scalar);
   }
 

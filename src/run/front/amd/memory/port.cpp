@@ -28,6 +28,12 @@ bool anyUnset(const Payload &payload, unsigned size) {
                      std::identity());
 }
 
+bool isSmallAndSet(const Machine &machine, const engine::abi::Object &object) {
+  static constexpr std::array<uint8_t, 4096> allSet{};
+  return machine.tracksUnset && object.space == engine::Space::Local &&
+         object.size <= allSet.size() && std::memcmp(object.unset, allSet.data(), object.size) == 0;
+}
+
 } // namespace
 
 Port::Port(Machine &owner)
@@ -53,11 +59,15 @@ const Window *openWindow(Machine &machine, uint64_t address) {
   const engine::abi::Object &object = at.object;
   if (at.offset >= object.size || object.races || !readsFreely(machine, object))
     return nullptr;
-  // Once a read has left its mark in place of tags, any write gives up, so one mark lasts the turn.
+  // Once a read has left its mark in place of tags, any write gives up. So that one mark lasts the
+  // stretch, and what is set in LDS stays set.
   const bool needsScreen =
       machine.isScreened && RaceScreen(machine, object, model::Access::Load).needsTags;
-  Window &window = machine.windows[machine.windowCount++ % machine.windows.size()];
-  window = {address - at.offset, object.size, &object, needsScreen, mayBeUnset(machine, object)};
+  const bool staysSet = machine.isScreened && !needsScreen && isSmallAndSet(machine, object);
+  Windows &windows = machine.windows;
+  Window &window = windows.open[windows.count++ % windows.open.size()];
+  window = {address - at.offset, object.size, &object, needsScreen,
+            mayBeUnset(machine, object) && !staysSet};
   return &window;
 }
 

@@ -37,7 +37,7 @@ inline bool mayBeUnset(const Machine &machine, const engine::abi::Object &object
 /// Null if a read at the address needs more than a Window tells.
 const Window *openWindow(Machine &machine, uint64_t address);
 [[gnu::always_inline]] inline const Window *windowAt(Machine &machine, uint64_t address) {
-  for (const Window &window : machine.windows)
+  for (const Window &window : machine.windows.open)
     if (address - window.start < window.size)
       return &window;
   return openWindow(machine, address);

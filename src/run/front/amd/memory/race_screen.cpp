@@ -59,7 +59,8 @@ RaceScreen::RaceScreen(Machine &owner, const engine::abi::Object &touched, model
     return hasAll(known, touches) ? known : shared.fetch_or(touches) | touches;
   };
   uint8_t touches = mark(writes ? Written : access == model::Access::Load ? Read : Updated);
-  const bool isFirst = isLocal ? context.item == 0 : context.firstTag == perStretch;
+  const bool isFirst = isLocal ? context.item == 0 && machine.current->isNearLocalWrite
+                               : context.firstTag == perStretch;
   isUnwritten = !hasAll(touches, Written);
   needsTags = isFirst || !isUnwritten;
   if (!needsTags)
@@ -69,11 +70,12 @@ RaceScreen::RaceScreen(Machine &owner, const engine::abi::Object &touched, model
 }
 
 uint8_t RaceScreen::markLocal(uint32_t id, uint8_t touches) {
-  if (!machine.localTouches) {
-    machine.localTouches = &machine.group.state<LocalTouches>();
-    machine.localTouches->objects.resize(machine.group.info.objects.size());
+  LocalTouches *&all = machine.windows.localTouches;
+  if (!all) {
+    all = &machine.group.state<LocalTouches>();
+    all->objects.resize(machine.group.info.objects.size());
   }
-  LocalTouches::OfObject &known = machine.localTouches->objects[id];
+  LocalTouches::OfObject &known = all->objects[id];
   if (std::exchange(known.stretch, stretch.first) != stretch.first)
     known.touches = 0;
   return known.touches |= touches;

@@ -7,7 +7,8 @@
 //
 // Most reads are of memory that nothing writes: in the whole launch, or for LDS in that stretch.
 // They leave no tag, and only mark their object, so that a write to it gives up. The first group of
-// each thread, and for LDS the first wave, always leave tags, to show which objects are written.
+// each thread always leaves tags, to show which objects are written. For LDS the first wave does,
+// unless no write can be reached in the stretch.
 #pragma once
 
 #include "device/group.h"

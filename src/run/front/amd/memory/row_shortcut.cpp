@@ -2,7 +2,7 @@
 // object. One test of the lowest and the highest address then stands for all lanes. Whenever an
 // instruction meets anything else, it has done nothing yet, and takes the way of transfer.cpp.
 #include "front/amd/execute/waits.h"
-#include "front/amd/memory/port.h"
+#include "front/amd/memory/place.h"
 #include "front/amd/memory/race_screen.h"
 #include "front/amd/memory/transfer.h"
 
@@ -11,57 +11,6 @@ namespace {
 
 using Addressing = Transfer::Addressing;
 using model::Access;
-
-/// Where the lowest address of an access leads.
-struct Place {
-  const engine::abi::Object *object;
-  uint64_t offset;
-  bool needsScreen;
-  bool mayBeUnset;
-};
-
-/// Up to gfx8, M0 is the end of the LDS that the wave may use.
-[[gnu::always_inline]] inline bool isWithinLimit(const Machine &machine, uint64_t end) {
-  const ScalarValue m0 = machine.target.generation > 8
-                             ? ScalarValue{INT32_MAX}
-                             : machine.readScalar(Operand::scalar(place::m0));
-  return m0.unset == 0 && end <= std::min<uint64_t>(m0.bits, INT32_MAX);
-}
-
-/// False unless `span` bytes from the address lie in one object, and are free to touch.
-[[gnu::always_inline]] inline bool findPlace(Machine &machine, Addressing addressing, Access access,
-                                             uint64_t address, uint64_t span, Place &place) {
-  const bool isLocal = addressing == Addressing::Local;
-  if (isLocal ? !isWithinLimit(machine, address + span) : address >= sharedAperture)
-    return false;
-  address += isLocal ? sharedAperture : 0;
-  if (access == Access::Load) {
-    const Window *window = windowAt(machine, address);
-    if (!window)
-      return false;
-    place = {window->object, address - window->start, window->needsScreen, window->mayBeUnset};
-  } else {
-    const engine::Location at = locate(machine, address);
-    const engine::abi::Object &object = at.object;
-    if (at.offset >= object.size || object.races || !writesFreely(machine, object) ||
-        (access == Access::Atomic && !readsFreely(machine, object)))
-      return false;
-    place = {&object, at.offset, machine.isScreened, mayBeUnset(machine, object)};
-  }
-  return place.offset % 4 == 0 && span <= place.object->size - place.offset;
-}
-
-/// What the instruction adds to the addresses of one of its parts.
-[[gnu::always_inline]] inline int64_t offsetOf(const Transfer &transfer, int32_t offset,
-                                               unsigned part) {
-  return transfer.pairStride == 0 ? offset : (offset >> 8 * part & 255) * transfer.pairStride;
-}
-
-[[gnu::always_inline]] inline uint32_t wordAt(const uint8_t *bytes) {
-  uint32_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
 
 template <unsigned lanes, unsigned words>
 class Row { // NOLINT(cppcoreguidelines-pro-type-member-init)
@@ -75,7 +24,7 @@ public:
     if (exec == 0 || (exec >> machine.lastLane) > 1 || !findDistances())
       return false;
     for (unsigned part = 0; part < parts; ++part) {
-      if (!findPlace(machine, transfer.addressing, transfer.access,
+      if (!findPlace(machine, transfer.addressing == Addressing::Local, transfer.access,
                      lowest + offsetOf(transfer, offset, part), span, places[part]) ||
           (transfer.access != Access::Load && !isSet(transfer.data[part])) ||
           (transfer.access != Access::Store && !holdsValues(places[part])))
@@ -255,179 +204,14 @@ template <unsigned lanes, unsigned words>
   issue(machine, step, machine.exec());
 }
 
-/// Shorter still, for dwords under a full EXEC, where each eight lanes touch eight neighbours, or
-/// each eight read one. Only the first lane of each such octet then needs a look.
-template <unsigned lanes, Access access>
-class Octets { // NOLINT(cppcoreguidelines-pro-type-member-init)
-public:
-  [[gnu::always_inline]] Octets(Machine &owner, const Step &step)
-      : machine(owner), transfer(step.transfer), parts(transfer.pairStride != 0 ? 2 : 1) {}
-
-  [[gnu::always_inline]] bool plan(int32_t offset) {
-    if (machine.exec() != lowBits(lanes) || machine.lastLane != lanes - 1 || !findDistances())
-      return false;
-    for (unsigned part = 0; part < parts; ++part)
-      if (!findPlace(machine, transfer.addressing, access,
-                     lowest + offsetOf(transfer, offset, part), span, places[part]) ||
-          !(access == Access::Load ? holdsValues(places[part])
-                                   : machine.vectors[transfer.data[part].index].unsetLanes == 0))
-        return false;
-    return true;
-  }
-
-  [[gnu::always_inline]] void run() {
-    for (unsigned part = 0; part < parts; ++part) {
-      const Place &place = places[part];
-      if (place.needsScreen)
-        if (const RaceScreen screen(machine, *place.object, access); screen.needsTags)
-          tag(screen, place.offset);
-      if constexpr (access == Access::Load)
-        load(place, machine.vectors[transfer.result.index + part]);
-      else
-        store(place, machine.vectors[transfer.data[part].index]);
-    }
-  }
-
-private:
-  using Octet [[gnu::vector_size(32)]] = uint32_t;
-  static constexpr size_t count = lanes / 8;
-
-  [[gnu::always_inline]] static bool isZero(const Octet &words) {
-    uint32_t any = 0;
-    for (unsigned lane = 0; lane < 8; ++lane)
-      any |= words[lane];
-    return any == 0;
-  }
-
-  [[gnu::always_inline]] void tag(const RaceScreen &screen, uint64_t offset) const {
-    const uint64_t size = isSpread ? sizeof(Octet) : 4;
-    if (screen.isUnwritten && span <= count * size)
-      return screen.tag(offset, span);
-    for (const uint32_t distance : distances)
-      screen.tag(offset + distance, size);
-  }
-
-  [[gnu::always_inline]] bool findDistances() {
-    const VectorRegister *address = machine.vectors + transfer.address.index;
-    const Lanes &low = address[0].lanes;
-    isSpread = access == Access::Store || low[1] != low[0];
-    const Octet steps = isSpread ? Octet{0, 4, 8, 12, 16, 20, 24, 28} : Octet{};
-    Octet strays{}, words{};
-    for (size_t octet = 0; octet < count; ++octet) {
-      std::memcpy(&words, &low[8 * octet], sizeof words);
-      strays |= (words - steps) ^ low[8 * octet];
-    }
-    const ScalarValue base = machine.readScalar(transfer.base);
-    uint64_t faults = base.unset | address[0].unsetLanes;
-    lowest = base.bits;
-    if (transfer.address.count > 1) {
-      const Lanes &high = address[1].lanes;
-      for (size_t octet = 0; octet < count; ++octet) {
-        std::memcpy(&words, &high[8 * octet], sizeof words);
-        strays |= words ^ high[0];
-      }
-      faults |= address[1].unsetLanes;
-      lowest += uint64_t{high[0]} << 32;
-    }
-    if (!isZero(strays))
-      return false;
-
-    uint32_t least = UINT32_MAX, most = 0;
-    for (size_t octet = 0; octet < count; ++octet) {
-      const uint32_t first = low[8 * octet];
-      faults |= first % 4 | (access == Access::Store && octet != 0 && first < most + sizeof(Octet));
-      least = std::min(least, first);
-      most = std::max(most, first);
-    }
-    for (size_t octet = 0; octet < count; ++octet)
-      distances[octet] = low[8 * octet] - least;
-    lowest += least;
-    span = uint64_t{most} - least + (isSpread ? sizeof(Octet) : 4);
-    return faults == 0 && most <= UINT32_MAX - sizeof(Octet);
-  }
-
-  [[gnu::always_inline]] bool holdsValues(const Place &place) const {
-    if (!place.mayBeUnset)
-      return true;
-    const uint8_t *unset = place.object->unset + place.offset;
-    if (!isSpread) {
-      uint32_t any = 0;
-      for (const uint32_t distance : distances)
-        any |= wordAt(unset + distance);
-      return any == 0;
-    }
-    Octet any{}, words{};
-    for (const uint32_t distance : distances) {
-      std::memcpy(&words, unset + distance, sizeof words);
-      any |= words;
-    }
-    return isZero(any);
-  }
-
-  [[gnu::always_inline]] void load(const Place &place, VectorRegister &result) const {
-    const uint8_t *bytes = place.object->data + place.offset;
-    if (isSpread)
-      for (size_t octet = 0; octet < count; ++octet)
-        std::memcpy(&result.lanes[8 * octet], bytes + distances[octet], sizeof(Octet));
-    else
-      for (size_t octet = 0; octet < count; ++octet) {
-        const Octet words = Octet{} + wordAt(bytes + distances[octet]);
-        std::memcpy(&result.lanes[8 * octet], &words, sizeof words);
-      }
-    result.unsetLanes &= ~lowBits(lanes);
-  }
-
-  [[gnu::always_inline]] void store(const Place &place, const VectorRegister &source) const {
-    uint8_t *bytes = place.object->data + place.offset;
-    Octet changed{}, old{}, words{};
-    for (size_t octet = 0; octet < count; ++octet) {
-      std::memcpy(&old, bytes + distances[octet], sizeof old);
-      std::memcpy(&words, &source.lanes[8 * octet], sizeof words);
-      std::memcpy(bytes + distances[octet], &words, sizeof words);
-      changed |= old ^ words;
-    }
-    machine.group.context.changes += !isZero(changed);
-    if (uint8_t *unset = place.object->unset; place.mayBeUnset)
-      for (const uint32_t distance : distances)
-        std::memset(unset + place.offset + distance, 0, sizeof(Octet));
-  }
-
-  Machine &machine;
-  const Transfer &transfer;
-  const unsigned parts;
-  bool isSpread; ///< Over eight dwords.
-  uint64_t lowest;
-  uint64_t span;
-  std::array<uint32_t, count> distances;
-  std::array<Place, 2> places;
-};
-
-template <unsigned lanes, Access access>
-[[gnu::always_inline]] inline void runOctets(Machine &machine, const Step &step) {
-  static const auto otherwise = Widest<runRow<lanes, 1>>::choose();
-  Octets<lanes, access> octets(machine, step);
-  if (!octets.plan(step.operands->memory.offset))
-    return otherwise(machine, step);
-  octets.run();
-  machine.wave.hasLoaded |= access == Access::Load;
-  issue(machine, step, lowBits(lanes));
-}
-
-template <unsigned lanes> decltype(Step::run) shortcutFor(unsigned words, Access access) {
-  if (words == 1 && access == Access::Load)
-    return Widest<runOctets<lanes, Access::Load>>::choose();
-  if (words == 1 && access == Access::Store)
-    return Widest<runOctets<lanes, Access::Store>>::choose();
+template <unsigned lanes> decltype(Step::run) shortcutFor(unsigned words) {
   return std::array{Widest<runRow<lanes, 1>>::choose(), Widest<runRow<lanes, 2>>::choose(),
                     Widest<runRow<lanes, 3>>::choose(), Widest<runRow<lanes, 4>>::choose()}
       .at(words - 1);
 }
 
 bool hasShortcut(const Transfer &transfer) {
-  if (transfer.addressing < Addressing::Local || transfer.addressing > Addressing::Global ||
-      !transfer.address.isVector() || transfer.bytes < 4 || transfer.bytes > 16 ||
-      transfer.addsLane || transfer.fromLds || transfer.channels != 0 ||
-      transfer.half != model::AmdPart::Whole)
+  if (!movesDwords(transfer))
     return false;
   if (transfer.access != Access::Atomic)
     return transfer.access == Access::Store || transfer.result;
@@ -440,8 +224,8 @@ bool hasShortcut(const Transfer &transfer) {
 decltype(Step::run) chooseVectorTransfer(const Transfer &transfer, const Target &target) {
   if (!hasShortcut(transfer))
     return runVectorTransfer;
-  return target.lanes == 32 ? shortcutFor<32>(transfer.bytes / 4, transfer.access)
-                            : shortcutFor<64>(transfer.bytes / 4, transfer.access);
+  return target.lanes == 32 ? shortcutFor<32>(transfer.bytes / 4)
+                            : shortcutFor<64>(transfer.bytes / 4);
 }
 
 } // namespace kloupe::amd

@@ -3,6 +3,7 @@
 #include "front/amd/execute/waits.h"
 #include "front/amd/load/dispatch.h"
 #include "front/amd/memory/port.h"
+#include "front/amd/memory/race_screen.h"
 
 namespace kloupe::amd {
 namespace {
@@ -347,6 +348,9 @@ void runWatchedTransfer(Machine &machine, const Step &step,
       localLanes |= LaneMask{isLocal(addresses[0].at[lane])} << lane;
     });
   machine.wave.hasLoaded |= transfer.access != Access::Store;
+  // The proof that no wait is missing took it for global.
+  if (localLanes != 0 && !machine.followsWaits && machine.target.generation < 9)
+    RaceScreen::giveUp(machine);
   issue(machine, step, addresses[0].lanes, localLanes);
 }
 
