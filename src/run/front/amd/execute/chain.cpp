@@ -3,6 +3,7 @@
 #include "front/amd/execute/links.h"
 #include "front/amd/execute/vector_unit.h"
 #include "front/amd/memory/octets.h"
+#include "front/amd/memory/scalar_loads.h"
 
 #include <bitset>
 #include <map>
@@ -81,8 +82,9 @@ public:
       made.resize(before);
       blank.isSecond = 0;
       addOpaque(links::call);
+      linkScalarLoad(step, made.back());
       if (!merges)
-        linkOctets(step, target, made.back());
+        linkOctets(step, target, made);
       return;
     }
     if (writesExec(step))

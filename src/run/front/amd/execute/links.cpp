@@ -9,7 +9,10 @@ namespace {
 template <unsigned lanes>
 const Link *runReadExec(const Link *link, Wave &wave, LaneMask exec, Machine &machine) {
   exec = scalarAt<lanes>(wave.scalars, place::exec);
-  KLOUPE_FOLLOW(link + link->constants[exec != lowBits(lanes)]);
+  // With a branch, the links after it need not wait for the mask.
+  if (exec == lowBits(lanes)) [[likely]]
+    KLOUPE_FOLLOW(link + link->constants[0]);
+  KLOUPE_FOLLOW(link + link->constants[1]);
 }
 
 template <unsigned bits, bool ifZero>

@@ -4,6 +4,23 @@
 namespace kloupe::amd {
 namespace {
 
+/// Compares 64 bits by their two words, which is how they lie in registers.
+template <typename N> struct ByWords {
+  N value;
+
+  auto high() const {
+    return static_cast<std::conditional_t<std::is_signed_v<N>, int32_t, uint32_t>>(value >> 32);
+  }
+  uint32_t low() const { return value; }
+  bool operator==(ByWords other) const { return value == other.value; }
+  bool operator<(ByWords other) const {
+    return high() == other.high() ? low() < other.low() : high() < other.high();
+  }
+  bool operator>(ByWords other) const { return other < *this; }
+  bool operator<=(ByWords other) const { return !(other < *this); }
+  bool operator>=(ByWords other) const { return !(*this < other); }
+};
+
 template <typename N, uint8_t traits> void addOrdering(Table &table, std::string_view type) {
   table.suffix = type;
   table.vector("v_cmp_f_*", [](N, N) { return false; });
@@ -14,7 +31,7 @@ template <typename N, uint8_t traits> void addOrdering(Table &table, std::string
   table.vector<traits>("v_cmp_gt_*", [](N a, N b) { return a > b; });
   table.vector<traits>("v_cmp_ge_*", [](N a, N b) { return a >= b; });
   table.vector<traits>("v_cmp_ne_* v_cmp_neq_*", [](N a, N b) { return a != b; });
-  if constexpr (!std::is_integral_v<N>) {
+  if constexpr (isFloat(typeOf<N>())) {
     table.vector<traits>("v_cmp_lg_*", [](N a, N b) { return a < b || a > b; });
     table.vector("v_cmp_nlg_*", [](N a, N b) { return !(a < b || a > b); });
     table.vector<traits>("v_cmp_o_*", [](N a, N b) { return a < b || a >= b; });
@@ -43,8 +60,8 @@ void addComparisons(Table &table) {
   addOrdering<uint16_t, 0>(table, "u16");
   addOrdering<int32_t, trait::common>(table, "i32");
   addOrdering<uint32_t, trait::common>(table, "u32");
-  addOrdering<int64_t, trait::common>(table, "i64");
-  addOrdering<uint64_t, trait::common>(table, "u64");
+  addOrdering<ByWords<int64_t>, trait::common>(table, "i64");
+  addOrdering<ByWords<uint64_t>, trait::common>(table, "u64");
   addOrdering<Half, 0>(table, "f16");
   addOrdering<float, trait::common>(table, "f32");
   addOrdering<double, 0>(table, "f64");

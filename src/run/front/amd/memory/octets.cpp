@@ -13,7 +13,8 @@ using Octet [[gnu::vector_size(32)]] = uint32_t;
 
 enum class Form : uint8_t { Local, LocalPair, Based, Wide };
 
-/// What Link::sources hold. Its constants are the offsets of the two parts.
+/// What Link::sources hold. Its constants are the offsets of the two parts, and its bit is set if
+/// the next link is a load like it from the same addresses, as in an unrolled loop.
 enum Source : uint8_t { Address, Base, Data };
 
 [[gnu::always_inline]] inline bool isZero(const Octet &words) {
@@ -27,10 +28,56 @@ enum Source : uint8_t { Address, Base, Data };
 template <unsigned lanes, Access access, Form form, bool isSpread>
 class Octets { // NOLINT(cppcoreguidelines-pro-type-member-init)
 public:
-  /// False if it has done nothing.
-  [[gnu::always_inline]] bool run(const Link &link, Wave &wave, Machine &machine) {
-    if (!findDistances(link, wave))
-      return false;
+  /// Gives the first link that it has not run.
+  [[gnu::always_inline]] const Link *run(const Link *link, Wave &wave, Machine &machine) {
+    if (!findDistances(*link, wave))
+      return link;
+    Reach reach;
+    do {
+      if (access == Access::Load &&
+          (reach.covers(*link) || (reach = findReach(*link, machine)).covers(*link))) {
+#pragma unroll
+        for (unsigned part = 0; part < parts; ++part)
+          load(reach.bytes + (link->constants[part] - reach.least),
+               vectorAt(wave, link->result)[part]);
+      } else if (!move(*link, wave, machine)) {
+        break;
+      }
+    } while ((link++)->bit && isLocal);
+    return link;
+  }
+
+private:
+  static constexpr size_t count = lanes / 8, size = isSpread ? sizeof(Octet) : 4;
+  static constexpr unsigned parts = form == Form::LocalPair ? 2 : 1;
+  static constexpr bool isLocal = form <= Form::LocalPair;
+
+  /// The offsets at which a load needs no check at all.
+  struct Reach {
+    int64_t least = 0;
+    uint64_t width = 0;
+    const uint8_t *bytes = nullptr; ///< Where the lowest address leads with the least offset.
+
+    [[gnu::always_inline]] bool covers(const Link &link) const {
+      return static_cast<uint64_t>(link.constants[0] - least) < width &&
+             static_cast<uint64_t>(link.constants[parts - 1] - least) < width;
+    }
+  };
+
+  [[gnu::always_inline]] Reach findReach(const Link &link, Machine &machine) const {
+    machine.current = &machine.steps[link.step];
+    Place place; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    if (!findPlace(machine, isLocal, access, lowest + link.constants[0], span, place) ||
+        place.needsScreen || place.mayBeUnset)
+      return {};
+    const int64_t least = link.constants[0] - static_cast<int64_t>(place.offset);
+    if (isLocal && !isWithinLimit(machine, lowest + least + place.object->size))
+      return {};
+    return {least, place.object->size - span + 1, place.object->data};
+  }
+
+  [[gnu::always_inline]] bool move(const Link &link, Wave &wave, Machine &machine) const {
+    machine.current = &machine.steps[link.step];
     std::array<Place, parts> places; // NOLINT(cppcoreguidelines-pro-type-member-init)
 #pragma unroll
     for (unsigned part = 0; part < parts; ++part)
@@ -43,27 +90,28 @@ public:
       if (places[part].needsScreen)
         tag(machine, places[part]);
       if constexpr (access == Access::Load)
-        load(places[part], vectorAt(wave, link.result)[part]);
+        load(places[part].object->data + places[part].offset, vectorAt(wave, link.result)[part]);
       else
         store(machine, places[part], *vectorAt(wave, link.sources[Data + part]));
     }
     return true;
   }
 
-private:
-  static constexpr size_t count = lanes / 8, size = isSpread ? sizeof(Octet) : 4;
-  static constexpr unsigned parts = form == Form::LocalPair ? 2 : 1;
-  static constexpr bool isLocal = form <= Form::LocalPair;
-
   [[gnu::always_inline]] void tag(Machine &machine, const Place &place) const {
     const RaceScreen screen(machine, *place.object, access);
     if (!screen.needsTags)
       return;
-    // The octets of a store do not overlap, so then they leave no gap.
-    if ((access == Access::Store || screen.isUnwritten) && span <= count * size)
+    if (span <= count * size && (screen.isUnwritten || hasNoGaps()))
       return screen.tag(place.offset, span);
     for (const uint32_t distance : distances)
       screen.tag(place.offset + distance, size);
+  }
+
+  [[gnu::always_inline]] bool hasNoGaps() const {
+    uint32_t strays = 0;
+    for (size_t octet = 0; octet < count; ++octet)
+      strays |= distances[octet] ^ octet * size;
+    return strays == 0;
   }
 
   [[gnu::always_inline]] bool findDistances(const Link &link, Wave &wave) {
@@ -116,8 +164,7 @@ private:
     return isZero(any);
   }
 
-  [[gnu::always_inline]] void load(const Place &place, VectorRegister &result) const {
-    const uint8_t *bytes = place.object->data + place.offset;
+  [[gnu::always_inline]] void load(const uint8_t *bytes, VectorRegister &result) const {
 #pragma unroll
     for (size_t octet = 0; octet < count; ++octet) {
       Octet words = Octet{} + wordAt(bytes + distances[octet]);
@@ -152,18 +199,19 @@ private:
 
 template <unsigned lanes, Access access, Form form>
 KLOUPE_WIDE const Link *runOctets(const Link *link, Wave &wave, LaneMask exec, Machine &machine) {
-  const Step &step = machine.steps[link->step];
-  machine.current = &step;
   const Lanes &address = vectorAt(wave, link->sources[Address])->lanes;
-  if (machine.lastLane != lanes - 1 ||
-      !(access == Access::Store || address[1] != address[0]
-            ? Octets<lanes, access, form, true>().run(*link, wave, machine)
-            : Octets<lanes, Access::Load, form, false>().run(*link, wave, machine))) [[unlikely]]
+  const Link *next = link;
+  if (machine.lastLane == lanes - 1)
+    next = access == Access::Store || address[1] != address[0]
+               ? Octets<lanes, access, form, true>().run(link, wave, machine)
+               : Octets<lanes, Access::Load, form, false>().run(link, wave, machine);
+  if (next == link) [[unlikely]]
     [[clang::musttail]] return links::call(link, wave, exec, machine);
   if constexpr (access == Access::Load)
     wave.hasLoaded = true;
-  issue(machine, step, exec);
-  KLOUPE_FOLLOW(link + 1);
+  // Where waits are followed, a guard stands between any two loads.
+  issue(machine, machine.steps[link->step], exec);
+  KLOUPE_FOLLOW(next);
 }
 
 template <unsigned lanes, Access access>
@@ -173,13 +221,15 @@ constexpr std::array<LinkRun, 4> byForm{
 
 } // namespace
 
-void linkOctets(const Step &step, const Target &target, Link &link) {
+void linkOctets(const Step &step, const Target &target, std::span<Link> chain) {
+  Link &link = chain.back();
   const Transfer &transfer = step.transfer;
   const bool loads = transfer.access == Access::Load && transfer.result.isVector();
   const bool stores = transfer.access == Access::Store && transfer.data[0].isVector();
   const bool isLocal = transfer.addressing == Transfer::Addressing::Local;
   const bool isBased = transfer.base.isScalar() && transfer.base.count == 2;
-  if (!hasAvx2() || !movesDwords(transfer) || transfer.bytes != 4 || !(loads || stores) ||
+  if (!hasAvx2() || !movesDwords(transfer) || transfer.bytes != 4 ||
+      offsetOf(transfer, step.operands->memory.offset, 0) % 4 != 0 || !(loads || stores) ||
       (!isLocal && isBased == (transfer.address.count == 2)))
     return;
   const Form form = !isLocal                   ? (isBased ? Form::Based : Form::Wide)
@@ -193,6 +243,13 @@ void linkOctets(const Step &step, const Target &target, Link &link) {
   link.result = Link::offsetOf(transfer.result.index);
   for (unsigned part = 0; part < 2; ++part)
     link.constants.at(part) = offsetOf(transfer, step.operands->memory.offset, part);
+  if (chain.size() < 2 || !isLocal || !loads)
+    return;
+  Link &before = chain[chain.size() - 2];
+  const uint16_t address = link.sources[Address];
+  if (before.run == link.run && before.sources[Address] == address && before.result != address &&
+      (form == Form::Local || before.result != Link::offsetOf(transfer.address.index - 1)))
+    before.bit = true;
 }
 
 } // namespace kloupe::amd

@@ -4,9 +4,11 @@
 
 #include "front/amd/execute/link.h"
 
+#include <span>
+
 namespace kloupe::amd {
 
-/// Changes a link that calls Step::run to one that first tries this, if the step suits it.
-void linkOctets(const Step &step, const Target &target, Link &link);
+/// The last link calls Step::run. It is changed to one that first tries this, if the step suits it.
+void linkOctets(const Step &step, const Target &target, std::span<Link> chain);
 
 } // namespace kloupe::amd

@@ -183,7 +183,7 @@ bool prepareMemory(Step &step, const Target &target) {
       !isComplete(transfer, operands.memory.toLds))
     return false;
   step.transfer = transfer;
-  step.run = *addressing <= Addressing::ScalarBuffer ? chooseScalarTransfer(transfer)
+  step.run = *addressing <= Addressing::ScalarBuffer ? runScalarTransfer
                                                      : chooseVectorTransfer(transfer, target);
   return true;
 }

@@ -36,13 +36,9 @@ public:
       return giveUp(machine);
     if (uint32_t *pages = object.taggedPages)
       pages[first >> engine::abi::tagPageShift] = pages[(end - 1) >> engine::abi::tagPageShift] = 1;
-    uint64_t cell = first;
-    bool isSafe = true;
-    for (; cell + 8 <= end; cell += 8)
-      isSafe &= tagCells<8>(cell);
-    for (; cell < end; ++cell)
-      isSafe &= tagCells<1>(cell);
-    if (!isSafe) [[unlikely]]
+    const uint64_t rest = first + (end - first) / 8 * 8;
+    if ((first != rest && !tagCells<8>(first, rest)) || (rest != end && !tagCells<1>(rest, end)))
+        [[unlikely]]
       giveUp(machine);
   }
 
@@ -60,23 +56,35 @@ private:
   };
 
   /// Gives whether the access is ordered after all that it may race with.
-  template <unsigned count> [[gnu::always_inline]] bool tagCells(uint64_t cell) const {
+  template <unsigned count>
+  [[gnu::always_inline]] bool tagCells(uint64_t cell, uint64_t end) const {
     using Cells [[gnu::vector_size(sizeof(uint32_t) * count)]] = uint32_t;
     const auto [endOfOthers, first, own, several] = stretch;
+    uint32_t *const writeTags = object.writeTags, *const readTags = object.readTags;
+    // Of the tags that matter: the least, where none is the greatest, and the latest of another wave.
+    Cells least = ~Cells{}, latest{};
+    auto note = [&](const Cells &tags) __attribute__((always_inline)) {
+      least = tags - 1 < least ? tags - 1 : least;
+      const Cells others = tags & Cells(tags != own);
+      latest = others > latest ? others : latest;
+    };
     Cells writer{}, reader{};
-    std::memcpy(&writer, object.writeTags + cell, sizeof writer);
-    std::memcpy(&reader, object.readTags + cell, sizeof reader);
-    const auto byOthers = Cells(reader - 1 < endOfOthers - 1);
-    const auto byOtherWave = Cells((reader >= first) & (reader != own));
-    auto doubts = Cells((writer - 1 < endOfOthers - 1) | ((writer >= first) & (writer != own)));
-    if (writes) {
-      doubts |= byOthers | byOtherWave;
-      writer = Cells{} + own;
-      std::memcpy(object.writeTags + cell, &writer, sizeof writer);
-    } else {
-      reader = (reader & byOthers) | (((several & byOtherWave) | (own & ~byOtherWave)) & ~byOthers);
-      std::memcpy(object.readTags + cell, &reader, sizeof reader);
-    }
+    const Cells owns = Cells{} + own;
+    const bool isWrite = writes;
+    do {
+      std::memcpy(&writer, writeTags + cell, sizeof writer);
+      std::memcpy(&reader, readTags + cell, sizeof reader);
+      note(writer);
+      if (isWrite) {
+        note(reader);
+        std::memcpy(writeTags + cell, &owns, sizeof owns);
+      } else {
+        const Cells byGroup = (reader >= first) & (reader != own) ? Cells{} + several : owns;
+        reader = reader - 1 < endOfOthers - 1 ? reader : byGroup;
+        std::memcpy(readTags + cell, &reader, sizeof reader);
+      }
+    } while ((cell += count) < end);
+    const auto doubts = Cells((least < endOfOthers - 1) | (latest >= first));
     uint32_t any = 0;
     for (unsigned index = 0; index < count; ++index)
       any |= doubts[index];

@@ -272,49 +272,7 @@ private:
   Payload payload{};
 };
 
-/// The bytes that a scalar load reads, if it is one that nothing has to hear of.
-const uint8_t *plainConstants(Machine &machine, const Step &step, unsigned size) {
-  const ScalarValue base = machine.readScalar(step.transfer.base);
-  const ScalarValue offset = machine.readScalar(step.transfer.scalarOffset);
-  const uint64_t address =
-      (base.bits + static_cast<uint32_t>(offset.bits) + step.operands->memory.offset) &
-      ~uint64_t{3};
-  if ((base.unset | offset.unset) != 0 || address >= sharedAperture ||
-      !machine.dispatch.constantArguments.empty())
-    return nullptr;
-  if (const Block *block = machine.dispatch.blockAt(address))
-    return address - block->address + size <= block->bytes.size()
-               ? &block->bytes[address - block->address]
-               : nullptr;
-  const Window *window = windowAt(machine, address);
-  if (!window || window->needsScreen || window->mayBeUnset ||
-      address - window->start + size > window->size)
-    return nullptr;
-  return window->object->data + (address - window->start);
-}
-
-template <size_t words> void runScalarLoad(Machine &machine, const Step &step) {
-  const uint8_t *bytes = plainConstants(machine, step, 4 * words);
-  if (!bytes)
-    return runScalarTransfer(machine, step);
-  Wave &wave = machine.wave;
-  std::memcpy(&wave.scalars[step.transfer.result.index], bytes, 4 * words);
-  std::memset(&wave.scalarUnset[step.transfer.result.index], 0, 4 * words);
-  wave.hasLoaded = true;
-  issue(machine, step, machine.allLanes);
-}
-
 } // namespace
-
-decltype(Step::run) chooseScalarTransfer(const Transfer &transfer) {
-  const unsigned words = transfer.result.count;
-  if (transfer.addressing != Transfer::Addressing::Scalar || transfer.access != Access::Load ||
-      !transfer.result.isScalar() || transfer.bytes != 4 * words || !std::has_single_bit(words))
-    return runScalarTransfer;
-  return std::array{runScalarLoad<1>, runScalarLoad<2>, runScalarLoad<4>, runScalarLoad<8>,
-                    runScalarLoad<16>}
-      .at(std::countr_zero(words));
-}
 
 void runVectorTransfer(Machine &machine, const Step &step) {
   runWatchedTransfer(machine, step, {});

@@ -45,8 +45,6 @@ void reportMisaligned(Machine &machine, unsigned lane, uint64_t address, unsigne
 uint64_t applyAtomic(const Transfer &transfer, uint64_t old, uint64_t data, uint64_t second);
 
 void runScalarTransfer(Machine &machine, const Step &step);
-/// The same, or a quicker way to do it for this transfer.
-decltype(Step::run) chooseScalarTransfer(const Transfer &transfer);
 void runVectorTransfer(Machine &machine, const Step &step);
 /// The same, which first shows each set of addresses to `watch`, if there is one.
 void runWatchedTransfer(Machine &machine, const Step &step,
