@@ -61,7 +61,8 @@ private:
     using Cells [[gnu::vector_size(sizeof(uint32_t) * count)]] = uint32_t;
     const auto [endOfOthers, first, own, several] = stretch;
     uint32_t *const writeTags = object.writeTags, *const readTags = object.readTags;
-    // Of the tags that matter: the least, where none is the greatest, and the latest of another wave.
+    // Of the tags that matter: the least, where none is the greatest, and the latest of another
+    // wave.
     Cells least = ~Cells{}, latest{};
     auto note = [&](const Cells &tags) __attribute__((always_inline)) {
       least = tags - 1 < least ? tags - 1 : least;
@@ -79,7 +80,7 @@ private:
         note(reader);
         std::memcpy(writeTags + cell, &owns, sizeof owns);
       } else {
-        const Cells byGroup = (reader >= first) & (reader != own) ? Cells{} + several : owns;
+        const Cells byGroup = ((reader >= first) & (reader != own)) ? Cells{} + several : owns;
         reader = reader - 1 < endOfOthers - 1 ? reader : byGroup;
         std::memcpy(readTags + cell, &reader, sizeof reader);
       }

@@ -17,14 +17,18 @@ class Row { // NOLINT(cppcoreguidelines-pro-type-member-init)
 public:
   [[gnu::always_inline]] Row(Machine &owner, const Step &step)
       : machine(owner), transfer(step.transfer), exec(owner.exec()),
-        parts(transfer.pairStride != 0 ? 2 : 1) {}
+        parts(transfer.pairStride != 0 ? 2 : 1),
+        alignment(transfer.addressing == Addressing::Local && owner.target.generation <= 8
+                      ? std::bit_ceil(size)
+                      : 4) {}
 
   /// Whether the shortcut applies.
   [[gnu::always_inline]] bool plan(int32_t offset) {
     if (exec == 0 || (exec >> machine.lastLane) > 1 || !findDistances())
       return false;
     for (unsigned part = 0; part < parts; ++part) {
-      if (!findPlace(machine, transfer.addressing == Addressing::Local, transfer.access,
+      if (offsetOf(transfer, offset, part) % alignment != 0 ||
+          !findPlace(machine, transfer.addressing == Addressing::Local, transfer.access,
                      lowest + offsetOf(transfer, offset, part), span, places[part]) ||
           (transfer.access != Access::Load && !isSet(transfer.data[part])) ||
           (transfer.access != Access::Store && !holdsValues(places[part])))
@@ -87,8 +91,9 @@ private:
     for (unsigned lane = 0; lane < lanes; ++lane) {
       least = std::min(least, low[lane]);
       most = std::max(most, low[lane]);
-      faults |= low[lane] % 4;
+      faults |= low[lane];
     }
+    faults &= alignment - 1;
     for (unsigned lane = 0; lane < lanes; ++lane)
       distances[lane] = low[lane] - least;
     lowest = base.bits + least;
@@ -188,6 +193,7 @@ private:
   const Transfer &transfer;
   const LaneMask exec;
   const unsigned parts;
+  const unsigned alignment;
   uint64_t lowest; ///< Of the addresses, without the instruction's offset.
   uint64_t span;   ///< From there to the end of the highest access.
   Lanes distances; ///< Of each lane's address from the lowest.

@@ -1,0 +1,141 @@
+"""Threaded code against the long way, which coverage takes, on seeded random programs."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+from amd_launches import SWEEP
+
+ITEMS, FIRST, COUNT = 128, 8, 8
+EDGES = [0, 0x80000000, 1, 0x807fffff, 0x00800000, 0x00800001, 0x3f800000, 0xbf000000, 0x7f7fffff,
+         0x7f800000, 24, 0xffffff70, 0x1f800000, 0x20000000, 0x40490fdb]
+FLOATS = ["v_add_f32_e64 {d}, {f}, {x}", "v_mul_f32_e64 {d}, {x}, {f}", "v_sub_f32 {d}, {k}, {v}",
+          "v_fma_f32 {d}, {f}, {x}, {f}", "v_max_f32_e64 {d}, {f}, {x}", "v_rsq_f32_e64 {d}, {x}",
+          "v_ldexp_f32 {d}, {x}, {v}", "v_cvt_i32_f32_e64 {d}, {x}", "v_mul_f32 {d}, {k}, {v}",
+          "v_cmp_lt_f32_e64 {mask}, {x}, {f}", "v_cmp_eq_f32_e64 {vcc}, 0, {f}",
+          "v_add_f64 {D}, -|{D}|, {X}", "v_mul_f32_e64 {d}, {f}, {x} clamp", "v_fract_f32 {d}, {v}"]
+BITS = ["v_mov_b32 {d}, {k}", "v_xor_b32 {d}, {v}, {v}", "v_lshrrev_b32 {d}, 9, {v}",
+        "v_cndmask_b32_e64 {d}, {v}, 7, {mask}", "v_lshlrev_b64 {D}, {v}, {X}",
+        "v_cmp_gt_i64_e64 {mask}, {X}, {D}", "v_cmp_le_u64_e64 {vcc}, {D}, {X}",
+        "v_mad_u64_u32 {D}, {mask}, {v}, {v}, {X}", "v_readfirstlane_b32 {s}, {v}",
+        "v_bfe_i32 {d}, {v}, 3, 9", "v_mov_b32_dpp {d}, {v} quad_perm:[1,0,3,2]"]
+SCALARS = ["s_add_u32 {s}, {s}, {k}", "s_addc_u32 {s}, {s}, -3", "s_cselect_b32 {s}, {k}, 4",
+           "s_lshl_b64 {S}, {S}, 3", "s_xor_b{n} {mask}, {mask}, {vcc}", "s_cmp_lt_i32 {s}, {s}",
+           "s_mov_b64 {S}, -5", "s_nop 2", "s_load_dword {s}, s[4:5], 12\n{wait}"]
+MEMORY = ["ds_read_b32 {d}, v2 offset:4\nds_read_b32 {d}, v2 offset:{offset}\n{wait}",
+          "ds_read2_b32 {D}, v3 offset1:9\nds_read2_b32 {D}, v3 offset0:5 offset1:2\n{wait}",
+          "v_mov_b32 v6, v3\nds_read_b32 v6, v6 offset:8\n{wait}\nds_read_b32 {d}, v6\n{wait}",
+          "{load}\n{wait}", "s_barrier"]
+MASKS = ["s_and_saveexec_b{n} {saved}, {mask}",
+         "s_mov_b{n} {saved}, {exec}\nv_cmpx_lt_u32 {cmpx}{v}, {v}"]
+MODES = ["s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3",
+         "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0"]
+
+
+class Writer:
+    """v1 and v2 hold 4 times the local id, v3 the same for eight lanes, and v[4:5] an address."""
+
+    def __init__(self, seed, gpu):
+        self.random = random.Random(seed)
+        self.is_old = gpu == "gfx803"
+        self.is_dual = gpu == "gfx1100"
+        self.is_faulty = seed % 3 == 2
+        self.labels = 0
+
+    def __getitem__(self, name):
+        choose = self.random.choice
+        pair = FIRST + 2 * self.random.randrange(COUNT // 2)
+        # Nothing sets v16 or s18.
+        is_slip = self.is_faulty and self.random.random() < 0.03
+        vector = f"v{16 if is_slip else FIRST + self.random.randrange(COUNT)}"
+        scalar = f"s{18 if is_slip else choose([12, 13, 14, 15])}"
+        signed = choose(["{}", "{}", "-{}", "|{}|", "-|{}|"]).format
+        wide = self.is_old
+        return {
+            "d": vector, "v": vector, "f": signed(vector), "s": scalar,
+            "x": choose([signed(vector), signed(scalar), "0.5", "-4.0", "1"]),
+            "k": choose([scalar, hex(choose(EDGES))]), "D": f"v[{pair}:{pair + 1}]",
+            "S": choose(["s[12:13]", "s[14:15]"]),
+            "X": choose([f"v[{pair}:{pair + 1}]", "s[12:13]", "-2"]), "n": 64 if wide else 32,
+            "mask": "s[10:11]" if wide else "s10", "vcc": "vcc" if wide else "vcc_lo",
+            "exec": "exec" if wide else "exec_lo", "cmpx": "vcc, " if wide else "",
+            "offset": 1024 if is_slip else choose([8, 64]),
+            "load": f"flat_load_dword {vector}, v[4:5]" if wide else
+                    f"global_load_dword {vector}, v[4:5], off",
+            "wait": choose(["s_waitcnt vmcnt(0)", "s_waitcnt lgkmcnt(1)", ""])
+                    if self.is_faulty and self.random.random() < 0.2 else "s_waitcnt 0"}[name]
+
+    def instruction(self, depth):
+        choose = self.random.choice
+        kinds = [FLOATS] * 6 + [BITS] * 3 + [SCALARS] * 2 + [MEMORY[:-1] if depth else MEMORY]
+        if self.is_dual:
+            kinds.append(["v_dual_mul_f32 v8, v9, v10 :: v_dual_add_f32 v11, {k}, v13",
+                          "v_dual_mov_b32 v12, v16 :: v_dual_fmac_f32 v9, v10, v11"
+                          if self.is_faulty else
+                          "v_dual_sub_f32 v12, v9, v14 :: v_dual_mov_b32 v9, v12"])
+        return choose(MODES if self.random.random() < 0.02 else choose(kinds)).format_map(self)
+
+    def block(self, depth=0):
+        lines = []
+        for _ in range(self.random.randint(3, 14 - 4 * depth)):
+            if depth == 2 or self.random.random() < 0.75:
+                lines.append(self.instruction(depth))
+                continue
+            self.labels += 1
+            label, body, own = f"L{self.labels}", self.block(depth + 1), 20 + 2 * depth
+            saved = f"s[{own}:{own + 1}]" if self.is_old else f"s{own}"
+            narrow = self.random.choice(MASKS).replace("{saved}", saved).format_map(self)
+            lines += self.random.choice([
+                [narrow, f"s_cbranch_execz {label}", *body, f"{label}:",
+                 f"s_mov_b{self['n']} {self['exec']}, {saved}"],
+                [f"s_cbranch_{self.random.choice(['scc0', 'scc1', 'vccz', 'vccnz'])} {label}",
+                 *body, f"{label}:"],
+                [f"s_mov_b32 s{own}, 3", f"{label}:", *body, f"s_sub_u32 s{own}, s{own}, 1",
+                 f"s_cbranch_scc0 {label}"]])
+        return lines
+
+    def program(self, gpu):
+        old = self.is_old
+        kind, off = ("flat", "") if old else ("global", ", off")
+        advance = ["v_add_u32 v4, vcc, 512, v4" if old else "v_add_nc_u32 v4, 512, v4"]
+        address = ["v_or_b32 v4, s4, v1", "v_mov_b32 v5, s5"]
+        lines = [f".arch {gpu}", ".kernel k", ".lds 1024", "s_load_dwordx2 s[4:5], s[0:1], 0",
+                 "s_mov_b32 m0, -1", "v_and_b32 v0, 255, v0", "v_lshlrev_b32 v1, 2, v0",
+                 "v_mov_b32 v2, v1", "v_and_b32 v3, 0x1e0, v1", "ds_write_b32 v1, v1",
+                 "ds_write_b32 v1, v3 offset:512", "s_waitcnt 0", "s_barrier",
+                 "s_load_dwordx4 s[12:15], s[4:5], 0", *address]
+        for index in range(COUNT):
+            lines += [f"{kind}_load_dword v{FIRST + index}, v[4:5]{off}", *advance]
+        lines += ["s_waitcnt 0", "s_mov_b64 s[10:11], s[14:15]", "s_mov_b64 vcc, s[12:13]",
+                  "s_cmp_eq_u32 0, 0", *self.block(), *self.block()]
+        # The clock has counted every wait state.
+        lines += ["s_memtime s[16:17]" if old else "s_getreg_b32 s16, hwreg(29)", "s_waitcnt 0",
+                  "v_mov_b32 v7, s16", *advance]
+        for index in range(-1, COUNT):
+            lines += [f"{kind}_store_dword v[4:5], v{FIRST + index}{off}", *advance]
+        return "\n".join([*lines, "s_endpgm"])
+
+
+@pytest.mark.parametrize("gpu", ["gfx803", "gfx1030", "gfx1100"])
+def test_both_ways_agree(kloupe, tmp_path, gpu):
+    seeds = range(600 if SWEEP else 24)
+    words = np.random.default_rng(1).choice(EDGES, ITEMS * (2 * COUNT + 2)).tolist()
+    (tmp_path / "k.json").write_text(json.dumps(
+        {"version": 2, "binary": "k.s", "kernel": "k", "global": [ITEMS], "local": [ITEMS],
+         "args": [{"buffer": "uint", "data": words}]}))
+
+    def run(lanes, *flags):
+        report = kloupe.json("run", tmp_path / "k.json", "--out", tmp_path, *flags,
+                             env={"KLOUPE_ROWS": lanes}, status=(0, 1))
+        output = np.fromfile(tmp_path / "arg0.bin", "u4")
+        return report["findings"], output.tolist()
+    kinds = []
+    for seed in seeds:
+        text = Writer(seed, gpu).program(gpu)
+        (tmp_path / "k.s").write_text(text)
+        expected = run("0", "--lcov", tmp_path / "k.info")
+        assert run("8" if seed % 4 else "0") == expected, f"seed {seed}:\n{text}"
+        kinds.append({finding["kind"] for finding in expected[0]})
+    assert kinds.count(set()) > len(seeds) / 2
+    assert {"missing-wait", "uninitialized"} <= set().union(*kinds)
