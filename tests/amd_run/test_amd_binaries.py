@@ -204,6 +204,30 @@ def test_catalyst_spreads_small_vectors(kloupe, tmp_path):
     assert list(buffers[1]) == [4, 5, 6, 7]
 
 
+MESA = """
+kernel void k(char step, global uint *out, uint n, local uint *tile) {
+  uint id = __builtin_amdgcn_workitem_id_x(), table[100];
+  for (uint i = 0; i < 100; ++i)
+    table[i] = i * id + n;
+  *(volatile local uint *)(tile + id) = table[id * step % 100];
+  constant uint *hidden = (constant uint *)__builtin_amdgcn_implicitarg_ptr();
+  out[id] = *(volatile local uint *)(tile + id) + hidden[0] + hidden[1];
+}"""
+
+
+@pytest.mark.parametrize("target", ["amdgcn-mesa-mesa3d", "amdgcn--"])
+def test_an_object_for_mesa_or_for_no_runtime(kloupe, tool, tmp_path, target):
+    """It describes no arguments. They are followed by the dimensions and the global offset."""
+    (tmp_path / "k.cl").write_text(MESA)
+    tool("clang-22", "-target", target, "-mcpu=gfx803", "-nogpulib", "-O2", "-c", "k.cl", "-o",
+         "k.o", cwd=tmp_path)
+    ids = np.arange(64)
+    _, buffers = run(kloupe, tmp_path, as_binary(
+        {"kernel": "k", "global": [64], "offset": [500], "args": [
+            {"value": "char", "data": [3]}, zeros("uint", 64), number(7), {"local": 256}]}, "k.o"))
+    assert np.array_equal(np.frombuffer(buffers[1], "u4"), ids * 3 % 100 * ids + 7 + 1 + 500)
+
+
 HIP = """
 struct Scale { char shift; double factor; };
 __attribute__((constant)) int table[4] = {1, 2, 3, 4};

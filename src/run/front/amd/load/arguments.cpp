@@ -118,6 +118,24 @@ void appendNaturally(ArgumentLayout &layout, const engine::Signature &signature,
   }
 }
 
+/// For a kernel with no header, Mesa puts nine dwords first. Alignment counts from their end.
+ArgumentLayout addMesasSizes(const model::Module &module, const model::Function &kernel,
+                             ArgumentLayout layout) {
+  const formats::amd::FunctionLayout &container = formats::amd::Layout::of(module)->at(kernel);
+  if (!container.header.empty() || !container.descriptor.empty())
+    return layout;
+  ArgumentLayout whole;
+  for (std::string_view name : {"groupcount", "globalsize", "groupsize"})
+    for (char axis : {'x', 'y', 'z'})
+      append(whole, 4, 4, std::string(name) + axis);
+  for (ArgumentLayout::Place &place : layout.places) {
+    place.offset += whole.size;
+    whole.places.push_back(std::move(place));
+  }
+  whole.size += layout.size;
+  return whole;
+}
+
 ArgumentLayout layOutGallium(const model::Module &module, const model::Function &kernel) {
   constexpr uint64_t recordBytes = 24, dimensions = 1, offsets = 2;
   enum Word : uint8_t { DeviceSize = 2, Alignment, SignExtends, Meaning };
@@ -140,19 +158,7 @@ ArgumentLayout layOutGallium(const model::Module &module, const model::Function 
                                          : "none");
     layout.places.back().isSigned = word(SignExtends) != 0;
   }
-  if (!formats::amd::Layout::of(module)->at(kernel).header.empty())
-    return layout;
-  // Without a header, nine dwords come first, and alignment counts from their end.
-  ArgumentLayout whole;
-  for (std::string_view name : {"groupcount", "globalsize", "groupsize"})
-    for (char axis : {'x', 'y', 'z'})
-      append(whole, 4, 4, std::string(name) + axis);
-  for (ArgumentLayout::Place place : layout.places) {
-    place.offset += whole.size;
-    whole.places.push_back(std::move(place));
-  }
-  whole.size += layout.size;
-  return whole;
+  return layout;
 }
 
 std::optional<uint32_t> constantBufferOf(const model::Module &module, const model::Function &kernel,
@@ -177,7 +183,7 @@ ArgumentLayout layOut(const model::Module &module, const model::Function &kernel
   ArgumentLayout layout;
   const uint64_t pointerSize = pointerSizeOf(module);
   if (module.format == "gallium")
-    return layOutGallium(module, kernel);
+    return addMesasSizes(module, kernel, layOutGallium(module, kernel));
   if (module.format == "catalyst-2.0") {
     appendOffsets(layout, pointerSize);
     for (const char *name : {"printfbuffer", "defaultqueue", "completionaction"})
@@ -197,6 +203,11 @@ ArgumentLayout layOut(const model::Module &module, const model::Function &kernel
     appendNaturally(layout, signature, 8, 4);
     if (kernel.resources.argumentBytes.value_or(0) >= roundUp(layout.size, 8) + 8)
       appendOffsets(layout, 8);
+  } else if (module.format == "amdgpu-elf") {
+    appendNaturally(layout, signature, 8, 4);
+    append(layout, 4, 4, "griddims");
+    appendOffsets(layout, 4);
+    return addMesasSizes(module, kernel, std::move(layout));
   } else {
     for (const Parameter &parameter : signature.parameters)
       append(layout, parameter.kind == Parameter::Kind::Value ? parameter.size : pointerSize, 16);
