@@ -141,6 +141,7 @@ Names commonExtensions() {
           "cl_khr_subgroup_non_uniform_arithmetic",
           "cl_khr_subgroup_non_uniform_vote",
           "cl_khr_subgroup_rotate",
+          "cl_khr_extended_bit_ops",
           "cl_khr_integer_dot_product",
           "__opencl_c_integer_dot_product_input_4x8bit",
           "__opencl_c_integer_dot_product_input_4x8bit_packed",

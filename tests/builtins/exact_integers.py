@@ -2,7 +2,7 @@
 
 import gmpy2 as mp
 import numpy as np
-from sweep import DTYPES, INTEGERS, REALS, Call, limits
+from sweep import BITS, DTYPES, INTEGERS, REALS, WHOLE, Call, limits, with_scalar
 
 
 def bits_of(type_):
@@ -12,6 +12,54 @@ def bits_of(type_):
 def saturate(value, type_):
     low, high = limits(type_)
     return max(low, min(high, value))
+
+
+def vector(type_, lanes, names="xyz"):
+    return f"({type_}{lanes})({', '.join((names * lanes)[:lanes])})"
+
+
+def moves_of(type_):
+    """What only moves bits. Operands and results are the unsigned integers with those bits."""
+    word, bits = BITS[type_], bits_of(type_)
+    x, y, z = (f"PASTE(as_{type_}, N, )({name})" for name in "xyz")
+
+    def call(text, exact, **more):
+        return Call(f"PASTE(as_{word}, N, )({text})", word, (word,) * 3, exact, **more)
+
+    yield call(f"bitselect({x}, {y}, {z})", lambda x, y, z: x & ~z | y & z)
+    for choice in "z", f"PASTE(as_{word[1:]}, N, )(z)":
+        yield call(f"select({x}, {y}, {choice})", lambda x, y, z: y if z else x, widths=("",))
+        yield call(f"select({x}, {y}, {choice})", lambda x, y, z: y if z >> bits - 1 else x,
+                   widths=("4",))
+    for lanes, results in (2, 16), (4, 4), (8, 2), (16, 8):
+        one, other = (f"as_{type_}{lanes}({vector(word, lanes, names)})" for names in ("xyz", "yx"))
+        mask = vector(word, results, "xz")
+        yield call(f"shuffle({one}, {mask}).s1", lambda *xs, lanes=lanes: xs[xs[2] % lanes % 3],
+                   widths=("",))
+        yield call(f"shuffle2({one}, {other}, {mask}).s1", lambda x, y, z, lanes=lanes: [
+            *([x, y, z] * lanes)[:lanes], *[y, x] * lanes][z % (2 * lanes)], widths=("",))
+
+
+def bit_fields(type_):
+    bits, word = bits_of(type_), BITS[type_]
+    # Any field inside the number, from the one scalar z.
+    place = f"z % {bits + 1}, z / {bits + 1} % ({bits + 1} - z % {bits + 1})"
+
+    def call(text, result, exact):
+        def at_field(x, y, z):
+            offset = z % (bits + 1)
+            return exact(x, y, offset, z // (bits + 1) % (bits + 1 - offset))
+        return Call(text, result, (type_, type_, "uint"), at_field, scalars="z")
+
+    def field(signed):
+        return lambda x, y, offset, count: parts(x >> offset, count, 1, signed)[0] if count else 0
+
+    return [call(f"bitfield_insert(x, y, {place})", type_, lambda x, y, offset, count:
+                 x ^ (x ^ y << offset) & (1 << count) - 1 << offset),
+            call(f"bitfield_extract_signed(x, {place})", word[1:], field(True)),
+            call(f"bitfield_extract_unsigned(x, {place})", word, field(False)),
+            Call("bit_reverse(x)", type_, (type_,),
+                 lambda x: int(f"{x % (1 << bits):0{bits}b}"[::-1], 2))]
 
 
 def calls_of(type_):
@@ -41,6 +89,15 @@ def calls_of(type_):
     calls = [*(Call(text, type_, inputs, function) for text, function in exact.items()),
              Call("abs(x)", unsigned, inputs, lambda x, y, z: abs(x)),
              Call("abs_diff(x, y)", unsigned, inputs, lambda x, y, z: abs(x - y))]
+    calls += [Call(text, type_, inputs, exact[text], **with_scalar("yz"))
+              for text in ("max(x, y)", "min(x, y)", "clamp(x, min(y, z), max(y, z))")]
+    calls += bit_fields(type_)
+    if type_ != unsigned:
+        for name, test in ("any", any), ("all", all):
+            calls.append(Call(f"{name}(x)", "int", inputs, lambda x, y, z: x < 0, widths=("",)))
+            calls += [Call(f"{name}({vector(type_, lanes)})", "int", inputs,
+                           lambda *xs, test=test, lanes=lanes: test(x < 0 for x in xs[:lanes]),
+                           widths=("",)) for lanes in (2, 3, 4, 8, 16)]
     if bits < 64:
         calls.append(Call("upsample(x, y)", INTEGERS[INTEGERS.index(type_) + 2], (type_, unsigned),
                           lambda x, y: x << bits | y))
@@ -58,6 +115,10 @@ def conversions_from(source):
     def to_integer(target, whole):
         return lambda x: 0 if mp.is_nan(x) else saturate(whole(x), target)
 
+    def if_it_fits(target, whole):
+        return lambda x: whole(x) if mp.is_finite(x) and saturate(whole(x), target) == whole(x) \
+            else None
+
     def to_real(target, mode):
         context = mp.ieee(bits_of(target))
         context.round = mode
@@ -67,16 +128,24 @@ def conversions_from(source):
         if source in INTEGERS:
             yield call(target, "", lambda x: x)
             yield call(target, "_sat", lambda x, target=target: saturate(x, target))
+            for suffix in ROUNDINGS if WHOLE else []:
+                yield call(target, suffix, lambda x: x)
+                yield call(target, "_sat" + suffix, lambda x, target=target: saturate(x, target))
             continue
-        yield call(target, "_sat", to_integer(target, mp.trunc))
-        for suffix, (_, whole) in ROUNDINGS.items():
+        for suffix, (_, whole) in [("", ROUNDINGS["_rtz"]), *ROUNDINGS.items()]:
+            yield call(target, suffix, if_it_fits(target, whole))
             yield call(target, "_sat" + suffix, to_integer(target, whole))
     for target in REALS:
         for suffix, (mode, _) in [("", ROUNDINGS["_rte"]), *ROUNDINGS.items()]:
             yield call(target, suffix, to_real(target, mode))
             if target == "half" and source in REALS[1:]:
-                yield Call(f"(PASTE(vstore_half, N, {suffix})(x, 0, (half *)&n), "
-                           "*(WIDE(half) *)&n)", target, (source,), to_real(target, mode))
+                for name, widths in ("vstore_half", ("", "4")), ("vstorea_half", ("4",)):
+                    yield Call(f"(PASTE({name}, N, {suffix})(x, 0, (half *)&n), *(WIDE(half) *)&n)",
+                               target, (source,), to_real(target, mode), widths=widths)
+    if source == "half":
+        for name, widths in ("vload_half", ("", "4")), ("vloada_half", ("4",)):
+            yield Call(f"PASTE({name}, N, )(0, (half *)&x)", "float", (source,), lambda x: x,
+                       widths=widths)
 
 
 def parts(word, bits=8, count=4, signed=False):

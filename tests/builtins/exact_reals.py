@@ -3,7 +3,7 @@
 import gmpy2 as mp
 import numpy as np
 from gmpy2 import mpfr
-from sweep import DTYPES, Call
+from sweep import BITS, DTYPES, Call, with_scalar
 
 NAN, INFINITY = mp.nan(), mp.inf()
 
@@ -71,6 +71,11 @@ def finite(function):
     return lambda *xs: function(*xs) if all(map(mp.is_finite, xs)) else None
 
 
+@finite
+def clamp(x, low, high):
+    return min(max(x, low), high) if low <= high else None
+
+
 def length(*xs):
     return mp.sqrt(sum(x * x for x in xs))
 
@@ -121,6 +126,44 @@ RELATIONS = {
     "signbit(x)": lambda x, y: None if mp.is_nan(x) else mp.is_signed(x)}
 
 
+def sums_of_products(real):
+    """Their error is in proportion to their terms, none of which may overflow."""
+    info = np.finfo(DTYPES[real])
+    epsilon, least, most = map(float, (info.eps, info.smallest_subnormal, info.max))
+
+    def call(text, terms, applies=lambda x, y, z: True, **more):
+        def size(*xs):
+            return sum(map(abs, terms(*xs)))
+
+        exact = finite(lambda *xs: sum(terms(*xs)) if size(*xs) < most and applies(*xs) else None)
+        return Call(text, real, (real,) * 3, exact,
+                    slack=lambda *xs: 3 * (epsilon * size(*xs) + least), **more)
+
+    @finite
+    def smoothstep(low, high, x):
+        if not low < high or max(high - low, abs(x - low)) > most:
+            return None
+        t = clamp((x - low) / (high - low), mpfr(0), mpfr(1))
+        return t * t * (3 - 2 * t)
+
+    yield call("mad(x, y, z)", lambda x, y, z: (x * y, z))
+    for more in {}, with_scalar("z"):
+        yield call("mix(x, y, z)", lambda x, y, z: (x, y * z, -x * z),
+                   lambda x, y, z: 0 <= z <= 1 and abs(y - x) < most, **more)
+    for more in {}, with_scalar("xy"):
+        yield Call("smoothstep(x, y, z)", real, (real,) * 3, smoothstep,
+                   slack=lambda *xs: 4 * epsilon, **more)
+    left, right = "xyzx", "yzzx"
+    for lanes in 1, 2, 3, 4:
+        a, b = (f"({real}{lanes if lanes > 1 else ''})({', '.join(names[:lanes])})"
+                for names in (left, right))
+        yield call(f"dot({a}, {b})",
+                   lambda x, y, z, lanes=lanes: (x * y, y * z, z * z, x * x)[:lanes], widths=("",))
+        for lane in range(lanes * (lanes > 2)):
+            yield call(f"cross({a}, {b}).s{lane}", lambda x, y, z, lane=lane: [
+                (y * z, -z * z), (z * y, -x * z), (x * z, -y * y), (mpfr(0),)][lane], widths=("",))
+
+
 def calls_of(real):
     dtype = np.dtype(DTYPES[real]).type
     info = np.finfo(dtype)
@@ -141,7 +184,7 @@ def calls_of(real):
             return y if x == y else float(np.nextafter(dtype(x), dtype(y)))
 
     counted = (real, "exponent")
-    pair, triple = f"({real}2)(x, y)", f"({real}3)(x, y, z)"
+    pair, triple, four = f"({real}2)(x, y)", f"({real}3)(x, y, z)", f"({real}4)(x, y, z, x)"
     scalar = {"widths": ("",), "signed_zero": False}
 
     # Their domains are narrower, and they may treat subnormals as zero.
@@ -152,17 +195,27 @@ def calls_of(real):
             return result if usual else None
         return function
 
+    # The native_ functions promise nothing. In the engine they are as good as the half_ ones.
+    quick = {**{f"{name}(x)": UNARY[name][0]
+                for name in "cos exp exp2 exp10 log log2 log10 rsqrt sin tan".split()},
+             "sqrt(x)": mp.sqrt, "recip(x)": lambda x: 1 / x, "divide(x, y)": lambda x, y: x / y,
+             "powr(x, y)": powr}
     rough = [] if real != "float" else [
-        *(call(f"half_{name}(x)", roughly(UNARY[name][0]), 8192)
-          for name in "cos exp exp2 exp10 log log2 log10 rsqrt sin tan".split()),
-        call("half_sqrt(x)", roughly(mp.sqrt), 8192),
-        call("half_recip(x)", roughly(lambda x: 1 / x), 8192),
-        call("half_divide(x, y)", roughly(lambda x, y: x / y), 8192, inputs=2),
-        call("half_powr(x, y)", roughly(powr), 8192, inputs=2),
+        *(call(prefix + text, roughly(exact), 8192, inputs=1 + ("y" in text))
+          for prefix in ("half_", "native_") for text, exact in quick.items()),
+        call(f"fast_distance({pair}, ({real}2)(z, 0))", roughly(lambda x, y, z: length(x - z, y)),
+             8192, inputs=3, **scalar),
         call(f"fast_length({pair})", roughly(length), 8192, inputs=2, **scalar),
         call(f"fast_normalize({pair}).x", roughly(normalized), 8192, inputs=2, **scalar)]
     return [
         *rough,
+        *sums_of_products(real),
+        *(call(f"{name}(x, y)", UNSIGNED_ZERO[name], inputs=2, signed_zero=False,
+               **with_scalar("y")) for name in ("fmax", "fmin", "max", "min")),
+        call("step(x, y)", *BINARY["step"], inputs=2, **with_scalar("x")),
+        call("clamp(x, y, z)", clamp, inputs=3, signed_zero=False, **with_scalar("yz")),
+        call("ldexp(x, y)", ldexp, 0, counted, **with_scalar("y")),
+        call("nan(x)", lambda x: NAN, inputs=(BITS[real],)),
         *(call(f"{name}(x)", *row) for name, row in UNARY.items()),
         *(call(f"{name}(x, y)", *row, inputs=2) for name, row in BINARY.items()),
         *(call(f"{name}(x, y)", exact, inputs=2, signed_zero=False)
@@ -173,8 +226,7 @@ def calls_of(real):
         call("sqrt(x)", mp.sqrt, 3 if real == "float" else 0),
         call("nextafter(x, y)", nextafter, inputs=2),
         call("fma(x, y, z)", mp.fma, inputs=3),
-        call("clamp(x, y, z)", finite(lambda x, y, z: min(max(x, y), z) if y <= z else None),
-             inputs=3, signed_zero=False),
+        call("clamp(x, y, z)", clamp, inputs=3, signed_zero=False),
         call("pown(x, y)", lambda x, n: x ** mpfr(n), 16, counted),
         call("rootn(x, y)", rootn, 16, counted),
         call("ldexp(x, y)", ldexp, 0, counted),
@@ -196,6 +248,15 @@ def calls_of(real):
         call(f"length({triple})", finite(length), 4.25, inputs=3, **scalar),
         call(f"distance({pair}, ({real}2)(z, 0))", finite(lambda x, y, z: length(x - z, y)), 6,
              inputs=3, **scalar),
+        call(f"length({pair})", finite(length), 3.75, inputs=2, **scalar),
+        call(f"length({four})", finite(lambda x, y, z: length(x, y, z, x)), 4.75, inputs=3,
+             **scalar),
+        call("distance(x, y)", finite(lambda x, y: abs(x - y)), 4.5, inputs=2, **scalar),
+        call(f"distance({triple}, ({real}3)(z, 0, 0))", finite(lambda x, y, z: length(x - z, y, z)),
+             8.5, inputs=3, **scalar),
+        call(f"distance({four}, ({real}4)(0, 0, 0, y))",
+             finite(lambda x, y, z: length(x, y, z, x - y)), 10.5, inputs=3, **scalar),
+        call(f"normalize({four}).w", lambda x, y, z: normalized(x, y, z, x), 6, inputs=3, **scalar),
         call("normalize(x)", normalized, 3, **scalar),
         call(f"normalize({pair}).x", normalized, 4, inputs=2, **scalar),
         call(f"normalize({triple}).x", normalized, 5, inputs=3, **scalar)]

@@ -1,10 +1,13 @@
 """Runs builtins in one kernel, over edge values and seeded random ones, and judges the results.
 
-Each call is made on scalars and on vectors of four. SWEEP_VALUES sets how many values it gets.
+Each call is made on scalars, on vectors of four, and by turns on one other width. SWEEP_WHOLE=1
+gives it every width, and SWEEP_VALUES sets how many values it gets.
 """
 
+import collections
 import itertools
 import os
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,21 +16,27 @@ import numpy as np
 from gmpy2 import mpfr
 
 COUNT = int(os.environ.get("SWEEP_VALUES", 1280))
+WHOLE = os.environ.get("SWEEP_WHOLE") == "1"
+RARE_WIDTHS = ("2", "3", "8", "16")
 DTYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4",
           "long": "i8", "ulong": "u8", "half": "f2", "float": "f4", "double": "f8"}
 REALS = ["half", "float", "double"]
 INTEGERS = [name for name in DTYPES if name not in REALS]
+# The unsigned integer of each type's size.
+BITS = {name: INTEGERS[2 * "1248".index(code[1]) + 1] for name, code in DTYPES.items()}
 PRELUDE = """
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define PASTE_(a, b, c) a##b##c
 #define PASTE(a, b, c) PASTE_(a, b, c)
 #define WIDE(type) PASTE(type, N, )
+#define vload(i, pointer) (pointer)[i]
+#define vstore(value, i, pointer) (pointer)[i] = value
 """
 
 
 @dataclass
 class Call:
-    """`text` is an expression in x, y and z, whose types are `inputs`. N is 4 or nothing.
+    """`text` is an expression in x, y and z, whose types are `inputs`. N is the width, or nothing.
 
     `exact` gives the true result, or None where the specification allows any.
     """
@@ -41,9 +50,18 @@ class Call:
     widths: tuple[str, ...] = ("", "4")
     # A comparison's true is -1 in a vector.
     is_truth: bool = False
+    # Gives the absolute error that is allowed, where terms can cancel.
+    slack: Callable | None = None
+    # The operands that are one scalar for all lanes, such as "yz".
+    scalars: str = ""
 
     def __str__(self):
         return f"{self.text} of {', '.join(self.inputs)}"
+
+
+def with_scalar(names):
+    """The options of a Call for the overload that takes these operands as scalars."""
+    return {"scalars": names, "widths": ("4",)}
 
 
 def limits(type_):
@@ -108,16 +126,31 @@ def ulps_apart(got, exact, type_):
     return abs(value - exact) / mpfr(2) ** (min(exponent, int(info.maxexp) - 1) - int(info.nmant))
 
 
-def is_right(call, got, exact, width):
+def is_right(call, row, got, exact, width):
     if exact is None:
         return True
     if call.result in INTEGERS:
         exact = -int(exact) if call.is_truth and width else int(exact)
         return (got - exact) % (1 << 8 * np.dtype(DTYPES[call.result]).itemsize) == 0
     exact = mpfr(exact)
+    if call.slack:
+        return abs(got - exact) <= call.slack(*map(mpfr, row))
     if exact == 0 and call.signed_zero:
         return got == 0 and np.signbit(got) == gmpy2.is_signed(exact)
     return ulps_apart(got, exact, call.result) <= max(call.ulps, 0.5)
+
+
+def widths_of(call, turn):
+    if "4" not in call.widths:
+        return call.widths
+    return (*call.widths, *(RARE_WIDTHS if WHOLE else [RARE_WIDTHS[turn % len(RARE_WIDTHS)]]))
+
+
+def rows_for(call, columns, width):
+    """The operands of each lane. A scalar operand is the one of the vector's first lane."""
+    lanes = int(width or 1)
+    return list(zip(*((column[::lanes].repeat(lanes) if name in call.scalars else column)
+                      [:COUNT // lanes * lanes].tolist() for name, column in zip("xyz", columns))))
 
 
 class Sweep:
@@ -126,8 +159,8 @@ class Sweep:
     size = COUNT // 4
 
     def __init__(self, calls):
-        self.calls, self.columns, self.input, self.places = calls, {}, b"", []
-        starts, bodies = {}, {"": "", "4": ""}
+        self.columns, self.input, self.places = {}, b"", []
+        starts, bodies = {}, collections.defaultdict(str)
         self.output_bytes = 0
         for call in calls:
             if call.inputs not in starts:
@@ -136,39 +169,48 @@ class Sweep:
                     starts[call.inputs].append(len(self.input))
                     self.input += column.tobytes()
             types = [type_.replace("exponent", "int") for type_ in call.inputs]
-            for width in call.widths:
+            for width in widths_of(call, zlib.crc32(str(call).encode())):
                 operands = "".join(
-                    f"{type_}{width} {name} = ((global {type_}{width} *)(input + {start}))[i]; "
+                    f"{type_} {name} = ((global {type_} *)(input + {start}))[i * {width or 1}]; "
+                    if name in call.scalars else
+                    f"{type_}{width} {name} = vload{width}(i, (global {type_} *)(input+{start})); "
                     for name, type_, start in zip("xyz", types, starts[call.inputs]))
                 bodies[width] += (
-                    f"{{ {operands}WIDE(int) n; WIDE({types[0]}) part; ((global WIDE({call.result})"
-                    f" *)(output + {self.output_bytes}))[i] = {call.text}; }}\n")
+                    f"{{ {operands}WIDE(int) n; WIDE({types[0]}) part; "
+                    f"WIDE({call.result}) result = {call.text}; vstore{width}(result, i, "
+                    f"(global {call.result} *)(output + {self.output_bytes})); }}\n")
                 self.places.append((call, width, self.output_bytes))
                 self.output_bytes += 8 * COUNT
+        loops = "".join(
+            f"#define N {width}\n#pragma nounroll\nfor (size_t i = get_global_id(0); "
+            f"i < {COUNT // int(width or 1)}; i += {self.size}) {{\n{body}}}\n#undef N\n"
+            for width, body in bodies.items())
         self.source = (
-            f"{PRELUDE}kernel void k(global uchar *input, global uchar *output) {{\n"
-            f"size_t i = get_global_id(0);\n#define N 4\n{bodies['4']}#undef N\n#define N\n"
-            f"#pragma nounroll\nfor (i = 4 * i; i < 4 * get_global_id(0) + 4; i++) {{\n"
-            f"{bodies['']}}}\n}}\n")
+            f"{PRELUDE}kernel void k(global uchar *input, global uchar *output) {{\n{loops}}}\n")
 
     def faults(self, output):
         """One line for each call that is wrong somewhere."""
-        faults, known = [], {}
+        faults = []
         with gmpy2.local_context(precision=160):
-            for call, width, start in self.places:
-                rows = list(zip(*(column.tolist() for column in self.columns[call.inputs])))
-                if id(call) not in known:
-                    known = {id(call): [call.exact(*(mpfr(x) if isinstance(x, float) else x
-                                                     for x in row)) for row in rows]}
-                    judged = {}
-                results = np.frombuffer(output, DTYPES[call.result], COUNT, start)
-                key = (results.tobytes(), call.is_truth and width)
-                if key not in judged:
-                    judged[key] = [(row, got, exact) for row, got, exact
-                                   in zip(rows, results.tolist(), known[id(call)])
-                                   if not is_right(call, got, exact, width)]
-                if wrong := judged[key]:
-                    shown = "; ".join(f"{row} gives {got}, not {float(exact):.17g}"
-                                      for row, got, exact in wrong[::1 + len(wrong) // 6])
-                    faults.append(f"{call} (N={width}) is wrong {len(wrong)} times: {shown}")
+            for call, places in itertools.groupby(self.places, lambda place: place[0]):
+                first = None
+                for _, width, start in places:
+                    rows = rows_for(call, self.columns[call.inputs], width)
+                    results = np.frombuffer(output, DTYPES[call.result], len(rows), start)
+                    if first and first.startswith(results.tobytes()):
+                        continue
+                    if wrong := list(misses(call, rows, results.tolist(), width)):
+                        shown = "; ".join(f"{row} gives {got}, not {float(exact):.17g}"
+                                          for row, got, exact in wrong[::1 + len(wrong) // 6])
+                        faults.append(f"{call} (N={width}) is wrong {len(wrong)} times: {shown}")
+                    # Another width that gives the same bits needs no second look.
+                    if not call.scalars and (width or not call.is_truth):
+                        first = first or results.tobytes()
         return faults
+
+
+def misses(call, rows, results, width):
+    for row, got in zip(rows, results):
+        exact = call.exact(*(mpfr(x) if isinstance(x, float) else x for x in row))
+        if not is_right(call, row, got, exact, width):
+            yield row, got, exact

@@ -20,8 +20,8 @@
 
 namespace kloupe::embedded {
 extern const std::string_view addressSpaceBuiltins, amdImageBuiltins, ballotBuiltins,
-    c11AtomicBuiltins, collectiveBuiltins, commonBuiltins, dotProductBuiltins, imageBuiltins,
-    imageShapeBuiltins, legacyAtomicBuiltins, mediaBuiltins, nonUniformBuiltins,
+    bitFieldBuiltins, c11AtomicBuiltins, collectiveBuiltins, commonBuiltins, dotProductBuiltins,
+    imageBuiltins, imageShapeBuiltins, legacyAtomicBuiltins, mediaBuiltins, nonUniformBuiltins,
     nvidiaImageBuiltins, nvidiaMathBuiltins, correctedBuiltins, halfBuiltins, spirvBuiltins,
     workItemBuiltins;
 } // namespace kloupe::embedded
@@ -39,7 +39,7 @@ Supplement corrections() {
   return {
       {embedded::correctedBuiltins},
       "exp exp2 erfc rootn tgamma lgamma* sinpi cospi tanpi ldexp isinf normalize fract modf fmod "
-      "remainder remquo mad_sat(long* asin*(double* atan*(double* erf(double* expm1(double* "
+      "fdim remainder remquo mad_sat(long* asin*(double* atan*(double* erf(double* expm1(double* "
       "sin(double* tan(double* sincos(double* pow*(double* length(half* distance(half*"};
 }
 
@@ -62,6 +62,7 @@ std::vector<Supplement> supplementsOf(const Target &target, const Device &device
       {{addressSpaceBuiltins}, "__to_* get_fence"},
       {{mediaBuiltins}, "amd_*"},
       {{dotProductBuiltins}, "dot_* dot(*char*"},
+      {{bitFieldBuiltins}, "bitfield_* bit_reverse"},
       {{nvidiaMathBuiltins}, "__nv_*"},
       {{halfBuiltins},
        "fract(half* modf(half* sincos(half* frexp(half* lgamma_r(half* remquo(half*"},

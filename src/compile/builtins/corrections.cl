@@ -109,6 +109,7 @@ POINTER_FORMS(float, lgamma_r, int, ONE_PARAMETER, ONE_ARGUMENT)
   UNARY(type, sinpi, x - floor(x) == 0 ? 0 * x : libclc_sinpi(x))                                  \
   UNARY(type, cospi, libclc_cospi(x) + 0)                                                          \
   UNARY(type, tanpi, x - floor(x) == 0 ? 0 * (x == 2 * floor(x / 2) ? x : -x) : libclc_tanpi(x))   \
+  BINARY(type, fdim, type, x <= y ? 0 : x - y)                                                     \
   SCALE(type, Bits, digits, bias)                                                                  \
   BINARY(type, ldexp, int, scaled(x, y))                                                           \
   IF_WANTED(ldexp, VECTOR_WIDTHS(SCALAR_EXPONENT, type))                                           \

@@ -1,7 +1,7 @@
 kloupe_room(front_opencl HEADERS ir USES compile jit LIBRARIES kloupe::llvm)
 
 # The pure builtins that the engine shares with built code, compiled once so that no run has to.
-set(pure common corrections media dot_products)
+set(pure common corrections media dot_products bit_fields)
 list(TRANSFORM pure REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/compile/builtins/\\0.cl")
 list(TRANSFORM pure PREPEND "--include=" OUTPUT_VARIABLE includes)
 add_custom_command(OUTPUT pure_builtins.bc

@@ -11,9 +11,11 @@ using namespace llvm;
 
 namespace {
 
-bool isThreeLaneVariable(const Value *pointer) {
+/// Through a pointer to another type, the fourth lane may hold a part of the variable.
+bool isThreeLaneVariable(const Value *pointer, const Type *access) {
   const auto *slot = dyn_cast<AllocaInst>(pointer);
-  return slot && lanesOf(slot->getAllocatedType()) == 3;
+  return slot && lanesOf(slot->getAllocatedType()) == 3 &&
+         slot->getAllocatedType()->getScalarSizeInBits() == access->getScalarSizeInBits();
 }
 
 /// Clang moves a three-lane vector as four lanes, which would keep a variable out of registers.
@@ -24,7 +26,8 @@ void useThreeLanes(Instruction &access) {
     return;
   }
   auto *slot = cast<AllocaInst>(access.getOperand(0));
-  Value *three = builder.CreateAlignedLoad(slot->getAllocatedType(), slot, slot->getAlign());
+  Value *three = builder.CreateAlignedLoad(
+      FixedVectorType::get(access.getType()->getScalarType(), 3), slot, slot->getAlign());
   access.replaceAllUsesWith(builder.CreateShuffleVector(three, {0, 1, 2, PoisonMaskElem}));
   access.eraseFromParent();
 }
@@ -152,7 +155,7 @@ bool isFlatStart(const GEPOperator &subscript) {
 void narrowVectorAccesses(Function &function) {
   for (Instruction *instruction : instructionsOf(function))
     if (isa<LoadInst, StoreInst>(instruction) && lanesOf(getLoadStoreType(instruction)) == 4 &&
-        isThreeLaneVariable(getLoadStorePointerOperand(instruction)))
+        isThreeLaneVariable(getLoadStorePointerOperand(instruction), getLoadStoreType(instruction)))
       useThreeLanes(*instruction);
   for (StoreInst *store : vectorAccesses<StoreInst>(function))
     narrowStore(*store);
