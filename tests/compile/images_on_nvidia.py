@@ -40,8 +40,9 @@ def cases(folder):
         return {"buffer": "uchar", "file": stored(array)}
 
     def image(shape, order, type_):
-        pixels = generator.uniform(0, 120, np.prod(SIZES[shape]) * len(order))
-        return {"image": shape, "size": SIZES[shape], "order": order, "type": type_,
+        size = SIZES.get(shape, [READS])
+        pixels = generator.uniform(0, 120, np.prod(size) * len(order))
+        return {"image": shape, "size": size, "order": order, "type": type_,
                 "file": stored(pixels.astype(TYPES[type_][1]))}
 
     for shape, (order, type_) in itertools.product(SIZES, FORMATS):
@@ -67,6 +68,9 @@ def cases(folder):
             yield {"kernel": f"read_{shape}_{suffix}", "global": [READS],
                    "args": [image(shape, order, type_), {"sampler": sampler}, buffer(places),
                             buffer(np.zeros_like(places))]}, 3
+    for order, type_ in FORMATS:
+        yield {"kernel": f"read_1d_buffer_{TYPES[type_][3]}", "global": [READS],
+               "args": [image("1d_buffer", order, type_), buffer(np.zeros((READS, 4), "f4"))]}, 1
     yield {"kernel": "blur", "global": SIZES["2d"],
            "args": [image("2d", "R", "FLOAT"), image("2d", "RGBA", "FLOAT")]}, 1
     yield {"kernel": "describe", "global": [1],
@@ -108,8 +112,9 @@ class Gpu:
         self.call("cuMemcpyHtoD_v2", address, data, size)
         return address, lambda: self.call("cuMemcpyDtoH_v2", data, address, size)
 
-    def image(self, image, data, writable):
-        size, order, (type_, _, format_, _) = image["size"], image["order"], TYPES[image["type"]]
+    def array(self, image, data):
+        """Gives a resource's description, and a function that reads the array back."""
+        size, order, format_ = image["size"], image["order"], TYPES[image["type"]][2]
         extent = [size[0], 0, size[1]] if image["image"] == "1d_array" else (size + [0, 0])[:3]
         layered, for_surfaces = "array" in image["image"], 2
         array = self.make("cuArray3DCreate_v2", np.array(
@@ -123,7 +128,18 @@ class Gpu:
             self.call("cuMemcpy3D_v2", np.array([*source, *target, row, height, depth], "u8"))
 
         copy(on_host, in_array)
-        resource = np.array([0, array.value, *[0] * 16], "u8")
+        return [0, array.value], lambda: copy(in_array, on_host)
+
+    def image(self, image, data, writable):
+        size, order, (type_, _, format_, _) = image["size"], image["order"], TYPES[image["type"]]
+        if image["image"] == "1d_buffer":
+            # Linear memory has no normalized formats. Its integers are read as floats by default.
+            address, read = self.buffer(data)
+            format_ = 0x01 if image["type"] == "UNORM_INT8" else format_
+            resource = [2, address.value, format_ | len(order) << 32, data.nbytes]
+        else:
+            resource, read = self.array(image, data)
+        resource = np.array([*resource, *[0] * 16], "u8")
         if writable:
             handle = self.make("cuSurfObjectCreate", resource)
         else:
@@ -132,7 +148,7 @@ class Gpu:
             handle = self.make("cuTexObjectCreate", resource, state, None)
         fields = np.array([*(size + [1, 1])[:3], ORDERS[order], type_], "i4")
         address, _ = self.buffer(np.frombuffer(bytes(handle) + fields.tobytes(), "u1"))
-        return address, lambda: copy(in_array, on_host)
+        return address, read
 
     def launch(self, module, kernel, values, grid, block):
         pointers = (c.c_void_p * len(values))(*map(c.addressof, values))

@@ -81,6 +81,23 @@ def test_the_global_offset_comes_from_where_rocm_puts_it(kloupe, tool, tmp_path)
                      tool("llvm-objdump-22", "-d", tmp_path / "k.gfx900.co"))
 
 
+def test_a_launch_that_nvidias_opencl_splits_looks_whole(kloupe, tmp_path):
+    source = write(tmp_path / "k.cl", """kernel void k(global ulong4 *out) {
+        if (get_group_id(1) == get_num_groups(1) - 1)
+          *out = (ulong4)(get_global_id(1), get_global_offset(1), get_global_size(1),
+                          get_group_id(1)); }""")
+    kloupe("build", source, "--arch", "sm_90", "-o", tmp_path)
+    # What the driver gave the second part of 70000 groups from offset 2, on an H100.
+    registers = [0, 65535, 0, 1, 65537, 0, 1, 70000, 1, 2]
+    ptx = tmp_path / "k.sm_90.ptx"
+    ptx.write_text(re.sub(r"%envreg(\d)", lambda it: str(registers[int(it[1])]), ptx.read_text()))
+    write(tmp_path / "launch.json", """{"binary": "k.sm_90.ptx", "kernel": "k", "grid": [1, 4465],
+        "block": 1, "args": [{"buffer": "ulong", "count": 4, "fill": 0}]}""")
+    kloupe("run", tmp_path, "--out", tmp_path)
+    out = memoryview((tmp_path / "arg0.bin").read_bytes()).cast("Q")
+    assert list(out) == [70001, 2, 70000, 69999]
+
+
 def test_a_vector_in_printf_is_spelled_out_for_nvidia(kloupe, tmp_path):
     source = write(tmp_path / "k.cl", 'kernel void k() { printf("%5v2ld%%", (long2)(1, 2)); }')
     kloupe("build", source, "--arch", "sm_90", "-o", tmp_path)

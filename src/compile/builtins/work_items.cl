@@ -22,6 +22,10 @@ BUILTIN size_t get_local_id(uint dimension) { return BY_DIMENSION(__builtin_amdg
 BUILTIN size_t get_group_id(uint dimension) { return BY_DIMENSION(__builtin_amdgcn_workgroup_id_, 0); }
 BUILTIN size_t get_global_offset(uint dimension) { return dimension < 3 ? HIDDEN->global_offset[dimension] : 0; }
 BUILTIN size_t get_enqueued_local_size(uint dimension) { return dimension < 3 ? HIDDEN->group_size[dimension] : 1; }
+BUILTIN size_t get_global_id(uint dimension) {
+  return get_group_id(dimension) * get_enqueued_local_size(dimension) + get_local_id(dimension) +
+         get_global_offset(dimension);
+}
 
 BUILTIN size_t get_local_size(uint dimension) {
   if (dimension >= 3)
@@ -91,23 +95,38 @@ BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
 #else
 
 // A PTX launch has no partial groups. NVIDIA's OpenCL driver puts the offset and the number of
-// dimensions in registers of the environment, which CUDA leaves zero.
-uint envreg3(void) __asm("llvm.nvvm.read.ptx.sreg.envreg3");
-uint envreg4(void) __asm("llvm.nvvm.read.ptx.sreg.envreg4");
-uint envreg5(void) __asm("llvm.nvvm.read.ptx.sreg.envreg5");
-uint envreg9(void) __asm("llvm.nvvm.read.ptx.sreg.envreg9");
+// dimensions in registers of the environment, which CUDA leaves zero. It splits a launch with more
+// than 65535 groups along y or z. Each part is then told its first group, an offset that includes
+// the groups before it, and the number of all groups.
+#define ENVIRONMENT(name, number) uint name(void) __asm("llvm.nvvm.read.ptx.sreg.envreg" #number);
+ENVIRONMENT(first_group_y, 1) ENVIRONMENT(first_group_z, 2)
+ENVIRONMENT(offset_x, 3) ENVIRONMENT(offset_y, 4) ENVIRONMENT(offset_z, 5)
+ENVIRONMENT(all_groups_y, 7) ENVIRONMENT(all_groups_z, 8) ENVIRONMENT(dimensions, 9)
 
+HELPER uint block_of(uint dimension) { return BY_DIMENSION(__nvvm_read_ptx_sreg_ctaid_, 0); }
+HELPER uint blocks_of(uint dimension) { return BY_DIMENSION(__nvvm_read_ptx_sreg_nctaid_, 1); }
+HELPER uint offset_of_part(uint dimension) { return BY_DIMENSION(offset_, 0); }
+
+BUILTIN size_t get_num_groups(uint dimension) {
+  uint all = dimension == 1 ? all_groups_y() : dimension == 2 ? all_groups_z() : 0;
+  return all > blocks_of(dimension) ? all : blocks_of(dimension);
+}
+// In a cooperative launch of CUDA, these two registers hold an address.
+HELPER uint first_group(uint dimension) {
+  return get_num_groups(dimension) == blocks_of(dimension) ? 0 : dimension == 1 ? first_group_y() : first_group_z();
+}
 BUILTIN size_t get_local_id(uint dimension) { return (uint)BY_DIMENSION(__nvvm_read_ptx_sreg_tid_, 0); }
-BUILTIN size_t get_group_id(uint dimension) { return (uint)BY_DIMENSION(__nvvm_read_ptx_sreg_ctaid_, 0); }
+BUILTIN size_t get_group_id(uint dimension) { return first_group(dimension) + block_of(dimension); }
 BUILTIN size_t get_local_size(uint dimension) { return (uint)BY_DIMENSION(__nvvm_read_ptx_sreg_ntid_, 1); }
-BUILTIN size_t get_num_groups(uint dimension) { return (uint)BY_DIMENSION(__nvvm_read_ptx_sreg_nctaid_, 1); }
 BUILTIN size_t get_global_offset(uint dimension) {
-  uint x = envreg3(), y = envreg4(), z = envreg5();
-  return dimension == 0 ? x : dimension == 1 ? y : dimension == 2 ? z : 0;
+  return offset_of_part(dimension) - first_group(dimension) * (uint)get_local_size(dimension);
+}
+BUILTIN size_t get_global_id(uint dimension) {
+  return block_of(dimension) * get_local_size(dimension) + get_local_id(dimension) + offset_of_part(dimension);
 }
 BUILTIN size_t get_enqueued_local_size(uint dimension) { return get_local_size(dimension); }
 BUILTIN size_t get_global_size(uint dimension) { return get_num_groups(dimension) * get_local_size(dimension); }
-BUILTIN uint get_work_dim(void) { return envreg9() ?: get_global_size(2) > 1 ? 3 : get_global_size(1) > 1 ? 2 : 1; }
+BUILTIN uint get_work_dim(void) { return dimensions() ?: get_global_size(2) > 1 ? 3 : get_global_size(1) > 1 ? 2 : 1; }
 
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
   if (flags == 0 || order == memory_order_relaxed || scope == memory_scope_work_item)
@@ -127,11 +146,6 @@ BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
 }
 
 #endif
-
-BUILTIN size_t get_global_id(uint dimension) {
-  return get_group_id(dimension) * get_enqueued_local_size(dimension) + get_local_id(dimension) +
-         get_global_offset(dimension);
-}
 
 BUILTIN size_t get_local_linear_id(void) {
   return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);

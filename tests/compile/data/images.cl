@@ -26,6 +26,13 @@ SHAPE(2d, 2)
 SHAPE(2d_array, 4)
 SHAPE(3d, 4)
 
+#define BUFFER_READER(suffix)                                                                    \
+  kernel void read_1d_buffer_##suffix(read_only image1d_buffer_t source, global float4 *texels) { \
+    int i = get_global_id(0);                                                                    \
+    texels[i] = as_float4(read_image##suffix(source, get_image_width(source) - 1 - i));          \
+  }
+BUFFER_READER(f) BUFFER_READER(i) BUFFER_READER(ui)
+
 kernel void blur(read_only image2d_t source, write_only image2d_t target) {
   const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
   const sampler_t border = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
