@@ -3,6 +3,8 @@
 import json
 import sys
 
+import pytest
+
 HEAD = "kernel void k(global int *out, global int *in, int n) {\n  size_t i = get_global_id(0);\n"
 START = """
 import numpy as np, pyopencl as cl
@@ -115,6 +117,25 @@ for at in (5, 1 << 19, 1 << 20, 6):
     program.use(queue, (1,), None, big, np.int32(at))
 """), status=1).report["findings"]
     assert (finding["kind"], finding["launch"], finding["count"]) == ("uninitialized", 6, 1)
+
+
+@pytest.mark.parametrize("memory", [
+    "host = np.zeros(N, 'i4'); big = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=host)",
+    "host = cl.fsvm_empty(context, N, 'i4'); host[:] = 0; big = cl.SVM(host)"], ids=["host", "svm"])
+def test_a_kernel_sees_what_the_host_changes_without_a_call(check, tmp_path, memory):
+    result = check(*python(tmp_path, f"""
+N = 300_001
+{memory}
+source = 'kernel void k(global int *p, int a, int b) {{ p[a] += p[b] + 1; }}'
+step = cl.Program(context, source).build().k
+model, generator = np.zeros(N, 'i4'), np.random.default_rng(1)
+for a, b, c in generator.choice([0, 16383, 16384, 270_000, N - 1], (60, 3)):
+    host[c] = model[c] = generator.integers(2)
+    step(queue, (1,), None, big, np.int32(a), np.int32(b)).wait()
+    model[a] += model[b] + 1
+    assert np.array_equal(host, model)
+"""))
+    assert result.counts == (60, 0)
 
 
 def test_compare_names_the_first_launch_that_the_driver_gets_wrong(check, app, bad_driver):

@@ -47,17 +47,15 @@ void HandOver::gatherInputs() {
     const MirrorUse &mirror = region.objects.size() == 1 ? mirrors.emplace_back(object, *command)
                                                          : mirrors.emplace_back();
     run.notes[index].mirror = mirror.number();
-    if (!mirror.get() || mirror.stale().covers({0, object.size()})) {
+    if (!mirror.get()) {
       region.read(transfers, run.launch.memory[index].bytes);
       continue;
     }
-    protocol::Patch &refresh = run.notes[index].refresh;
-    for (const launch::Range &range : mirror.stale().ranges())
-      refresh.ranges.add(bandOf(object, range));
-    refresh.bytes.resize(protocol::sizeOf(refresh.ranges));
-    uint8_t *next = refresh.bytes.data();
-    for (const launch::Range &band : refresh.ranges.ranges())
-      transfers.read(object, band, std::exchange(next, next + (band.end - band.begin)));
+    protocol::Patch stale = mirror.readStale(object, transfers);
+    if (stale.ranges.covers({0, object.size()}))
+      run.launch.memory[index].bytes = std::move(stale.bytes);
+    else
+      run.notes[index].refresh = std::move(stale);
   }
   transfers.finish();
   run.droppedMirrors = takeDroppedMirrors();
@@ -103,7 +101,7 @@ cl_int HandOver::finish(protocol::RunReply reply) {
   for (size_t index = 0; index < sizes.size(); ++index) {
     const Snapshot::Region &region = snapshot->regions()[index];
     noteWrite(region.storage(), nullptr, accesses[index]->writes.bytes, mirrors[index].get());
-    mirrors[index].keep();
+    mirrors[index].keep(reply.memory[index].changes.ranges);
   }
   if (!reply.printed.empty()) {
     std::fwrite(reply.printed.data(), 1, reply.printed.size(), stdout);

@@ -1,7 +1,9 @@
 #include "layer/mirror.h"
 
+#include "launch/content_store.h"
 #include "layer/extensions.h"
 #include "layer/link.h"
+#include "layer/transfers.h"
 
 #include <unistd.h>
 
@@ -12,6 +14,9 @@ namespace {
 constexpr uint64_t smallestMirror = uint64_t{128} << 10;
 /// Each range costs a call of the driver. More are sent as one.
 constexpr size_t mostRanges = 64;
+constexpr uint64_t hashedBytes = uint64_t{64} << 10;
+/// Read at once, into memory that stays in the cache.
+constexpr uint64_t comparedBytes = 16 * hashedBytes;
 
 struct DroppedMirrors {
   std::vector<uint64_t> numbers;
@@ -41,6 +46,8 @@ struct Mirror {
   pid_t process = ::getpid();
   launch::Range range;
   launch::RangeSet stale; ///< Offsets in the storage.
+  /// For storage whose changes are unseen: of each block as kloupe has it, or empty if unknown.
+  std::vector<std::string> hashes;
   bool isInUse = false;
 };
 
@@ -64,6 +71,29 @@ template <typename Predicate> void retireWrites(Storage &storage, Predicate isOv
   });
 }
 
+protocol::Patch readChangedBlocks(const MemoryObject &object, std::vector<std::string> &hashes,
+                                  Transfers &transfers) {
+  protocol::Patch patch;
+  if (hashes.empty())
+    patch.bytes.reserve(object.size());
+  hashes.resize((object.size() + hashedBytes - 1) / hashedBytes);
+  std::vector<uint8_t> scratch(std::min(comparedBytes, object.size()));
+  for (uint64_t start = 0; start < object.size(); start += comparedBytes) {
+    const uint64_t end = std::min(start + comparedBytes, object.size());
+    transfers.read(object, {start, end}, scratch.data());
+    transfers.finish();
+    for (uint64_t at = start; at < end; at += hashedBytes) {
+      const std::span block(&scratch[at - start], std::min(hashedBytes, end - at));
+      const std::string hash = launch::contentHash(launch::asText(block));
+      if (std::exchange(hashes[at / hashedBytes], hash) == hash)
+        continue;
+      patch.ranges.add({at, at + block.size()});
+      patch.bytes.insert(patch.bytes.end(), block.begin(), block.end());
+    }
+  }
+  return patch;
+}
+
 } // namespace
 
 void noteWrite(Storage &storage, const CommandPointer &command, const launch::RangeSet &bytes,
@@ -84,8 +114,8 @@ void noteWrite(Storage &storage, const CommandPointer &command, const launch::Ra
 MirrorUse::MirrorUse(MemoryObject &object, const Command &launch) {
   const StateLock lock;
   Storage &storage = *object.storage;
-  if (!wishes().mirrors || object.size() < smallestMirror || storage.changesUnseen ||
-      extensionsEnqueue())
+  if (!wishes().mirrors || object.size() < smallestMirror ||
+      (storage.changesUnseen && object.image) || extensionsEnqueue())
     return;
   if (!object.mirror || object.mirror->process != ::getpid()) {
     object.mirror = std::make_shared<Mirror>(object.range);
@@ -94,6 +124,7 @@ MirrorUse::MirrorUse(MemoryObject &object, const Command &launch) {
   if (std::exchange(object.mirror->isInUse, true))
     return;
   mirror = object.mirror;
+  comparesHashes = storage.changesUnseen;
   retireWrites(storage, [&](const Command &write) { return launch.follows(write); });
   launch::RangeSet stale = std::exchange(mirror->stale, {});
   for (const UnfinishedWrite &write : storage.unfinishedWrites)
@@ -109,8 +140,32 @@ MirrorUse::~MirrorUse() {
     return;
   const StateLock lock;
   mirror->isInUse = false;
-  if (!kept)
+  if (!kept) {
     mirror->stale = setOf(mirror->range);
+    mirror->hashes.clear();
+  }
+}
+
+protocol::Patch MirrorUse::readStale(const MemoryObject &object, Transfers &transfers) const {
+  if (comparesHashes)
+    return readChangedBlocks(object, mirror->hashes, transfers);
+  protocol::Patch patch;
+  for (const launch::Range &range : toSend.ranges())
+    patch.ranges.add(bandOf(object, range));
+  patch.bytes.resize(protocol::sizeOf(patch.ranges));
+  uint8_t *next = patch.bytes.data();
+  for (const launch::Range &band : patch.ranges.ranges())
+    transfers.read(object, band, std::exchange(next, next + (band.end - band.begin)));
+  return patch;
+}
+
+void MirrorUse::keep(const launch::RangeSet &changed) {
+  kept = true;
+  if (!comparesHashes)
+    return;
+  for (const launch::Range &range : changed.ranges())
+    for (uint64_t block = range.begin / hashedBytes; block * hashedBytes < range.end; ++block)
+      mirror->hashes[block].clear();
 }
 
 uint64_t MirrorUse::number() const { return mirror ? mirror->number : 0; }
