@@ -51,6 +51,8 @@ def opencv(group: str) -> Results:
                          cv.minMaxLoc(real)[:2]],
         "filters": lambda: [cv.GaussianBlur(grey, (5, 5), 1), cv.Sobel(real, cv.CV_32F, 1, 0),
                             cv.medianBlur(grey, 3), cv.erode(grey, None), cv.pyrDown(grey)],
+        # At a multiple of its group size, Canny reads a border of local memory that nothing set.
+        "edges": lambda: [cv.Canny(cv.UMat((noise(45, 61) * 255).astype(np.uint8)), 200, 600)],
         "images": lambda: [cv.cvtColor(colour, cv.COLOR_BGR2HSV), cv.resize(colour, (40, 30)),
                            cv.equalizeHist(grey), cv.integral(grey),
                            cv.threshold(grey, 100, 255, cv.THRESH_BINARY)[1]]}
@@ -103,7 +105,8 @@ def jobs() -> dict[str, Callable[[], Results]]:
         found |= {f"ffmpeg/{name}": partial(ffmpeg, graph)
                   for name, graph in FFMPEG_FILTERS.items()}
     if importlib.util.find_spec("cv2"):
-        found |= {f"opencv/{name}": partial(opencv, name) for name in ("core", "filters", "images")}
+        found |= {f"opencv/{name}": partial(opencv, name)
+                  for name in ("core", "filters", "edges", "images")}
     if shutil.which("darktable-cli"):
         found["darktable/export"] = darktable
     if importlib.util.find_spec("pyFAI"):
