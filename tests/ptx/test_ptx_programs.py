@@ -93,6 +93,26 @@ def test_program(kloupe, tmp_path, name):
     assert run(kloupe, tmp_path, kernel(body + STORE, before))["out"][:4] == wanted
 
 
+# Where an H100 says that each generic address lies.
+SPACES = {"cvta.param.u64 %rd0, out": "global param", "cvta.param.u64 %rd0, word": "global param",
+          "cvta.param.u64 %rd0, wide": "global param", "cvta.const.u64 %rd0, c": "const",
+          "cvta.shared.u64 %rd0, s": "shared", "cvta.local.u64 %rd0, l": "local",
+          "mov.u64 %rd0, %base": "global", "mov.u64 %rd0, 0": "global"}
+
+
+def test_the_space_of_each_generic_address(kloupe, tmp_path):
+    spaces = ["global", "const", "param", "shared", "local"]
+    body = "".join(
+        f"{address}; isspacep.{space} %p0, %rd0; @%p0 st.global.u32 [%base+{20 * row + 4 * at}], 1;"
+        for row, address in enumerate(SPACES) for at, space in enumerate(spaces))
+    text = kernel(".local .u32 l;" + body, ".const .u32 c; .shared .u32 s;").replace(
+        "out) {", "out, .param .u32 word, .param .align 8 .b8 wide[8]) {")
+    found = run(kloupe, tmp_path, text, block=[1], args=[
+        {"buffer": "uint", "count": 5 * len(SPACES), "fill": 0}, {"value": "int", "data": 1},
+        {"value": "long", "data": 1}])["out"]
+    assert found == [space in wanted.split() for wanted in SPACES.values() for space in spaces]
+
+
 def test_named_barriers_hand_data_from_warp_to_warp(kloupe, tmp_path):
     text = kernel("""mov.u32 %r2, 0; mov.u32 %r0, 0; mov.u32 %r1, s; and.b32 %r3, %t, 31;
         mad.lo.u32 %r1, %r3, 4, %r1; setp.ge.u32 %p0, %t, 64; @%p0 exit;

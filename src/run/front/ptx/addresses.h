@@ -21,6 +21,8 @@ struct Window {
 
 constexpr Window constantWindow{32 << 20, 64 << 20};
 constexpr Window parameterWindow{64 << 20, 96 << 20};
+/// Its upper half is for the copies that each thread gets of addresses which a kernel was given.
+constexpr Window parameterCopies{80 << 20, parameterWindow.end};
 constexpr Window localWindow{96 << 20, 240 << 20};
 constexpr Window codeWindow{240 << 20, 256 << 20};
 constexpr uint64_t functionStride = 16;

@@ -287,6 +287,8 @@ Value *FunctionLifter::pointerTo(const PtxVariable &variable) {
     pointer = createLocalObject(prologue, size, variable.alignment,
                                 kernel.describe({&routine.unit, &variable}, Space::Private));
     pointer->setName(variable.name);
+    if (routine.function.kernel && llvm::is_contained(routine.parameters, &variable))
+      setTag(*llvm::cast<AllocaInst>(pointer), tag::address, parameterPlan.take(size));
     if (kernel.build.variant.debug)
       markStorage(*pointer, variable);
   }

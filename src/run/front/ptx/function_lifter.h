@@ -1,6 +1,7 @@
 // Lifts one PTX function: its blocks and guards, and the storage of its registers and variables.
 #pragma once
 
+#include "front/ptx/addresses.h"
 #include "front/ptx/kernel_lifter.h"
 #include "front/ptx/lifter.h"
 
@@ -65,6 +66,7 @@ private:
   llvm::AllocaInst *carry = nullptr;
   llvm::Value *stackAtEntry = nullptr;
   std::vector<llvm::ReturnInst *> returns;
+  WindowPlan parameterPlan{parameterCopies};
 };
 
 /// A thread's own bytes, none of which has a value yet.

@@ -132,7 +132,7 @@ void KernelLifter::describeObjects(const Signature &signature) {
     info.objects[index + 1].variable = describe(declared, variables.all[index].space);
 
   info.firstArgument = info.objects.size();
-  WindowPlan window(parameterWindow);
+  WindowPlan window({parameterWindow.begin, parameterCopies.begin});
   for (const auto [index, parameter] : llvm::enumerate(kernel.parameters)) {
     ObjectInfo object{ObjectInfo::Home::Argument, Space::Private};
     if (parameter->pointee == ".shared")
@@ -327,7 +327,7 @@ void KernelLifter::placeLocalObjects() {
   WindowPlan locals(localWindow);
   for (llvm::Instruction &instruction : entry)
     if (auto *slot = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-        slot && tagOf(*slot, tag::variable))
+        slot && tagOf(*slot, tag::variable) && !tagOf(*slot, tag::address))
       setTag(*slot, tag::address,
              locals.take(*slot->getAllocationSize(build.module.getDataLayout())));
 }

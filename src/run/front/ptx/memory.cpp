@@ -204,8 +204,9 @@ void liftIsInSpace(Lifter &lifter, Instruction &instruction) {
   if (space == PtxSpace::Shared) {
     result = isShared(takesInPeers);
   } else if (space == PtxSpace::Global) {
-    // The hardware keeps parameters and constants in the global window.
-    result = builder.CreateNot(builder.CreateOr(isShared(true), isIn(localWindow)));
+    // A kernel's parameters count as global too.
+    result = builder.CreateNot(
+        builder.CreateOr({isShared(true), isIn(localWindow), isIn(constantWindow)}));
   } else {
     result = isIn(space == PtxSpace::Local      ? localWindow
                   : space == PtxSpace::Constant ? constantWindow
