@@ -7,6 +7,7 @@ namespace kloupe::engine {
 namespace {
 
 constexpr uint64_t originUnit = 4;
+constexpr size_t latestLookUps = 4;
 
 template <typename Word>
 uint64_t updateWord(uint8_t *place, const std::function<uint64_t(uint64_t)> &change) {
@@ -20,7 +21,16 @@ uint64_t updateWord(uint8_t *place, const std::function<uint64_t(uint64_t)> &cha
 } // namespace
 
 Location Group::locate(uint64_t address) {
+  // Services take turns between few objects, and finding an allocation takes a lock.
+  const std::span latest = std::span(context.recent).last<latestLookUps>();
+  for (const abi::Object *object : latest)
+    if (address - object->address < object->size)
+      return {*object, address - object->address};
   const auto at = [&](const abi::Object &found) {
+    if (address - found.address < found.size) {
+      std::shift_right(latest.begin(), latest.end(), 1);
+      latest.front() = &found;
+    }
     return Location{found, address - found.address};
   };
   const uint32_t id = binding.objectAt(address);

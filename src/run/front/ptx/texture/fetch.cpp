@@ -17,17 +17,20 @@ struct Fetch final : Service {
   void run(Group &group, uint32_t site, Items items) const override {
     const Operands operands = group.operands(site, items.front());
     const Carried result = operands.outcome();
-    std::ranges::fill(result.bytes, 0);
     const TextureDescriptor *texture = findDescriptor(group, site, operands.bits(Handle), false);
-    if (!texture)
+    if (!texture) {
+      std::ranges::fill(result.bytes, 0);
       return;
+    }
     const Channels channels =
         sample(*texture, requestOf(operands), [&](uint64_t address, std::span<uint8_t> bytes) {
           std::array<uint8_t, sizeof(Channels)> unset{};
           group.load(site, group.locate(address),
                      {bytes, std::span(unset).first(bytes.size()), result.origin});
+          if (result.unset.empty() || unset == decltype(unset){})
+            return;
           // A gather puts one channel of each texel in every place.
-          for (size_t byte = 0; byte < bytes.size() && !result.unset.empty(); ++byte) {
+          for (size_t byte = 0; byte < bytes.size(); ++byte) {
             const size_t channel = byte / channelBytes(*texture);
             const size_t size = result.unset.size() / 4;
             if (unset[byte] != 0 && channel == form.gathered.value_or(channel))
@@ -35,33 +38,37 @@ struct Fetch final : Service {
                   form.gathered ? result.unset : result.unset.subspan(channel * size, size), 0xff);
           }
         });
-    for (size_t channel = 0; channel < channels.size(); ++channel) {
-      const size_t size = givesHalves ? 2 : 4;
-      const uint64_t bits = givesHalves
-                                ? nearest(Element::F16, std::bit_cast<float>(channels[channel]))
-                                : channels[channel];
-      std::memcpy(&result.bytes[channel * size], &bits, size);
+    if (!givesHalves)
+      std::memcpy(result.bytes.data(), channels.data(), sizeof channels);
+    for (size_t channel = 0; givesHalves && channel < channels.size(); ++channel) {
+      const uint16_t half = nearest(Element::F16, std::bit_cast<float>(channels[channel]));
+      std::memcpy(&result.bytes[channel * sizeof half], &half, sizeof half);
     }
   }
 
   Usage usage() const override { return {.read = true}; }
 
   TextureRequest requestOf(const Operands &operands) const {
+    const auto word = [&](Operand operand, unsigned lane) {
+      uint32_t bits = 0;
+      std::memcpy(&bits, &operands[operand].bytes[lane * sizeof bits], sizeof bits);
+      return bits;
+    };
     const auto number = [&](Operand operand, unsigned lane, bool isWhole) -> double {
-      const auto bits = static_cast<uint32_t>(operands.bits(operand, lane));
+      const uint32_t bits = word(operand, lane);
       return isWhole ? static_cast<double>(static_cast<int32_t>(bits)) : std::bit_cast<float>(bits);
     };
     TextureRequest request = form;
     const TextureGeometry &geometry = form.geometry;
     if (geometry.isLayered)
-      request.layer = operands.bits(Coordinates, 0);
+      request.layer = word(Coordinates, 0);
     if (mipmap == Mipmap::Level)
       request.level = number(Level, 0, form.isWhole);
     if (mipmap == Mipmap::Gradients)
       request.gradients.emplace();
     for (unsigned axis = 0; axis < geometry.dimensions; ++axis) {
       request.at[axis] = number(Coordinates, axis + geometry.isLayered, form.isWhole);
-      request.offset[axis] = static_cast<int32_t>(operands.bits(Offsets, axis));
+      request.offset[axis] = static_cast<int32_t>(word(Offsets, axis));
       if (request.gradients) {
         (*request.gradients)[0][axis] = number(Level, axis, false);
         (*request.gradients)[1][axis] = number(AlongY, axis, false);

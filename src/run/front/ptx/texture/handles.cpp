@@ -6,6 +6,7 @@ namespace {
 /// The descriptors that this block has used.
 struct Used {
   std::set<uint64_t> handles;
+  uint64_t last = 0;
 };
 
 const TextureDescriptor *peek(Group &group, const Location &at, bool isSurface) {
@@ -86,19 +87,22 @@ const TextureDescriptor *findDescriptor(Group &group, uint32_t site, uint64_t ha
                                         bool isSurface) {
   const Location at = group.locate(handle);
   const TextureDescriptor *found = peek(group, at, isSurface);
-  if (found && group.state<Used>().handles.insert(handle).second)
-    group.noteRead(site, at, sizeof *found);
+  if (found) {
+    if (Used &used = group.state<Used>();
+        std::exchange(used.last, handle) != handle && used.handles.insert(handle).second)
+      group.noteRead(site, at, sizeof *found);
+    return found;
+  }
   const bool wasDestroyed = group.isRetired(at.object);
-  if (!found)
-    group.report(wasDestroyed ? FindingKind::UseAfterFree : FindingKind::NullAccess, site,
-                 [&](Finding &finding) {
-                   finding.message = fmt::format(
-                       wasDestroyed
-                           ? fmt::runtime("`{}` is given a {} object that has been destroyed")
-                           : fmt::runtime("`{}` is given no {} object"),
-                       group.info.sites[site].builtin, isSurface ? "surface" : "texture");
-                 });
-  return found;
+  group.report(wasDestroyed ? FindingKind::UseAfterFree : FindingKind::NullAccess, site,
+               [&](Finding &finding) {
+                 finding.message = fmt::format(
+                     wasDestroyed
+                         ? fmt::runtime("`{}` is given a {} object that has been destroyed")
+                         : fmt::runtime("`{}` is given no {} object"),
+                     group.info.sites[site].builtin, isSurface ? "surface" : "texture");
+               });
+  return nullptr;
 }
 
 TextureGeometry takeGeometry(Instruction &instruction) {

@@ -96,9 +96,34 @@ unsigned projectOnCube(std::array<double, 3> &at) {
   return face;
 }
 
+/// Most fetches take one texel of whole words from inside a single level, and give it as it is.
+/// This gives its address, and nothing for any other fetch.
+std::optional<uint64_t> plainTexel(const TextureDescriptor &texture,
+                                   const TextureRequest &request) {
+  if (channelBytes(texture) != sizeof(uint32_t) || texture.levelCount != 1 || request.gathered ||
+      request.geometry.isCube || request.geometry.isLayered)
+    return std::nullopt;
+  const TextureLevel &level = texture.levels[0];
+  const bool isExact = request.isWhole || texture.isLinearMemory;
+  const bool filters = texture.filtersLinearly && holdsFloats(texture) && !isExact;
+  const std::array sizes{level.width, level.height, level.depth};
+  Index index{};
+  for (size_t axis = 0; axis < request.geometry.dimensions; ++axis) {
+    const double at =
+        request.at[axis] * (texture.normalizedCoordinates && !isExact ? sizes[axis] : 1);
+    if (!(at >= 0 && at < sizes[axis]) || request.offset[axis] != 0)
+      return std::nullopt;
+    index[axis] = static_cast<int64_t>(at);
+    if (filters && at - static_cast<double>(index[axis]) != 0.5)
+      return std::nullopt;
+  }
+  return level.address + (index[2] * level.height + index[1]) * level.rowPitch +
+         index[0] * texelBytes(texture);
+}
+
 class Sampler {
 public:
-  Sampler(const TextureDescriptor &descriptor, TextureRequest wanted, const TexelReader &reader)
+  Sampler(const TextureDescriptor &descriptor, const TextureRequest &wanted, TexelReader reader)
       : texture(descriptor), request(wanted), read(reader),
         isNormalized(texture.normalizedCoordinates || request.geometry.isCube),
         isExact(request.isWhole || texture.isLinearMemory) {
@@ -130,6 +155,8 @@ private:
   }
 
   int64_t chooseLevel() const {
+    if (texture.levelCount == 1)
+      return 0;
     double level = request.level;
     if (request.gradients) {
       const Index sizes = sizesOf(texture.levels[0]);
@@ -205,11 +232,13 @@ private:
   }
 
   void addLevel(const TextureLevel &level, int64_t share, Colour &sum) {
-    Index point = locate(level, texture.filtersLinearly && givesFloats(texture) && !isExact);
+    const bool filters = texture.filtersLinearly && givesFloats(texture) && !isExact;
+    Index point = locate(level, filters);
     for (size_t axis = 0; axis < point.size(); ++axis)
       if (!isExact && texture.addressing[axis] == TextureAddressing::Clamp)
         point[axis] = std::clamp<int64_t>(point[axis], 0, (sizesOf(level)[axis] - 1) * unit);
-    for (unsigned corner = 0; corner < 8; ++corner) {
+    for (unsigned corner = 0; corner < (filters ? 1U << request.geometry.dimensions : 1);
+         ++corner) {
       int64_t weight = share;
       Index index{};
       for (const size_t axis : {2, 0, 1}) {
@@ -241,7 +270,7 @@ private:
 
   const TextureDescriptor &texture;
   TextureRequest request;
-  const TexelReader &read;
+  TexelReader read;
   bool isNormalized;
   bool isExact; ///< The coordinates name a texel, and there is only zero outside.
   uint64_t slice = 0;
@@ -249,27 +278,6 @@ private:
 };
 
 } // namespace
-
-unsigned channelBytes(const TextureDescriptor &texture) {
-  switch (texture.format) {
-  case TexelFormat::UInt8:
-  case TexelFormat::Int8:
-    return 1;
-  case TexelFormat::UInt16:
-  case TexelFormat::Int16:
-  case TexelFormat::Half:
-    return 2;
-  case TexelFormat::UInt32:
-  case TexelFormat::Int32:
-  case TexelFormat::Float:
-    return 4;
-  }
-  return 0;
-}
-
-unsigned texelBytes(const TextureDescriptor &texture) {
-  return channelBytes(texture) * texture.channels;
-}
 
 bool isSigned(const TextureDescriptor &texture) {
   return texture.format >= TexelFormat::Int8 && texture.format <= TexelFormat::Int32;
@@ -288,7 +296,12 @@ bool isWellFormed(const TextureDescriptor &texture) {
          std::ranges::all_of(std::span(texture.levels).first(texture.levelCount), hasTexels);
 }
 
-Channels sample(const TextureDescriptor &texture, TextureRequest request, const TexelReader &read) {
+Channels sample(const TextureDescriptor &texture, const TextureRequest &request, TexelReader read) {
+  if (const std::optional<uint64_t> address = plainTexel(texture, request)) {
+    Channels bits{};
+    read(*address, {reinterpret_cast<uint8_t *>(bits.data()), texelBytes(texture)});
+    return bits;
+  }
   const Colour colour = Sampler(texture, request, read).run();
   Channels bits{};
   std::ranges::transform(colour, bits.begin(), [&](double value) {

@@ -3,7 +3,8 @@
 
 #include "launch/cuda_descriptors.h"
 
-#include <functional>
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <optional>
 #include <span>
 
@@ -34,15 +35,33 @@ struct TextureRequest {
 
 /// Whether the bytes can be those of a texture or surface.
 bool isWellFormed(const TextureDescriptor &texture);
-unsigned channelBytes(const TextureDescriptor &texture);
-unsigned texelBytes(const TextureDescriptor &texture);
+inline unsigned channelBytes(const TextureDescriptor &texture) {
+  switch (texture.format) {
+    using enum launch::TexelFormat;
+  case UInt8:
+  case Int8:
+    return 1;
+  case UInt16:
+  case Int16:
+  case Half:
+    return 2;
+  case UInt32:
+  case Int32:
+  case Float:
+    return 4;
+  }
+  return 0;
+}
+inline unsigned texelBytes(const TextureDescriptor &texture) {
+  return channelBytes(texture) * texture.channels;
+}
 bool isSigned(const TextureDescriptor &texture);
 /// Whether `sample` gives floats.
 bool givesFloats(const TextureDescriptor &texture);
 
 /// Copies the bytes of the texel at an address.
-using TexelReader = std::function<void(uint64_t address, std::span<uint8_t> bytes)>;
+using TexelReader = llvm::function_ref<void(uint64_t address, std::span<uint8_t> bytes)>;
 /// A texel whose weight is zero is not read.
-Channels sample(const TextureDescriptor &texture, TextureRequest request, const TexelReader &read);
+Channels sample(const TextureDescriptor &texture, const TextureRequest &request, TexelReader read);
 
 } // namespace kloupe::engine::ptx
