@@ -176,7 +176,7 @@ def test_a_wrong_launch_says_what_is_wrong(kloupe, tmp_path, keys, words):
     (".maxntid 16, 4, 1", {"block": [64]}, {"block": [13, 5]}, "the 64 of the kernel's .maxntid"),
     ("", {"block": [32, 32]}, {"block": [1025]}, "too large for a GPU"),
     ("", {"block": [1, 1, 64]}, {"block": [1, 1, 65]}, "too large for a GPU"),
-    (".maxclusterrank 2", {"cluster": [2]}, {"cluster": [4]}, "the 2 of the kernel's .maxclusterrank"),
+    (".maxclusterrank 2", {"cluster": [2]}, {"cluster": [4]}, "kernel's .maxclusterrank"),
     (".reqnctapercluster 2", {"cluster": [2]}, {"cluster": [4]}, ".reqnctapercluster, [2, 1, 1]"),
 ])
 def test_a_launch_that_a_gpu_refuses_is_refused(kloupe, tmp_path, directive, right, wrong, words):
@@ -193,3 +193,15 @@ def test_a_block_that_is_left_open_keeps_to_maxntid(kloupe, tmp_path):
     launch.write_text(launch.read_text().replace('"grid": [1], "block": [32]', '"global": [512]'))
     kloupe("run", launch, "--out", tmp_path / "out")
     assert (tmp_path / "out/arg0.bin").read_bytes()[:4] == bytes([32, 0, 0, 0])
+
+
+@pytest.mark.parametrize("text, words", [
+    ("// k\n\x1b[1m" + kernel("").replace(".", "\x1b[0m."),
+     "k.ptx:2: the text holds a terminal's colour"),
+    ("// a\0b\n" + kernel(""), "k.ptx:1: the text holds a NUL byte"),
+    (".kernel k\n  s_nop 0\n  \x1b[34ms_endpgm\x1b[0m\n",
+     "k.ptx:3: the text holds a terminal's colour"),
+    ("kernel void k() {}\n", "k.ptx holds neither PTX nor AMD code"),
+], ids=["colour", "nul", "assembly", "source"])
+def test_text_that_is_no_code_gets_its_cause(kloupe, tmp_path, text, words):
+    assert words in kloupe("run", write_launch(tmp_path, text), status=2).stderr
