@@ -46,6 +46,10 @@ def test_a_kernel_as_numba_writes_it_is_selected_and_waits_for_its_grid(check):
     assert (result.stdout, report["launches"]["checked"]) == ("3 2 1 0\n", 1)
 
 
+def test_a_stored_pointer_leads_to_the_present_bytes_of_registered_memory(check):
+    assert check(*client("stored_host_pointer"))[0].stdout == "41\n42\n"
+
+
 def test_entry_points_are_found_by_version(check):
     assert check(*client("entry_points"))[0].stdout.split("\n") == [
         "cuMemAlloc_v2", "cuCtxCreate_v2", "cuCtxCreate_v4", "cuMemAdvise",

@@ -1,6 +1,7 @@
 """A client of the driver API that needs no toolkit: driver.py SCENARIO."""
 
 import ctypes as c
+import mmap
 import os
 import signal
 import sys
@@ -53,6 +54,16 @@ MIRROR = HEAD + b""".extern .func (.param .b64 handle) cudaCGGetIntrinsicHandle(
   ld.global.u32 %r1, [%rd2+12];
   call (%r3), cudaCGSynchronize, (%rd3, 0);
   st.global.u32 [%rd1], %r1;
+  ret;
+}
+"""
+FOLLOW = HEAD + b""".visible .entry follow(.param .u64 table) {
+  .reg .u32 %r;
+  .reg .u64 %rd;
+  ld.param.u64 %rd, [table];
+  ld.global.u64 %rd, [%rd];
+  ld.u32 %r, [%rd];
+  st.u32 [%rd+4], %r;
   ret;
 }
 """
@@ -164,6 +175,21 @@ def grid_barrier():
     call("cuLaunchCooperativeKernel", kernel, 4, 1, 1, 1, 1, 1, 0, None,
          (c.c_void_p * 1)(c.addressof(values)))
     show(values)
+
+
+def stored_host_pointer():
+    start()
+    pages = mmap.mmap(-1, 8192)
+    words = (c.c_int * 4).from_buffer(pages)
+    call("cuMemHostRegister_v2", words, c.c_size_t(8192), 0)
+    kernel, table = made("cuModuleGetFunction", made("cuModuleLoadData", FOLLOW), b"follow"), allocate()
+    for value in 41, 42:
+        words[0] = value
+        call("cuMemcpyHtoD_v2", table, (c.c_uint64 * 2)(c.addressof(words), 0), c.c_size_t(16))
+        call("cuLaunchKernel", kernel, 1, 1, 1, 1, 1, 1, 0, None,
+             (c.c_void_p * 1)(c.addressof(table)), None)
+        call("cuCtxSynchronize")
+        print(words[1])
 
 
 def entry_points():

@@ -168,7 +168,7 @@ void perform(const KernelWork &work, Timeline &timeline) {
     return;
   const Function::Loaded kernel = work.function->load();
   const Moment moment = timeline.advance();
-  exposeRegistered(work.parameters);
+  exposeRegistered(work.parameters, kernel.facts.followsPointers);
   const LaunchReply reply = ask(Launch{
       kernel.module.number, kernel.index, work.shape, work.parameters,
       hasSeveralTimelines() || mayMakeNonBlockingStreams(), moment, Call::current().origin()});

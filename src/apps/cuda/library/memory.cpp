@@ -233,7 +233,7 @@ Allocation &openShared(const IpcHandle &shared) {
   return allocate(MemoryKind::Imported, {0, shared.block.offset, shared.block.size});
 }
 
-void exposeRegistered(std::span<const uint8_t> parameters) {
+void exposeRegistered(std::span<const uint8_t> parameters, bool followsPointers) {
   if (table().registered.empty())
     return;
   for (size_t at = 0; at + sizeof(Address) <= parameters.size(); at += sizeof(Address)) {
@@ -243,7 +243,7 @@ void exposeRegistered(std::span<const uint8_t> parameters) {
       found->isExposed = true;
   }
   for (const Address address : table().registered)
-    if (const Allocation &it = table().byAddress.at(address); it.isExposed)
+    if (const Allocation &it = table().byAddress.at(address); it.isExposed || followsPointers)
       std::memcpy(arenaAt(it.block.offset), pointerTo(address), it.block.size);
 }
 

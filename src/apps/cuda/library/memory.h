@@ -49,8 +49,8 @@ int shareableHandleOf(const Block &block, int type);
 Block blockBehind(int descriptor, int type);
 
 /// Gives kernels the present bytes of registered memory that these parameters, or earlier calls,
-/// let them reach.
-void exposeRegistered(std::span<const uint8_t> parameters);
+/// let them reach. A kernel that follows stored pointers can reach all of it.
+void exposeRegistered(std::span<const uint8_t> parameters, bool followsPointers);
 void takeBackRegistered(const std::vector<Touched> &changed);
 
 } // namespace kloupe::cuda

@@ -4,6 +4,7 @@
 #include "formats/nvidia/formats.h"
 #include "formats/nvidia/ptx.h"
 #include "formats/walk.h"
+#include "support/text.h"
 
 #include <filesystem>
 #include <map>
@@ -91,8 +92,20 @@ bool signalsHost(const model::Function &function) {
       [&](const char *mark) { return function.code.text().find(mark) != std::string::npos; });
 }
 
-/// Tells whether one of the functions that kernels may call signals to the host.
-bool addKernels(const Unit &unit, const Bytes &text, ChosenCode &chosen) {
+/// It loads 64 bits that are neither a parameter nor a float, or joins them from smaller parts.
+bool followsPointers(const nvidia::PtxBody &body) {
+  return std::ranges::any_of(body.statements, [](const nvidia::PtxStatement &statement) {
+    const std::string_view opcode = statement.opcode;
+    if (opcode.starts_with("ld") || opcode.starts_with("atom"))
+      return !opcode.starts_with("ld.param") && !opcode.ends_with("f64") &&
+             (opcode.ends_with("64") || opcode.ends_with("128"));
+    return opcode == "or.b64" || opcode == "bfi.b64" ||
+           (opcode == "mov.b64" && trim(statement.operands).ends_with('}'));
+  });
+}
+
+/// `callees` gathers the facts of the functions that kernels may call.
+void addKernels(const Unit &unit, const Bytes &text, ChosenCode &chosen, KernelFacts &callees) {
   std::map<std::string, uint32_t> registers;
   if (unit.cubin)
     for (const model::Function &it : readModule(nvidia::cubinFormat, unit.cubin->load()).functions)
@@ -104,9 +117,12 @@ bool addKernels(const Unit &unit, const Bytes &text, ChosenCode &chosen) {
   for (const model::Function &function : module.functions) {
     chosen.routines.push_back(function.kernel ? std::optional(chosen.kernels.size())
                                               : std::nullopt);
-    if (!function.kernel)
-      continue;
     const nvidia::PtxBody &body = detail.bodies.at(function.code.origin());
+    if (!function.kernel) {
+      callees.signalsHost |= signalsHost(function);
+      callees.followsPointers |= followsPointers(body);
+      continue;
+    }
     KernelFacts &facts = chosen.kernels.emplace_back(KernelFacts{
         .name = function.name,
         .sharedBytes = function.resources.ldsBytes.value_or(0),
@@ -115,14 +131,12 @@ bool addKernels(const Unit &unit, const Bytes &text, ChosenCode &chosen) {
         .mostThreads = function.resources.maxGroupSize.value_or(0),
         .ptxTarget = static_cast<uint32_t>(capabilityOf(module.arch)),
         .signalsHost = signalsHost(function),
+        .followsPointers = followsPointers(body),
         .requiredBlock = sidesOf(body, "reqntid"),
         .requiredCluster = sidesOf(body, "reqnctapercluster")});
     for (const model::Argument &argument : function.arguments)
       facts.parameters.push_back({argument.offset.value_or(0), argument.size.value_or(0)});
   }
-  return std::ranges::any_of(module.functions, [](const model::Function &function) {
-    return !function.kernel && signalsHost(function);
-  });
 }
 
 /// What findings call the text, if it has no lines of source.
@@ -162,10 +176,10 @@ ChosenCode chooseCode(const LoadModule &request, const Gpu &gpu) {
         isEmpty ? "load PTX in place of a cubin (nvcc -ptx, or nvrtcGetPTX)" : cureForNoPtx(gpu)));
 
   ChosenCode chosen;
-  bool calleeSignals = false;
+  KernelFacts callees;
   std::vector<Bytes> texts;
   const auto add = [&](const Unit &unit, const std::string &name, const Bytes &text) {
-    withContext(name, [&] { calleeSignals |= addKernels(unit, text, chosen); });
+    withContext(name, [&] { addKernels(unit, text, chosen, callees); });
     if (texts.empty()) {
       chosen.program.binary.assign(text.span().begin(), text.span().end());
       chosen.program.binaryName = name;
@@ -178,8 +192,10 @@ ChosenCode chooseCode(const LoadModule &request, const Gpu &gpu) {
     add(unit, nameOf(*unit.ptx, request.owner, texts.size()), unit.ptx->load());
   if (std::string runtime = deviceRuntimeFor(texts, chosen.kernels); !runtime.empty())
     add({}, "device_runtime.ptx", Bytes::own(std::move(runtime)));
-  for (KernelFacts &kernel : chosen.kernels)
-    kernel.signalsHost |= calleeSignals;
+  for (KernelFacts &kernel : chosen.kernels) {
+    kernel.signalsHost |= callees.signalsHost;
+    kernel.followsPointers |= callees.followsPointers;
+  }
   return chosen;
 }
 

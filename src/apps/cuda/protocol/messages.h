@@ -155,13 +155,14 @@ struct KernelFacts {
   uint32_t ptxTarget = 0;   ///< 80.
   /// It orders memory for the host too, so the host may look at results without waiting.
   bool signalsHost = false;
+  bool followsPointers = false; ///< It may take an address from memory.
   std::optional<Size3> requiredBlock;
   std::optional<Size3> requiredCluster;
 };
 inline auto fields(KernelFacts &it) {
   return std::tie(it.name, it.parameters, it.sharedBytes, it.localBytes, it.registers,
-                  it.mostThreads, it.ptxTarget, it.signalsHost, it.requiredBlock,
-                  it.requiredCluster);
+                  it.mostThreads, it.ptxTarget, it.signalsHost, it.followsPointers,
+                  it.requiredBlock, it.requiredCluster);
 }
 
 struct VariableFacts {
