@@ -3,6 +3,7 @@
 #include "launch/file/find.h"
 #include "launch/launch_file.h"
 #include "launch/names.h"
+#include "launch/tensor_map.h"
 #include "render/json.h"
 #include "support/error.h"
 #include "support/terminal.h"
@@ -61,6 +62,8 @@ std::string describeArgument(const Launch &launch, size_t index) {
   const launch::Argument &argument = launch.arguments[index];
   if (const auto window = windowOf(argument))
     return describeMemory(launch, index, *window);
+  if (const auto tensor = windowReachedBy(argument, launch))
+    return "tensor map of " + describeMemory(launch, index, *tensor);
   if (const auto *local = std::get_if<launch::LocalArgument>(&argument))
     return fmt::format("local memory, {} bytes", local->size);
   if (const auto *sampler = std::get_if<launch::Sampler>(&argument))

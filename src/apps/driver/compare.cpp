@@ -3,6 +3,7 @@
 #include "support/error.h"
 
 #include "launch/names.h"
+#include "launch/tensor_map.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -63,8 +64,10 @@ Difference compare(Scalar element, const uint8_t *expected, const uint8_t *actua
 
 std::string Difference::describe(const std::string &expectedName,
                                  const std::string &actualName) const {
-  std::string text = fmt::format("argument {}: {} of {} {} elements differ", argument, count,
-                                 elements, nameOf(element));
+  std::string text = fmt::format("{}: {} of {} {} elements differ",
+                                 argument ? fmt::format("argument {}", *argument)
+                                          : fmt::format("the memory at {:#x}", address),
+                                 count, elements, nameOf(element));
   if (mostUlps)
     text += fmt::format(", by at most {}", counted(*mostUlps, "ULP"));
   if (mismatches != count)
@@ -76,21 +79,32 @@ std::string Difference::describe(const std::string &expectedName,
 
 std::vector<Difference> compareWithOutputs(const launch::Launch &launch, uint64_t allowedUlps) {
   std::vector<Difference> differences;
-  for (size_t index = 0; index < launch.arguments.size(); ++index) {
-    const auto window = launch::windowOf(launch.arguments[index]);
-    if (!window || !launch.memory[window->memory].output)
-      continue;
-    const launch::Memory &memory = launch.memory[window->memory];
-    const auto *image = std::get_if<launch::ImageArgument>(&launch.arguments[index]);
+  const auto add = [&](const launch::Memory &memory, launch::Range range,
+                       std::optional<size_t> argument) {
+    if (!memory.output)
+      return;
+    const auto *image =
+        argument ? std::get_if<launch::ImageArgument>(&launch.arguments[*argument]) : nullptr;
     const Scalar element = image ? storageOf(image->image.channelType) : memory.element;
-    const auto [begin, end] = window->range;
+    const auto [begin, end] = range;
     Difference difference =
         compare((end - begin) % sizeOf(element) == 0 ? element : Scalar::UChar,
                 &(*memory.output)[begin], &memory.bytes[begin], end - begin, allowedUlps);
-    difference.argument = index;
+    difference.argument = argument;
+    difference.address = argument ? 0 : memory.svmAddress;
     if (difference.count > 0)
       differences.push_back(std::move(difference));
-  }
+  };
+  std::vector<bool> isShown(launch.memory.size());
+  for (size_t index = 0; index < launch.arguments.size(); ++index)
+    if (const auto window = windowReachedBy(launch.arguments[index], launch)) {
+      add(launch.memory[window->memory], window->range, index);
+      isShown[window->memory] = true;
+    }
+  for (size_t index = 0; index < launch.memory.size(); ++index)
+    if (const launch::Memory &memory = launch.memory[index];
+        !isShown[index] && !memory.bytes.empty())
+      add(memory, {0, memory.bytes.size()}, std::nullopt);
   return differences;
 }
 
@@ -98,12 +112,18 @@ std::vector<Difference> compareLaunches(launch::Launch variant, const launch::La
                                         uint64_t allowedUlps) {
   // The variant may have other arguments after those that the two have in common.
   variant.arguments.resize(std::min(variant.arguments.size(), baseline.arguments.size()));
-  for (launch::Memory &memory : variant.memory)
+  for (launch::Memory &memory : variant.memory) {
     memory.output.reset();
+    for (const launch::Memory &theirs : baseline.memory)
+      if (memory.svmAddress != 0 && memory.svmAddress == theirs.svmAddress &&
+          memory.bytes.size() == theirs.bytes.size())
+        memory.output = theirs.bytes;
+  }
   for (size_t index = 0; index < baseline.arguments.size(); ++index) {
-    const auto theirs = launch::windowOf(baseline.arguments[index]);
-    const auto ours = index < variant.arguments.size() ? launch::windowOf(variant.arguments[index])
-                                                       : std::nullopt;
+    const auto theirs = windowReachedBy(baseline.arguments[index], baseline);
+    const auto ours = index < variant.arguments.size()
+                          ? windowReachedBy(variant.arguments[index], variant)
+                          : std::nullopt;
     if (!theirs && !ours)
       continue;
     if (!theirs || !ours || theirs->range != ours->range ||

@@ -9,7 +9,8 @@ namespace kloupe::driver {
 constexpr uint64_t defaultUlps = 64;
 
 struct Difference {
-  size_t argument = 0;
+  std::optional<size_t> argument; ///< None for memory that only stored pointers lead to.
+  uint64_t address = 0;           ///< Of such memory.
   launch::Scalar element = launch::Scalar::UChar;
   uint64_t elements = 0;
   uint64_t count = 0;      ///< Of the elements that differ at all.
@@ -26,8 +27,8 @@ struct Difference {
   std::string describe(const std::string &expectedName, const std::string &actualName) const;
 };
 
-/// One entry for each argument whose `bytes` in `launch` differ from its `output`. All NaNs are
-/// equal, and so are the two zeros.
+/// One entry for each argument, and each memory that none shows, whose `bytes` in `launch` differ
+/// from its `output`. All NaNs are equal, and so are the two zeros.
 std::vector<Difference> compareWithOutputs(const launch::Launch &launch, uint64_t allowedUlps);
 
 /// The same for two launches that have run. Fails if their buffers do not correspond.

@@ -2,8 +2,8 @@
 
 #include "driver/build.h"
 #include "launch/content_store.h"
-#include "launch/cuda_descriptors.h"
 #include "launch/placed_variables.h"
+#include "launch/tensor_map.h"
 #include "support/error.h"
 
 #include <cstring>
@@ -53,6 +53,40 @@ bool takesTensorMaps(std::string_view binary) {
          binary.find("tensormap.replace.tile.elemtype") == std::string_view::npos;
 }
 
+bool bringsTensorMaps(const launch::Launch &launch) {
+  const auto holdsOne = [](const auto &owner) { return !launch::hostMapsIn(owner.bytes).empty(); };
+  return std::ranges::any_of(launch.memory, holdsOne) ||
+         std::ranges::any_of(launch.arguments, [&](const launch::Argument &argument) {
+           const auto *value = std::get_if<launch::ValueArgument>(&argument);
+           return value && holdsOne(*value);
+         });
+}
+
+void encodeForGpu(const CudaDevice &device, const launch::TensorMap &map, uint8_t *target) {
+  using launch::TensorMap;
+  const uint32_t rank = map.rankLessOne + 1;
+  if (const std::string fault = faultOf(map, rank, map.isIm2col); !fault.empty())
+    fail("a tensor map of the launch {}", fault);
+  alignas(TensorMap::alignment) std::array<uint8_t, sizeof(TensorMap)> encoded{};
+  std::array<uint64_t, TensorMap::maxRank> sizes{};
+  std::array<int, TensorMap::maxRank> lower{};
+  std::array<int, TensorMap::maxRank> upper{};
+  std::ranges::copy(map.sizes, sizes.begin());
+  std::ranges::copy(map.lowerCorner, lower.begin());
+  std::ranges::copy(map.upperCorner, upper.begin());
+  const auto encode = [&](const char *function, auto... box) {
+    constexpr int noPromotion = 0;
+    device.call(function, encoded.data(), static_cast<int>(map.element), rank, map.address,
+                sizes.data(), map.strides.data(), box..., map.elementStrides.data(),
+                int{map.interleave}, int{map.swizzle}, noPromotion, int{map.fillsWithNan});
+  };
+  if (map.isIm2col)
+    encode("cuTensorMapEncodeIm2col", lower.data(), upper.data(), map.box[0], map.box[1]);
+  else
+    encode("cuTensorMapEncodeTiled", map.box.data());
+  std::ranges::copy(encoded, target);
+}
+
 uint32_t narrowed(uint64_t size) {
   if (size > UINT32_MAX)
     fail("{} is too large for a launch on a GPU", size);
@@ -69,10 +103,10 @@ bool needsCuda(const launch::Program &program) {
 
 CudaLaunch::CudaLaunch(const CudaDevice &target, const launch::Launch &subject)
     : device(target), launch(subject) {
-  if (std::ranges::any_of(launch.memory, isDescriptor) ||
-      takesTensorMaps(launch::asText(launch.program->binary)))
-    fail("a launch with texture objects, surface objects or tensor maps cannot be replayed on a "
-         "GPU");
+  if (std::ranges::any_of(launch.memory, isDescriptor))
+    fail("a launch with texture objects or surface objects cannot be replayed on a GPU");
+  if (takesTensorMaps(launch::asText(launch.program->binary)) && !bringsTensorMaps(launch))
+    fail("the module copies tensors, and the launch has no tensor map that a GPU could be given");
   if (!launch.local || launch.offset != launch::Size3{})
     fail("a launch on a CUDA device needs \"block\", and can have no \"offset\"");
   load();
@@ -146,6 +180,12 @@ void CudaLaunch::relocate(std::vector<uint8_t> &bytes, const Moves &moves) {
   }
 }
 
+void CudaLaunch::adapt(std::vector<uint8_t> &bytes) const {
+  relocate(bytes, toDevice);
+  for (const auto &[offset, map] : launch::hostMapsIn(bytes))
+    encodeForGpu(device, map, &bytes[offset]);
+}
+
 std::vector<uint8_t> CudaLaunch::bytesOf(const launch::Argument &argument) const {
   std::vector<uint8_t> bytes(sizeof(uint64_t));
   if (const auto *buffer = std::get_if<launch::BufferArgument>(&argument)) {
@@ -153,7 +193,7 @@ std::vector<uint8_t> CudaLaunch::bytesOf(const launch::Argument &argument) const
     std::memcpy(bytes.data(), &address, sizeof address);
   } else if (const auto *value = std::get_if<launch::ValueArgument>(&argument)) {
     bytes = value->bytes;
-    relocate(bytes, toDevice);
+    adapt(bytes);
   } else if (!std::holds_alternative<launch::NullArgument>(argument)) {
     fail("a CUDA kernel takes no images, samplers or local arguments");
   }
@@ -201,7 +241,7 @@ double CudaLaunch::run() {
   device.makeCurrent();
   for (size_t index = 0; index < addresses.size(); ++index) {
     std::vector<uint8_t> bytes = launch.memory[index].bytes;
-    relocate(bytes, toDevice);
+    adapt(bytes);
     device.call("cuMemcpyHtoD_v2", addresses[index], bytes.data(), bytes.size());
   }
   enqueue();
@@ -217,6 +257,8 @@ launch::Launch CudaLaunch::result() const {
     std::vector<uint8_t> &bytes = now.memory[index].bytes;
     device.call("cuMemcpyDtoH_v2", bytes.data(), addresses[index], bytes.size());
     relocate(bytes, fromDevice);
+    for (const auto &[offset, map] : launch::hostMapsIn(launch.memory[index].bytes))
+      std::memcpy(&bytes[offset], &map, sizeof map);
   }
   return now;
 }

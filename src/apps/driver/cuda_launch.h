@@ -32,6 +32,8 @@ private:
 
   void load();
   std::vector<uint8_t> bytesOf(const launch::Argument &argument) const;
+  /// Makes pointers and tensor maps the GPU's own.
+  void adapt(std::vector<uint8_t> &bytes) const;
   void enqueue();
   static void relocate(std::vector<uint8_t> &bytes, const Moves &moves);
 

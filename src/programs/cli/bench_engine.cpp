@@ -115,6 +115,9 @@ void writeJson(Output &output, const Comparison &comparison) {
       for (const driver::Difference &difference : comparison.differences)
         document.object([&] {
           document.field("argument", difference.argument);
+          document.field("address", difference.argument
+                                        ? std::nullopt
+                                        : std::optional(fmt::format("{:#x}", difference.address)));
           document.field("type", nameOf(difference.element));
           document.field("elements", difference.elements);
           document.field("count", difference.count);

@@ -63,6 +63,10 @@ std::string argumentFor(const Parameter &parameter) {
     return R"("sampler": {})";
   if (parameter.kind == Parameter::Kind::Image)
     return imageFor(parameter.baseType);
+  if (parameter.baseType == "CUtensorMap" && !parameter.mayBeAddress)
+    return fmt::format(
+        R"("tensor_map": {{"size": [64, 64], "box": [32, 32], "swizzle": 0}}, "buffer": "float", "count": {}, "fill": 0)",
+        elements);
   if (parameter.kind == Parameter::Kind::Pointer && parameter.space == engine::Space::Local)
     return fmt::format(R"("local": {})", elements);
   if (parameter.kind == Parameter::Kind::Value &&
@@ -125,8 +129,8 @@ void writeStartingLaunch(const Input &input, const std::string &kernel,
   const auto sizes = [](const launch::Size3 &size) {
     return fmt::format("[{}, {}, {}]", size[0], size[1], size[2]);
   };
-  const std::string block =
-      sizes(signature.requiredLocalSize.value_or(launch::Size3{groupSize, 1, 1}));
+  const std::string block = sizes(signature.requiredLocalSize.value_or(
+      launch::Size3{std::min(groupSize, signature.mostGroupSize.value_or(groupSize)), 1, 1}));
   std::string text = fromSource ? fmt::format(R"({{"source": {})", file)
                                 : fmt::format(R"({{"version": 2, "binary": {})", file);
   if (const std::string &extra = fromSource ? input.buildOptions : input.arch; !extra.empty())

@@ -36,15 +36,17 @@ void printText(const std::string &path, const std::string &text) {
 Json asJson(const std::vector<Difference> &differences) {
   Json list = Json::array();
   for (const Difference &difference : differences)
-    list.push_back({{"argument", difference.argument},
-                    {"type", nameOf(difference.element)},
-                    {"elements", difference.elements},
-                    {"count", difference.count},
-                    {"mismatches", difference.mismatches},
-                    {"first", difference.first},
-                    {"expected", difference.expected},
-                    {"actual", difference.actual},
-                    {"max_ulps", difference.mostUlps ? Json(*difference.mostUlps) : Json()}});
+    list.push_back(
+        {{"argument", difference.argument ? Json(*difference.argument) : Json()},
+         {"address", difference.argument ? Json() : Json(fmt::format("{:#x}", difference.address))},
+         {"type", nameOf(difference.element)},
+         {"elements", difference.elements},
+         {"count", difference.count},
+         {"mismatches", difference.mismatches},
+         {"first", difference.first},
+         {"expected", difference.expected},
+         {"actual", difference.actual},
+         {"max_ulps", difference.mostUlps ? Json(*difference.mostUlps) : Json()}});
   return list;
 }
 

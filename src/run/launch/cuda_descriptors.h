@@ -79,6 +79,8 @@ enum class TensorElement : uint8_t {
 /// valid, since a kernel may build one from zeros with `tensormap.replace`.
 struct TensorMap {
   static constexpr unsigned maxRank = 5;
+  static constexpr unsigned alignment = 64;
+  static constexpr uint64_t hostMark = 0x70616d726f736e54;
 
   uint64_t address = 0;
   std::array<uint64_t, maxRank - 1> strides{}; ///< In bytes, of dimensions 1 and up.
@@ -93,7 +95,9 @@ struct TensorMap {
   uint8_t isIm2col = 0;
   std::array<int16_t, maxRank - 2> lowerCorner{};
   std::array<int16_t, maxRank - 2> upperCorner{};
-  std::array<uint8_t, 10> unused{};
+  uint16_t unused = 0;
+  /// `hostMark` if the host made it. A replay on a GPU finds the maps by this, to encode them anew.
+  uint64_t mark = 0;
 };
 static_assert(sizeof(TensorMap) == 128);
 

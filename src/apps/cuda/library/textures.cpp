@@ -2,6 +2,7 @@
 #include "cuda/library/arrays.h"
 #include "cuda/library/link.h"
 #include "cuda/library/memory.h"
+#include "launch/tensor_map.h"
 
 namespace kloupe::cuda {
 namespace {
@@ -193,10 +194,6 @@ struct Tensor {
   int swizzle;
   int fill;
 
-  uint64_t elementSize() const {
-    constexpr std::array<uint8_t, 13> bytes{1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
-    return bytes[element];
-  }
   TensorMap encode() const;
 };
 
@@ -215,7 +212,8 @@ TensorMap Tensor::encode() const {
                 .element = static_cast<launch::TensorElement>(element),
                 .interleave = static_cast<uint8_t>(interleave),
                 .swizzle = static_cast<uint8_t>(swizzle),
-                .fillsWithNan = static_cast<uint8_t>(fill)};
+                .fillsWithNan = static_cast<uint8_t>(fill),
+                .mark = TensorMap::hostMark};
   for (uint32_t axis = 0; axis < rank; ++axis) {
     require(sizes[axis] != 0 && sizes[axis] <= UINT32_MAX, "a size is 0 or too large");
     require(elementStrides[axis] - 1 < 8, "an element stride must be from 1 to 8");
@@ -237,7 +235,7 @@ void encodeTiled(TensorMap *result, int element, uint32_t rank, Address address,
   std::copy_n(&given(box), rank, map.box.begin());
   require(std::all_of(box, box + rank, [](uint32_t side) { return side - 1 < 256; }),
           "a side of the box must be from 1 to 256");
-  const uint64_t rowBytes = box[0] * tensor.elementSize();
+  const uint64_t rowBytes = box[0] * uint64_t{sizeOf(map.element)};
   require(rowBytes % 16 == 0, "a row of the box must be a multiple of 16 bytes");
   require(swizzle == 0 || rowBytes <= uint64_t{16} << std::min(swizzle, 3),
           "a row of the box is longer than the swizzle");

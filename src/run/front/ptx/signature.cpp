@@ -3,6 +3,7 @@
 #include "formats/demangle.h"
 #include "formats/nvidia/ptx_lexer.h"
 #include "front/ptx/idle_threads.h"
+#include "launch/cuda_descriptors.h"
 #include "support/text.h"
 
 #include <llvm/ADT/StringSwitch.h>
@@ -107,6 +108,8 @@ void takeSourceType(Parameter &parameter, const std::string &type) {
     base.remove_suffix(base.ends_with(qualifier) ? qualifier.size() : 0);
   if (star != std::string::npos)
     parameter.baseType = base;
+  else if (base == "CUtensorMap_st")
+    parameter.baseType = "CUtensorMap";
   if (star != std::string::npos || scalarNamed(base))
     parameter.element = scalarNamed(base);
 }
@@ -141,6 +144,9 @@ Signature signatureOf(const LinkedProgram &program, const Routine &kernel) {
     }
     if (!types.empty()) {
       takeSourceType(parameter, types[signature.parameters.size()]);
+    } else if (declared->bytes == sizeof(launch::TensorMap) &&
+               declared->alignment >= launch::TensorMap::alignment) {
+      parameter.baseType = "CUtensorMap";
     } else if (parameter.mayBeAddress &&
                (marksPointers ? declared->isPointer
                               : !converted || converted->contains(declared->name))) {

@@ -1,12 +1,15 @@
 // Reads a launch file's program, sizes and arguments.
 #include "launch/file/contents.h"
 #include "launch/file/find.h"
+#include "launch/file/tensors.h"
 #include "launch/launch_file.h"
 #include "support/files.h"
 #include "support/text.h"
 
 #include <algorithm>
+#include <bit>
 #include <filesystem>
+#include <map>
 
 namespace kloupe::launch {
 namespace {
@@ -231,7 +234,8 @@ public:
 
   void addSharedMemory(const Node &node) {
     node.allowKeys(withContentKeys({"buffer", "count", "svm_address"}));
-    sharedSizes.push_back(addBufferMemory(node));
+    addBufferMemory(node);
+    ++sharedCount;
     launch.memory.back().svmAddress = countOr(node, "svm_address", 0);
   }
 
@@ -241,6 +245,8 @@ private:
   Argument readArgument(const Node &node) {
     if (node.isNull())
       return NullArgument{};
+    if (node.has("tensor_map"))
+      return readTensor(node);
     if (node.has("buffer"))
       return readBuffer(node);
     if (node.has("image"))
@@ -258,6 +264,7 @@ private:
       return readSampler(node.require("sampler"));
     }
     node.reject("expected null, or one of the keys buffer, value, struct, local, image, sampler, "
+                "tensor_map, "
                 "alias and memory");
   }
 
@@ -265,6 +272,7 @@ private:
   uint64_t addMemory(const Node &node, ElementType type, std::optional<uint64_t> count) {
     Contents contents = readContents(node, type, count, loader);
     launch.memory.push_back(std::move(contents.memory));
+    sizes.push_back(contents.size);
     return contents.size;
   }
 
@@ -307,21 +315,49 @@ private:
     return {launch.memory.size() - 1, 0, image, choiceOr(node, "access", Access::ReadWrite)};
   }
 
+  ValueArgument readTensor(const Node &node) {
+    Window window;
+    if (node.has("alias") || node.has("memory")) {
+      node.allowKeys({"tensor_map", "alias", "memory", "offset"});
+      window = readWindow(node, std::nullopt);
+    } else {
+      node.allowKeys(withContentKeys({"tensor_map", "buffer", "count"}));
+      window = {launch.memory.size(), {0, addBufferMemory(node)}};
+    }
+    tensors[launch.arguments.size()] = window;
+    const auto bytes = std::bit_cast<std::array<uint8_t, sizeof(TensorMap)>>(
+        readTensorMap(node.require("tensor_map"), addressOf(window.memory) + window.range.begin,
+                      launch.memory[window.memory].element));
+    return {{bytes.begin(), bytes.end()}};
+  }
+
+  /// Memory that has no address yet gets one, far above all that have.
+  uint64_t addressOf(size_t index) {
+    constexpr uint64_t gap = uint64_t{1} << 32;
+    uint64_t end = uint64_t{1} << 44;
+    for (size_t other = 0; other < sizes.size(); ++other)
+      end = std::max(end, launch.memory[other].svmAddress + sizes[other]);
+    uint64_t &address = launch.memory[index].svmAddress;
+    return address = address != 0 ? address : (end / gap + 2) * gap;
+  }
+
   /// What "alias" or "memory" refers to.
   Window readTarget(const Node &node) const {
     if (node.has("alias") && node.has("memory"))
       node.reject(R"(has both "alias" and "memory"; give one)");
     if (const auto alias = node.find("alias")) {
       const uint64_t index = alias->count();
+      if (const auto tensor = tensors.find(index); tensor != tensors.end())
+        return tensor->second;
       if (const auto window =
               index < launch.arguments.size() ? windowOf(launch.arguments[index]) : std::nullopt)
         return *window;
       alias->reject("argument {} is not an earlier buffer or image", index);
     }
     const uint64_t index = node.require("memory").count();
-    if (index >= sharedSizes.size())
-      node.require("memory").reject("\"memory\" lists {}", counted(sharedSizes.size(), "buffer"));
-    return {index, {0, sharedSizes[index]}};
+    if (index >= sharedCount)
+      node.require("memory").reject("\"memory\" lists {}", counted(sharedCount, "buffer"));
+    return {index, {0, sizes[index]}};
   }
 
   Window readWindow(const Node &node, std::optional<uint64_t> size) const {
@@ -339,7 +375,9 @@ private:
 
   Launch &launch;
   Loader &loader;
-  std::vector<uint64_t> sharedSizes; ///< Of the members of "memory".
+  std::vector<uint64_t> sizes;      ///< Of each memory, which an outline has no bytes for.
+  size_t sharedCount = 0;           ///< Of the members of "memory", which come first.
+  std::map<size_t, Window> tensors; ///< By argument.
 };
 
 Launch readLaunch(const Node &root, Loader &loader) {

@@ -1,5 +1,6 @@
 // Writes a launch as a folder that is complete by itself.
 #include "launch/content_store.h"
+#include "launch/file/tensors.h"
 #include "launch/launch_file.h"
 #include "launch/names.h"
 #include "support/files.h"
@@ -295,6 +296,12 @@ private:
     const Argument &argument = launch.arguments[index];
     if (const auto window = windowOf(argument))
       return describeWindow(index, *window);
+    if (const auto tensor = windowReachedBy(argument, launch))
+      if (const TensorMap map = *hostMapOf(argument);
+          faultOf(map, map.rankLessOne + 1, map.isIm2col).empty())
+        return {{"tensor_map", describeTensorMap(map)},
+                {"memory", sharedPlace.at(tensor->memory)},
+                {"offset", tensor->range.begin}};
     if (const auto *value = std::get_if<ValueArgument>(&argument))
       return describeValue(*value);
     if (const auto *local = std::get_if<LocalArgument>(&argument))
@@ -328,7 +335,7 @@ void writeLaunchFile(const Launch &launch, const std::string &folder) {
 void writeArgumentFiles(const Launch &launch, const std::string &folder) {
   makeFolder(folder);
   for (size_t index = 0; index < launch.arguments.size(); ++index)
-    if (const auto window = windowOf(launch.arguments[index]))
+    if (const auto window = windowReachedBy(launch.arguments[index], launch))
       writeFile(fmt::format("{}/arg{}.bin", folder, index),
                 asText(launch.memory[window->memory].bytes)
                     .substr(window->range.begin, window->range.end - window->range.begin));

@@ -1,33 +1,13 @@
 #include "front/ptx/async/tensor_box.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace kloupe::engine::ptx {
 namespace {
 
+using launch::tensorChunkBytes;
 using launch::TensorMap;
 using Point = std::array<int64_t, TensorMap::maxRank>;
-
-constexpr uint32_t chunkBytes = 16;
-constexpr uint32_t maxBoxSide = 256;
-constexpr uint32_t maxPixels = 1024;
-constexpr uint32_t maxElementStride = 8;
-/// More than any GPU has of shared memory.
-constexpr uint64_t maxBoxBytes = uint64_t{256} << 10;
-
-/// The bytes within which chunks are swapped. Rows are padded to it.
-uint32_t spanOf(const TensorMap &map) { return chunkBytes << map.swizzle; }
-
-uint64_t countRows(const TensorMap &map) {
-  if (map.isIm2col)
-    return map.box[1];
-  uint64_t rows = 1;
-  for (unsigned axis = 1; axis <= map.rankLessOne; ++axis)
-    rows *= (map.box[axis] + map.elementStrides[axis] - 1) / map.elementStrides[axis];
-  return rows;
-}
 
 void stepInBox(const TensorMap &map, std::span<const int32_t> corner, Point &at) {
   for (unsigned axis = 1; axis <= map.rankLessOne; ++axis) {
@@ -63,53 +43,15 @@ void addRow(const TensorMap &map, const Point &at, uint64_t shared, std::vector<
   for (int64_t byte = 0; byte < length;) {
     int64_t end = byte < first ? first : byte < last ? last : length;
     if (map.swizzle != 0)
-      end = std::min(end, (byte / chunkBytes + 1) * chunkBytes);
+      end = std::min(end, (byte / tensorChunkBytes + 1) * tensorChunkBytes);
     const uint64_t plain = shared + byte;
-    pieces.push_back({plain ^ (plain / 128 * chunkBytes & (spanOf(map) - 1)), global + byte,
+    pieces.push_back({plain ^ (plain / 128 * tensorChunkBytes & (spanOf(map) - 1)), global + byte,
                       static_cast<uint32_t>(end - byte), byte < first || byte >= last});
     byte = end;
   }
 }
 
 } // namespace
-
-unsigned sizeOf(launch::TensorElement element) {
-  // In the order of TensorElement.
-  constexpr uint8_t sizes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
-  return sizes[static_cast<size_t>(element)];
-}
-
-std::string faultOf(const TensorMap &map, size_t rank, bool isIm2col) {
-  if (map.element > launch::TensorElement::TensorFloatFlushed || map.swizzle > 3)
-    return "has an element type or a swizzle that sm_90 lacks";
-  if (map.interleave != 0)
-    return "is interleaved, which the engine does not support";
-  if (map.rankLessOne + 1U != rank)
-    return fmt::format("has rank {}, and the copy has rank {}", map.rankLessOne + 1, rank);
-  if ((map.isIm2col != 0) != isIm2col)
-    return isIm2col ? "is tiled, and the copy is im2col" : "is im2col, and the copy is tiled";
-  for (unsigned axis = 0; axis < (isIm2col ? 2 : rank); ++axis)
-    if (map.box[axis] == 0 || map.box[axis] > (isIm2col && axis == 1 ? maxPixels : maxBoxSide))
-      return fmt::format("has a box of {} elements in dimension {}", map.box[axis], axis);
-  for (unsigned axis = 1; axis < rank; ++axis) {
-    if (map.elementStrides[axis] == 0 || map.elementStrides[axis] > maxElementStride)
-      return fmt::format("has an element stride of {} in dimension {}", map.elementStrides[axis],
-                         axis);
-    if (map.strides[axis - 1] % chunkBytes != 0)
-      return fmt::format("has a stride of {} bytes, which is no multiple of 16",
-                         map.strides[axis - 1]);
-  }
-  const uint64_t row = uint64_t{map.box[0]} * sizeOf(map.element);
-  if (map.address % chunkBytes != 0)
-    return "has an address that is no multiple of 16";
-  if (row % chunkBytes != 0)
-    return fmt::format("has a box with rows of {} bytes, which is no multiple of 16", row);
-  if (map.swizzle != 0 && row > spanOf(map))
-    return fmt::format("has a box with rows of {} bytes, and a swizzle of {}", row, spanOf(map));
-  if (row * countRows(map) > maxBoxBytes)
-    return fmt::format("has a box of {} bytes, which no shared memory holds", row * countRows(map));
-  return {};
-}
 
 std::vector<BoxPiece> piecesOf(const TensorMap &map, std::span<const int32_t> coordinates,
                                std::span<const int32_t> offsets, uint64_t shared) {

@@ -1,10 +1,9 @@
 // Which bytes a tensor copy moves between global and shared memory.
 #pragma once
 
-#include "launch/cuda_descriptors.h"
+#include "launch/tensor_map.h"
 
 #include <span>
-#include <string>
 #include <vector>
 
 namespace kloupe::engine::ptx {
@@ -16,12 +15,6 @@ struct BoxPiece {
   uint32_t size = 0;
   bool isOutside = false; ///< Of the tensor. A load fills it in, and a store leaves it out.
 };
-
-unsigned sizeOf(launch::TensorElement element);
-
-/// Why a copy with `rank` coordinates cannot use the map, as the end of a sentence about the map.
-/// Empty if it can.
-std::string faultOf(const launch::TensorMap &map, size_t rank, bool isIm2col);
 
 /// The map must have no fault. `offsets` are those of im2col.
 std::vector<BoxPiece> piecesOf(const launch::TensorMap &map, std::span<const int32_t> coordinates,
