@@ -49,6 +49,15 @@ CASES = {
     "a wait on a path not taken": ("missing-wait", "reads s8", [
         "s_load_dword s8, s[4:5], 0 ; <=", "s_cmp_eq_u32 s2, 0 | s_cmp_eq_u32 s2, 1",
         "s_cbranch_scc1 after", "s_waitcnt lgkmcnt(0)", "after:", "v_mov_b32 v2, s8 ; <-"]),
+    "a register that m0 chooses": ("missing-wait", "reads v3", [
+        "s_mov_b32 m0, 1", "global_load_dword v3, v1, s[4:5] ; <=", " | s_waitcnt vmcnt(0)",
+        "v_movrels_b32 v4, v2 ; <-"], "gfx1030"),
+    "a scalar register that m0 chooses": ("missing-wait", "reads s9", [
+        "s_mov_b32 m0, 1", "s_load_dword s9, s[4:5], 0 ; <=", "s_nop 0 | s_waitcnt lgkmcnt(0)",
+        "s_movrels_b32 s10, s8 ; <-"]),
+    "a register that the mode indexes": ("missing-wait", "overwrites v3", [
+        "global_load_dword v3, v1, s[4:5] ; <=", " | s_waitcnt vmcnt(0)",
+        "s_set_gpr_idx_on 1, gpr_idx(DST)", "v_mov_b32 v2, v0 ; <-", "s_set_gpr_idx_off"]),
     "barrier before the write": ("missing-wait", "before ds_write_b32 has written LDS", [
         ".lds 512", "ds_write_b32 v1, v0 ; <=", " | s_waitcnt lgkmcnt(0)", "s_barrier ; <-"]),
     "race between waves": ("data-race", "`LDS", [

@@ -110,11 +110,7 @@ void runRelative(Machine &machine, const Step &step) {
     return machine.writeVector(result->index, nothing, machine.exec(),
                                {.kind = Origin::Kind::PastEnd, .step = step.index});
   }
-  std::vector<RegisterUse> uses{
-      {static_cast<uint16_t>(place::scalarCount + result->index), 3, true}};
-  if (source->isVector())
-    uses.push_back({static_cast<uint16_t>(place::scalarCount + source->index)});
-  checkUses(machine, uses);
+  checkIndexedUses(machine, {&*source, 1}, *result);
   runOperation(machine,
                {.meaning = findMeaning("v_mov_b32"), .result = *result, .sources = {*source}});
 }

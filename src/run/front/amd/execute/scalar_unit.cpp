@@ -1,5 +1,6 @@
 // Runs the scalar unit's arithmetic.
 #include "front/amd/execute/machine.h"
+#include "front/amd/execute/waits.h"
 
 namespace kloupe::amd {
 namespace {
@@ -82,6 +83,7 @@ void runRelative(Machine &machine, const Step &step) {
         findings::FindingKind::UndeclaredRegister, std::nullopt, [&](auto &finding) {
           finding.message = fmt::format("writes past the last SGPR, since m0 is {}", move.m0);
         });
+  checkIndexedUses(machine, std::array{source.value_or(Operand())}, *result);
   if (source)
     machine.writeScalar(*result, machine.readScalar(*source), machine.originOf(*source));
   else

@@ -1,5 +1,7 @@
 #include "front/amd/execute/vector_unit.h"
 
+#include "front/amd/execute/waits.h"
+
 #include <cfenv>
 #include <cstring>
 
@@ -327,6 +329,7 @@ void runIndexed(Machine &machine, Operation operation) {
           });
     operand = *moved;
   }
+  checkIndexedUses(machine, operation.sources, operation.result);
   runOperation(machine, operation);
 }
 

@@ -14,6 +14,11 @@ using State = std::vector<InFlight>;
 
 bool isFlat(const Step &step) { return step.instruction->space == model::Space::Generic; }
 
+/// Which registers are then used shows only as a wave runs.
+bool indexesRegisters(const Step &step) {
+  return step.operands && isOneOf(step.operands->name, "v_movrel* s_movrel* s_set_gpr_idx_on");
+}
+
 class Prover {
 public:
   Prover(std::span<const Step> code, const Target &gpu)
@@ -107,7 +112,8 @@ private:
 WaitProof proveWaits(std::span<const Step> steps, uint32_t entry, const Target &target) {
   const bool hasFlat = std::ranges::any_of(steps, isFlat);
   // On gfx9 a flat access is likely to reach LDS, and then finishes out of order.
-  if (std::ranges::any_of(steps, &Step::jumpsAnywhere) || (hasFlat && target.generation == 9) ||
+  if (std::ranges::any_of(steps, &Step::jumpsAnywhere) ||
+      std::ranges::any_of(steps, indexesRegisters) || (hasFlat && target.generation == 9) ||
       !Prover(steps, target).proves(entry))
     return WaitProof::None;
   return hasFlat && target.generation < 9 ? WaitProof::IfFlatIsGlobal : WaitProof::Whole;

@@ -202,6 +202,22 @@ void checkUses(Machine &machine, std::span<const RegisterUse> uses) {
   }
 }
 
+void checkIndexedUses(Machine &machine, std::span<const Operand> sources, const Operand &result) {
+  if (machine.wave.inFlightCount == 0)
+    return;
+  std::vector<RegisterUse> uses;
+  auto add = [&](const Operand &operand, bool writes) {
+    const unsigned first = operand.index + (operand.isVector() ? place::scalarCount : 0);
+    for (unsigned word = 0; (operand.isVector() || operand.isScalar()) && word < operand.count;
+         ++word)
+      uses.push_back({static_cast<uint16_t>(first + word), 3, writes});
+  };
+  for (const Operand &source : sources)
+    add(source, false);
+  add(result, true);
+  checkUses(machine, uses);
+}
+
 void checkBarrier(Machine &machine) {
   Wave &wave = machine.wave;
   if (wave.inFlightCount == 0 || machine.group.context.items == 1)

@@ -22,6 +22,8 @@ bool mayComeEarly(Wave &wave, std::span<const Step> steps, const Step &step, con
 
 /// For the current step, before it runs.
 void checkUses(Machine &machine, std::span<const RegisterUse> uses);
+/// The same for operands that an index has chosen.
+void checkIndexedUses(Machine &machine, std::span<const Operand> sources, const Operand &result);
 void checkBarrier(Machine &machine);
 
 } // namespace kloupe::amd
