@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from amd_launches import SWEEP
+from amd_launches import SWEEP, run_text
 
 ITEMS, FIRST, COUNT = 128, 8, 8
 EDGES = [0, 0x80000000, 1, 0x807fffff, 0x00800000, 0x00800001, 0x3f800000, 0xbf000000, 0x7f7fffff,
@@ -139,3 +139,83 @@ def test_both_ways_agree(kloupe, tmp_path, gpu):
         kinds.append({finding["kind"] for finding in expected[0]})
     assert kinds.count(set()) > len(seeds) / 2
     assert {"missing-wait", "uninitialized"} <= set().union(*kinds)
+
+
+def run_on_words(kloupe, folder, gpu, body, words, status=0):
+    """v[2:3] holds the lane's two words, and it stores v4."""
+    text = f"""
+        .arch {gpu}
+        .kernel k
+        .lds 256
+        s_load_dwordx2 s[4:5], s[0:1], 0
+        s_mov_b32 m0, -1
+        s_lshl_b32 s6, s2, 9
+        v_lshlrev_b32 v0, 3, v0
+        s_waitcnt 0
+        s_add_u32 s4, s4, s6
+        v_or_b32 v0, s4, v0
+        v_mov_b32 v1, s5
+        flat_load_dwordx2 v[2:3], v[0:1]
+        s_waitcnt 0
+        {body}
+        flat_store_dword v[0:1], v4
+        s_endpgm
+    """
+    report, outputs = run_text(kloupe, folder, text, [{"buffer": "uint", "data": words}],
+                               size=len(words) // 2, local=64, status=status)
+    return report["findings"], np.frombuffer(outputs[0], "u4")[::2]
+
+
+def test_a_denormal_that_comes_by_a_branch_is_flushed(kloupe, tmp_path):
+    body = """s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0
+        s_nop 3
+        s_cmp_eq_u32 0, 0
+        s_cbranch_scc1 joined
+        v_mul_f32 v2, v3, v3
+        joined: v_mul_f32 v4, v2, v3"""
+    assert not run_on_words(kloupe, tmp_path, "gfx803", body, [1, 0x7f000000] * 64)[1].any()
+
+
+@pytest.mark.parametrize("body", [
+    # Only the branch that is taken passes no wait.
+    """flat_load_dword v4, v[0:1]
+    s_cmp_eq_u32 0, 0
+    s_cbranch_scc1 joined
+    s_waitcnt 0
+    joined:""",
+    # Only the second round comes after a load.
+    """s_mov_b32 s8, 1
+    again: v_mov_b32 v4, v2
+    flat_load_dword v2, v[0:1]
+    s_sub_u32 s8, s8, 1
+    s_cbranch_scc0 again""",
+    # A flat load from LDS needs the other counter.
+    """v_mov_b32 v6, 0
+    v_mov_b32 v7, 0x10000
+    ds_write_b32 v6, v6
+    s_waitcnt 0
+    flat_load_dword v4, v[6:7]
+    s_waitcnt vmcnt(0)"""])
+@pytest.mark.parametrize("gpu", ["gfx803", "gfx900"])
+def test_no_proof_hides_a_missing_wait(kloupe, tmp_path, monkeypatch, gpu, body):
+    monkeypatch.setenv("KLOUPE_ROWS", "8")
+    findings, _ = run_on_words(kloupe, tmp_path, gpu, body, [0] * 128, status=1)
+    assert [finding["kind"] for finding in findings] == ["missing-wait"]
+
+
+def test_ldexp_and_rsq_round_once(kloupe, tmp_path):
+    generator = np.random.default_rng(2)
+    values = generator.integers(0, 0x7f800001, 8192, "u4")
+    values[:len(EDGES)] = np.array(EDGES) & 0x7f800001
+    exponents = generator.integers(-300, 300, len(values), "i4")
+    exponents[-2:] = [-2**31, 2**31 - 1]
+    words = np.column_stack([values, exponents.view("u4")]).ravel().tolist()
+    wide = values.view("f4").astype("f8")
+    with np.errstate(all="ignore"):
+        # The reciprocal root takes a denormal for zero.
+        wanted = {"v_ldexp_f32 v4, v2, v3": np.ldexp(wide, exponents).astype("f4"),
+                  "v_rsq_f32 v4, v2": (np.where(wide < 2.0**-126, 0, wide)**-0.5).astype("f4")}
+    for instruction, results in wanted.items():
+        body = f"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3\ns_nop 3\n{instruction}"
+        output = run_on_words(kloupe, tmp_path, "gfx900", body, words)[1]
+        assert np.array_equal(output, results.view("u4")), instruction

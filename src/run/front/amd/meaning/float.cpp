@@ -55,7 +55,8 @@ template <typename R> R root(R a) {
 #endif
 }
 template <typename F> F reciprocalRoot(F a) { return 1 / root<double>(a); }
-/// One step of Newton's method, which is quicker than doubles. It misses only one near tie.
+/// One step of Newton's method, which is quicker than doubles. Of 2^24 fractions, one near tie
+/// rounds the other way.
 template <> float reciprocalRoot(float a) {
   a = flushed(a);
   const float guess = 1 / root(a), product = a * guess;
