@@ -125,7 +125,7 @@ private:
 
   bool addScalar(const Operation &operation) {
     const Meaning &meaning = *operation.meaning;
-    Link &link = push(meaning.links[0][0]);
+    Link &link = push(meaning.linkFor({}));
     for (unsigned index = 0; index < meaning.sourceCount; ++index) {
       const Operand &source = operation.sources[index];
       const unsigned bits = bitsOf(meaning.sources[index]);
@@ -159,16 +159,23 @@ private:
   bool addVector(const Operation &operation) {
     const Meaning &meaning = *operation.meaning;
     Link link = blank;
-    link.run = meaning.links.at(options.flushesFloats).at(target.lanes == 64);
-    if (!link.run || !place(operation.bit, target.lanes, link.bit))
+    if (!meaning.linkFor || !place(operation.bit, target.lanes, link.bit))
       return false;
-    for (unsigned index = 0; index < meaning.sourceCount; ++index) {
+    LinkForm form{target.lanes, options.flushesFloats};
+    // Backwards, as the first source can stay a scalar only if no other is a constant.
+    for (unsigned index = meaning.sourceCount; index-- > 0;) {
       const Operand &source = operation.sources[index];
       const bool isBit = meaning.sources[index] == Type::Bit;
       if (source.kind == Operand::Kind::IsZero || (isBit && !isScalarOf(source, target.lanes)))
         return false;
-      link.sources.at(index) = isBit ? source.index : addSource(operation, index);
+      if (index == 0 && form.sources == LinkForm::Sources::Vectors && addAsScalar(operation, link))
+        form.sources = LinkForm::Sources::FirstIsScalar;
+      else
+        link.sources.at(index) = isBit ? source.index : addSource(operation, index);
+      if (link.sources.at(index) >= Link::firstConstant)
+        form.sources = LinkForm::Sources::SomeAreConstants;
     }
+    link.run = meaning.linkFor(form);
     if (meaning.result == Type::None) {
       // A comparison has a second place for its mask.
       link.result = operation.writesExec ? place::exec : place::nowhere;
@@ -188,13 +195,32 @@ private:
     return true;
   }
 
+  bool flushesSource(const Operation &operation, unsigned index) const {
+    const Operand &source = operation.sources[index];
+    return options.flushesFloats && operation.meaning->sources[index] == Type::Float32 &&
+           !(operation.meaning->traits & trait::keepsDenormals) &&
+           !(source.isVector() && flushed[source.index]);
+  }
+
+  /// False unless the first source is a scalar that the link can take as it is.
+  bool addAsScalar(const Operation &operation, Link &link) const {
+    const Operand &source = operation.sources[0];
+    const unsigned bits = bitsOf(operation.meaning->sources[0]);
+    const bool flushes = flushesSource(operation, 0);
+    if (source.kind == Operand::Kind::Constant && bits == 32) {
+      link.sources[0] = place::zero;
+      link.constants[0] = static_cast<int32_t>(modified(source, 1, flushes));
+      return true;
+    }
+    link.sources[0] = source.index;
+    return isScalarOf(source, bits) && !source.negate && !source.absolute && !flushes;
+  }
+
   /// Gives where the source's lanes are, after its modifiers.
   uint16_t addSource(const Operation &operation, unsigned index) {
     const Operand &source = operation.sources[index];
     const Type type = operation.meaning->sources[index];
-    const bool flushes = options.flushesFloats && type == Type::Float32 &&
-                         !(operation.meaning->traits & trait::keepsDenormals) &&
-                         !(source.isVector() && flushed[source.index]);
+    const bool flushes = flushesSource(operation, index);
     if (source.isVector() && !source.negate && !source.absolute && !flushes)
       return Link::offsetOf(source.index);
     const int spare = Wave::spareSource(index), words = static_cast<int>(wordsOf(bitsOf(type)));
@@ -260,7 +286,8 @@ Chain::Chain(std::span<const Step> steps, uint32_t entry, const Target &target, 
       link.constants = {distanceTo(starts[step.index + 1][0]),
                         distanceTo(starts[step.index + 1][1])};
     else if (step.role == Step::Role::Branch && step.target != Step::nowhere)
-      link.constants[0] = distanceTo(starts[step.target][at >= starts[0][1]]);
+      links::aim(link, step, steps[step.target],
+                 distanceTo(starts[step.target][at >= starts[0][1]]));
   }
 }
 

@@ -15,7 +15,8 @@ struct Link {
   std::array<uint16_t, 4> sources{};
   uint16_t result = 0;
   uint16_t bit = 0; ///< The place that takes the mask, or SCC.
-  /// A scalar source's bits are joined with its constant. A branch has distances in links here.
+  /// A scalar source's bits are joined with its constant. Other links have their own uses for
+  /// these.
   std::array<int32_t, 2> constants{};
   uint32_t step : 31 = 0;
   uint32_t isSecond : 1 = 0; ///< It is of Step::second, and the first half has been done.

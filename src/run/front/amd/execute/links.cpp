@@ -21,14 +21,13 @@ const Link *runBranch(const Link *link, Wave &wave, LaneMask exec, Machine &mach
     return link;
   if ((scalarAt<bits>(wave.scalars, link->sources[0]) == 0) != ifZero)
     KLOUPE_FOLLOW(link + 1);
-  const Step &step = machine.steps[link->step];
-  if (step.target <= step.index) {
-    if (machine.endsTurn(step)) [[unlikely]]
+  if (link->result != 0) {
+    if (machine.endsTurn(link->result)) [[unlikely]]
       return link;
     ++wave.loops;
   }
-  wave.executed += uint64_t{step.index} + 1 - step.target;
-  wave.clock += step.statesBefore + step.waitStates - machine.steps[step.target].statesBefore;
+  wave.executed += link->constants[1];
+  wave.clock += std::bit_cast<std::array<int32_t, 2>>(link->sources)[1];
   KLOUPE_FOLLOW(link + link->constants[0]);
 }
 
@@ -86,6 +85,13 @@ const Link *call(const Link *link, Wave &wave, LaneMask exec, Machine &machine) 
 }
 
 LinkRun readExec(unsigned lanes) { return lanes == 32 ? runReadExec<32> : runReadExec<64>; }
+
+void aim(Link &branch, const Step &from, const Step &to, int32_t distance) {
+  const auto states = static_cast<int32_t>(from.statesBefore + from.waitStates - to.statesBefore);
+  std::memcpy(&branch.sources[2], &states, sizeof states);
+  branch.constants = {distance, static_cast<int32_t>(from.index + 1 - to.index)};
+  branch.result = to.index <= from.index ? from.loopsInTurn() : 0;
+}
 
 LinkRun branch(unsigned bits, bool ifZero) {
   if (bits == 32)

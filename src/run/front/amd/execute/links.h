@@ -14,8 +14,10 @@ const Link *call(const Link *link, Wave &wave, LaneMask exec, Machine &machine);
 
 /// Goes on at the first distance if all lanes are active, and else at the second.
 LinkRun readExec(unsigned lanes);
-/// Goes on at the first distance if the source is zero, or is not.
+/// Jumps if the first source is zero, or is not.
 LinkRun branch(unsigned bits, bool ifZero);
+/// Tells it how many links away to go on, and what the jump does to the wave's counts.
+void aim(Link &branch, const Step &from, const Step &to, int32_t distance);
 
 // These write all lanes of a spare register, and pass on which are unset.
 /// Of a scalar source.

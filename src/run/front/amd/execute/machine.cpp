@@ -124,7 +124,7 @@ void Machine::jump(uint32_t step) {
   wave.next = step;
   if (step > current->index)
     return;
-  if (endsTurn(*current))
+  if (endsTurn(current->loopsInTurn()))
     letOthersRun();
   ++wave.loops;
 }

@@ -124,11 +124,9 @@ public:
   /// That of the first source that has unset bits.
   Origin originOf(const Operation &operation, LaneMask lanes) const;
 
-  /// Whether the other waves have a turn after this backward branch.
-  bool endsTurn(const Step &branch) const {
-    constexpr uint32_t pollingTurn = 16, longTurn = 4096;
-    return ((wave.loops + 1) & ((branch.polls ? pollingTurn : longTurn) - 1)) == 0 ||
-           stop.load(std::memory_order_relaxed) != 0;
+  /// Whether the other waves have a turn after a backward branch with that Step::loopsInTurn.
+  bool endsTurn(uint32_t loops) const {
+    return ((wave.loops + 1) & (loops - 1)) == 0 || stop.load(std::memory_order_relaxed) != 0;
   }
   void jump(uint32_t step);
   void jumpToAddress(uint64_t address);

@@ -164,6 +164,8 @@ struct Step {
   std::string undeclared; ///< The message about such a register.
   std::string refusal;    ///< What the engine lacks, if it cannot run the step.
 
+  /// How many backward branches like it a wave takes before the others have a turn.
+  uint16_t loopsInTurn() const { return polls ? 16 : 4096; }
   uint32_t site() const { return index + 1; }
 };
 

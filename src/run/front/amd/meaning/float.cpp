@@ -138,7 +138,9 @@ template <typename F, uint8_t traits> void addArithmetic(Table &table, std::stri
     R fraction = a - std::floor(R{a});
     return fraction > belowOne ? belowOne : fraction;
   });
-  table.vector<traits>("v_ldexp_*", [](F a, Exponent by) -> F { return timesPowerOfTwo(a, by); });
+  // Compilers scale the rare denormal with it, around each root and logarithm.
+  table.vector<traits | trait::endsInZero>(
+      "v_ldexp_*", [](F a, Exponent by) -> F { return timesPowerOfTwo(a, by); });
   table.vector<traits>("v_frexp_mant_*",
                        [](F a) -> F { return timesPowerOfTwo(a, -exponentOf(a)); });
   table.vector<traits>("v_frexp_exp_i32_* v_frexp_exp_i16_*",

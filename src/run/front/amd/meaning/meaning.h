@@ -97,6 +97,9 @@ constexpr uint8_t keepsDenormals = 4;
 constexpr uint8_t setsScc = 8; ///< To whether the result is not zero.
 /// Worth compiling a second time, for processors with AVX2.
 constexpr uint8_t common = 16;
+/// Its last source is mostly zero in all lanes, as masks are. A link that branches on that does
+/// less, and need not wait for whatever computes the source.
+constexpr uint8_t endsInZero = 32;
 } // namespace trait
 
 constexpr uint32_t flushedBits(uint32_t bits) {
@@ -108,11 +111,18 @@ struct Link;
 struct Wave;
 using LinkRun = const Link *(*)(const Link *link, Wave &wave, LaneMask exec, Machine &machine);
 
+struct LinkForm {
+  /// Where the lanes of the sources are, if not all in the wave's vector registers.
+  enum class Sources : uint8_t { Vectors, FirstIsScalar, SomeAreConstants };
+
+  unsigned lanes = 0;
+  bool flushesResult = false;
+  Sources sources = Sources::Vectors;
+};
+
 struct Meaning {
   void (*onLanes)(const LaneSources &, LaneResults *, unsigned firstLane) = nullptr;
-  /// By whether a float result is flushed, and whether the wave has 64 lanes. Only scalar and
-  /// common meanings have them.
-  std::array<std::array<LinkRun, 2>, 2> links{};
+  LinkRun (*linkFor)(LinkForm) = nullptr; ///< Only scalar and common meanings have links.
   WithBit<uint64_t> (*onScalars)(const std::array<uint64_t, 4> &) = nullptr;
   Type result = Type::None;
   bool givesBit = false;

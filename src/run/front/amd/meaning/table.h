@@ -32,33 +32,6 @@ template <typename Value>
     return static_cast<Value>(low);
 }
 
-/// A source of a link of the vector unit.
-template <typename Value, unsigned lanes> class LinkSource {
-public:
-  [[gnu::always_inline]] LinkSource(const Wave &wave, size_t at) {
-    if constexpr (std::is_same_v<Value, Bit>) {
-      mask = scalarAt<lanes>(wave.scalars, at);
-      unsetLanes = scalarAt<lanes>(wave.scalarUnset, at);
-    } else {
-      words = sourceAt(wave, at);
-      unsetLanes = words[0].unsetLanes | words[top].unsetLanes;
-    }
-  }
-  [[gnu::always_inline]] Value at(size_t first, size_t lane) const {
-    if constexpr (std::is_same_v<Value, Bit>)
-      return {(static_cast<uint32_t>(mask >> first) & laneBits[lane]) != 0};
-    else
-      return valueOf<Value>(words[0].lanes[first + lane], words[top].lanes[first + lane], 0);
-  }
-
-  LaneMask unsetLanes = 0;
-
-private:
-  static constexpr size_t top = sizeof(Value) == 8;
-  const VectorRegister *words = nullptr;
-  LaneMask mask = 0;
-};
-
 template <typename Value> [[gnu::always_inline]] inline auto rawBits(Value value) {
   if constexpr (std::is_same_v<Value, Half>)
     return uint32_t{toHalf(value)};
@@ -69,6 +42,49 @@ template <typename Value> [[gnu::always_inline]] inline auto rawBits(Value value
   else
     return uint32_t{static_cast<uint16_t>(value)};
 }
+
+/// A source of a link of the vector unit.
+template <typename Value, size_t index, unsigned lanes, LinkForm::Sources where> class LinkSource {
+public:
+  [[gnu::always_inline]] LinkSource(Wave &wave, const Link &link) {
+    const size_t at = link.sources[index];
+    if constexpr (isBit) {
+      bits = scalarAt<lanes>(wave.scalars, at);
+      unsetLanes = scalarAt<lanes>(wave.scalarUnset, at);
+    } else if constexpr (isScalar) {
+      bits = scalarAt<8 * sizeof(Value)>(wave.scalars, at) | int64_t{link.constants[0]};
+      unsetLanes = scalarAt<8 * sizeof(Value)>(wave.scalarUnset, at) != 0 ? ~LaneMask{0} : 0;
+    } else {
+      words =
+          where == LinkForm::Sources::SomeAreConstants ? sourceAt(wave, at) : vectorAt(wave, at);
+      unsetLanes = words[0].unsetLanes | words[top].unsetLanes;
+    }
+  }
+  [[gnu::always_inline]] bool isZero() const {
+    uint32_t any = 0;
+    if constexpr (!isBit)
+      for (size_t lane = 0; lane < lanes; ++lane)
+        any |= rawBits(at(0, lane));
+    return any == 0 && bits == 0;
+  }
+  [[gnu::always_inline]] Value at(size_t first, size_t lane) const {
+    if constexpr (isBit)
+      return {(static_cast<uint32_t>(bits >> first) & laneBits[lane]) != 0};
+    else if constexpr (isScalar)
+      return valueOf<Value>(bits, bits >> 32, 0);
+    else
+      return valueOf<Value>(words[0].lanes[first + lane], words[top].lanes[first + lane], 0);
+  }
+
+  LaneMask unsetLanes = 0;
+
+private:
+  static constexpr bool isBit = std::is_same_v<Value, Bit>;
+  static constexpr bool isScalar = index == 0 && where == LinkForm::Sources::FirstIsScalar;
+  static constexpr size_t top = sizeof(Value) == 8;
+  const VectorRegister *words = nullptr;
+  uint64_t bits = 0;
+};
 
 template <typename Value> [[gnu::always_inline]] inline auto outcomeOf(Value value) {
   if constexpr (std::is_same_v<Value, bool>)
@@ -110,22 +126,26 @@ struct Adapter<Function, Result (Function::*)(Source...) const, std::index_seque
     loop(in, out, first);
   }
   /// Writes all lanes, and gives their bits. The result may be a source.
-  template <unsigned lanes, bool flushes>
-  KLOUPE_WIDE [[gnu::always_inline]] static LaneMask
-  compute(VectorRegister *result, const LinkSource<Source, lanes> &...in) {
+  template <unsigned lanes, bool flushes, size_t zeroSource>
+  KLOUPE_WIDE [[gnu::always_inline]] static LaneMask compute(VectorRegister *result,
+                                                             const auto &...in) {
     using Signs [[gnu::vector_size(32)]] = float;
     LaneMask bits = 0;
     for (size_t first = 0; first < lanes; first += blockLanes) {
-      std::array<uint32_t, blockLanes> signs; // NOLINT(cppcoreguidelines-pro-type-member-init)
-#pragma clang loop vectorize(assume_safety)
+      std::array<uint32_t, blockLanes> low, high,
+          signs; // NOLINT(cppcoreguidelines-pro-type-member-init)
+#pragma clang loop vectorize(enable)
       for (size_t lane = 0; lane < blockLanes; ++lane) {
-        auto outcome = outcomeOf(Function()(in.at(first, lane)...));
-        if constexpr (typeOf<Result>() != Type::None)
-          result[0].lanes[first + lane] = flushes ? flushedBits(outcome.value) : outcome.value;
-        if constexpr (sizeof outcome.value == 8)
-          result[1].lanes[first + lane] = outcome.value >> 32;
+        auto outcome =
+            outcomeOf(Function()((index == zeroSource ? Source{} : in.at(first, lane))...));
+        low[lane] = flushes ? flushedBits(outcome.value) : outcome.value;
+        high[lane] = uint64_t{outcome.value} >> 32;
         signs[lane] = outcome.bit ? UINT32_MAX : 0;
       }
+      if constexpr (typeOf<Result>() != Type::None)
+        std::memcpy(&result[0].lanes[first], low.data(), sizeof low);
+      if constexpr (bitsOf(typeOf<Result>()) == 64)
+        std::memcpy(&result[1].lanes[first], high.data(), sizeof high);
       for (size_t lane = 0; lane < blockLanes; lane += 8) {
         Signs eight;
         std::memcpy(&eight, &signs[lane], sizeof eight);
@@ -135,15 +155,19 @@ struct Adapter<Function, Result (Function::*)(Source...) const, std::index_seque
     }
     return bits;
   }
-  template <unsigned lanes, bool flushes>
+  template <unsigned lanes, bool flushes, bool endsInZero, LinkForm::Sources where>
   KLOUPE_WIDE static const Link *vectorLink(const Link *link, Wave &wave, LaneMask exec,
                                             Machine &machine) {
     constexpr Type type = typeOf<Result>();
-    const std::tuple in{LinkSource<Source, lanes>(wave, link->sources[index])...};
+    const std::tuple in{LinkSource<Source, index, lanes, where>(wave, *link)...};
     if (((std::get<index>(in).unsetLanes | ...) & exec) != 0) [[unlikely]]
       return link;
     VectorRegister *result = type == Type::None ? nullptr : vectorAt(wave, link->result);
-    const LaneMask bits = exec & compute<lanes, flushes>(result, std::get<index>(in)...);
+    constexpr size_t last = sizeof...(Source) - 1;
+    const LaneMask bits =
+        exec & (endsInZero && std::get<last>(in).isZero()
+                    ? compute<lanes, flushes, last>(result, std::get<index>(in)...)
+                    : compute<lanes, flushes, SIZE_MAX>(result, std::get<index>(in)...));
     for (unsigned word = 0; word != bitsOf(type) / 32; ++word)
       result[word].unsetLanes = 0;
     if constexpr (givesBit<Result>)
@@ -151,6 +175,24 @@ struct Adapter<Function, Result (Function::*)(Source...) const, std::index_seque
     if constexpr (type == Type::None)
       setScalarAt<lanes>(wave, link->result, bits);
     KLOUPE_FOLLOW(link + 1);
+  }
+  template <unsigned lanes, bool flushes, bool endsInZero>
+  static LinkRun vectorLinkFrom(LinkForm::Sources sources) {
+    using enum LinkForm::Sources;
+    return std::array{vectorLink<lanes, flushes, endsInZero, Vectors>,
+                      vectorLink<lanes, flushes, endsInZero, FirstIsScalar>,
+                      vectorLink<lanes, flushes, endsInZero, SomeAreConstants>}
+        .at(static_cast<size_t>(sources));
+  }
+  template <uint8_t traits> static LinkRun vectorLinkFor(LinkForm form) {
+    constexpr bool isFloat = typeOf<Result>() == Type::Float32;
+    constexpr bool endsInZero =
+        (traits & trait::endsInZero) || (std::is_same_v<Source, Bit> || ...);
+    if (form.flushesResult)
+      return form.lanes == 32 ? vectorLinkFrom<32, isFloat, endsInZero>(form.sources)
+                              : vectorLinkFrom<64, isFloat, endsInZero>(form.sources);
+    return form.lanes == 32 ? vectorLinkFrom<32, false, endsInZero>(form.sources)
+                            : vectorLinkFrom<64, false, endsInZero>(form.sources);
   }
 #endif
   template <uint8_t traits>
@@ -206,11 +248,7 @@ public:
 #ifdef __x86_64__
       if (hasAvx2()) {
         onLanes = Adapted::wide;
-        constexpr bool givesFloat = Adapted::shape.result == Type::Float32;
-        shape.links = {
-            {{Adapted::template vectorLink<32, false>, Adapted::template vectorLink<64, false>},
-             {Adapted::template vectorLink<32, givesFloat>,
-              Adapted::template vectorLink<64, givesFloat>}}};
+        shape.linkFor = Adapted::template vectorLinkFor<traits>;
       }
 #endif
       add(names, shape, traits, onLanes, nullptr);
@@ -218,7 +256,9 @@ public:
   }
   template <uint8_t traits = 0, typename Function> void scalar(const char *names, Function) {
     Meaning shape = AdapterOf<Function>::shape;
-    shape.links[0][0] = AdapterOf<Function>::template scalarLink<traits>;
+    shape.linkFor = [](LinkForm) -> LinkRun {
+      return AdapterOf<Function>::template scalarLink<traits>;
+    };
     add(names, shape, traits, nullptr, AdapterOf<Function>::scalar);
   }
 
