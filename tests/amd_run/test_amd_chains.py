@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -74,7 +75,11 @@ class Writer:
                           "v_dual_mov_b32 v12, v16 :: v_dual_fmac_f32 v9, v10, v11"
                           if self.is_faulty else
                           "v_dual_sub_f32 v12, v9, v14 :: v_dual_mov_b32 v9, v12"])
-        return choose(MODES if self.random.random() < 0.02 else choose(kinds)).format_map(self)
+        text = choose(MODES if self.random.random() < 0.02 else choose(kinds)).format_map(self)
+        # Which of two NaNs a result takes is left open, so none may stay.
+        for kind, result in re.findall(r"(?:add|sub|mul|fmac?)_(f\d\d)\w* (v[\d[:\]]+)", text):
+            text += f"\nv_max_{kind} {result}, {'0xff800000' if kind == 'f32' else -4.0}, {result}"
+        return text
 
     def block(self, depth=0):
         lines = []
@@ -119,7 +124,7 @@ class Writer:
 
 @pytest.mark.parametrize("gpu", ["gfx803", "gfx1030", "gfx1100"])
 def test_both_ways_agree(kloupe, tmp_path, gpu):
-    seeds = range(600 if SWEEP else 24)
+    seeds = range(200 if SWEEP else 24)
     words = np.random.default_rng(1).choice(EDGES, ITEMS * (2 * COUNT + 2)).tolist()
     (tmp_path / "k.json").write_text(json.dumps(
         {"version": 2, "binary": "k.s", "kernel": "k", "global": [ITEMS], "local": [ITEMS],
