@@ -1,5 +1,7 @@
 #include "compile/halves.h"
 
+#include "compile/bit_moves.h"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
@@ -114,6 +116,8 @@ Value *computeHalf(IRBuilderBase &builder, Function &builtin, ArrayRef<Value *> 
   Type *type = builtin.getReturnType();
   if (name.starts_with("convert_half"))
     return convertToHalf(builder, arguments[0], name, parameters.contains("unsigned"));
+  if (Value *moved = moveBits(builder, name, type, arguments))
+    return moved;
   if (name == "nan")
     return ConstantFP::getQNaN(type);
   if (name == "nextafter" && arguments.size() == 2)

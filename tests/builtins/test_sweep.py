@@ -22,7 +22,8 @@ FAMILIES = {
 # Built code shares libclc with the engine, but for these, which differ from target to target.
 MENDED = re.compile(r"mad_sat|normalize|pow\(|ldexp|exp2|fmod|isinf|fract|rsqrt|sinpi|length|amd_|"
                     r"vstore_half|vload_half|mad\(|mix|smoothstep|dot\(|cross|"
-                    r"fdim|bitfield|bit_rev")
+                    r"as_half|fdim|bitfield|bit_rev")
+MENDED_VECTORS = re.compile(r"log1p|atan2pi|as_half|remquo")
 
 
 def faults(kloupe, folder, calls, arch=None):
@@ -38,7 +39,8 @@ def faults(kloupe, folder, calls, arch=None):
               "args": [{"buffer": "uchar", "file": "input"},
                        {"buffer": "uchar", "count": sweep.output_bytes, "fill": 0}]}
     (folder / "k.json").write_text(json.dumps(launch))
-    kloupe("run", folder / "k.json", "--checks", "none", "--out", folder)
+    kloupe("run", folder / "k.json", "--checks", "none", "--timeout", 600 if WHOLE else 60,
+           "--out", folder)
     return sweep.faults((folder / "arg1.bin").read_bytes())
 
 
@@ -51,9 +53,10 @@ def test_in_the_engine(kloupe, tmp_path, family):
 def test_in_built_code(kloupe, tmp_path, arch):
     families = [*REALS, "integers", "conversions", "moves", "dot_products",
                 *(["media"] if arch.startswith("gfx") else [])]
-    calls = [dataclasses.replace(call, widths=("",)) for family in families
-             for call in FAMILIES[family] if "" in call.widths and "native_" not in call.text
-             and (WHOLE or MENDED.search(call.text))]
+    calls = [dataclasses.replace(call, widths=(width,)) for family in families
+             for call in FAMILIES[family] if "native_" not in call.text
+             for width, like, wanted in [("", "", MENDED), ("3", "4", MENDED_VECTORS)]
+             if like in call.widths and (WHOLE or wanted.search(call.text))]
     assert faults(kloupe, tmp_path, calls, arch) == []
 
 

@@ -39,7 +39,8 @@ Supplement corrections() {
   return {
       {embedded::correctedBuiltins},
       "exp exp2 erfc rootn tgamma lgamma* sinpi cospi tanpi ldexp isinf normalize fract modf fmod "
-      "fdim remainder remquo mad_sat(long* asin*(double* atan*(double* erf(double* expm1(double* "
+      "log1p(double* fdim remainder remquo mad_sat(long* asin*(double* atan*(double* erf(double* "
+      "expm1(double* "
       "sin(double* tan(double* sincos(double* pow*(double* length(half* distance(half*"};
 }
 
@@ -65,7 +66,8 @@ std::vector<Supplement> supplementsOf(const Target &target, const Device &device
       {{bitFieldBuiltins}, "bitfield_* bit_reverse"},
       {{nvidiaMathBuiltins}, "__nv_*"},
       {{halfBuiltins},
-       "fract(half* modf(half* sincos(half* frexp(half* lgamma_r(half* remquo(half*"},
+       "fract(half* modf(half* sincos(half* frexp(half* lgamma_r(half* remquo(half* "
+       "vload[0-9]*(*,?half* vstore[0-9]*(half*"},
       corrections(),
       {{workItemBuiltins},
        "get_*_id get_*_size get_global_offset get_num_groups get_work_dim *barrier *_fence "

@@ -31,11 +31,12 @@
 #define VECTORIZE_3(...) VECTOR_WIDTHS(TERNARY_FORM, __VA_ARGS__)
 
 // A function with a second result, in terms of NAME_of, which puts it in private memory.
+// vec_step would count a fourth lane in a vector of three, whose value is poison.
 #define SECOND_RESULT(lanes, space, type, name, Second, parameters, arguments) \
   BUILTIN type##lanes name(parameters(type##lanes), space Second##lanes *second) { \
     type##lanes result;                                                        \
     Second##lanes others;                                                      \
-    _Pragma("unroll") for (int lane = 0; lane < vec_step(result); lane++)      \
+    _Pragma("unroll") for (int lane = 0; lane < (lanes + 0 ?: 1); lane++)      \
       LANE(type, result) = name##_of(arguments(type), &LANE(Second, others));  \
     *second = others;                                                          \
     return result;                                                             \

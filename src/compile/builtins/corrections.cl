@@ -42,6 +42,7 @@ POINTER_FORMS(double, sincos, double, ONE_PARAMETER, ONE_ARGUMENT)
 
 // Only the vector forms are wrong.
 BINARY(double, atan2pi, double, libclc_atan2pi(x, y))
+UNARY(double, log1p, libclc_log1p(x))
 
 // libclc overflows on the way with a huge exponent. Past this one, only 1 has a finite power.
 HELPER double tamed(double y) { return fabs(y) > 0x1p64 && fabs(y) < INFINITY ? copysign(0x1p64, y) : y; }

@@ -1,6 +1,7 @@
 // Most pure builtins stay calls into the library. Here are the exceptions: those with a second
 // result, those that only move bits (so that unset bits move exactly too), half, which libclc
 // lacks, and those that the host does better.
+#include "compile/bit_moves.h"
 #include "compile/halves.h"
 #include "front/opencl/builtins.h"
 #include "jit/lower/complaints.h"
@@ -10,10 +11,6 @@ namespace kloupe::engine {
 using namespace llvm;
 
 namespace {
-
-Type *bitsOf(Type *type) {
-  return type->getWithNewType(IntegerType::get(type->getContext(), type->getScalarSizeInBits()));
-}
 
 std::string replaced(std::string text, StringRef part, StringRef with) {
   for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + with.size()))
@@ -132,42 +129,6 @@ bool lowerTwoResults(BuiltinCall &builtin) {
       builder.CreateSelect(builder.CreateFCmpOGT(result, belowOne), belowOne, result));
 }
 
-Value *shuffle(BuiltinCall &builtin) {
-  Builder &builder = builtin.builder;
-  Value *source = builtin.argument(0);
-  Value *mask = builtin.argument(builtin.argumentCount() - 1);
-  if (builtin.name == "shuffle2")
-    source = builder.CreateShuffleVector(source, builtin.argument(1),
-                                         to_vector(seq<int>(0, 2 * lanesOf(source->getType()))));
-  Value *result = Constant::getNullValue(builtin.resultType());
-  for (unsigned lane = 0; lane < lanesOf(mask->getType()); ++lane) {
-    Value *index =
-        builder.CreateAnd(builder.CreateExtractElement(mask, lane), lanesOf(source->getType()) - 1);
-    result = builder.CreateInsertElement(result, builder.CreateExtractElement(source, index), lane);
-  }
-  return result;
-}
-
-Value *moveBits(BuiltinCall &builtin) {
-  Builder &builder = builtin.builder;
-  Type *type = builtin.resultType();
-  if (builtin.name == "shuffle" || builtin.name == "shuffle2")
-    return shuffle(builtin);
-  if (builtin.name == "select") {
-    Value *choice = builtin.argument(2);
-    return builder.CreateSelect(type->isVectorTy() ? builder.CreateIsNeg(choice)
-                                                   : builder.CreateIsNotNull(choice),
-                                builtin.argument(1), builtin.argument(0));
-  }
-  if (builtin.name != "bitselect")
-    return nullptr;
-  const auto bits = [&](unsigned index) {
-    return builder.CreateBitCast(builtin.argument(index), bitsOf(type));
-  };
-  Value *kept = builder.CreateAnd(bits(0), builder.CreateNot(bits(2)));
-  return builder.CreateBitCast(builder.CreateOr(kept, builder.CreateAnd(bits(1), bits(2))), type);
-}
-
 /// The result is the hardware's business if a factor has more than 24 bits.
 void checkFactors(BuiltinCall &builtin) {
   Builder &builder = builtin.builder;
@@ -210,7 +171,8 @@ bool lowerMath(BuiltinCall &builtin) {
     return builtin.finish(scale(builtin));
   if (builtin.name == "isinf")
     return builtin.finish(isInfinite(builtin));
-  if (Value *moved = moveBits(builtin))
+  if (Value *moved = compile::moveBits(builtin.builder, builtin.name, builtin.resultType(),
+                                       SmallVector<Value *>(builtin.call.args())))
     return builtin.finish(moved);
   if (Function &callee = *builtin.call.getCalledFunction(); compile::isHalfFunction(callee))
     return builtin.finish(
