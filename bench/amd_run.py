@@ -6,13 +6,14 @@ from pathlib import Path
 
 from harness import INPUTS, KLOUPE, ROOT, measure, report
 
-RUNS = 5
+RUNS = 11
 
 
-def kernel_seconds(launch: Path) -> float:
-    return statistics.median(
-        float(json.loads(measure([KLOUPE, "run", "--json", launch], keep_output=True).output)
-              ["kernel_seconds"]) for _ in range(RUNS))
+def kernel_seconds(*launches: Path) -> list[float]:
+    """The median for each. They run in turn, so that a slow moment falls on all alike."""
+    rounds = [[float(json.loads(measure([KLOUPE, "run", "--json", launch], keep_output=True).output)
+                     ["kernel_seconds"]) for launch in launches] for _ in range(RUNS)]
+    return [statistics.median(times) for times in zip(*rounds)]
 
 
 def compare(path: Path, gpu: str) -> None:
@@ -24,9 +25,9 @@ def compare(path: Path, gpu: str) -> None:
     compiled.write_text(json.dumps({**launch, "version": 2, "binary": binary.name}))
     counted = measure([KLOUPE, "bench", "--json", compiled, "--against", binary], keep_output=True)
     instructions = json.loads(counted.output)["variant_instructions"]
-    ours, theirs = kernel_seconds(compiled), kernel_seconds(path)
+    ours, theirs = kernel_seconds(compiled, path)
     report(f"{path.stem} for {gpu}, all checks: time against its source", ours / theirs, "x",
-           f"{ours * 1000:.0f} ms and {theirs * 1000:.0f} ms; "
+           f"{ours * 1000:.1f} ms and {theirs * 1000:.1f} ms; "
            f"{instructions / ours / 1e6:.1f} million wave instructions a second", at_most=8)
 
 
