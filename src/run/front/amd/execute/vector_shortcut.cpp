@@ -24,6 +24,9 @@ public:
         sources[index][top] = copies[index][2].data();
       }
     }
+    // A LaneNumber is read like a last source, and then ignored.
+    if (meaning.sourceCount < sources.size())
+      sources[meaning.sourceCount].fill(results.bits.data());
     for (unsigned first = 0; first < lanes; first += blockLanes)
       meaning.onLanes(sources, &results, first);
     if (flushes && meaning.result == Type::Float32)
