@@ -1,6 +1,7 @@
 #include "launch/file/contents.h"
 
 #include "launch/npy.h"
+#include "support/large_pages.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -9,9 +10,12 @@ namespace kloupe::launch {
 namespace {
 
 /// Where the `index`th number of a list goes: it skips the padding of three-lane vectors.
+uint64_t slotOf(ElementType type, uint64_t index) {
+  return type.lanes == 3 ? index + (index / 3) : index;
+}
+
 uint64_t offsetOf(ElementType type, uint64_t index) {
-  const uint64_t slot = type.lanes == 3 ? index + (index / 3) : index;
-  return slot * sizeOf(type.scalar);
+  return slotOf(type, index) * sizeOf(type.scalar);
 }
 
 std::vector<uint8_t> readData(const Node &data, ElementType type) {
@@ -39,25 +43,45 @@ void applyFill(const Node &fill, ElementType type, uint64_t size, std::vector<ui
     std::memcpy(&bytes[done], bytes.data(), std::min(done, bytes.size() - done));
 }
 
+template <typename Number, typename Make>
+void generate(ElementType type, std::span<uint8_t> bytes, Make make) {
+  const uint64_t length = bytes.size() / type.size() * type.lanes;
+  for (uint64_t index = 0; index < length; ++index) {
+    const auto number = static_cast<Number>(make(index));
+    std::memcpy(&bytes[slotOf(type, index) * sizeof number], &number, sizeof number);
+  }
+}
+
 void applyRange(const Node &range, ElementType type, std::vector<uint8_t> &bytes) {
   if (range.length() != 2)
     range.reject("expected [start, step], found {}", counted(range.length(), "number"));
-  const uint64_t length = bytes.size() / type.size() * type.lanes;
   const auto startBits = range.at(0).integerBits();
   const auto stepBits = range.at(1).integerBits();
   if (startBits && stepBits && !isFloating(type.scalar)) {
-    const unsigned size = sizeOf(type.scalar);
-    uint64_t bits = *startBits;
-    for (uint64_t index = 0; index < length; ++index, bits += *stepBits)
-      std::memcpy(&bytes[offsetOf(type, index)], &bits, size);
-    return;
+    const auto bitsAt = [start = *startBits, step = *stepBits](uint64_t index) {
+      return start + (index * step);
+    };
+    switch (sizeOf(type.scalar)) {
+    case 1:
+      return generate<uint8_t>(type, bytes, bitsAt);
+    case 2:
+      return generate<uint16_t>(type, bytes, bitsAt);
+    case 4:
+      return generate<uint32_t>(type, bytes, bitsAt);
+    default:
+      return generate<uint64_t>(type, bytes, bitsAt);
+    }
   }
   const double start = range.at(0).number();
   const double step = range.at(1).number();
-  for (uint64_t index = 0; index < length; ++index) {
+  const auto numberAt = [=](uint64_t index) {
     const double distance = step * static_cast<double>(index); // Rounded by itself, as NumPy does.
-    storeNumber(type.scalar, start + distance, &bytes[offsetOf(type, index)]);
-  }
+    return start + distance;
+  };
+  if (type.scalar == Scalar::Float)
+    return generate<float>(type, bytes, numberAt);
+  for (uint64_t index = 0; index < bytes.size() / type.size() * type.lanes; ++index)
+    storeNumber(type.scalar, numberAt(index), &bytes[offsetOf(type, index)]);
 }
 
 Bytes readDataFile(const Node &file, ElementType type, Loader &loader) {
@@ -200,6 +224,7 @@ Contents readContents(const Node &node, ElementType type, std::optional<uint64_t
     checkPackedSize(node, given.size(), memory.written);
 
   if (loader.keepsContents()) {
+    reserveInLargePages(memory.bytes, size);
     if (!packed)
       memory.bytes.assign(given.span().begin(), given.span().end());
     memory.bytes.resize(size);
