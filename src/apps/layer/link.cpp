@@ -33,12 +33,11 @@ void closeLink(const std::exception &cause) {
 
 /// A child must not share its parent's connections, nor inherit a lock that another thread held.
 void prepareForForks() {
-  ::pthread_atfork([] { StateLock::mutex().lock(); }, [] { StateLock::mutex().unlock(); },
-                   [] {
-                     std::construct_at(&StateLock::mutex());
-                     link().idle.clear();
-                     link().busy.clear();
-                   });
+  ::pthread_atfork(StateLock::acquire, StateLock::release, [] {
+    StateLock::release();
+    link().idle.clear();
+    link().busy.clear();
+  });
 }
 
 std::list<protocol::Connection>::iterator borrow() {

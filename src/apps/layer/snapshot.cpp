@@ -1,6 +1,7 @@
 #include "layer/snapshot.h"
 
 #include "launch/names.h"
+#include "support/large_pages.h"
 
 #include <algorithm>
 
@@ -111,6 +112,7 @@ launch::Argument Snapshot::describe(size_t position) {
 }
 
 void Snapshot::Region::read(Transfers &transfers, std::vector<uint8_t> &bytes) const {
+  reserveInLargePages(bytes, range.end - range.begin);
   bytes.resize(range.end - range.begin);
   for (const auto &object : objects)
     transfers.read(*object, {0, object->size()}, &bytes[object->range.begin - range.begin]);

@@ -4,9 +4,12 @@
 #include "layer/driver.h"
 #include "layer/lifetimes.h"
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+
+#include <pthread.h>
 
 namespace kloupe::layer {
 
@@ -19,10 +22,30 @@ template <typename T> T &immortal() {
 /// Guards every table and record. Never held while waiting for the driver or for kloupe.
 class StateLock {
 public:
-  static std::recursive_mutex &mutex() { return immortal<std::recursive_mutex>(); }
+  StateLock() { acquire(); }
+  ~StateLock() { release(); }
+  StateLock(const StateLock &) = delete;
+  StateLock &operator=(const StateLock &) = delete;
+
+  /// A thread may take it again, which most calls do many times, and which costs next to nothing.
+  static void acquire() {
+    if (owner.load(std::memory_order_relaxed) != __builtin_thread_pointer()) {
+      ::pthread_mutex_lock(&mutex);
+      owner.store(__builtin_thread_pointer(), std::memory_order_relaxed);
+    }
+    ++depth;
+  }
+  static void release() {
+    if (--depth != 0)
+      return;
+    owner.store(nullptr, std::memory_order_relaxed);
+    ::pthread_mutex_unlock(&mutex);
+  }
 
 private:
-  std::scoped_lock<std::recursive_mutex> lock{mutex()};
+  static inline pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  static inline std::atomic<void *> owner = nullptr;
+  static inline unsigned depth = 0;
 };
 
 /// A record lives while the application holds its object or another record holds it. The latter

@@ -2,6 +2,7 @@
 
 #include "support/paths.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
@@ -109,13 +110,49 @@ int placeInModule(dl_phdr_info *module, size_t /*size*/, void *data) {
   return 0;
 }
 
+/// An application comes from the same few places again and again.
+void placeInModules(std::vector<Place> &places) {
+  constexpr size_t mostKnown = 256;
+  struct Known {
+    std::array<Place, mostKnown> places;
+    uint64_t changes = 0; ///< How often a module had been loaded or unloaded.
+  };
+  thread_local Known known;
+  uint64_t changes = 0;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info *module, size_t /*size*/, void *count) {
+        *static_cast<uint64_t *>(count) = module->dlpi_adds + module->dlpi_subs;
+        return 1;
+      },
+      &changes);
+  if (changes != known.changes)
+    known = {.changes = changes};
+  const auto slotOf = [&](const Place &place) -> Place & {
+    return known.places[place.address * 0x9e3779b97f4a7c15 >> 56];
+  };
+  std::vector<Place> unknown;
+  for (Place &place : places) {
+    if (slotOf(place).address == place.address)
+      place = slotOf(place);
+    else
+      unknown.push_back(place);
+  }
+  if (unknown.empty())
+    return;
+  ::dl_iterate_phdr(placeInModule, &unknown);
+  for (const Place &found : unknown) {
+    slotOf(found) = found;
+    std::ranges::replace(places, found.address, found, &Place::address);
+  }
+}
+
 HostStack nativeStack() {
   std::array<void *, deepest + 8> returns{};
   const int count = ::backtrace(returns.data(), returns.size());
   std::vector<Place> places{{reinterpret_cast<uintptr_t>(&nativeStack)}};
   for (void *address : std::span(returns.data(), count))
     places.push_back({reinterpret_cast<uintptr_t>(address) - 1});
-  ::dl_iterate_phdr(placeInModule, &places);
+  placeInModules(places);
 
   static const char *const program = ::strdup(programPath().c_str());
   HostStack frames;

@@ -5,6 +5,24 @@
 
 namespace kloupe::protocol {
 
+namespace {
+
+/// For a few bytes, where calling memcmp would take longer than comparing.
+bool differs(const uint8_t *first, const uint8_t *second, uint64_t size) {
+  switch (size) {
+  case 4:
+    return std::memcmp(first, second, 4) != 0;
+  case 8:
+    return std::memcmp(first, second, 8) != 0;
+  case 16:
+    return std::memcmp(first, second, 16) != 0;
+  default:
+    return std::mismatch(first, first + size, second).first != first + size;
+  }
+}
+
+} // namespace
+
 uint64_t sizeOf(const launch::RangeSet &set) {
   uint64_t total = 0;
   for (const launch::Range &range : set.ranges())
@@ -42,6 +60,8 @@ void addDifferences(launch::RangeSet &found, std::span<const uint8_t> before,
     return std::memcmp(old + at, now + at, std::min(block, size - at)) != 0;
   };
   const auto nextDifference = [&](uint64_t from, uint64_t end) -> uint64_t {
+    while (from + sizeof from <= end && !differs(old + from, now + from, sizeof from))
+      from += sizeof from;
     return std::mismatch(old + from, old + end, now + from).first - old;
   };
   const auto endOfUnit = [&](uint64_t at) {
@@ -62,7 +82,7 @@ void addDifferences(launch::RangeSet &found, std::span<const uint8_t> before,
       if (unit != 0) {
         stop = endOfUnit(begin);
         begin -= std::min(begin, (offset + begin) & (unit - 1));
-        while (stop < end && nextDifference(stop, endOfUnit(stop)) < endOfUnit(stop))
+        while (stop < end && differs(old + stop, now + stop, endOfUnit(stop) - stop))
           stop = endOfUnit(stop);
       }
       found.add({offset + begin, offset + stop});

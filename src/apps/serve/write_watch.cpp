@@ -13,6 +13,8 @@ namespace {
 /// Each open chunk may take one of the 65,530 mappings that a process has.
 constexpr uint64_t mostChunks = 1024;
 constexpr uint64_t smallestChunk = uint64_t{64} << 10;
+constexpr size_t longestRun = 16;
+constexpr size_t runGrowth = 3;
 /// Up to this many saved bytes keep their memory for the next launch.
 constexpr uint64_t worthKeeping = uint64_t{16} << 20;
 
@@ -37,6 +39,7 @@ WriteWatch::WriteWatch(std::span<uint8_t> watched) : memory(watched) {
   pages.end = pages.begin + ((memory.size() - pages.begin) / page * page);
   chunkSize = roundUp(std::max(smallestChunk, memory.size() / mostChunks), page);
   states = std::vector<std::atomic<State>>(roundUp(pages.end - pages.begin, chunkSize) / chunkSize);
+  fills.resize(states.size());
   watches.reserve(watches.size() + 1);
   saved = std::make_unique_for_overwrite<uint8_t[]>(memory.size()); // NOLINT(*-c-arrays)
   watches.push_back(this);
@@ -76,14 +79,34 @@ void WriteWatch::save(launch::Range range) const {
   std::memcpy(saved.get() + range.begin, memory.data() + range.begin, range.end - range.begin);
 }
 
+void WriteWatch::saveChunk(size_t chunk) {
+  const launch::Range range = chunkRange(chunk);
+  const uint8_t *first = &memory[range.begin];
+  const bool isUniform = std::memcmp(first, first + 1, range.end - range.begin - 1) == 0;
+  fills[chunk] = isUniform ? std::optional(*first) : std::nullopt;
+  if (!isUniform)
+    save(range);
+}
+
 /// A thread that finds another at work here returns, and faults again until that one is done.
+/// A fault costs more than saving a chunk does, so one after a run of open chunks opens further.
 bool WriteWatch::open(size_t chunk) {
-  State expected = State::Closed;
-  if (!states[chunk].compare_exchange_strong(expected, State::Opening))
+  size_t behind = 0;
+  while (behind < std::min(chunk, longestRun) && states[chunk - behind - 1] != State::Closed)
+    ++behind;
+  const size_t wanted = std::min(states.size(), chunk + 1 + (behind * runGrowth));
+  size_t end = chunk;
+  for (State expected = State::Closed;
+       end < wanted && states[end].compare_exchange_strong(expected, State::Opening);)
+    ++end;
+  if (end == chunk)
     return true;
-  save(chunkRange(chunk));
-  const bool opened = protect(chunkRange(chunk), true);
-  states[chunk] = State::Open;
+  const launch::Range range{chunkRange(chunk).begin, chunkRange(end - 1).end};
+  for (size_t each = chunk; each < end; ++each)
+    saveChunk(each);
+  const bool opened = protect(range, true);
+  for (; chunk < end; ++chunk)
+    states[chunk] = State::Open;
   return opened;
 }
 
@@ -111,15 +134,18 @@ void WriteWatch::forgetChanges() {
 
 launch::RangeSet WriteWatch::takeChanges(uint64_t unit) {
   launch::RangeSet changes;
-  const auto compare = [&](launch::Range range) {
+  std::vector<uint8_t> filled;
+  const auto compare = [&](launch::Range range, std::optional<uint8_t> fill = {}) {
     const uint64_t size = range.end - range.begin;
-    protocol::addDifferences(changes, {saved.get() + range.begin, size},
+    if (fill && (filled.empty() || filled.front() != *fill))
+      filled.assign(chunkSize, *fill);
+    protocol::addDifferences(changes, {fill ? filled.data() : saved.get() + range.begin, size},
                              memory.subspan(range.begin, size), range.begin, unit);
   };
   compare({0, pages.begin});
   for (size_t chunk = 0; chunk < states.size(); ++chunk)
     if (states[chunk].load(std::memory_order_relaxed) == State::Open)
-      compare(chunkRange(chunk));
+      compare(chunkRange(chunk), fills[chunk]);
   compare({pages.end, memory.size()});
   forgetChanges();
   return changes;

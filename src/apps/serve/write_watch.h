@@ -10,6 +10,7 @@
 #include <atomic>
 #include <csignal>
 #include <memory>
+#include <optional>
 
 namespace kloupe::serve {
 
@@ -33,6 +34,7 @@ private:
   launch::Range chunkRange(size_t chunk) const;
   bool protect(launch::Range range, bool writable) const;
   void save(launch::Range range) const;
+  void saveChunk(size_t chunk);
   bool open(size_t chunk);
 
   std::span<uint8_t> memory;
@@ -40,6 +42,9 @@ private:
   uint64_t chunkSize = 0;
   std::unique_ptr<uint8_t[]> saved; // NOLINT(modernize-avoid-c-arrays): it is left untouched.
   std::vector<std::atomic<State>> states;
+  /// For each open chunk that held one byte throughout, as fresh memory does, that byte in place of
+  /// a copy.
+  std::vector<std::optional<uint8_t>> fills;
 };
 
 } // namespace kloupe::serve
