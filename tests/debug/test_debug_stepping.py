@@ -166,6 +166,25 @@ def test_a_large_launch_stops_counts_and_prints_as_a_small_one(debug, tmp_path):
     assert printed == [f"item {index}" for index in range(65536)]
 
 
+def test_a_second_session_takes_its_code_from_the_cache(debug, tmp_path):
+    launch = large_launch(tmp_path, "walk", WALK)
+    for _ in range(2):
+        session = debug(launch, "break #store if gid == 60000", "run", "p gid",
+                        env={"XDG_CACHE_HOME": str(tmp_path)})
+        assert session.values == ["60000"]
+        assert len(list(tmp_path.glob("kloupe/kernels/llvmcache-*"))) == 1
+
+
+def test_a_large_launch_stops_at_a_late_write_to_a_read_only_buffer(debug, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global int *out) {\n  if (get_global_id(0) == 50000) out[0] = 1;\n}\n")
+    (tmp_path / "k.json").write_text(json.dumps(
+        {"source": "k.cl", "kernel": "k", "global": [65536], "local": [4],
+         "args": [{"buffer": "int", "count": 1, "fill": 0, "access": "read_only"}]}))
+    session = debug(tmp_path / "k.json", "run", status=(0, 1))
+    assert "[read-only-write]" in session.text and session.items == ["50000"]
+
+
 def test_a_large_launch_stops_at_a_late_finding(debug, tmp_path):
     launch = large_launch(tmp_path, "faulty", [{"buffer": "float", "count": 50000},
                                                {"value": "float", "data": [-1]}])

@@ -22,6 +22,13 @@ def both_ways(kloupe, folder, launch, lanes, *flags):
     return report["row_lanes"], [finding["kind"] for finding in report["findings"]]
 
 
+def singly(kloupe, folder, launch, *flags):
+    """Whether the quick form for single work-items ran, and the findings."""
+    kinds = both_ways(kloupe, folder, launch, 1, *flags)[1]
+    result = kloupe("run", launch, *flags, status=(0, 1), env={"KLOUPE_ROWS": "1"})
+    return "did not run in rows" not in result.stderr, kinds
+
+
 SEEDS = int(os.environ.get("ROWS_SEEDS", 4))
 
 
@@ -31,6 +38,12 @@ def test_random_kernels(kloupe, tmp_path, seed):
     source = random_kernel(seed)
     launch = write_launch(tmp_path, source, arguments(128), size=[128])
     assert both_ways(kloupe, tmp_path, launch, lanes) == (lanes, [])
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_random_kernels_singly(kloupe, tmp_path, seed):
+    launch = write_launch(tmp_path, random_kernel(seed), arguments(128), size=[128])
+    assert singly(kloupe, tmp_path, launch) == (True, [])
 
 
 CONTROL = """
@@ -64,6 +77,34 @@ def test_lanes_that_part_and_meet(kloupe, tmp_path, lanes):
     assert both_ways(kloupe, tmp_path, launch, lanes) == (min(lanes, 8), [])
 
 
+def test_groups_that_fill_no_vector(kloupe, tmp_path):
+    launch = write_launch(tmp_path, CONTROL.replace("tile[b][(x + a) & 7]", "tile[b % 3][x]")
+                          .replace("tile[x][b]", "tile[y][b % 7]"),
+                          [ints(126), counting(126, start=1, step=3), value(5)],
+                          size=[14, 9], local=[7, 3])
+    assert singly(kloupe, tmp_path, launch) == (True, [])
+
+
+@pytest.mark.parametrize("element", ["uchar", "short", "int", "long"])
+def test_accesses_of_each_width_and_spacing(kloupe, tmp_path, element):
+    """With all lanes, and with some."""
+    places = ["i", "2 * i", "3 * i + 1", "5 * i", "i * 37 % 64"]
+    steps = [f"((global {element}{width} *)out)[{place}] += "
+             f"((global {element}{width} *)in)[{place}];"
+             f"out += 320 * {width or 1}; in += 320 * {width or 1};"
+             for width in ("", 2, 4, 8) for place in places[:None if width in ("", 4) else 1]]
+    count = 320 * (5 + 2 + 20 + 8)
+    launch = write_launch(tmp_path, f"""
+        void steps(global {element} *out, global const {element} *in, int i) {{ {" ".join(steps)} }}
+        kernel void k(global {element} *out, global const {element} *in, uint some) {{
+          int i = get_global_id(0);
+          if (i < 32 || some >> i % 32 & 1) steps(out, in, i);
+        }}""", [{"buffer": element, "count": count, "fill": 3},
+                {"buffer": element, "count": count, "data": [n * 7 % 101 for n in range(count)]},
+                value(0x5a0f31e6)])
+    assert both_ways(kloupe, tmp_path, launch, 16) == (16, [])
+
+
 @pytest.mark.parametrize("body, kind", [
     ("out[i + 1] = 1;", "out-of-bounds-write"),
     ("out[i] = in[i - 1];", "out-of-bounds-read"),
@@ -91,6 +132,7 @@ def test_a_fault_is_left_to_the_exact_form(kloupe, tmp_path, body, kind):
         }}""", [ints(1024), counting(1024), unset(1024)], size=[1024], local=[32])
     lanes, kinds = both_ways(kloupe, tmp_path, launch, 16, "--threads", 2)
     assert (lanes, kinds[:1]) == ((1, [kind]) if kind else (16, []))
+    assert singly(kloupe, tmp_path, launch, "--threads", 2) == (not kind, kinds)
 
 
 @pytest.mark.parametrize("x, expected", [
@@ -159,8 +201,103 @@ def test_tags_pass_just_the_exchanges_that_have_no_race(kloupe, tmp_path):
                               local=[64], options="-cl-std=CL3.0")
         lanes, kinds = both_ways(kloupe, tmp_path, launch, 8, "--checks", "all,same-value-races")
         assert (lanes == 8) == (kinds == []), seed
+        assert singly(kloupe, tmp_path, launch, "--checks", "all,same-value-races") == (
+            not kinds, kinds)
         verdicts.add(lanes)
     assert verdicts == {1, 8}
+
+
+def tile_launch(folder, stores):
+    return write_launch(folder, f"""
+        kernel void k(global int *out) {{
+          local int tile[32];
+          int l = get_local_id(0);
+          tile[l] = 0;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          {stores}
+          barrier(CLK_LOCAL_MEM_FENCE);
+          out[get_global_id(0)] = tile[31 - l];
+        }}""", [ints(64)], size=[64], local=[32])
+
+
+@pytest.mark.parametrize("stores, races", [
+    ("tile[min(l, 20)] = min(l, 20) * 3;", False),
+    ("tile[0] = 7;", False),
+    ("tile[l] = 1; tile[l] = l;", False),
+    ("tile[l] = 5; tile[l ^ 17] = 5;", False),
+    ("tile[min(l, 30)] = l;", True),
+    ("tile[l & 15] = l;", True),
+    ("if (l == 1) { tile[0] = 1; tile[0] = 2; } if (l == 0) tile[0] = 2;", True),
+    ("tile[3] = 4; if (l == 9) tile[3] = 5;", True),
+    ("if (l == 1) tile[0] = 0x101; if (l == 0) *(local char *)tile = 1;", True),
+])
+def test_stores_of_one_value_stay_in_the_quick_form(kloupe, tmp_path, stores, races):
+    launch = tile_launch(tmp_path, stores)
+    lanes, kinds = both_ways(kloupe, tmp_path, launch, 8)
+    assert (lanes, kinds[:1]) == ((1, ["data-race"]) if races else (8, []))
+    assert singly(kloupe, tmp_path, launch) == (not races, kinds)
+
+
+def test_stores_of_one_value_race_if_that_is_asked_for(kloupe, tmp_path):
+    launch = tile_launch(tmp_path, "tile[0] = 7;")
+    assert both_ways(kloupe, tmp_path, launch, 8, "--checks", "all,same-value-races") == (
+        1, ["data-race"])
+
+
+def test_random_stores_to_a_tile(kloupe, tmp_path):
+    verdicts = set()
+    for seed in range(3 * SEEDS):
+        choose = random.Random(seed).choice
+        stores = " ".join(
+            f"if ({choose(['l == 1', 'l == 2', 'l == 9', 'l < 3', 'l > 28', '1'])}) "
+            f"tile[{choose(['l', 'l', 'l / 2', '1', '(l * 7 + 2) % 32'])}] = "
+            f"{choose(['0', '1', '1', '1', 'l & 1'])};" for _ in range(3))
+        verdicts.add(both_ways(kloupe, tmp_path, tile_launch(tmp_path, stores), 8)[0])
+    assert verdicts == {1, 8}
+
+
+def test_single_work_items_leave_computing_with_unset_bits_to_the_exact_form(kloupe, tmp_path):
+    launch = write_launch(tmp_path, """
+        kernel void k(global int *out, int n) {
+          int own[4];
+          own[n] = 3;
+          out[get_global_id(0)] = (own[n] + own[0] * (n == 0)) * 5;
+        }""", [ints(15), value(2)], size=[15], local=[5])
+    assert singly(kloupe, tmp_path, launch) == (False, [])
+
+
+@pytest.mark.parametrize("rows", ["0", "8"])
+def test_a_large_kernel_from_the_cache_has_the_same_findings(kloupe, tmp_path, rows):
+    """One of them is worded by a service, and a line that moves is not taken from the cache."""
+    def run(blank_lines, size):
+        launch = write_launch(tmp_path, "kernel void k(global int *out, int n) {"
+                              + "\n" * blank_lines
+                              + "int i = get_global_id(0), x = i;\n"
+                              + "x = (x ^ x >> 3) * 5 + (x & n);" * 450
+                              + "\nout[i] = x + mul24(i > 63 ? 1 << 30 : 1, n); }",
+                              [ints(64), value(3)], size=[size])
+        report = kloupe.json("run", launch, "--out", tmp_path, status=(0, 1),
+                             env={"KLOUPE_ROWS": rows, "XDG_CACHE_HOME": str(tmp_path)})
+        return report["findings"], report["row_lanes"], (tmp_path / "arg0.bin").read_bytes()
+
+    for size in (64, 80):
+        first = run(1, size)
+        assert run(1, size) == first
+    assert sorted((finding["kind"], finding["line"]) for finding in first[0]) == [
+        ("invalid-argument", 4), ("out-of-bounds-write", 4)]
+    assert {finding["line"] for finding in run(3, 80)[0]} == {6}
+
+
+def test_the_next_run_remembers_that_a_kernel_was_hot(kloupe, tmp_path):
+    launch = write_launch(tmp_path, """
+        kernel void k(global uint *out, int rounds) {
+          uint x = get_global_id(0);
+          for (int i = 0; i < rounds; i++) x = (x ^ x >> 7) * 2654435761u + i;
+          out[get_global_id(0)] = x;
+        }""", [counting(16, "uint"), value(25_000_000)], size=[16])
+    runs = [(kloupe.json("run", launch, "--out", tmp_path)["row_lanes"],
+             (tmp_path / "arg0.bin").read_bytes()) for _ in range(2)]
+    assert runs[0][0] == 1 and runs[1][0] >= 8 and runs[0][1] == runs[1][1]
 
 
 @pytest.mark.parametrize("body, lanes", [

@@ -61,6 +61,22 @@ Hooks findHooks(llvm::Function &copy, const Copies &copies) {
   return hooks;
 }
 
+bool takesAddress(const Expression &expression) {
+  return expression.kind == Expression::Kind::AddressOf ||
+         std::ranges::any_of(expression.operands, takesAddress);
+}
+
+/// A variable whose own address no hook gets can stay in a register.
+llvm::Value *copyOfScalar(Builder &builder, llvm::Value *address) {
+  auto *variable = llvm::dyn_cast<llvm::AllocaInst>(address);
+  llvm::Type *type = variable ? variable->getAllocatedType() : nullptr;
+  if (!type || !(type->isIntegerTy() || type->isFloatingPointTy()))
+    return address;
+  llvm::Value *copy = Builder(variable).CreateAlloca(type);
+  builder.CreateStore(builder.CreateLoad(type, variable), copy);
+  return copy;
+}
+
 /// Where the condition may hold, enters a frame with the variables that it names, and asks.
 void addProbe(const Probe &probe, const Hooks &hooks, Symbols &symbols) {
   const Site &site = symbols.sites[probe.site];
@@ -80,9 +96,14 @@ void addProbe(const Probe &probe, const Hooks &hooks, Symbols &symbols) {
     names = namesIn(*probe.condition);
   llvm::Value *listener = statement.getArgOperand(0);
   builder.Insert(hooks.enter->clone());
-  for (const auto &[index, call] : hooks.variables)
-    if (llvm::is_contained(names, function.variables[index].name))
-      builder.Insert(call->clone());
+  for (const auto &[index, call] : hooks.variables) {
+    if (!llvm::is_contained(names, function.variables[index].name))
+      continue;
+    llvm::Instruction *declaration = call->clone();
+    if (!takesAddress(*probe.condition))
+      declaration->setOperand(2, copyOfScalar(builder, call->getArgOperand(2)));
+    builder.Insert(declaration);
+  }
   builder.CreateCall(module.getOrInsertFunction(hook::probe, statement.getFunctionType()),
                      {listener, statement.getArgOperand(1)});
   builder.CreateCall(module.getOrInsertFunction(hook::leave, builder.getVoidTy(),
@@ -104,13 +125,6 @@ void thinHooks(llvm::Function &copy, const Probes &probes, const Copies &copies,
   hooks.enter->eraseFromParent();
   for (llvm::CallInst *leave : hooks.leaves)
     leave->eraseFromParent();
-}
-
-/// A group whose stores are watched never runs in the copy.
-void hideStores(llvm::Function &copy) {
-  for (llvm::Instruction &instruction : llvm::instructions(copy))
-    if (instruction.mayWriteToMemory())
-      instruction.setMetadata(engine::unwatched, llvm::MDNode::get(copy.getContext(), {}));
 }
 
 void pollInLoops(llvm::Function &copy, llvm::Value *listener, const std::atomic<bool> *attention) {
@@ -159,7 +173,8 @@ void addQuickCopy(llvm::Module &module, Symbols &symbols, const std::string &ker
     const Function &function = symbols.functions[index];
     llvm::Function &copy = *copies[enter->getFunction()];
     thinHooks(copy, probes, copies, symbols);
-    hideStores(copy);
+    // A group whose stores are watched never runs in the copy.
+    copy.addFnAttr(engine::unwatched);
     pollInLoops(copy, enter->getArgOperand(0), attention);
     if (function.kernel && function.name == kernel)
       divert(*enter, copy, useIt);

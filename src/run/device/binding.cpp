@@ -104,13 +104,13 @@ Binding::Binding(const LoadedProgram &program, const Kernel &code, launch::Launc
   uint64_t largest = 0;
   for (Storage &storage : storages) {
     createShadows(storage);
-    if (kernel.variant.uninitialized && !storage.unset)
+    if (kernel.variant.uninitialized && !storage.origins)
       largest = std::max(largest, storage.bytes().size());
   }
-  zeros = Zeroed<uint8_t>(largest + originSlack);
+  zeros = sharedZeros(largest + originSlack);
   for (abi::Object &object : objects)
     if (object.detail->storage)
-      showShadows(object, zeros.data());
+      showShadows(object, zeros->data());
   kernel.code->prepare(*this);
 }
 
@@ -273,7 +273,9 @@ void Binding::createShadows(Storage &storage) {
   const uint64_t size = storage.bytes().size();
   if (storage.allocation->freed)
     return;
-  if (kernel.variant.uninitialized && storage.mayBeUnset()) {
+  if (kernel.variant.uninitialized && kernel.info.storesOnlySetBits) {
+    storage.unset = storage.startsSet ? nullptr : storage.allocation->unsetPlane();
+  } else if (kernel.variant.uninitialized && storage.mayBeUnset()) {
     storage.unset = storage.allocation->unsetPlane();
     storage.origins = Zeroed<uint8_t>(size + originSlack);
   }
@@ -286,7 +288,7 @@ void Binding::createShadows(Storage &storage) {
 void Binding::showShadows(abi::Object &object, uint8_t *allSet) {
   const Storage &storage = *object.detail->storage;
   object.unset = storage.unset ? storage.unset + object.detail->offset : allSet;
-  object.origins = storage.unset ? storage.origins.data() + object.detail->offset : allSet;
+  object.origins = storage.origins ? storage.origins.data() + object.detail->offset : allSet;
   object.races = storage.races.get();
 }
 
@@ -326,7 +328,7 @@ const abi::Object *Binding::allocationAt(uint64_t address) {
     createShadows(storage);
     backUp(storage);
   }
-  if (kernel.variant.uninitialized && !storage.unset && !storage.origins)
+  if (kernel.variant.uninitialized && !storage.origins)
     storage.origins = Zeroed<uint8_t>(detail.size + originSlack);
   showShadows(object, storage.origins.data());
   return &object;

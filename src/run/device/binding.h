@@ -110,7 +110,7 @@ private:
   DeviceMemory ownMemory;
   std::deque<Allocation> ownAllocations;
   std::vector<uint32_t> byAddress;
-  Zeroed<uint8_t> zeros; ///< The shadow of whatever is always set.
+  std::shared_ptr<const Zeroed<uint8_t>> zeros; ///< The shadow of whatever is always set.
 
   std::mutex joining;
   std::map<const Allocation *, Storage *> storageFor;

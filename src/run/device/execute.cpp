@@ -20,6 +20,7 @@ using Seconds = std::chrono::duration<double>;
 /// Below this many work-items, a kernel without long loops is done before a thread has started.
 constexpr uint64_t smallLaunch = 8192;
 constexpr double briefSeconds = 0.0005;
+constexpr auto briefBatch = std::chrono::microseconds(100);
 constexpr auto watchInterval = std::chrono::milliseconds(20);
 constexpr auto progressInterval = std::chrono::milliseconds(200);
 
@@ -47,10 +48,10 @@ public:
       workers.push_back(std::make_unique<Scheduler>(binding, threads == 1));
       workers.back()->reporter.findingsNeedOrder = findingsNeedOrder;
     }
-    // Groups that may take long are handed out singly.
-    if (!binding.kernel.info.mayRunLong)
-      batch = std::clamp<uint64_t>(smallLaunch / binding.geometry.groupSize, 1,
-                                   clusters / threads / 8 + 1);
+    largestBatch = std::clamp<uint64_t>(smallLaunch / binding.geometry.groupSize, 1,
+                                        clusters / threads / 8 + 1);
+    // Groups that may take long are handed out singly, until they have proved not to.
+    batch = binding.kernel.info.mayRunLong ? 1 : largestBatch;
   }
 
   /// Once the rest of the launch is set to take longer than this, it is given up.
@@ -110,12 +111,17 @@ private:
     uint64_t index = 0;
     uint64_t end = 0;
     uint64_t uncounted = 0;
+    uint64_t size = batch;
+    Clock::time_point taken;
     worker.run(
         [&]() -> std::optional<uint64_t> {
           if (index == end) {
             done += std::exchange(uncounted, 0);
-            index = next.fetch_add(batch);
-            end = std::min(clusters, index + batch);
+            const Clock::time_point before = std::exchange(taken, Clock::now());
+            size =
+                std::clamp(taken - before < briefBatch ? 2 * size : size / 2, batch, largestBatch);
+            index = next.fetch_add(size);
+            end = std::min(clusters, index + size);
           }
           if (index >= clusters)
             return std::nullopt;
@@ -170,7 +176,8 @@ private:
   const uint64_t clusters;
   const uint64_t clusterSize;
   const Clock::time_point start;
-  uint64_t batch = 1;
+  uint64_t batch = 1; ///< The fewest clusters that a thread takes at once.
+  uint64_t largestBatch = 1;
   std::vector<std::unique_ptr<Scheduler>> workers;
   std::atomic<uint64_t> next = 0;
   std::atomic<uint64_t> done = 0;

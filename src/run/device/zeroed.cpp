@@ -3,20 +3,29 @@
 #include <array>
 #include <cstring>
 
-#include <sys/mman.h>
-
 namespace kloupe::engine {
+namespace {
 
-void adviseLargePages(std::span<uint8_t> bytes) {
-  constexpr size_t largePage = size_t{2} << 20;
-  void *start = bytes.data();
-  size_t size = bytes.size();
-  if (std::align(largePage, largePage, start, size))
-    madvise(start, size / largePage * largePage, MADV_HUGEPAGE);
+/// More zeros than this come straight from the system, at no cost until they are touched.
+constexpr size_t mostKept = size_t{32} << 20;
+
+} // namespace
+
+std::shared_ptr<const Zeroed<uint8_t>> sharedZeros(size_t size) {
+  thread_local std::shared_ptr<const Zeroed<uint8_t>> kept;
+  if (size > mostKept)
+    return std::make_shared<Zeroed<uint8_t>>(size);
+  if (!kept || kept->bytes().size() < size)
+    kept = std::make_shared<Zeroed<uint8_t>>(size);
+  return kept;
 }
 
 Zeroed<uint8_t> copyOf(std::span<const uint8_t> bytes) {
   static constexpr std::array<uint8_t, 4096> zeros{};
+  const bool startsWithZeros =
+      bytes.size() >= zeros.size() && std::memcmp(bytes.data(), zeros.data(), zeros.size()) == 0;
+  if (bytes.size() < largePageSize && !startsWithZeros)
+    return Zeroed<uint8_t>::holding(bytes);
   Zeroed<uint8_t> copy(bytes.size());
   copy.expectDense();
   for (size_t at = 0; at < bytes.size(); at += zeros.size())

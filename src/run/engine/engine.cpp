@@ -57,8 +57,12 @@ ProgramState::ProgramState(std::unique_ptr<FrontEnd> reader, const PlaceVariable
 }
 
 void ProgramState::adaptTo(const launch::Launch &launch) {
-  if (auto *open = dynamic_cast<OpenSignatures *>(frontEnd.get()); open && open->adaptTo(launch))
-    std::erase_if(kernels, [&](const auto &entry) { return entry.first.first == launch.kernel; });
+  auto *open = dynamic_cast<OpenSignatures *>(frontEnd.get());
+  if (!open || !open->adaptTo(launch))
+    return;
+  const auto isStale = [&](const auto &entry) { return entry.first.first == launch.kernel; };
+  std::erase_if(kernels, isStale);
+  std::erase_if(quickForms, isStale);
 }
 
 Variant variantFor(const launch::Launch &launch, const Signature &signature,
@@ -87,6 +91,7 @@ Program::Program(std::shared_ptr<const launch::Program> source, bool describeMac
                  const PlaceVariable &place) {
   const Clock::time_point start = Clock::now();
   state = std::make_unique<ProgramState>(loadFrontEnd(*source, describeMacros), place);
+  state->heats.keepFor(*source);
   for (const auto &[address, name] : launch::placedVariables(*source))
     if (Allocation *placed = variable(name))
       placed->address = address;

@@ -11,7 +11,12 @@ namespace kloupe::engine {
 namespace {
 
 /// About what it takes to compile the quick form of a short kernel.
-constexpr double secondsToWiden = 0.1;
+constexpr double secondsToWiden = 0.04;
+/// For a kernel that is too large to optimize. It is a part of the cost only, since the cache keeps
+/// the result for later runs.
+constexpr double secondsPerSite = 2.5e-5;
+/// A quick form that gives up sits out one launch, and this many times more after each next time.
+constexpr uint64_t restGrowth = 8;
 /// With fewer work-items, no loop is worth compiling twice for until it has proved hot.
 constexpr uint64_t smallestInRows = 1024;
 constexpr uint64_t smallestInTwoRows = 65536;
@@ -22,6 +27,12 @@ constexpr unsigned widestRow = 16;
 /// long loops, takes about as long as it saves.
 constexpr uint64_t bytesPerItem = 512;
 constexpr uint64_t longBytesPerItem = 16384;
+
+/// A quick form cannot be compiled, whatever the arguments are.
+class NoCode : public Unsupported {
+public:
+  using Unsupported::Unsupported;
+};
 
 /// Whether the kernel may use a buffer in a way that the host ruled out, by creating it with
 /// `access`.
@@ -41,10 +52,10 @@ std::optional<unsigned> forcedRowLanes() {
   const char *setting = std::getenv("KLOUPE_ROWS");
   if (!setting)
     return std::nullopt;
-  for (const unsigned lanes : {0, 4, 8, 16})
+  for (const unsigned lanes : {0, 1, 4, 8, 16})
     if (setting == std::to_string(lanes))
       return lanes;
-  fail("KLOUPE_ROWS must be 0, 4, 8 or 16, not '{}'", setting);
+  fail("KLOUPE_ROWS must be 0, 1, 4, 8 or 16, not '{}'", setting);
 }
 
 class Tiers {
@@ -59,16 +70,14 @@ public:
     for (;;) {
       Variant variant = variantFor(launch, signature, options);
       variant.profile = counting != nullptr;
-      variant.isHot = program.hotKernels.contains(signature.name);
+      heat = program.heats.of(signature.name, variant, geometry.local);
+      variant.isHot = heat == Heat::Hot;
       variant.optimize = variant.isHot || items > tinyLaunch;
-      if (Variant quick = variant; program.frontEnd->hasRows && !options.trackReads &&
-                                   (!options.trackAccesses || variant.races) && !variant.lockStep &&
-                                   (quick.rowLanes = counting ? countedLanes() : rowLanes()) != 0) {
-        try {
-          return runInRows(quick);
-        } catch (const Unsupported &reason) {
-          whyNotInRows = reason.what();
-        }
+      try {
+        if (std::optional<Result> result = runQuickly(variant))
+          return std::move(*result);
+      } catch (const Unsupported &reason) {
+        whyNotInRows = reason.what();
       }
 
       const Kernel *kernel = &exact(variant);
@@ -80,8 +89,8 @@ public:
       if (counting)
         counting->begin(*program.frontEnd, *kernel);
       std::optional<Result> result = execute(program.loaded, *kernel, launch, geometry, options);
-      if (!result || hasProvedHot(*kernel))
-        program.hotKernels.insert(signature.name);
+      program.heats.raise(signature.name, variant, geometry.local,
+                          result ? heatShownBy(*kernel) : Heat::Hot);
       if (!result)
         continue;
       if (counting)
@@ -95,21 +104,30 @@ public:
   }
 
 private:
-  bool hasProvedHot(const Kernel &kernel) const {
+  Heat heatShownBy(const Kernel &kernel) const {
+    const auto past = [&](double seconds, Heat shown) {
+      return kernel.secondsSpent > seconds ? shown : Heat::Cold;
+    };
     if (const std::optional<double> cost = kernel.code->secondsToOptimize)
-      return kernel.secondsSpent > *cost;
-    return kernel.variant.optimize && items < smallestInRows &&
-           geometry.groupSize % hostRowLanes() == 0 && kernel.secondsSpent > secondsToWiden;
+      return past(*cost, Heat::Hot);
+    if (counting && items >= smallestInRows)
+      return Heat::Cold;
+    return kernel.variant.optimize
+               ? past(secondsToWiden, Heat::Hot)
+               : past(secondsToWiden + secondsPerSite * kernel.info.sites.size(), Heat::Warm);
   }
 
-  /// Takes optimized code if there is any.
+  /// Takes the best code that there is, unless heat would make it better.
   const Kernel &exact(const Variant &variant) {
-    Variant optimized = variant;
-    optimized.optimize = true;
-    for (const Variant &wanted : {optimized, variant})
+    for (const auto &[isHot, optimize] : {std::pair(true, true), {false, true}, {false, false}}) {
+      Variant wanted = variant;
+      wanted.isHot = isHot;
+      wanted.optimize = optimize;
       if (const auto found = program.kernels.find({signature.name, wanted});
-          found != program.kernels.end())
+          found != program.kernels.end() &&
+          (wanted >= variant || !found->second.code->secondsToOptimize))
         return found->second;
+    }
     Kernel made = program.frontEnd->compile(signature, variant, nullptr);
     return program.kernels[{signature.name, variant}] = std::move(made);
   }
@@ -162,30 +180,75 @@ private:
       throw Unsupported("it may use a buffer against its flags");
   }
 
+  bool mayBeQuick() const {
+    for (size_t axis = 0; axis < 3; ++axis)
+      if (geometry.global[axis] % geometry.local[axis] != 0)
+        return false;
+    return geometry.clusterSize == 1 &&
+           (forced ? *forced != 0 : items >= smallestInRows || heat != Heat::Cold);
+  }
+
   /// Zero if the launch's shape allows no rows.
   unsigned rowLanes() const {
     // Two of the host's vectors hide each other's delays, but take longer to compile.
-    unsigned lanes =
-        forced.value_or(items < smallestInRows && !program.hotKernels.contains(signature.name) ? 0
-                        : items < smallestInTwoRows ? hostRowLanes()
-                                                    : widestRow);
+    unsigned lanes = forced.value_or(items < smallestInTwoRows ? hostRowLanes() : widestRow);
     const uint64_t divisor = std::gcd(geometry.groupSize, geometry.offset[0]);
     if (lanes == 16 && (geometry.local[0] % 16 == 8 || divisor % 16 != 0))
       lanes = 8;
-    for (size_t axis = 0; axis < 3; ++axis)
-      if (geometry.global[axis] % geometry.local[axis] != 0)
-        return 0;
-    return lanes != 0 && divisor % lanes == 0 && geometry.clusterSize == 1 ? lanes : 0;
+    return divisor % lanes == 0 ? lanes : 0;
   }
 
   /// The same for a profile, whose rows must be warps.
   unsigned countedLanes() const {
     const bool fits = counting->warpSize() == countedRowLanes && !options.checks.races &&
                       std::gcd(geometry.groupSize, geometry.offset[0]) % countedRowLanes == 0;
-    return fits && rowLanes() != 0 ? countedRowLanes : 0;
+    return fits && rowLanes() > 1 ? countedRowLanes : 0;
   }
 
-  /// Throws Unsupported, with the reason, unless the launch has ended in the quick form.
+  /// None if no quick form is worth trying. Throws Unsupported, with the reason, if one was and the
+  /// launch has not ended in it.
+  std::optional<Result> runQuickly(Variant variant) {
+    if (!program.frontEnd->hasRows || options.trackReads || variant.lockStep ||
+        (options.trackAccesses && !variant.races) || !mayBeQuick())
+      return std::nullopt;
+    // Without these checks, the exact form is as quick for single work-items.
+    const bool mayGoSingly = !forced && !counting && (variant.races || variant.uninitialized);
+    variant.rowLanes = counting ? countedLanes() : rowLanes();
+    try {
+      if (variant.rowLanes != 0 && (forced || heat != Heat::Warm))
+        return runInRows(variant);
+    } catch (const NoCode &) {
+      if (!mayGoSingly)
+        throw;
+    }
+    if (!mayGoSingly)
+      return std::nullopt;
+    variant.rowLanes = 1;
+    variant.isHot = heat != Heat::Cold;
+    return runInRows(variant);
+  }
+
+  QuickForm &quickForm(const Variant &variant) {
+    Variant key = variant;
+    const std::pair effort(std::exchange(key.isHot, false), std::exchange(key.optimize, false));
+    const auto [entry, isNew] = program.quickForms.try_emplace({signature.name, std::move(key)});
+    QuickForm &form = entry->second;
+    if (isNew || (!form.refusal.empty() && effort > form.effort)) {
+      form.effort = effort;
+      form.refusal = "its code has no such form";
+      try {
+        form.kernel = program.frontEnd->compile(signature, variant, nullptr);
+        if (form.kernel.code)
+          form.refusal.clear();
+      } catch (const Unsupported &reason) {
+        form.refusal = reason.what();
+      }
+    }
+    if (!form.refusal.empty())
+      throw NoCode(form.refusal);
+    return form;
+  }
+
   Result runInRows(Variant variant) {
     if (std::ranges::any_of(program.loaded.variables, [](const Allocation *variable) {
           return variable &&
@@ -193,33 +256,39 @@ private:
         }))
       throw Unsupported("a variable of the program is partly unset, or too large");
     variant.isHot |= forced || (counting && items >= smallestCountedAsHot);
+    variant.insistsOnRows = forced || counting;
     variant.localSize = geometry.local;
     variant.subGroupSize = std::clamp(options.subGroupSize, 1U, geometry.groupSize);
     variant.tagsRaces = std::exchange(variant.races, false);
+    variant.sharesWrites = variant.tagsRaces && !options.checks.sameValueRaces;
     variant.claimsCells = variant.tagsRaces && !options.trackAccesses;
     for (const launch::Argument &argument : launch.arguments)
       variant.isSet.push_back(variant.uninitialized && isSet(argument));
 
     for (;; variant.claimsCells = false) {
-      const auto [entry, isNew] = program.kernels.try_emplace({signature.name, variant});
-      Kernel &kernel = entry->second;
-      if (isNew)
-        kernel = program.frontEnd->compile(signature, variant, nullptr);
-      if (kernel.code) {
-        requireToSuit(kernel.info);
-        if (counting)
-          counting->begin(*program.frontEnd, kernel);
-        if (std::optional<Result> result =
-                execute(program.loaded, kernel, launch, geometry, options)) {
-          result->rowLanes = variant.rowLanes;
-          if (counting)
-            counting->end(result->findings);
-          return std::move(*result);
-        }
-        kernel.code.reset();
-      }
-      if (!kernel.claimedTwice)
+      QuickForm &form = quickForm(variant);
+      if (!form.kernel.code)
+        continue;
+      requireToSuit(form.kernel.info);
+      if (form.rest > 0) {
+        --form.rest;
         throw Unsupported("it gave up");
+      }
+      if (counting)
+        counting->begin(*program.frontEnd, form.kernel);
+      if (std::optional<Result> result =
+              execute(program.loaded, form.kernel, launch, geometry, options)) {
+        result->rowLanes = variant.rowLanes;
+        form.nextRest -= form.nextRest / 8;
+        if (counting)
+          counting->end(result->findings);
+        return std::move(*result);
+      }
+      if (!form.kernel.claimedTwice || !variant.claimsCells) {
+        form.rest = std::exchange(form.nextRest, form.nextRest * restGrowth);
+        throw Unsupported("it gave up");
+      }
+      form.kernel.code.reset();
     }
   }
 
@@ -229,6 +298,7 @@ private:
   const Geometry &geometry;
   const RunOptions &options;
   const uint64_t items;
+  Heat heat = Heat::Cold;
   Counting *const counting = Counting::current();
   const std::optional<unsigned> forced = forcedRowLanes();
 };

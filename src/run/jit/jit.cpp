@@ -3,6 +3,7 @@
 #include "device/counter.h"
 #include "jit/codegen/cache.h"
 #include "jit/codegen/codegen.h"
+#include "jit/codegen/kept_kernel.h"
 #include "jit/counting.h"
 #include "jit/instrument/instrument.h"
 #include "jit/lower/non_finite.h"
@@ -25,15 +26,26 @@ constexpr unsigned cheapToOptimize = 4000;
 /// Beyond this the optimizer and the register allocator take longer than they save.
 constexpr unsigned largestOptimized = 60'000;
 
+/// Starts an entry of the cache that says why there is no object file.
+constexpr std::string_view refusalMark = "refused: ";
+
 /// Roughly, and more than in proportion.
 double secondsToOptimize(unsigned instructions) {
   return 0.05 + instructions * 1e-4 * (1 + instructions / 10'000.0);
+}
+
+void hideStores(Function &function) {
+  for (Instruction *instruction : instructionsOf(function))
+    if (instruction->mayWriteToMemory())
+      instruction->setMetadata(unwatched, MDNode::get(function.getContext(), {}));
 }
 
 void lower(Build &build, Function &body, const Signature &signature, const Lowering &lowering) {
   std::vector<Function *> functions = reachableFunctions(body);
   removeRecursion(build, functions);
   for (Function *function : functions) {
+    if (function->hasFnAttribute(unwatched))
+      hideStores(*function);
     promoteVariables(*function);
     splitLongBlocks(*function);
   }
@@ -76,25 +88,62 @@ void dropTheSource(Build &build) {
 
 std::string objectFor(Build &build, const Lowering &lowering) {
   const Variant &variant = build.variant;
-  const Generation how{variant.optimize,
-                       variant.debug,
-                       build.info.suspends,
-                       variant.rowLanes,
-                       variant.isHot || variant.tagsRaces || variant.uninitialized,
-                       lowering.linkLibrary};
-  if (variant.debug)
-    return generateObject(*build.item, how);
-
-  std::string inputs = fmt::format("{} {} {}", how.optimize, how.keepsStates, how.rowLanes);
+  const Generation how{variant.optimize, variant.debug,         build.info.suspends,
+                       variant.rowLanes, variant.insistsOnRows, lowering.linkLibrary};
+  std::string inputs = fmt::format("{} {} {} {} {}", how.optimize, how.debug, how.keepsStates,
+                                   how.rowLanes, how.insists);
   raw_string_ostream stream(inputs);
   WriteBitcodeToFile(build.module, stream);
   const CodeCache cache(inputs, lowering.libraryFile);
   std::optional<std::string> object = cache.find();
   if (!object) {
-    object = generateObject(*build.item, how);
+    try {
+      object = generateObject(*build.item, how);
+    } catch (const Unsupported &reason) {
+      object = std::string(refusalMark) + reason.what();
+    }
     cache.store(*object);
   }
+  if (object->starts_with(refusalMark))
+    throw Unsupported(object->substr(refusalMark.size()));
   return *object;
+}
+
+/// Adds to `symbols` the addresses that a debugger has put into the code.
+CheckedCode checkAndCompile(Build &build, const Lowering &lowering, Symbols &symbols) {
+  Variant &variant = build.variant;
+  const bool wasAsked = variant.optimize;
+  // Even a few work-items can spend long in a loop.
+  variant.optimize |= build.info.mayRunLong;
+  const auto chooseToOptimize = [&] {
+    const unsigned size = build.item->getInstructionCount();
+    const bool insists = variant.isHot || (variant.debug && wasAsked);
+    // A profile's rows are the widest, and full of calls.
+    const unsigned weight = variant.profile && variant.rowLanes != 0 ? 4 : 1;
+    variant.optimize = insists ? size * weight <= largestOptimized
+                               : variant.optimize && size * weight <= cheapToOptimize;
+    // Its size is judged once the constants in it have been followed.
+    variant.optimize |= insists && variant.rowLanes == 1;
+    if (variant.rowLanes != 0 && !variant.optimize)
+      rows::refuse("it would take too long to compile");
+  };
+  if (variant.rowLanes != 0) {
+    chooseToOptimize();
+    rows::leaveOutTheRest(build);
+    build.info.storesOnlySetBits = true;
+  }
+  instrument(build);
+  if (variant.tagsRaces)
+    rows::checkRacesByTags(build);
+  if (variant.rowLanes != 0)
+    rows::specialize(build);
+  if (variant.debug)
+    append_range(symbols, nameHostAddresses(build));
+  dropTheSource(build);
+  pinCounting(build.module);
+  chooseToOptimize();
+  const unsigned instructions = build.item->getInstructionCount();
+  return {objectFor(build, lowering), variant.optimize, instructions};
 }
 
 } // namespace
@@ -122,41 +171,23 @@ std::unique_ptr<Code> compileBody(Build &build, Function &body, const Signature 
   CountingPlan plan = build.variant.profile ? addCounting(build) : CountingPlan();
   instrumentLoops(build);
   Variant &variant = build.variant;
-  const bool wasAsked = variant.optimize;
-  // Even a few work-items can spend long in a loop.
-  variant.optimize |= build.info.mayRunLong;
-  const auto chooseToOptimize = [&] {
-    const unsigned size = build.item->getInstructionCount();
-    const bool insists = variant.isHot || (variant.debug && wasAsked);
-    // A profile's rows are the widest, and full of calls.
-    const unsigned weight = variant.profile && variant.rowLanes != 0 ? 4 : 1;
-    variant.optimize = insists ? size * weight <= largestOptimized
-                               : variant.optimize && size * weight <= cheapToOptimize;
-    if (variant.rowLanes != 0 && !variant.optimize)
-      rows::refuse("it would take too long to compile");
-  };
-  if (variant.rowLanes != 0) {
-    chooseToOptimize();
-    rows::leaveOutTheRest(build);
-  }
-  instrument(build);
-  if (variant.tagsRaces)
-    rows::checkRacesByTags(build);
-  if (variant.rowLanes != 0)
-    rows::specialize(build);
-  dropTheSource(build);
-  pinCounting(build.module);
-  chooseToOptimize();
-  const unsigned size = build.item->getInstructionCount();
   Symbols symbols = entryPoints();
   append_range(symbols, lowering.symbols);
-  std::unique_ptr<Code> code = std::make_unique<MachineCode>(objectFor(build, lowering), symbols);
-  if (variant.rowLanes != 0 && build.info.lanes == 1)
+  const KeptKernel kept(build, lowering.libraryFile);
+  std::optional<CheckedCode> checked = kept.find();
+  if (!checked) {
+    checked = checkAndCompile(build, lowering, symbols);
+    kept.store(*checked);
+  }
+  variant.optimize = checked->isOptimized;
+
+  std::unique_ptr<Code> code = std::make_unique<MachineCode>(checked->object, symbols);
+  if (variant.rowLanes > 1 && build.info.lanes == 1)
     code = rows::showingItems(std::move(code), variant.rowLanes);
   if (variant.profile)
     code = withCounting(std::move(code), std::move(plan));
-  if (!variant.optimize && size <= largestOptimized)
-    code->secondsToOptimize = secondsToOptimize(size);
+  if (!variant.optimize && checked->instructions <= largestOptimized)
+    code->secondsToOptimize = secondsToOptimize(checked->instructions);
   return code;
 }
 

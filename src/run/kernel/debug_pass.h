@@ -20,7 +20,8 @@ constexpr unsigned hostAddressSpace = 7;
 
 /// The function attribute of a hook that never calls DebugTarget::abort, which makes it cheaper.
 constexpr const char *neverAborts = "kloupe.never-aborts";
-/// The metadata of a store for which DebugEvents::stored is never wanted.
+/// The metadata of a store for which DebugEvents::stored is never wanted, or the attribute of a
+/// function that has only such.
 constexpr const char *unwatched = "kloupe.unwatched";
 
 /// The debugger's own changes to the kernel.

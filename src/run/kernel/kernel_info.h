@@ -38,8 +38,10 @@ struct Variant {
   launch::Size3 localSize{};
   uint32_t subGroupSize = 0;
   bool tagsRaces = false;
-  bool claimsCells = false; ///< Presume that one work-item has each cell to itself, where likely.
-  std::vector<bool> isSet;  ///< For each argument, whether all of its bytes are.
+  bool claimsCells = false;   ///< Presume that one work-item has each cell to itself, where likely.
+  std::vector<bool> isSet;    ///< For each argument, whether all of its bytes are.
+  bool sharesWrites = false;  ///< Work-items that store one value in one place do not race.
+  bool insistsOnRows = false; ///< Even where they are slower than single work-items.
 
   auto operator<=>(const Variant &) const = default;
 };
@@ -265,6 +267,7 @@ struct KernelInfo {
   bool waitsForGroups = false; ///< A work-item may spin on memory that another group changes.
   bool freesMemory = false;    ///< One of its services calls DeviceMemory::free.
   uint32_t tagsPerEpoch = 0;   ///< For the quick form's race check.
+  bool storesOnlySetBits = false; ///< In global memory, and it needs no origins there.
 
   // The rules of the front end's language.
   /// The work-items that the code runs as one, in lock-step. An item is then a whole wave.

@@ -48,7 +48,7 @@ template <bool isGroupsOwn> inline void Races::keepTwo(Stamp *pair, const Access
 /// Each access first leaves its stamp and then looks at the others, so that of two racing threads
 /// at least one sees the other.
 template <Races::Kind kind, bool isGroupsOwn>
-inline void Races::checkCell(Access &access, size_t cell) {
+[[gnu::always_inline]] inline void Races::checkCell(Access &access, size_t cell) {
   const RaceShadow &shadow = *access.object.races;
   const auto against = [&](Stamp &slot, Kind earlierKind) {
     const Stamp earlier = peek(slot, isGroupsOwn);
@@ -85,14 +85,29 @@ inline void Races::checkCell(Access &access, size_t cell) {
 }
 
 template <Races::Kind kind>
+[[gnu::noinline]] void Races::checkCells(Access &access, size_t first, size_t end) {
+  for (size_t cell = first; cell < end; ++cell)
+    access.object.races->isGroupsOwn ? checkCell<kind, true>(access, cell)
+                                     : checkCell<kind, false>(access, cell);
+}
+
+template <Races::Kind kind>
 inline void Races::check(Stamp stamp, const abi::Object &object, uint64_t offset, uint64_t size) {
+  const RaceShadow &shadow = *object.races;
+  const uint64_t start = object.raceOffset + offset;
+  size_t cell = start >> shadow.cellShift;
+  const size_t end = (start + size + (uint64_t{1} << shadow.cellShift) - 1) >> shadow.cellShift;
+  // The first write to each cell of a result that nothing reads.
+  if constexpr (kind == Kind::Write || kind == Kind::SameValueWrite) {
+    if (!isParallel && shadow.writes && !shadow.reads && !shadow.atomics)
+      for (Stamp *writes = shadow.writes.data(); cell < end && writes[cell] == 0; ++cell)
+        writes[cell] = stamp;
+    if (cell == end)
+      return;
+  }
   Access access{stamp, object, offset,
                 size,  kind,   static_cast<size_t>(std::countr_zero(object.fence))};
-  const uint64_t start = object.raceOffset + offset;
-  const unsigned shift = object.races->cellShift;
-  for (size_t cell = start >> shift; cell << shift < start + size; ++cell)
-    object.races->isGroupsOwn ? checkCell<kind, true>(access, cell)
-                              : checkCell<kind, false>(access, cell);
+  checkCells<kind>(access, cell, end);
 }
 
 void Races::read(uint32_t site, const abi::Object &object, uint64_t offset, uint64_t size) {

@@ -73,6 +73,7 @@ private:
   void check(Stamp stamp, const abi::Object &object, uint64_t offset, uint64_t size);
   template <Kind kind, bool isGroupsOwn> void checkCell(Access &access, size_t cell);
   template <bool isGroupsOwn> void keepTwo(Stamp *pair, const Access &access);
+  template <Kind kind> void checkCells(Access &access, size_t first, size_t end);
   void readAnywhere(uint32_t site, const abi::Object &object, uint64_t offset, uint64_t size);
 
   // The rarer paths, in race_lists.cpp.

@@ -96,18 +96,71 @@ Intrinsic::ID intrinsicFor(StringRef name, const Type *type, bool isUnsigned) {
       .Default(Intrinsic::not_intrinsic);
 }
 
+/// With libclc's order of operations.
+Value *dotProduct(Builder &builder, Value *first, Value *second) {
+  const auto pair = [&](uint64_t lane) {
+    return std::array{builder.CreateExtractElement(first, lane),
+                      builder.CreateExtractElement(second, lane)};
+  };
+  Value *sum = builder.CreateFMul(pair(1)[0], pair(1)[1]);
+  for (unsigned lane = 0; lane < lanesOf(first->getType()); ++lane)
+    if (const auto [left, right] = pair(lane); lane != 1)
+      sum = builder.CreateIntrinsic(sum->getType(), Intrinsic::fmuladd, {left, right, sum});
+  return sum;
+}
+
 /// Opening libclc takes longer than compiling a small kernel, and many need no more than these.
 void defineIfSimple(Function &function) {
   const std::string signature = demangle(function.getName());
   const auto [name, parameters] = StringRef(signature).split('(');
+  const SmallVector<Value *> given(make_pointer_range(function.args()));
   Type *type = function.getReturnType();
-  const Intrinsic::ID intrinsic = intrinsicFor(name, type, parameters.contains("unsigned"));
-  if (intrinsic == Intrinsic::not_intrinsic ||
-      Intrinsic::getType(function.getContext(), intrinsic, type) != function.getFunctionType())
-    return;
-  Builder builder(BasicBlock::Create(function.getContext(), "", &function));
-  builder.CreateRet(builder.CreateIntrinsic(
-      type, intrinsic, SmallVector<Value *>(make_pointer_range(function.args()))));
+  const auto takes = [&](size_t count, const Type *each) {
+    return given.size() == count &&
+           all_of(given, [&](const Value *value) { return value->getType() == each; });
+  };
+  const auto simple = [&](StringRef builtin) {
+    return intrinsicFor(builtin, type, parameters.contains("unsigned"));
+  };
+  const bool isReal = type->getScalarType()->isFloatTy() || type->getScalarType()->isDoubleTy();
+  Builder builder(function.getContext());
+  const auto define = [&](function_ref<Value *()> result) {
+    builder.SetInsertPoint(BasicBlock::Create(function.getContext(), "", &function));
+    builder.CreateRet(result());
+  };
+  if (const Intrinsic::ID intrinsic = simple(name); intrinsic != Intrinsic::not_intrinsic) {
+    if (Intrinsic::getType(function.getContext(), intrinsic, type) == function.getFunctionType())
+      define([&] { return builder.CreateIntrinsic(type, intrinsic, given); });
+  } else if (name == "clamp" && type->isIntOrIntVectorTy() && takes(3, type)) {
+    define([&] {
+      Value *raised = builder.CreateBinaryIntrinsic(simple("max"), given[0], given[1]);
+      return builder.CreateBinaryIntrinsic(simple("min"), raised, given[2]);
+    });
+  } else if (name == "mad" && isReal && takes(3, type)) {
+    define([&] { return builder.CreateIntrinsic(type, Intrinsic::fmuladd, given); });
+  } else if (name == "rsqrt" && isReal && takes(1, type)) {
+    define([&] {
+      return builder.CreateFDiv(ConstantFP::get(type, 1),
+                                builder.CreateUnaryIntrinsic(Intrinsic::sqrt, given[0]));
+    });
+  } else if (name == "dot" && isReal && any_of(seq(2U, 5U), [&](unsigned lanes) {
+               return takes(2, FixedVectorType::get(type->getScalarType(), lanes));
+             })) {
+    define([&] { return dotProduct(builder, given[0], given[1]); });
+  }
+}
+
+/// libclc leaves these to the host's library, which a row would call lane by lane.
+void defineIfNative(Function &function) {
+  for (const auto &[native, exact] :
+       {std::pair("_Z10native_exp", "_Z3exp"), {"_Z11native_exp2", "_Z4exp2"}}) {
+    if (!function.getName().starts_with(native))
+      continue;
+    Builder builder(BasicBlock::Create(function.getContext(), "", &function));
+    const FunctionCallee callee = function.getParent()->getOrInsertFunction(
+        (exact + function.getName().substr(std::strlen(native))).str(), function.getFunctionType());
+    builder.CreateRet(builder.CreateCall(callee, function.getArg(0)));
+  }
 }
 
 void linkOwnBuiltins(Module &module) {
@@ -138,9 +191,12 @@ std::string libraryPath() { return compile::libclcPath(libraryName); }
 Symbols librarySymbols() { return {{"kloupe.sinpi", reinterpret_cast<void *>(&sinPi)}}; }
 
 void linkLibrary(Module &module) {
-  for (Function &function : module)
+  for (Function &function : module) {
     if (isMissingBuiltin(function))
       defineIfSimple(function);
+    if (isMissingBuiltin(function))
+      defineIfNative(function);
+  }
   if (any_of(module, isMissingBuiltin))
     linkOwnBuiltins(module);
   if (any_of(module, isMissingBuiltin))

@@ -44,8 +44,10 @@ uint64_t sizeLimit() {
 
 } // namespace
 
+bool CodeCache::isOn() { return sizeLimit() != 0; }
+
 CodeCache::CodeCache(std::string_view inputs, const std::string &libraryFile) {
-  if (sizeLimit() == 0)
+  if (!isOn())
     return;
   static const std::string tools = LLVM_VERSION_STRING + describeHost() + versionOf(programPath());
   folder = cachePath("kernels");

@@ -15,6 +15,11 @@ class Module;
 
 namespace kloupe::engine {
 
+class Build;
+
+/// Gives symbols in place of the first argument of each hook, and of the flags that the code loads.
+Symbols nameHostAddresses(Build &build);
+
 /// Makes abi::stepSymbol, a loop over work-items, out of the code for one.
 void createStep(llvm::Function &item, bool keepsStates, bool debug);
 
@@ -26,7 +31,7 @@ struct Generation {
   bool debug = false;
   bool keepsStates = false; ///< Even if the optimizer leaves no barrier.
   unsigned rowLanes = 0;
-  bool insists = false; ///< On rows, even where they may be slower than exact code without shadows.
+  bool insists = false; ///< On rows, even where they are slower than single work-items.
   std::function<void(llvm::Module &)> linkLibrary;
 };
 

@@ -26,6 +26,9 @@ constexpr const char *rowPasses =
     "instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse,simplifycfg,adce,lcssa";
 /// Instructions for one work-item, with every builtin inlined.
 constexpr unsigned largestInRows = 40'000;
+/// These take time in proportion, and often leave a tenth of a kernel that inlines general code.
+constexpr const char *shrinkingPasses = "sroa,sccp,simplifycfg,adce";
+constexpr unsigned largestSingly = 20'000;
 constexpr const char *finalPasses = "instsimplify,simplifycfg,adce";
 
 class Optimizer {
@@ -81,6 +84,7 @@ std::string emit(Module &module, TargetMachine &machine) {
 }
 
 Function &widen(Function &item, const Generation &how, Optimizer &optimizer) {
+  rows::packNarrowVectors(item);
   optimizer.run(item, "expand-reductions,scalarizer<load-store>");
   rows::splitVectorCasts(item);
   optimizer.run(item, "scalarizer<load-store>,instsimplify,early-cse,dce,lower-switch");
@@ -103,7 +107,7 @@ std::string generateObject(Function &item, const Generation &how) {
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
   for (Function &function : module) {
-    if (how.rowLanes != 0 && &function != &item && !function.isDeclaration()) {
+    if (how.rowLanes > 1 && &function != &item && !function.isDeclaration()) {
       function.removeFnAttr(Attribute::NoInline);
       function.addFnAttr(Attribute::AlwaysInline);
     }
@@ -111,10 +115,17 @@ std::string generateObject(Function &item, const Generation &how) {
 
   Optimizer optimizer(*machine);
   optimizer.run(module, "always-inline,globaldce");
-  if (how.rowLanes != 0 && item.getInstructionCount() > largestInRows)
+  if (how.rowLanes == 1)
+    optimizer.run(item, shrinkingPasses);
+  if (how.rowLanes != 0 &&
+      item.getInstructionCount() > (how.rowLanes == 1 ? largestSingly : largestInRows))
     rows::refuse("it is too long");
   optimizer.run(item, how.optimize ? fullPasses : quickPasses);
-  createStep(how.rowLanes != 0 ? widen(item, how, optimizer) : item, how.keepsStates, how.debug);
+  if (how.rowLanes == 1) {
+    optimizer.run(item, "dse");
+    rows::keepSingle(item);
+  }
+  createStep(how.rowLanes > 1 ? widen(item, how, optimizer) : item, how.keepsStates, how.debug);
   Function &step = *module.getFunction(abi::stepSymbol);
   optimizer.run(step, finalPasses);
   inlineLookUps(step);

@@ -28,6 +28,9 @@ const orc::JITTargetMachineBuilder &host() {
     InitializeNativeTarget();
     InitializeNativeTargetAsmPrinter();
     orc::JITTargetMachineBuilder detected = checked(orc::JITTargetMachineBuilder::detectHost());
+    // LLVM would load lane by lane here, which runs slower and takes twice as long to compile.
+    if (detected.getCPU() == "znver3")
+      detected.getFeatures().AddFeature("fast-gather");
     detected.setRelocationModel(Reloc::PIC_);
     detected.setCodeModel(CodeModel::Small);
     return detected;
@@ -50,7 +53,8 @@ std::string describeHost() {
 }
 
 unsigned hostRowLanes() {
-  return is_contained(host().getFeatures().getFeatures(), "+avx512f") ? 16 : 8;
+  static const bool isWide = is_contained(host().getFeatures().getFeatures(), "+avx512f");
+  return isWide ? 16 : 8;
 }
 
 struct MachineCode::Jit {

@@ -104,12 +104,19 @@ void Accesses::observe(Builder &builder, const Access &access, Value *offset, Va
 }
 
 void Accesses::noteWrite(Builder &builder, const Access &access, uint64_t offset, Value *size) {
-  if (!build.variant.noteWrites || !access.watchable || build.variant.rowLanes != 0 ||
-      (access.space == Space::Private && !build.variant.debug))
+  if (!build.variant.noteWrites || build.variant.rowLanes != 0 ||
+      (access.space == Space::Private && !(build.variant.debug && access.watchable)))
     return;
-  callRuntime(build, builder, abi::entry::noteWrite, builder.getVoidTy(),
-              {builder.getInt32(access.site), access.address.object,
-               builder.CreateAdd(access.address.offset, builder.getInt64(offset)), size});
+  // Even a store that nobody watches may be to a buffer that was created read-only.
+  Instruction *place = &*builder.GetInsertPoint();
+  if (!access.watchable)
+    place = ifRarely(builder, builder.CreateIsNotNull(
+                                  addresses.field(builder, access.address, builder.getInt8Ty(),
+                                                  offsetof(abi::Object, readOnly))));
+  Builder note(place);
+  callRuntime(build, note, abi::entry::noteWrite, note.getVoidTy(),
+              {note.getInt32(access.site), access.address.object,
+               note.CreateAdd(access.address.offset, note.getInt64(offset)), size});
 }
 
 void Accesses::needOrder(Builder &builder) {
@@ -140,6 +147,8 @@ Shadow Accesses::readShadow(Builder &builder, const Access &access, Type *type) 
     return unset.of(Constant::getNullValue(type));
   Value *bits =
       builder.CreateAlignedLoad(shadowTypeOf(type), at(builder, access, Plane::Unset), anyAddress);
+  if (!keepsOrigins())
+    return {bits, builder.getInt32(0)};
   Value *origin = builder.CreateAlignedLoad(builder.getInt32Ty(),
                                             at(builder, access, Plane::Origins), anyAddress);
   Value *own = access.address.id != 0
@@ -161,7 +170,7 @@ void Accesses::writeShadow(Builder &builder, const Access &access, uint64_t offs
     return;
   }
   builder.CreateAlignedStore(shadow.bits, at(builder, access, Plane::Unset, offset), anyAddress);
-  if (shadow.isClean())
+  if (shadow.isClean() || !keepsOrigins())
     return;
   const uint64_t size = build.module.getDataLayout().getTypeStoreSize(shadow.bits->getType());
   const uint64_t words = std::clamp(size, originUnit, maxOriginBytes) / originUnit;
@@ -257,6 +266,7 @@ void Accesses::store(StoreInst &original) {
       guard(original, original.getPointerOperand(), value->getType(), original.getAlign(),
             original.isAtomic() ? Operation::AtomicWrite : Operation::Write);
   access.replaces = true;
+  access.stored = value;
   Builder builder(access.valid);
   Shadow shadow = unset.of(value);
   // A struct that a function returns is stored member by member, but that is still a copy.
@@ -349,7 +359,7 @@ Value *Accesses::update(Instruction &atomic) {
 
 void Accesses::copyOrigins(Builder &builder, const Access &to, const Access &from) {
   const auto *size = dyn_cast<ConstantInt>(to.size);
-  if (!size || size->getZExtValue() < originUnit)
+  if (!keepsOrigins() || !size || size->getZExtValue() < originUnit)
     return;
   const uint64_t words = size->getZExtValue() / originUnit;
   Value *source = at(builder, from, Plane::Origins);
@@ -437,8 +447,9 @@ void Accesses::declare(CallInst &marker) {
   builder.CreateMemSet(at(builder, access, Plane::Unset),
                        builder.CreateSExt(marker.getArgOperand(2), builder.getInt8Ty()), size,
                        anyAddress);
-  builder.CreateMemSet(at(builder, access, Plane::Origins), builder.getInt8(0),
-                       alignTo(constantArgument(marker, 1), originUnit), anyAddress);
+  if (keepsOrigins())
+    builder.CreateMemSet(at(builder, access, Plane::Origins), builder.getInt8(0),
+                         alignTo(constantArgument(marker, 1), originUnit), anyAddress);
 }
 
 } // namespace kloupe::engine

@@ -37,8 +37,9 @@ private:
     llvm::BasicBlock *invalid = nullptr; ///< Null if it is always valid.
     bool watchable = true;
     bool isCounted = false;
-    bool replaces = false;    ///< An atomic store.
-    uint32_t failureSite = 0; ///< Where a compare-and-swap that fails, and so only reads, is.
+    bool replaces = false;         ///< An atomic store.
+    uint32_t failureSite = 0;      ///< Where a compare-and-swap that fails, and so only reads, is.
+    llvm::Value *stored = nullptr; ///< By a plain store.
     llvm::Value *siteTaken = nullptr; ///< If the site is only known once the access is made.
   };
 
@@ -74,6 +75,8 @@ private:
 
   // For the quick form, in row_accesses.cpp.
   void touch(Builder &builder, const Access &access, llvm::Value *offset, llvm::Value *size);
+  /// They serve only to word a finding.
+  bool keepsOrigins() const { return build.variant.rowLanes == 0; }
   bool keepsOnlySetBits(const Access &access) const;
   bool isKnownToBeSet(const Access &access) const;
   void requireSet(Builder &builder, const Access &access, llvm::Type *bits);

@@ -34,15 +34,23 @@ void Accesses::touch(Builder &builder, const Access &access, Value *offset, Valu
   }
   for (const uint32_t id : ids)
     build.info.objects[id].isPooled |= access.address.id == 0;
-  rows::createCall(builder, rows::name::touch, builder.getVoidTy(),
-                   {builder.getInt32(ids.front()),
-                    builder.getInt8(static_cast<uint8_t>(access.operation)), offset, size,
-                    access.address.object, builder.getInt32(access.site)});
+  SmallVector<Value *> arguments{builder.getInt32(ids.front()),
+                                 builder.getInt8(static_cast<uint8_t>(access.operation)),
+                                 offset,
+                                 size,
+                                 access.address.object,
+                                 builder.getInt32(access.site)};
+  const uint64_t bits = access.stored ? access.stored->getType()->getPrimitiveSizeInBits() : 0;
+  if (build.variant.sharesWrites && access.space == Space::Local &&
+      is_contained({8U, 16U, 32U, 64U}, bits))
+    arguments.append({addresses.host(builder, access.address, Plane::Data, offset),
+                      builder.CreateBitCast(access.stored, builder.getIntNTy(bits))});
+  rows::createCall(builder, rows::name::touch, builder.getVoidTy(), arguments);
 }
 
 bool Accesses::keepsOnlySetBits(const Access &access) const {
   return build.variant.rowLanes != 0 && build.variant.uninitialized &&
-         access.space != Space::Private;
+         (access.space != Space::Private || addresses.objectsOf(access.pointer).empty());
 }
 
 bool Accesses::isKnownToBeSet(const Access &access) const {

@@ -53,6 +53,11 @@ auto inputsOf(Instruction &instruction) {
   return call ? call->args() : instruction.operands();
 }
 
+/// A row of one work-item gives up if unset bits come to this, so what follows needs no shadows.
+bool computes(const Instruction &instruction) {
+  return isa<BinaryOperator>(instruction) && !onlyMovesBits(instruction);
+}
+
 bool mayBringUnsetBits(const Instruction &instruction) {
   if (const auto *load = dyn_cast<LoadInst>(&instruction))
     return isKernelPointer(load->getPointerOperandType());
@@ -252,6 +257,8 @@ Value *UnsetBits::originOf(Builder &builder, Instruction &instruction) {
     const Shadow shadow = of(input);
     if (shadow.isClean() || shadow.origin == origin)
       continue;
+    if (build.variant.rowLanes != 0)
+      return builder.getInt32(0);
     origin = origin ? builder.CreateSelect(anyBit(builder, shadow.bits), shadow.origin, origin)
                     : shadow.origin;
   }
@@ -269,6 +276,9 @@ void UnsetBits::propagate(Instruction &instruction) {
     phis.push_back(phi);
   } else if (markerOf(&instruction) == Marker::Unset) {
     set(&instruction, {allUnset(shadowTypeOf(instruction.getType())), instruction.getOperand(0)});
+  } else if (build.variant.rowLanes == 1 && computes(instruction)) {
+    for (Value *input : inputsOf(instruction))
+      require(builder, of(input), {});
   } else if (Value *origin = originOf(builder, instruction)) {
     if (tellsCopiesApart && !onlyMovesBits(instruction))
       origin = builder.CreateOr(origin, computedOrigin);

@@ -302,9 +302,9 @@ Value *Lanes::emitVarying(Instruction &instruction) {
   if (instruction.isAtomic())
     return emitLaneByLane(instruction);
   if (auto *read = dyn_cast<LoadInst>(&instruction))
-    return load(read->getPointerOperand(), read->getType());
+    return emitLoad(*read);
   if (auto *write = dyn_cast<StoreInst>(&instruction)) {
-    store(write->getPointerOperand(), vector(write->getValueOperand()));
+    emitStore(*write);
     return nullptr;
   }
   if (auto *call = dyn_cast<CallInst>(&instruction))
@@ -332,6 +332,8 @@ void Lanes::emit(Instruction &instruction) {
     return require(cast<CallInst>(instruction));
   if (isCallOf(&instruction, name::putTag))
     return putTag(cast<CallInst>(instruction));
+  if (isCallOf(&instruction, name::agree))
+    return agree(cast<CallInst>(instruction));
   if (isCallOf(&instruction, name::claim))
     return claim(cast<CallInst>(instruction));
   if (isCallOf(&instruction, countStretchSymbol) || isCallOf(&instruction, countAccessSymbol))

@@ -56,8 +56,21 @@ private:
   llvm::Value *spread(llvm::Value *lanesOfVector, unsigned spacing);
   llvm::Value *addresses(llvm::Value *pointer);
   llvm::Value *load(llvm::Value *pointer, llvm::Type *type);
-  void store(llvm::Value *pointer, llvm::Value *lanesOfValue);
+  void store(llvm::Value *pointer, llvm::Value *values);
+  llvm::Value *gatherBytes(llvm::Value *pointer);
+  llvm::Value *loadFarApart(llvm::Value *pointer, llvm::Type *type);
+  llvm::Value *gather(llvm::Value *pointer, llvm::Type *type);
+  llvm::Value *loadNarrow(llvm::Value *pointer, llvm::Type *type, unsigned spacing);
+  void scatter(llvm::Value *pointer, llvm::Value *values, llvm::Value *chosen);
+  llvm::Value *maskOfParts(unsigned count);
+  llvm::SmallVector<llvm::Instruction *, 4> partsFrom(llvm::Instruction &first) const;
+  llvm::Value *emitLoad(llvm::LoadInst &read);
+  void emitStore(llvm::StoreInst &write);
+  void unlessAllRun(llvm::function_ref<void()> some, llvm::function_ref<void()> all);
   void putTag(llvm::CallInst &call);
+  void agree(llvm::CallInst &call);
+  llvm::Value *storeAndFindLosers(llvm::Value *pointer, llvm::Value *lanesOfValue);
+  bool liesApart(llvm::Value *pointer) const;
   void claim(llvm::CallInst &call);
   void claimBits(llvm::Value *bitmap, llvm::Value *first, llvm::Value *bits);
 
@@ -66,6 +79,9 @@ private:
   const unsigned lanes;
   llvm::DenseMap<llvm::Value *, llvm::Value *> values;
   llvm::DenseMap<llvm::Value *, llvm::AllocaInst *> variables;
+  llvm::DenseMap<llvm::Value *, llvm::Value *> loadedParts;
+  llvm::SmallVector<llvm::Instruction *, 4> storedParts; ///< Until the last of them is emitted.
+  llvm::AllocaInst *nowhere = nullptr;
   llvm::BasicBlock *givingUp = nullptr;
   llvm::AllocaInst *countedAddresses = nullptr;
   uint64_t stackBytes = 0;

@@ -177,7 +177,7 @@ void giveUpIf(Build &build, Builder &builder, Value *condition, uint32_t site) {
 }
 
 void specialize(Build &build) {
-  const bool showsItems = dealInItems(build);
+  const bool showsItems = build.variant.rowLanes > 1 && dealInItems(build);
   build.info.suspends |= showsItems;
   for (Instruction *instruction : instructionsOf(*build.item))
     if (auto *load = dyn_cast<LoadInst>(instruction))
@@ -186,6 +186,8 @@ void specialize(Build &build) {
 
   const uint32_t lanes = build.variant.rowLanes;
   build.info.lanes = showsItems ? 1 : lanes;
+  if (lanes == 1)
+    return;
   const launch::Size3 &size = build.variant.localSize;
   Argument *row = build.item->getArg(1);
   const SmallVector<Use *> uses(make_pointer_range(row->uses()));
@@ -202,6 +204,30 @@ void specialize(Build &build) {
   Value *item = builder.CreateAdd(builder.CreateMul(row, builder.getInt32(lanes)), lane);
   for (Use *use : uses)
     use->set(item);
+}
+
+/// Hosts gather and mask whole words, and not bytes.
+void packNarrowVectors(Function &item) {
+  for (Instruction *access : instructionsOf(item)) {
+    Type *type = isa<LoadInst, StoreInst>(access) ? getLoadStoreType(access) : nullptr;
+    if (!type || !type->isVectorTy() || !is_contained({8U, 16U}, type->getScalarSizeInBits()) ||
+        type->getPrimitiveSizeInBits() % 32 != 0)
+      continue;
+    Builder builder(access);
+    const unsigned count = type->getPrimitiveSizeInBits() / 32;
+    Type *words = builder.getInt32Ty();
+    if (count > 1)
+      words = FixedVectorType::get(words, count);
+    if (isa<StoreInst>(access)) {
+      access->setOperand(0, builder.CreateBitCast(access->getOperand(0), words));
+      continue;
+    }
+    Instruction *wider = builder.Insert(access->clone());
+    wider->mutateType(words);
+    wider->dropUnknownNonDebugMetadata(LLVMContext::MD_invariant_load);
+    access->replaceAllUsesWith(builder.CreateBitCast(wider, type));
+    access->eraseFromParent();
+  }
 }
 
 void splitVectorCasts(Function &item) {

@@ -16,11 +16,14 @@ namespace kloupe::engine::rows {
 namespace name {
 /// (): the work-item's place in its row.
 constexpr llvm::StringLiteral lane = "kloupe.row.lane";
-/// (object's number, operation, offset, size, object, site): an access, for the race check.
+/// (object's number, operation, offset, size, object, site): an access, for the race check. A store
+/// that several work-items might make alike adds its host pointer and its value, as an integer.
 constexpr llvm::StringLiteral touch = "kloupe.row.touch";
 /// (pointer, tag, other): stores the tag. If lanes store different ones in one place, it gets
 /// `other`; if that is 0, the row gives up.
 constexpr llvm::StringLiteral putTag = "kloupe.row.put_tag";
+/// (pointer, value), before that store: gives up if lanes store different values in one place.
+constexpr llvm::StringLiteral agree = "kloupe.row.agree";
 /// (bitmap, first, count): sets these bits, and gives up if one was set.
 constexpr llvm::StringLiteral claim = "kloupe.row.claim";
 /// (condition, wanted, site): gives up unless the condition is as wanted.
@@ -43,10 +46,13 @@ void specialize(Build &build);
 void checkRacesByTags(Build &build);
 
 /// After the optimizer: leaves only scalars, and no branch that gives up.
+void packNarrowVectors(llvm::Function &item);
 void splitVectorCasts(llvm::Function &item);
 void straighten(llvm::Function &item);
 /// Gives the function for a whole row, in place of `item`.
 llvm::Function &widen(llvm::Function &item, unsigned lanes, bool shunsGathers);
+/// In place of those four, for rows of one work-item.
+void keepSingle(llvm::Function &item);
 
 /// For code whose KernelInfo::lanes is 1.
 std::unique_ptr<Code> showingItems(std::unique_ptr<Code> code, uint32_t lanes);

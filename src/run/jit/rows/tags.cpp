@@ -5,10 +5,16 @@
 // of the group has the tag epoch + N, and the tags above those stand for several readers. The
 // device compares the threads' tags once the launch has ended.
 //
+// Several work-items may store one value in a cell of local memory that nothing reads meanwhile.
+// Its tag is then the one for several. A work-item that has changed its own value leaves a higher
+// tag, since whether another's store races with those depends on their order.
+//
 // Where accesses are tracked, the tags are also the record of them. Memory that cannot race then
 // has readers' tags, all 1, also for atomics, and the mark of a page is the site of a read and the
 // site of a write.
 #include "jit/rows/touch.h"
+
+#include <llvm/ADT/DenseSet.h>
 
 namespace kloupe::engine::rows {
 
@@ -44,6 +50,9 @@ public:
 
     if (build.variant.claimsCells)
       claimCells(build, touches);
+    for (const auto &[id, all] : touches)
+      if (mayShareWrites(build.info.objects[id], all))
+        sharingWrites.insert(id);
     followEpochs(waits);
     for (const auto &[id, all] : touches) {
       const ObjectInfo &object = build.info.objects[id];
@@ -93,6 +102,14 @@ private:
       company[touch.call].add(usages[touch.object]);
   }
 
+  bool mayShareWrites(const ObjectInfo &object, ArrayRef<Touch> all) const {
+    return object.space == Space::Local && object.usage.written && !object.isPooled &&
+           !object.usage.atomic && !hasSubGroups && all_of(all, [&](const Touch &touch) {
+             return touch.operation == Operation::Read ||
+                    (touch.stored() && touch.cells(build) == 1 && !company.lookup(touch.call).read);
+           });
+  }
+
   void pool(Space space) {
     auto members = make_filter_range(build.info.objects, [&](const ObjectInfo &object) {
       return object.isPooled && object.space == space;
@@ -122,7 +139,8 @@ private:
   void followEpochs(ArrayRef<CallInst *> waits) {
     if (hasSubGroups)
       groupSize = PowerOf2Ceil(groupSize);
-    build.info.tagsPerEpoch = hasSubGroups ? 4 * groupSize : groupSize + 1;
+    build.info.tagsPerEpoch =
+        hasSubGroups ? 4 * groupSize : (sharingWrites.empty() ? 1 : 2) * groupSize + 1;
     subGroupSize = build.info.subGroupSize.value_or(build.variant.subGroupSize);
     builder.SetInsertPoint(build.item->getEntryBlock().begin());
     firstTag =
@@ -185,6 +203,8 @@ private:
     Value *ofGroup = load(epochs[isLocal ? 0 : 1]);
     Value *epoch = hasSubGroups ? load(epochs[isLocal ? 2 : 3]) : ofGroup;
     Value *own = builder.CreateAdd(epoch, build.itemIndex());
+    if (sharingWrites.contains(touch.object))
+      return checkSharedWrite(touch, epoch, own);
     const auto isRival = [&](Value *tag) {
       Value *since =
           hasSubGroups ? builder.CreateSelect(isOfOwnSubGroup(tag), epoch, ofGroup) : epoch;
@@ -226,6 +246,27 @@ private:
       markPage(touch, first);
   }
 
+  void checkSharedWrite(const Touch &touch, Value *epoch, Value *own) {
+    Value *writer =
+        element(touch, offsetof(abi::Object, writeTags), touch.firstCell(build, builder));
+    Value *several = builder.CreateAdd(epoch, builder.getInt32(groupSize));
+    Value *changed = builder.CreateAdd(own, builder.getInt32(groupSize + 1));
+    Value *old = load(writer);
+    Value *isFirst = builder.CreateICmpULT(old, epoch);
+    Value *isOwn =
+        builder.CreateOr(builder.CreateICmpEQ(old, own), builder.CreateICmpEQ(old, changed));
+    Value *keepsValue = builder.CreateICmpEQ(
+        builder.CreateAlignedLoad(touch.stored()->getType(), touch.place(), Align(1)),
+        touch.stored());
+    Value *joins = builder.CreateAnd(keepsValue, builder.CreateICmpULE(old, several));
+    giveUpIf(build, builder, builder.CreateNot(builder.CreateOr({isFirst, isOwn, joins})));
+    Value *again =
+        builder.CreateSelect(isOwn, builder.CreateSelect(keepsValue, old, changed), several);
+    putTag(writer, builder.CreateSelect(isFirst, own, again), several);
+    createCall(builder, name::agree, builder.getVoidTy(), {touch.place(), touch.stored()})
+        ->setOnlyAccessesArgMemory();
+  }
+
   void markPage(const Touch &touch, Value *cell) {
     Value *page = element(touch, offsetof(abi::Object, taggedPages),
                           builder.CreateLShr(cell, abi::tagPageShift));
@@ -254,6 +295,7 @@ private:
   uint32_t subGroupSize = 0;
   bool hasSubGroups = false;
   DenseMap<const CallInst *, Usage> company;
+  SmallDenseSet<uint32_t> sharingWrites; ///< Objects.
   Value *firstTag = nullptr;
   /// The group's for local and for global memory, then the sub-group's.
   std::array<AllocaInst *, 4> epochs{};

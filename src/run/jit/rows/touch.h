@@ -30,6 +30,10 @@ struct Touch {
     return loadFixed(builder, builder.getPtrTy(), call->getArgOperand(4), field);
   }
 
+  /// Null unless the store could be one that others make alike.
+  llvm::Value *stored() const { return call->arg_size() > 6 ? call->getArgOperand(7) : nullptr; }
+  llvm::Value *place() const { return call->getArgOperand(6); }
+
   llvm::CallInst *call;
   uint32_t object;
   Operation operation;
