@@ -31,8 +31,7 @@ add_link_options(LINKER:--as-needed)
 if(KLOUPE_SANITIZE)
   set(sanitized -fsanitize=${KLOUPE_SANITIZE} -fno-sanitize-recover=all -gline-tables-only)
   if(KLOUPE_SANITIZE_TARGETS)
-    # These are not optimized, which is quickest to build. The others keep their usual flags, and so
-    # their objects in the compiler's cache.
+    # These are not optimized, which is quickest to build. The others keep their usual flags.
     set(sanitized "$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,${KLOUPE_SANITIZE_TARGETS}>:${sanitized};-O0>")
   endif()
   add_compile_options("${sanitized}")
