@@ -60,7 +60,9 @@ def test_benchmark(kloupe, root, tmp_path, number, name):
     shutil.copy(root / "bench/kernels" / launch["source"], tmp_path)
     if not SWEEP:
         launch["global"] = [2 * size for size in launch["local"]]
-    compare_with_source(kloupe, tmp_path, [launch], some_gpus(number + 2), tolerance=1e-4)
+    # On the last bodies, forces that add up to 18,000 nearly cancel.
+    tolerance = 5e-3 if SWEEP and name == "nbody" else 1e-4
+    compare_with_source(kloupe, tmp_path, [launch], some_gpus(number + 2), tolerance)
 
 
 @pytest.mark.parametrize("part", range(7 if SWEEP else 1))
