@@ -175,14 +175,16 @@ def test_a_second_session_takes_its_code_from_the_cache(debug, tmp_path):
         assert len(list(tmp_path.glob("kloupe/kernels/llvmcache-*"))) == 1
 
 
-def test_a_large_launch_stops_at_a_late_write_to_a_read_only_buffer(debug, tmp_path):
+@pytest.mark.parametrize("access, kind", [("read_only", "read-only-write"),
+                                          ("write_only", "write-only-read")])
+def test_a_large_launch_stops_where_it_goes_against_a_buffers_flags(debug, tmp_path, access, kind):
     (tmp_path / "k.cl").write_text(
-        "kernel void k(global int *out) {\n  if (get_global_id(0) == 50000) out[0] = 1;\n}\n")
+        "kernel void k(global int *out) {\n  if (get_global_id(0) == 50000) out[0] += 1;\n}\n")
     (tmp_path / "k.json").write_text(json.dumps(
         {"source": "k.cl", "kernel": "k", "global": [65536], "local": [4],
-         "args": [{"buffer": "int", "count": 1, "fill": 0, "access": "read_only"}]}))
+         "args": [{"buffer": "int", "count": 1, "fill": 0, "access": access}]}))
     session = debug(tmp_path / "k.json", "run", status=(0, 1))
-    assert "[read-only-write]" in session.text and session.items == ["50000"]
+    assert f"[{kind}]" in session.text and session.items == ["50000"]
 
 
 def test_a_large_launch_stops_at_a_late_finding(debug, tmp_path):

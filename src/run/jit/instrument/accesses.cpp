@@ -63,6 +63,11 @@ Value *Accesses::at(Builder &builder, const Access &access, Plane plane, uint64_
   return addresses.host(builder, access.address, plane, position);
 }
 
+Instruction *Accesses::ifFlagged(Builder &builder, const Access &access, size_t flag) {
+  return ifRarely(builder, builder.CreateIsNotNull(addresses.field(builder, access.address,
+                                                                   builder.getInt8Ty(), flag)));
+}
+
 void Accesses::observe(Builder &builder, const Access &access, Value *offset, Value *size,
                        function_ref<Value *(Builder &)> keepsValue) {
   const Operation operation = access.operation;
@@ -82,6 +87,12 @@ void Accesses::observe(Builder &builder, const Access &access, Value *offset, Va
   if (build.variant.noteReads && operation != Operation::Write &&
       (access.space != Space::Local || notesEveryRead))
     callRuntime(build, builder, abi::entry::noteRead, builder.getVoidTy(), arguments);
+  // A debugger's code is made once, whatever flags the buffers have.
+  if (!build.variant.noteReads && build.variant.debug && operation != Operation::Write &&
+      access.space != Space::Local) {
+    Builder note(ifFlagged(builder, access, offsetof(abi::Object, writeOnly)));
+    callRuntime(build, note, abi::entry::noteRead, note.getVoidTy(), arguments);
+  }
 
   const bool isFixed = access.space == Space::Constant &&
                        build.info.objects[access.address.id].home == ObjectInfo::Home::Program;
@@ -108,12 +119,8 @@ void Accesses::noteWrite(Builder &builder, const Access &access, uint64_t offset
       (access.space == Space::Private && !(build.variant.debug && access.watchable)))
     return;
   // Even a store that nobody watches may be to a buffer that was created read-only.
-  Instruction *place = &*builder.GetInsertPoint();
-  if (!access.watchable)
-    place = ifRarely(builder, builder.CreateIsNotNull(
-                                  addresses.field(builder, access.address, builder.getInt8Ty(),
-                                                  offsetof(abi::Object, readOnly))));
-  Builder note(place);
+  Builder note(access.watchable ? &*builder.GetInsertPoint()
+                                : ifFlagged(builder, access, offsetof(abi::Object, readOnly)));
   callRuntime(build, note, abi::entry::noteWrite, note.getVoidTy(),
               {note.getInt32(access.site), access.address.object,
                note.CreateAdd(access.address.offset, note.getInt64(offset)), size});

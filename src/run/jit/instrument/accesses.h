@@ -57,6 +57,8 @@ private:
                                 llvm::Value *value, const Shadow &shadow);
 
   llvm::Value *at(Builder &builder, const Access &access, Plane plane, uint64_t offset = 0);
+  /// The end of a block that runs if this bool of the access's abi::Object is set.
+  llvm::Instruction *ifFlagged(Builder &builder, const Access &access, size_t flag);
   /// Tells the race check and the runtime of part of an access, before it happens.
   void observe(Builder &builder, const Access &access, llvm::Value *offset, llvm::Value *size,
                llvm::function_ref<llvm::Value *(Builder &)> keepsValue = {});
