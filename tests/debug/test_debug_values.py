@@ -175,3 +175,26 @@ def test_saves_a_buffer(debug, tmp_path):
     assert top == [[0] * 3, [255, 0, 255], [170] * 3, [255] * 3]
     assert bottom[3] == [0, 255, 255]
     assert "1 NaN (magenta)" in session.text
+
+
+def test_a_device_with_32_bit_addresses(debug, tmp_path):
+    (tmp_path / "k.cl").write_text("""typedef struct { char tag; global int *p[2]; size_t n; } Span;
+int sum(global int *p, size_t n) { return p[0] + p[n]; }
+kernel void k(global int *out, global int *in) {
+  size_t i = get_global_id(0);
+  global int *next = in + i;
+  Span span = {1, {in, next}, i - 4};
+  out[i] = *next + sum(span.p[1], 0);
+  out[i] += 0;
+}""")
+    (tmp_path / "k.json").write_text("""{"source": "k.cl", "kernel": "k", "global": [4096],
+      "local": [64], "device": {"address_bits": 32},
+      "args": [{"buffer": "int", "count": 4096},
+               {"buffer": "int", "count": 4096, "range": [0, 1]}]}""")
+    expected = {"sizeof span": "16", "sizeof(size_t) + sizeof next": "8", "span.n": "3996",
+                "*span.p[1]": "4000", "span.p[0] - next": "-4000", "sum(next, 2)": "8002",
+                "get_global_id(0) - 4001": "4294967295", "(char *)&span.n - (char *)&span": "12"}
+    session = debug(tmp_path / "k.json", "break 7 if get_global_id(0) - 4001 == 0xffffffff", "run",
+                    *(f"print {text}" for text in expected), "set var next = in + 1", "next",
+                    "print out[i]")
+    assert session.values == [*expected.values(), "8001"]

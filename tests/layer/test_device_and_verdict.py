@@ -192,3 +192,29 @@ def test_text_is_shown_under_line_directives_and_sarif_starts_at_the_repository(
     assert run["invocations"][0]["executionSuccessful"] is False
     assert all(len(rule["help"]["text"]) > len(rule["shortDescription"]["text"])
                for rule in run["tool"]["driver"]["rules"])
+
+
+def test_a_32_bit_device_is_checked_and_captured(check, kloupe, bad_driver, tmp_path):
+    command = python(tmp_path, """
+kernel = cl.Program(context, '''typedef struct { global int *p; size_t n; } Span;
+kernel void k(global int *out, int n) {
+  Span spans[2] = {{out, sizeof spans}, {out + 1, (get_global_id(0) - 1) >> 28}};
+  for (int i = 0; i < 2; ++i) spans[i].p[n] = spans[i].n;
+}''').build().k
+out = buffer(8)
+for n in range(2):
+    kernel(queue, (1,), None, out, np.int32(n))
+    print(*read(out, 2), end=", ")
+""")
+    narrow = {**bad_driver, "ADDRESS_BITS": "32"}
+    result = check(*command, env=narrow, status=1)
+    assert (result.counts, result.stdout) == ((2, 0), "16 15, 16 16, ")
+    assert [(each["kind"], each["launch"]) for each in result.report["findings"]] == [
+        ("out-of-bounds-write", 2)]
+
+    kloupe("capture", "--launch", "1", "-o", "kept", *command, env=narrow, cwd=tmp_path)
+    launch = tmp_path / "kept/0001-k/launch.json"
+    device = json.loads(launch.read_text())["device"]
+    assert device["address_bits"] == 32 and "kloupe" not in str(device["extensions"])
+    kloupe("run", launch, "--out", tmp_path)
+    assert memoryview((tmp_path / "arg0.bin").read_bytes()).cast("i").tolist() == [16, 15]

@@ -54,8 +54,6 @@ const char *NdRange::findViolation(const QueueObject &place, const launch::Progr
                       CL_KERNEL_LOCAL_MEM_SIZE) >
       query<cl_ulong>(driver.clGetDeviceInfo, place.device, CL_DEVICE_LOCAL_MEM_SIZE))
     return "it needs more local memory than the device has";
-  if (query<cl_uint>(driver.clGetDeviceInfo, place.device, CL_DEVICE_ADDRESS_BITS) == 32)
-    return "the device has 32-bit addresses, and the engine only 64-bit ones";
   const auto required = query<Sizes>(driver.clGetKernelWorkGroupInfo, kernel, place.device,
                                      CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   const launch::Launch sizes = shape();

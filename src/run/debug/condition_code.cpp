@@ -75,9 +75,10 @@ struct Emitter {
   }
 
   Code workItemCall(const std::string &name, uint32_t dimension) const {
+    const Type &type = symbols.types.sizeType();
     llvm::FunctionCallee function = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-        fmt::format("_Z{}{}j", name.size(), name), builder.getInt64Ty(), builder.getInt32Ty());
-    return {builder.CreateCall(function, builder.getInt32(dimension)), &symbols.types.sizeType()};
+        fmt::format("_Z{}{}j", name.size(), name), typeOf(type), builder.getInt32Ty());
+    return {builder.CreateCall(function, builder.getInt32(dimension)), &type};
   }
 
   /// What the interpreter can settle now: a constant, or a fixed part of a variable.
@@ -224,10 +225,11 @@ llvm::Value *mayApply(const Probe &probe, llvm::IRBuilderBase &builder, Symbols 
                       const VariableFinder &find) {
   Emitter emitter{builder, symbols, symbols.sites[probe.site], find};
   llvm::Value *may = probe.condition ? emitter.mayBe(true, *probe.condition) : builder.getTrue();
-  for (uint32_t axis = 0; axis < probe.workItem.size(); ++axis)
-    may = builder.CreateAnd(may,
-                            builder.CreateICmpEQ(emitter.workItemCall("get_global_id", axis).value,
-                                                 builder.getInt64(probe.workItem[axis])));
+  for (uint32_t axis = 0; axis < probe.workItem.size(); ++axis) {
+    llvm::Value *id = emitter.workItemCall("get_global_id", axis).value;
+    may = builder.CreateAnd(may, builder.CreateICmpEQ(builder.CreateZExt(id, builder.getInt64Ty()),
+                                                      builder.getInt64(probe.workItem[axis])));
+  }
   return may;
 }
 

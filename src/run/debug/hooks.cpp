@@ -378,7 +378,7 @@ private:
 } // namespace
 
 std::unique_ptr<Symbols> insertHooks(llvm::Module &module, const HookOptions &options) {
-  auto symbols = std::make_unique<Symbols>();
+  auto symbols = std::make_unique<Symbols>(module.getTargetTriple().isArch32Bit() ? 4 : 8);
   Inserter(module, options, *symbols).run();
   return symbols;
 }

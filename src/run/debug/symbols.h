@@ -130,6 +130,8 @@ struct Alias {
 };
 
 struct Symbols {
+  explicit Symbols(uint64_t addressSize = 8) : types(addressSize) {}
+
   Types types;
   Macros macros;
   std::deque<SourceFile> files;

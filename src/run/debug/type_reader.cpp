@@ -123,7 +123,7 @@ const Type &TypeReader::pointer(const TypeEntry &entry) {
   // Clang describes an image as a pointer to "struct opencl_image2d_ro_t".
   if (llvm::StringRef name = element.name;
       element.size == 0 && name.consume_front("struct opencl_"))
-    return types.add({Kind::Opaque, 8, name.str()});
+    return types.add({Kind::Opaque, types.sizeType().size, name.str()});
   return types.pointer(element, spaceOfAddressClass(entry.addressClass));
 }
 

@@ -1,5 +1,6 @@
 #include "device/arguments.h"
 
+#include "launch/address_bits.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -75,6 +76,7 @@ std::optional<std::string> mismatch(const Argument &argument, const Parameter &p
 } // namespace
 
 std::vector<std::string> checkArguments(const Launch &launch, const Signature &signature) {
+  checkAddressBits(launch);
   for (const Parameter &parameter : signature.parameters)
     if (parameter.kind == Kind::Pipe || parameter.kind == Kind::Queue)
       throw Unsupported(fmt::format("the engine does not support {}: `{}`",

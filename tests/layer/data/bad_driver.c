@@ -1,7 +1,7 @@
 // An OpenCL layer that makes the driver misbehave: its build logs are empty, with CRASH_AT=N its Nth
 // launch aborts, and with LOSE_AT=N that launch loses its last work-item. With SUB_GROUP=N it claims
 // program-scope variables, sub-groups of N work-items and groups of at most 2N, and builds a stand-in for
-// any program that uses them.
+// any program that uses them. With ADDRESS_BITS=N it claims addresses of N bits.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 #include <stdlib.h>
@@ -47,6 +47,12 @@ static cl_int deviceInfo(cl_device_id device, cl_device_info name, size_t room, 
   return below->clGetDeviceInfo(device, name, room, value, size);
 }
 
+static cl_int addressInfo(cl_device_id device, cl_device_info name, size_t room, void *value, size_t *size) {
+  if (name == CL_DEVICE_ADDRESS_BITS)
+    return answer(&(cl_uint){atoi(getenv("ADDRESS_BITS"))}, sizeof(cl_uint), value, size);
+  return below->clGetDeviceInfo(device, name, room, value, size);
+}
+
 static cl_int subGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name, size_t inputSize, const void *input,
                            size_t room, void *value, size_t *size) {
   return answer(&(size_t){atoi(getenv("SUB_GROUP"))}, sizeof(size_t), value, size);
@@ -71,6 +77,8 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *countR
   below = target;
   table.clGetProgramBuildInfo = buildInfo;
   table.clEnqueueNDRangeKernel = enqueue;
+  if (getenv("ADDRESS_BITS"))
+    table.clGetDeviceInfo = addressInfo;
   if (getenv("SUB_GROUP")) {
     table.clGetDeviceInfo = deviceInfo;
     table.clGetKernelSubGroupInfo = subGroupInfo;

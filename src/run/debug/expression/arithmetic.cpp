@@ -142,7 +142,8 @@ Value pointerOperation(Operator op, const Value &left, const Value &right, Types
   if (!left.type->isPointer() || (!offset && !difference))
     fail("that operator does not apply to {} and {}", typeName(*left.type), typeName(*right.type));
   uint64_t stride = std::max<uint64_t>(left.type->element->size, 1);
-  Value result = blank(offset ? *left.type : types.longType(), left.unsetLanes | right.unsetLanes);
+  Value result =
+      blank(offset ? *left.type : types.differenceType(), left.unsetLanes | right.unsetLanes);
   result.setBits(0, offset ? integerOperation(op, left.bits(), right.bits() * stride, *left.type)
                            : divide(Operator::Divide, left.bits() - right.bits(), stride, true));
   return result;

@@ -75,7 +75,7 @@ std::optional<Space> spaceNamed(std::string_view word) {
   return word == "generic" ? std::optional(Space::Private) : std::nullopt;
 }
 
-Types::Types() {
+Types::Types(uint64_t addressSize) : addressSize(addressSize) {
   constexpr std::array<std::array<std::string_view, 4>, 3> names{
       {{"char", "short", "int", "long"},
        {"uchar", "ushort", "uint", "ulong"},
@@ -98,9 +98,9 @@ Types::Types() {
          .name = fmt::format("b{}", 8 * size),
          .aliased = &number(Kind::Signed, size)});
   for (const char *name : {"size_t", "uintptr_t"})
-    add({.kind = Kind::Unsigned, .size = 8, .name = name, .aliased = &sizeType()});
+    add({.kind = Kind::Unsigned, .size = addressSize, .name = name, .aliased = &sizeType()});
   for (const char *name : {"ptrdiff_t", "intptr_t"})
-    add({.kind = Kind::Signed, .size = 8, .name = name, .aliased = &longType()});
+    add({.kind = Kind::Signed, .size = addressSize, .name = name, .aliased = &differenceType()});
 }
 
 const Type &Types::number(Kind kind, uint64_t size) const {
@@ -127,7 +127,7 @@ const Type &Types::derived(Kind kind, const Type &element, uint64_t count, Space
   auto key = std::tuple(kind, &element, count, space);
   if (auto found = made.find(key); found != made.end())
     return *found->second;
-  Type type{.kind = kind, .size = 8, .element = &element, .count = count, .space = space};
+  Type type{.kind = kind, .size = addressSize, .element = &element, .count = count, .space = space};
   if (kind == Kind::Vector) {
     type.size = element.size * std::bit_ceil(count);
     type.name = fmt::format("{}{}", element.name, count);

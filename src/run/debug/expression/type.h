@@ -82,7 +82,8 @@ std::optional<Space> spaceNamed(std::string_view word);
 /// Owns the types of one program. References stay valid as long as it does.
 class Types {
 public:
-  Types();
+  /// `addressSize` is the bytes of a pointer, and of size_t.
+  explicit Types(uint64_t addressSize = 8);
   Types(const Types &) = delete;
   Types &operator=(const Types &) = delete;
 
@@ -90,7 +91,8 @@ public:
   const Type &number(Type::Kind kind, uint64_t size) const;
   const Type &intType() const { return number(Type::Kind::Signed, 4); }
   const Type &longType() const { return number(Type::Kind::Signed, 8); }
-  const Type &sizeType() const { return number(Type::Kind::Unsigned, 8); }
+  const Type &sizeType() const { return number(Type::Kind::Unsigned, addressSize); }
+  const Type &differenceType() const { return number(Type::Kind::Signed, addressSize); }
   /// What a register holds: a signed integer, which the format `f` shows as a float of its bits.
   const Type &bits(uint64_t size) const { return *named("b" + std::to_string(8 * size)); }
   /// Of a variable that the compiler has left no trace of at this place.
@@ -110,6 +112,7 @@ public:
 private:
   const Type &derived(Type::Kind kind, const Type &element, uint64_t count, Space space);
 
+  uint64_t addressSize;
   std::deque<Type> all;
   std::array<std::array<const Type *, 4>, 3> numbers{};
   std::map<std::string, const Type *, std::less<>> byName;

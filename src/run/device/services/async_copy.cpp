@@ -121,12 +121,13 @@ void startCopy(Group &group, uint32_t site, Items items) {
 void waitForCopies(Group &group, uint32_t site) {
   const Operands arguments = group.operands(site, group.context.item);
   const Location list = group.locate(arguments.bits(1));
+  const uint64_t size = group.info.sites[site].size; // Of an event_t.
   for (int32_t index = 0; index < static_cast<int32_t>(arguments.bits(0)); ++index) {
     uint64_t event = 0;
-    const Location at{list.object, list.offset + index * sizeof event};
-    if (!group.checkAccess(site, at, sizeof event, false))
+    const Location at{list.object, list.offset + index * size};
+    if (!group.checkAccess(site, at, size, false))
       return;
-    std::memcpy(&event, group.plane(at, &abi::Object::data, group.context.item), sizeof event);
+    std::memcpy(&event, group.plane(at, &abi::Object::data, group.context.item), size);
     std::erase_if(group.state<Copies>().pending, [&](const PendingCopy &copy) {
       if (copy.event == event)
         finishCopy(group, copy);

@@ -14,8 +14,8 @@ void print(Group &group, uint32_t site) {
       argument.lanes.push_back(call.bits(index, lane));
   }
   const auto readString = [&](uint64_t address) { return group.readString(site, address); };
-  Printed printed =
-      formatPrint(readString(call.bits(0)), arguments, readString, group.reporter.roomToPrint());
+  Printed printed = formatPrint(readString(call.bits(0)), arguments, readString,
+                                group.reporter.roomToPrint(), group.info.sites[site].size);
   if (!printed.fault.empty())
     group.report(FindingKind::InvalidArgument, site,
                  [&](Finding &finding) { finding.message = printed.fault; });

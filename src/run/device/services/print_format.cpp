@@ -36,7 +36,7 @@ int takeNumber(std::string_view &text) {
 }
 
 /// `text` follows a '%', and loses the conversion.
-Conversion takeConversion(std::string_view &text) {
+Conversion takeConversion(std::string_view &text, unsigned addressSize) {
   Conversion conversion;
   conversion.flags = text.substr(0, text.find_first_not_of("-+ #0"));
   text.remove_prefix(conversion.flags.size());
@@ -48,14 +48,18 @@ Conversion takeConversion(std::string_view &text) {
   conversion.hasSize = text.starts_with('h') || text.starts_with('l');
   if (take(text, "hh"))
     conversion.size = 1;
-  else if (take(text, "ll") || take(text, "l") || take(text, "z"))
+  else if (take(text, "ll") || take(text, "l"))
     conversion.size = 8;
+  else if (take(text, "z"))
+    conversion.size = addressSize;
   else if (!take(text, "hl") && take(text, "h"))
     conversion.size = 2;
   if (!text.empty()) {
     conversion.letter = text.front();
     text.remove_prefix(1);
   }
+  if (conversion.letter == 's' || conversion.letter == 'p')
+    conversion.size = addressSize;
   return conversion;
 }
 
@@ -114,7 +118,7 @@ bool takes(const Conversion &conversion, const PrintArgument &argument) {
   if (conversion.lanes > 1)
     return !conversion.hasSize || argument.laneSize == conversion.size;
   if (conversion.letter == 's' || conversion.letter == 'p')
-    return argument.laneSize == sizeof(uint64_t);
+    return argument.laneSize == conversion.size;
   return wantsFloat || (argument.laneSize == sizeof(uint64_t)) == (conversion.size == 8);
 }
 
@@ -132,7 +136,8 @@ std::string faultOf(std::string_view text, const Conversion &conversion,
 } // namespace
 
 Printed formatPrint(std::string_view format, std::span<const PrintArgument> arguments,
-                    const std::function<std::string(uint64_t)> &stringAt, uint64_t room) {
+                    const std::function<std::string(uint64_t)> &stringAt, uint64_t room,
+                    unsigned addressSize) {
   Printed printed;
   std::string &out = printed.text;
   size_t next = 0;
@@ -143,7 +148,7 @@ Printed formatPrint(std::string_view format, std::span<const PrintArgument> argu
       rest.remove_prefix(rest.size() == start.size() ? 1 : 0);
       continue;
     }
-    const Conversion conversion = takeConversion(rest);
+    const Conversion conversion = takeConversion(rest, addressSize);
     const PrintArgument *argument = next < arguments.size() ? &arguments[next++] : nullptr;
     if (printed.fault.empty())
       printed.fault = faultOf(start.substr(0, start.size() - rest.size()), conversion, argument);

@@ -25,6 +25,7 @@ struct Printed {
 
 /// Stops once the text is longer than `room`. `stringAt` reads what a pointer for %s leads to.
 Printed formatPrint(std::string_view format, std::span<const PrintArgument> arguments,
-                    const std::function<std::string(uint64_t)> &stringAt, uint64_t room);
+                    const std::function<std::string(uint64_t)> &stringAt, uint64_t room,
+                    unsigned addressSize = sizeof(uint64_t));
 
 } // namespace kloupe::engine

@@ -1,5 +1,7 @@
 #include "front/opencl/builtins.h"
 
+#include "front/opencl/narrow_pointers.h"
+
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -45,8 +47,14 @@ bool lowerPrint(BuiltinCall &builtin) {
   if (!builtin.argument(0)->getType()->isPointerTy())
     builtin.refuseThisForm();
   builtin.build.info.prints = true;
-  return builtin.finish(builtin.service({.operation = Operation::Print}, builtin.resultType(),
-                                        SmallVector<Value *>(builtin.call.args())));
+  IntegerType *address = sizeTypeOf(builtin.build.module);
+  SmallVector<Value *> operands(builtin.call.args());
+  for (Value *&operand : drop_begin(operands))
+    if (operand->getType()->isPointerTy() && hasNarrowPointers(builtin.build.module))
+      operand = builtin.builder.CreatePtrToInt(operand, address);
+  return builtin.finish(
+      builtin.service({.operation = Operation::Print, .size = address->getBitWidth() / 8},
+                      builtin.resultType(), operands));
 }
 
 void lowerIntrinsic(Build &build, IntrinsicInst &call) {

@@ -1,5 +1,6 @@
 // The work-item functions, and those that a work-group or sub-group runs together.
 #include "front/opencl/builtins.h"
+#include "front/opencl/narrow_pointers.h"
 
 #include <llvm/ADT/StringSwitch.h>
 
@@ -216,6 +217,8 @@ bool lowerWorkItemFunction(BuiltinCall &builtin) {
   if (!builtin.name.starts_with("get_") || builtin.parameters.empty())
     return false;
   Value *answer = query(builtin);
+  if (answer && hasNarrowPointers(builtin.build.module))
+    answer = builtin.builder.CreateTrunc(answer, builtin.builder.getInt32Ty());
   return answer && builtin.finish(answer);
 }
 
@@ -228,8 +231,9 @@ bool lowerGroupFunction(BuiltinCall &builtin) {
   if (name == "async_work_group_copy" || name == "async_work_group_strided_copy")
     return lowerAsyncCopy(builtin);
   if (name == "wait_group_events")
-    return builtin.finish(builtin.service({.operation = Operation::Wait}, builtin.resultType(),
-                                          {builtin.argument(0), builtin.argument(1)}));
+    return builtin.finish(builtin.service(
+        {.operation = Operation::Wait, .size = sizeTypeOf(builtin.build.module)->getBitWidth() / 8},
+        builtin.resultType(), {builtin.argument(0), builtin.argument(1)}));
   if (name == "prefetch")
     return builtin.finish();
 

@@ -156,7 +156,8 @@ bool lowerVectorAccess(BuiltinCall &builtin) {
   const Align alignment(isAligned ? stride : laneSize);
 
   const unsigned first = isLoad ? 0 : 1;
-  Value *offset = builder.CreateMul(builtin.argument(first), builder.getInt64(stride));
+  Value *index = builder.CreateSExt(builtin.argument(first), builder.getInt64Ty());
+  Value *offset = builder.CreateMul(index, builder.getInt64(stride));
   Value *address = builder.Insert(
       GetElementPtrInst::Create(builder.getInt8Ty(), builtin.argument(first + 1), offset));
   if (isLoad) {

@@ -2,6 +2,7 @@
 // for different memory, and from a base whose alignment nothing promises. The IR shows which
 // accesses could be such, and the first work-group then shows which really are.
 #include "device/group.h"
+#include "front/opencl/narrow_pointers.h"
 #include "front/opencl/passes.h"
 #include "jit/lower/complaints.h"
 
@@ -32,7 +33,7 @@ std::string aliasClassOf(const Instruction &access) {
   const MDNode *tag = access.getMetadata(LLVMContext::MD_tbaa);
   if (!tag || access.isVolatile())
     return "";
-  if (getLoadStoreType(&access)->isPointerTy())
+  if (getLoadStoreType(&access)->isPointerTy() || access.hasMetadata(movesPointer))
     return "a pointer";
   const StringRef name =
       cast<MDString>(cast<MDNode>(tag->getOperand(1))->getOperand(0))->getString();

@@ -70,12 +70,12 @@ uint64_t evaluateAddress(const Constant &value, const DataLayout &layout,
     target = tagOf(*global, tag::object);
     return 0;
   }
-  APInt offset(64, 0);
+  APInt offset(layout.getIndexSizeInBits(0), 0);
   const auto *step = dyn_cast<GEPOperator>(&value);
   const auto *expression = dyn_cast<ConstantExpr>(&value);
   if ((step && step->accumulateConstantOffset(layout, offset)) ||
       (expression && expression->isCast()))
-    return evaluateAddress(*expression->getOperand(0), layout, target) + offset.getZExtValue();
+    return evaluateAddress(*expression->getOperand(0), layout, target) + offset.getSExtValue();
   if (value.isNullValue() || isa<Function>(value))
     return 0;
   throw Unsupported("the engine does not support arithmetic on addresses in an initializer");
@@ -102,10 +102,11 @@ void storeConstant(const Constant &value, const DataLayout &layout, ProgramVaria
     const APInt bits = real      ? real->getValue().bitcastToAPInt()
                        : integer ? integer->getValue()
                                  : APInt(64, evaluateAddress(value, layout, target));
+    const uint32_t size = layout.getTypeStoreSize(type);
     if (target)
       variable.pointers.push_back(
-          {offset, static_cast<uint32_t>(*target - 1), bits.getSExtValue()});
-    std::memcpy(bytes, bits.getRawData(), layout.getTypeStoreSize(type));
+          {offset, static_cast<uint32_t>(*target - 1), bits.getSExtValue(), size});
+    std::memcpy(bytes, bits.getRawData(), size);
   }
 }
 

@@ -2,6 +2,7 @@
 #include "front/opencl/opencl.h"
 
 #include "device/counter.h"
+#include "front/opencl/narrow_pointers.h"
 #include "front/opencl/passes.h"
 #include "front/opencl/request.h"
 #include "jit/codegen/cache.h"
@@ -69,6 +70,10 @@ public:
       throw Unsupported("the engine does not support constructors of program-scope variables");
     signatures = readSignatures(*compiled.module);
     variables = readVariables(*compiled.module);
+    if (hasNarrowPointers(*compiled.module)) {
+      narrowLayout(*compiled.module);
+      addressBits = 32;
+    }
     hasRows = true;
   }
 
@@ -88,6 +93,8 @@ public:
     Build build(*module, kernel.info, kernel.variant);
     screenKernel(build, *module->getFunction(bodyName), sourceBytes());
     Lowering lowering{[&](Build &flat) {
+                        if (hasNarrowPointers(flat.module))
+                          narrowPointers(flat);
                         copyLargeValuesInMemory(*flat.item);
                         lowerBuiltins(flat,
                                       variant.debug ? ImageForms() : imageForms[signature.name]);

@@ -1,7 +1,9 @@
 #include "front/opencl/request.h"
 
 #include "compile/session.h"
+#include "front/opencl/narrow_pointers.h"
 #include "kernel/signature.h"
+#include "launch/address_bits.h"
 
 #include <algorithm>
 
@@ -90,8 +92,10 @@ compile::Request requestFor(const launch::Program &program, const launch::Unit &
   if (device) {
     request.device.version = device->version;
     request.device.imageSupport = device->imageSupport;
-    request.device.extensions = device->extensions;
+    request.device.extensions = launch::extensionsOf(*device);
   }
+  if (launch::addressBitsOf(program) == 32)
+    request.device.triple = narrowTriple;
   // The target is only the engine's way to get IR.
   request.device.undefinedMacros = {"__NVPTX__", "__PTX__", "__CUDA_ARCH__"};
   request.debugInfo = true;

@@ -1,4 +1,5 @@
 // Connects memory to the variables of the source, through the debug information.
+#include "front/opencl/narrow_pointers.h"
 #include "front/opencl/passes.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -125,9 +126,9 @@ void followPointerVariables(Build &build, Function &function) {
         builder.CreateStore(store->getValueOperand(), twin);
       } else if (auto *load = dyn_cast<LoadInst>(user)) {
         Value *known = builder.CreateLoad(load->getType(), twin);
-        Value *stored = builder.CreateLoad(builder.getInt64Ty(), slot);
+        Value *stored = builder.CreateLoad(sizeTypeOf(build.module), slot);
         load->replaceAllUsesWith(builder.CreatePtrAdd(
-            known, builder.CreateSub(stored, builder.CreatePtrToInt(known, builder.getInt64Ty()))));
+            known, builder.CreateSub(stored, builder.CreatePtrToInt(known, stored->getType()))));
         load->eraseFromParent();
       }
     }

@@ -252,7 +252,7 @@ uint32_t Build::describe(const DIType *type) {
   const auto *derived = dyn_cast<DIDerivedType>(type);
   const auto *composite = dyn_cast<DICompositeType>(type);
   if (type->getTag() == dwarf::DW_TAG_pointer_type) {
-    result = addType({TypeInfo::Kind::Scalar, "pointer", sizeof(uint64_t)});
+    result = addType({TypeInfo::Kind::Scalar, "pointer", type->getSizeInBits() / 8});
   } else if (type->getTag() == dwarf::DW_TAG_typedef) {
     TypeInfo renamed = info.types[describe(derived->getBaseType())];
     renamed.name = type->getName();

@@ -1,4 +1,5 @@
 // Reads a launch file's program, sizes and arguments.
+#include "launch/address_bits.h"
 #include "launch/file/contents.h"
 #include "launch/file/find.h"
 #include "launch/file/tensors.h"
@@ -77,13 +78,18 @@ Unit readUnit(const Node &node, Loader &loader) {
 }
 
 Device readDevice(const Node &node) {
-  node.allowKeys({"name", "driver", "version", "extensions", "images", "macros", "undefined"});
+  node.allowKeys(
+      {"name", "driver", "version", "extensions", "images", "address_bits", "macros", "undefined"});
   Device device;
   device.name = textOr(node, "name");
   device.driver = textOr(node, "driver");
   device.version = static_cast<unsigned>(countOr(node, "version", device.version));
   device.extensions = textsOr(node, "extensions");
   device.imageSupport = !node.has("images") || node.require("images").boolean();
+  if (const uint64_t bits = countOr(node, "address_bits", 64); bits == 32)
+    use32BitAddresses(device);
+  else if (bits != 64)
+    node.require("address_bits").reject("expected 32 or 64");
   device.macros = textsOr(node, "macros");
   device.undefinedMacros = textsOr(node, "undefined");
   return device;

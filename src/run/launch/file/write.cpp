@@ -1,4 +1,5 @@
 // Writes a launch as a folder that is complete by itself.
+#include "launch/address_bits.h"
 #include "launch/content_store.h"
 #include "launch/file/tensors.h"
 #include "launch/launch_file.h"
@@ -44,14 +45,17 @@ Json firstOf(const Size3 &sizes, size_t count) {
   return std::vector(sizes.begin(), sizes.begin() + count);
 }
 
-Json describeDevice(const Device &device) {
-  return {{"name", device.name},
-          {"driver", device.driver},
-          {"version", device.version},
-          {"images", device.imageSupport},
-          {"extensions", device.extensions},
-          {"macros", device.macros},
-          {"undefined", device.undefinedMacros}};
+Json describeDevice(const Device &device, unsigned addressBits) {
+  Json json{{"name", device.name},
+            {"driver", device.driver},
+            {"version", device.version},
+            {"images", device.imageSupport},
+            {"extensions", extensionsOf(device)},
+            {"macros", device.macros},
+            {"undefined", device.undefinedMacros}};
+  if (addressBits != 64)
+    json["address_bits"] = addressBits;
+  return json;
 }
 
 Json describeImage(const Image &image) {
@@ -137,7 +141,8 @@ public:
 
   void write() {
     makeFolder(folder);
-    Json root{{"version", needsVersion2(launch) ? 2 : 1}, {"kernel", launch.kernel}};
+    const bool isNew = needsVersion2(launch) || addressBitsOf(*launch.program) != 64;
+    Json root{{"version", isNew ? 2 : 1}, {"kernel", launch.kernel}};
     if (launch.number != 0)
       root["launch"] = launch.number;
     addRange(root, launch);
@@ -210,7 +215,7 @@ private:
     if (isCompiled(program) && !program.arch.empty())
       root["arch"] = program.arch;
     if (program.device)
-      root["device"] = describeDevice(*program.device);
+      root["device"] = describeDevice(*program.device, addressBitsOf(program));
   }
 
   void addContents(Json &json, const Memory &memory, const std::string &stem) {
