@@ -181,3 +181,14 @@ def test_recursive_call_gets_the_address_of_its_callers_variable(kloupe, tmp_pat
         int f(int *p, int n) { int x = *p + 1; return n ? f(&x, n - 1) : x; }
         kernel void k(global int *out) { int a = 5; *out = f(&a, 3); }""", [unset(1)])
     assert out.tolist() == [9]
+
+
+def test_each_call_of_a_recursion_has_its_variables_aligned(kloupe, tmp_path):
+    source = """int sum(int n) {
+      char bytes[5] __attribute__((aligned(4)));
+      int own __attribute__((aligned(16))) = n;
+      *(int *)bytes = n;
+      return n ? sum(n - 1) + *(int *)bytes + own : 0;
+    }
+    kernel void k(global int *out) { *out = sum(4); }"""
+    assert run_clean(kloupe, tmp_path, source, [ints(1)], size=(1,), local=(1,)) == 20

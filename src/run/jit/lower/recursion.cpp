@@ -173,6 +173,11 @@ private:
   }
 
   void giveEachCallItsOwn(AllocaInst &slot) {
+    // Each call's copy of a variable has the alignment that the source asks for.
+    if (const uint64_t padding = offsetToAlignment(sizeOf(slot), slot.getAlign());
+        padding != 0 && tagOf(slot, tag::variable))
+      slot.setAllocatedType(
+          StructType::get(slot.getAllocatedType(), ArrayType::get(builder.getInt8Ty(), padding)));
     setTag(slot, tag::period, sizeOf(slot));
     slot.setAllocatedType(ArrayType::get(slot.getAllocatedType(), limit));
     for (Use *use : SmallVector<Use *>(make_pointer_range(slot.uses()))) {
