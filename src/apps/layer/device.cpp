@@ -3,7 +3,6 @@
 #include "layer/device.h"
 
 #include "clsource/directives.h"
-#include "launch/address_bits.h"
 #include "layer/link.h"
 #include "layer/table.h"
 #include "support/text.h"
@@ -173,7 +172,7 @@ launch::Device describeDevice(cl_context context, cl_device_id device, const Bui
        queryList<cl_name_version>(driver.clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_FEATURES))
     described.extensions.emplace_back(feature.name);
   if (query<cl_uint>(driver.clGetDeviceInfo, device, CL_DEVICE_ADDRESS_BITS) == 32)
-    launch::use32BitAddresses(described);
+    described.addressBits = 32;
   if (sharedPage())
     addMacros(described, context, device, options.dialect(), mentions);
   return described;

@@ -22,7 +22,7 @@ inline auto fields(Unit &it) {
 }
 inline auto fields(Device &it) {
   return std::tie(it.name, it.driver, it.version, it.extensions, it.imageSupport, it.macros,
-                  it.undefinedMacros);
+                  it.undefinedMacros, it.addressBits);
 }
 inline auto fields(Program &it) { return std::tie(it.units, it.linkOptions, it.device, it.binary); }
 inline auto fields(Image &it) {

@@ -1,6 +1,5 @@
 #include "device/arguments.h"
 
-#include "launch/address_bits.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -71,6 +70,17 @@ std::optional<std::string> mismatch(const Argument &argument, const Parameter &p
   default:
     return unless(std::holds_alternative<Sampler>(argument), "a sampler");
   }
+}
+
+void checkAddressBits(const Launch &launch) {
+  if (!launch.program || !launch.program->has32BitDevice())
+    return;
+  for (size_t axis = 0; axis < launch.global.size(); ++axis)
+    if (launch.global[axis] > UINT32_MAX || launch.offset[axis] > UINT32_MAX - launch.global[axis])
+      fail("the global size and offset along dimension {} do not fit the device's 32-bit size_t",
+           axis);
+  if (std::ranges::any_of(launch.memory, &launch::Memory::svmAddress))
+    fail("the engine does not support shared virtual memory on a device with 32-bit addresses");
 }
 
 } // namespace

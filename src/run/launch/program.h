@@ -44,6 +44,7 @@ struct Device {
   std::vector<std::string> macros;
   /// Macros that the source tests and the driver's compiler does not define.
   std::vector<std::string> undefinedMacros;
+  unsigned addressBits = 64; ///< Or 32.
 
   bool operator==(const Device &) const = default;
 };
@@ -59,6 +60,7 @@ struct Program {
   std::string arch;               ///< Chooses among the modules of `binary`, or names its GPU.
   std::vector<SourceFile> linked; ///< More PTX, to be linked with `binary`.
 
+  bool has32BitDevice() const { return device && device->addressBits == 32; }
   bool operator==(const Program &) const = default;
 };
 

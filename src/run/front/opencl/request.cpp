@@ -3,7 +3,6 @@
 #include "compile/session.h"
 #include "front/opencl/narrow_pointers.h"
 #include "kernel/signature.h"
-#include "launch/address_bits.h"
 
 #include <algorithm>
 
@@ -92,9 +91,9 @@ compile::Request requestFor(const launch::Program &program, const launch::Unit &
   if (device) {
     request.device.version = device->version;
     request.device.imageSupport = device->imageSupport;
-    request.device.extensions = launch::extensionsOf(*device);
+    request.device.extensions = device->extensions;
   }
-  if (launch::addressBitsOf(program) == 32)
+  if (program.has32BitDevice())
     request.device.triple = narrowTriple;
   // The target is only the engine's way to get IR.
   request.device.undefinedMacros = {"__NVPTX__", "__PTX__", "__CUDA_ARCH__"};

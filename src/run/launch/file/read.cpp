@@ -1,5 +1,4 @@
 // Reads a launch file's program, sizes and arguments.
-#include "launch/address_bits.h"
 #include "launch/file/contents.h"
 #include "launch/file/find.h"
 #include "launch/file/tensors.h"
@@ -87,7 +86,7 @@ Device readDevice(const Node &node) {
   device.extensions = textsOr(node, "extensions");
   device.imageSupport = !node.has("images") || node.require("images").boolean();
   if (const uint64_t bits = countOr(node, "address_bits", 64); bits == 32)
-    use32BitAddresses(device);
+    device.addressBits = 32;
   else if (bits != 64)
     node.require("address_bits").reject("expected 32 or 64");
   device.macros = textsOr(node, "macros");

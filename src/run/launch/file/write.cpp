@@ -1,5 +1,4 @@
 // Writes a launch as a folder that is complete by itself.
-#include "launch/address_bits.h"
 #include "launch/content_store.h"
 #include "launch/file/tensors.h"
 #include "launch/launch_file.h"
@@ -45,16 +44,16 @@ Json firstOf(const Size3 &sizes, size_t count) {
   return std::vector(sizes.begin(), sizes.begin() + count);
 }
 
-Json describeDevice(const Device &device, unsigned addressBits) {
+Json describeDevice(const Device &device) {
   Json json{{"name", device.name},
             {"driver", device.driver},
             {"version", device.version},
             {"images", device.imageSupport},
-            {"extensions", extensionsOf(device)},
+            {"extensions", device.extensions},
             {"macros", device.macros},
             {"undefined", device.undefinedMacros}};
-  if (addressBits != 64)
-    json["address_bits"] = addressBits;
+  if (device.addressBits != 64)
+    json["address_bits"] = device.addressBits;
   return json;
 }
 
@@ -141,7 +140,7 @@ public:
 
   void write() {
     makeFolder(folder);
-    const bool isNew = needsVersion2(launch) || addressBitsOf(*launch.program) != 64;
+    const bool isNew = needsVersion2(launch) || launch.program->has32BitDevice();
     Json root{{"version", isNew ? 2 : 1}, {"kernel", launch.kernel}};
     if (launch.number != 0)
       root["launch"] = launch.number;
@@ -215,7 +214,7 @@ private:
     if (isCompiled(program) && !program.arch.empty())
       root["arch"] = program.arch;
     if (program.device)
-      root["device"] = describeDevice(*program.device, addressBitsOf(program));
+      root["device"] = describeDevice(*program.device);
   }
 
   void addContents(Json &json, const Memory &memory, const std::string &stem) {
