@@ -85,6 +85,23 @@ def test_groups_that_fill_no_vector(kloupe, tmp_path):
     assert singly(kloupe, tmp_path, launch) == (True, [])
 
 
+@pytest.mark.parametrize("lanes", [1, 8])
+def test_a_product_of_constants_is_fused_in_every_form(kloupe, tmp_path, lanes):
+    launch = write_launch(tmp_path, """
+        #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global float4 *out, global const float *in) {
+          float a = 0.1f, b = 0.3f, x = in[get_global_id(0)];
+          half c = a, d = b, e = -0.03f;
+          out[get_global_id(0)] =
+              (float4)(a * b + x, mad(a, b, x), dot((float2)(a, x), (float2)(b, 1)), c * d + e);
+        }""", [counting(256, "float"), counting(64, "float", -0.04, 0.0003)])
+    assert both_ways(kloupe, tmp_path, launch, lanes) == (lanes, [])
+    x = (-0.04 + 0.0003 * np.arange(64)).astype("f4")
+    fused = (float(np.float32(0.1)) * float(np.float32(0.3)) + x.astype("f8")).astype("f4")
+    out = np.fromfile(tmp_path / "rows0/arg0.bin", "f4").reshape(64, 4)
+    assert (out[:, :3] == fused[:, None]).all()
+
+
 @pytest.mark.parametrize("element", ["uchar", "short", "int", "long"])
 def test_accesses_of_each_width_and_spacing(kloupe, tmp_path, element):
     """With all lanes, and with some."""

@@ -3,6 +3,8 @@
 #include "jit/codegen/host.h"
 #include "jit/rows/rows.h"
 
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -73,6 +75,24 @@ void verify(const Function &function) {
                       problems.substr(0, 600));
 }
 
+/// LLVM may round the product of a `fmuladd` or not, and its optimizer chooses otherwise than its
+/// back end. Every form of a kernel must give the same numbers, so that is settled here.
+void settleMultiplyAdds(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    if (!call || call->getIntrinsicID() != Intrinsic::fmuladd)
+      continue;
+    IRBuilder<> builder(call);
+    const SmallVector<Value *, 3> given(call->args());
+    // Few hosts can fuse halves.
+    call->replaceAllUsesWith(
+        call->getType()->getScalarSizeInBits() < 32
+            ? builder.CreateFAdd(builder.CreateFMul(given[0], given[1]), given[2])
+            : builder.CreateFMA(given[0], given[1], given[2]));
+    call->eraseFromParent();
+  }
+}
+
 std::string emit(Module &module, TargetMachine &machine) {
   SmallVector<char, 0> object;
   raw_svector_ostream stream(object);
@@ -107,6 +127,7 @@ std::string generateObject(Function &item, const Generation &how) {
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
   for (Function &function : module) {
+    settleMultiplyAdds(function);
     if (how.rowLanes > 1 && &function != &item && !function.isDeclaration()) {
       function.removeFnAttr(Attribute::NoInline);
       function.addFnAttr(Attribute::AlwaysInline);
