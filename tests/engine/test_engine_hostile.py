@@ -40,10 +40,11 @@ LARGE = """
     }"""
 
 
-def test_large_struct_is_returned_with_its_unset_bits(kloupe, tmp_path):
-    out = run_clean(kloupe, tmp_path, LARGE, [unset(2)], options="-DLAST=49998", **ONE)
+@pytest.mark.parametrize("fields", [ONE, {**ONE, "device": {"address_bits": 32}}], ids=["64", "32"])
+def test_large_struct_is_returned_with_its_unset_bits(kloupe, tmp_path, fields):
+    out = run_clean(kloupe, tmp_path, LARGE, [unset(2)], options="-DLAST=49998", **fields)
     assert out.tolist() == [20, 99996]
-    launch = write_launch(tmp_path, LARGE, [unset(2)], options="-DLAST=49999", **ONE)
+    launch = write_launch(tmp_path, LARGE, [unset(2)], options="-DLAST=49999", **fields)
     found = kloupe.json("run", launch, status=1)["findings"]
     assert [(f["kind"], f["line"]) for f in found] == [("uninitialized", 13)]
 

@@ -147,6 +147,23 @@ private:
   DenseMap<Type *, Type *> types;
 };
 
+/// A pointer that is only passed on stays a number, so that a large struct is still seen as a copy.
+void dropRoundTrips(Function &function) {
+  SmallVector<WeakVH> pointers;
+  for (Instruction *instruction : instructionsOf(function)) {
+    auto *number = dyn_cast<PtrToIntInst>(instruction);
+    auto *pointer = number ? dyn_cast<IntToPtrInst>(number->getOperand(0)) : nullptr;
+    if (pointer && pointer->getSrcTy() == number->getType()) {
+      number->replaceAllUsesWith(pointer->getOperand(0));
+      number->eraseFromParent();
+      pointers.emplace_back(pointer);
+    }
+  }
+  for (Value *pointer : pointers)
+    if (pointer && pointer->use_empty())
+      cast<Instruction>(pointer)->eraseFromParent();
+}
+
 } // namespace
 
 void narrowLayout(Module &module) {
@@ -182,6 +199,7 @@ void narrowPointers(Build &build) {
     else
       narrower.narrowValues(*instruction);
   }
+  dropRoundTrips(*build.item);
 }
 
 } // namespace kloupe::engine
