@@ -192,3 +192,15 @@ def test_each_call_of_a_recursion_has_its_variables_aligned(kloupe, tmp_path):
     }
     kernel void k(global int *out) { *out = sum(4); }"""
     assert run_clean(kloupe, tmp_path, source, [ints(1)], size=(1,), local=(1,)) == 20
+
+
+def test_an_opencl_2_device_has_the_features_that_it_does_not_list(kloupe, tmp_path):
+    out = run_clean(kloupe, tmp_path, """
+        global atomic_int total = ATOMIC_VAR_INIT(5);
+        int widthOf(read_write image2d_t image) { return get_image_width(image); }
+        kernel void k(global int *out) {
+          int *any = out;
+          int sum = work_group_reduce_add(1) + atomic_load(&total);
+          if (get_global_id(0) == 0) *to_global(any) = sum;
+        }""", [ints(1)], options=CL2, device={"version": 200})
+    assert out.tolist() == [21]

@@ -37,6 +37,21 @@ const std::vector<std::string> ownExtensions = {
     // Kernels that use these two compile, so that they can be refused by name.
     "__opencl_c_pipes", "__opencl_c_device_enqueue", "__opencl_c_work_group_collective_functions"};
 
+/// Every OpenCL 2 device has what 3.0 made optional, and so does not list it. Clang still asks.
+std::vector<std::string> extensionsOf(const launch::Device &device) {
+  std::vector<std::string> names = device.extensions;
+  if (device.version / 100 != 2)
+    return names;
+  for (const std::string_view feature :
+       {"generic_address_space", "program_scope_global_variables", "atomic_order_acq_rel",
+        "atomic_order_seq_cst", "atomic_scope_device", "atomic_scope_all_devices", "pipes",
+        "device_enqueue", "work_group_collective_functions"})
+    names.push_back(fmt::format("__opencl_c_{}", feature));
+  if (device.imageSupport)
+    names.insert(names.end(), {"__opencl_c_images", "__opencl_c_read_write_images"});
+  return names;
+}
+
 bool optionsSet(const compile::Options &options, const std::string &name) {
   return std::ranges::any_of(options.clangArguments, [&](std::string_view word) {
     if (word.starts_with("-D") || word.starts_with("-U"))
@@ -91,7 +106,7 @@ compile::Request requestFor(const launch::Program &program, const launch::Unit &
   if (device) {
     request.device.version = device->version;
     request.device.imageSupport = device->imageSupport;
-    request.device.extensions = device->extensions;
+    request.device.extensions = extensionsOf(*device);
   }
   if (program.has32BitDevice())
     request.device.triple = narrowTriple;
