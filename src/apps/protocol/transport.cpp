@@ -35,7 +35,7 @@ Descriptor openSocket(const std::string &folder, int (*attach)(int, const sockad
 std::string sourceFolder() {
   const char *given = std::getenv(sourcesVariable);
   // The number changes with the encoding of launch::Program, and with what the layer puts there.
-  return given ? given : cachePath("sources-2");
+  return given ? given : cachePath("sources-3");
 }
 
 Descriptor::~Descriptor() {
