@@ -1,5 +1,6 @@
 """Unmodified applications under the debugger, in the terminal and through the adapter."""
 
+import os
 import re
 import sys
 import zipfile
@@ -14,7 +15,7 @@ PROMPT = r"\(kloupe\) "
 
 def terminal(kloupe, *arguments):
     child = pexpect.spawn(str(kloupe.path), ["debug", *map(str, arguments)], encoding="utf-8",
-                          timeout=120, dimensions=(50, 200))
+                          timeout=120, dimensions=(50, 200), env={**os.environ, "TERM": "xterm"})
     child.expect(PROMPT)
 
     def ask(keys):
