@@ -13,8 +13,6 @@ namespace {
 
 constexpr uint32_t sign = 0x80000000;
 
-unsigned wordsOf(unsigned bits) { return bits == 64 ? 2 : 1; }
-
 bool isScalarOf(const Operand &operand, unsigned bits) {
   return operand.isScalar() && operand.count == wordsOf(bits);
 }
@@ -184,7 +182,7 @@ private:
     }
     link.result = Link::offsetOf(merges ? Wave::spareResult : operation.result.index);
     made.push_back(link);
-    for (int word = 0; word < static_cast<int>(wordsOf(bitsOf(meaning.result))); ++word) {
+    for (int word = 0; word < static_cast<int>(wordsOf(meaning.result)); ++word) {
       flushed[operation.result.index + word] = meaning.result == Type::Float32;
       if (!merges)
         continue;
@@ -223,7 +221,7 @@ private:
     const bool flushes = flushesSource(operation, index);
     if (source.isVector() && !source.negate && !source.absolute && !flushes)
       return Link::offsetOf(source.index);
-    const int spare = Wave::spareSource(index), words = static_cast<int>(wordsOf(bitsOf(type)));
+    const int spare = Wave::spareSource(index), words = static_cast<int>(wordsOf(type));
     if (!source.isVector() && !source.isScalar())
       if (const auto kept = constants.placeOf(modified(source, words, flushes), words))
         return *kept;

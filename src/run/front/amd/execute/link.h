@@ -49,13 +49,6 @@ static_assert(Link::offsetOf(512) <= Link::firstConstant);
   return reinterpret_cast<const VectorRegister *>(start + offset * Link::unit);
 }
 
-/// Of Wave::scalars or Wave::scalarUnset.
-template <unsigned bits>
-[[gnu::always_inline]] inline uint64_t
-scalarAt(const std::array<uint32_t, place::scalarCount> &scalars, size_t index) {
-  return bits == 64 ? scalars[index] | uint64_t{scalars[index + 1]} << 32 : scalars[index];
-}
-
 template <unsigned bits>
 [[gnu::always_inline]] inline void setScalarAt(Wave &wave, size_t index, uint64_t value) {
   constexpr size_t bytes = bits == 64 ? 8 : 4;

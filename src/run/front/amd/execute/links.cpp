@@ -1,6 +1,5 @@
 #include "front/amd/execute/links.h"
 
-#include "device/group.h"
 #include "front/amd/execute/machine.h"
 
 namespace kloupe::amd::links {

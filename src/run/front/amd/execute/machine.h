@@ -83,7 +83,8 @@ public:
   Windows &windows;
 
   LaneMask exec() const {
-    return allLanes == UINT32_MAX ? wave.scalars[place::exec] : pairAt(wave.scalars, place::exec);
+    return allLanes == UINT32_MAX ? wave.scalars[place::exec]
+                                  : scalarAt<64>(wave.scalars, place::exec);
   }
 
   /// Of a constant or of scalar registers.
@@ -91,7 +92,8 @@ public:
     if (operand.isScalar() && operand.count <= 1)
       return {wave.scalars[operand.index], wave.scalarUnset[operand.index]};
     if (operand.isScalar())
-      return {pairAt(wave.scalars, operand.index), pairAt(wave.scalarUnset, operand.index)};
+      return {scalarAt<64>(wave.scalars, operand.index),
+              scalarAt<64>(wave.scalarUnset, operand.index)};
     return operand.kind == Operand::Kind::IsZero ? isZero(operand.index)
                                                  : ScalarValue{operand.value};
   }
@@ -146,9 +148,6 @@ public:
   std::string nameOf(unsigned slot) const;
 
 private:
-  static uint64_t pairAt(const std::array<uint32_t, place::scalarCount> &words, unsigned index) {
-    return words[index] | uint64_t{words[index + 1]} << 32;
-  }
   ScalarValue isZero(uint16_t index) const;
   void reportUnsetUse(const Operand &operand, std::string_view role);
   void letOthersRun();

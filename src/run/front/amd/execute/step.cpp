@@ -14,30 +14,20 @@ uint8_t halvesOf(AmdPart part) {
   return part == AmdPart::LowHalf || part <= AmdPart::Byte1 ? 1 : 2;
 }
 
-void addUses(Step &step, const Operand &operand, bool writes, bool isWhole = false) {
-  if ((!operand.isVector() && !operand.isScalar()) ||
-      (operand.isScalar() && operand.index >= place::nowhere))
-    return;
-  for (unsigned word = 0; word < operand.count; ++word)
-    step.uses.push_back({static_cast<uint16_t>(operand.index + word +
-                                               (operand.isVector() ? place::scalarCount : 0)),
-                         isWhole ? uint8_t{3} : halvesOf(operand.part), writes});
-}
-
 void listUses(Step &step) {
   for (const Operation *operation : {&step.operation, step.second ? &*step.second : nullptr}) {
     if (!operation)
       continue;
     for (const Operand &source : operation->sources)
-      addUses(step, source, false);
-    addUses(step, operation->result, true, operation->rest != model::AmdOperands::Rest::Keep);
-    addUses(step, operation->bit, true);
+      addUses(step.uses, source, false);
+    addUses(step.uses, operation->result, true, operation->rest != model::AmdOperands::Rest::Keep);
+    addUses(step.uses, operation->bit, true);
   }
   const Transfer &transfer = step.transfer;
   for (const Operand &source :
        {transfer.address, transfer.base, transfer.scalarOffset, transfer.data[0], transfer.data[1]})
-    addUses(step, source, false);
-  addUses(step, transfer.result, true);
+    addUses(step.uses, source, false);
+  addUses(step.uses, transfer.result, true);
   for (const RegisterUse use : step.uses)
     step.usesFilter.add(use.slot);
 }
@@ -69,6 +59,16 @@ void runData(Machine &machine, const Step &step) {
 }
 
 } // namespace
+
+void addUses(std::vector<RegisterUse> &uses, const Operand &operand, bool writes, bool isWhole) {
+  if ((!operand.isVector() && !operand.isScalar()) ||
+      (operand.isScalar() && operand.index >= place::nowhere))
+    return;
+  for (unsigned word = 0; word < operand.count; ++word)
+    uses.push_back({static_cast<uint16_t>(operand.index + word +
+                                          (operand.isVector() ? place::scalarCount : 0)),
+                    isWhole ? uint8_t{3} : halvesOf(operand.part), writes});
+}
 
 Operand Operand::word(unsigned number) const {
   Operand single = *this;

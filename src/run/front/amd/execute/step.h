@@ -98,6 +98,10 @@ struct RegisterUse {
   bool writes = false;
 };
 
+/// Those that an operand names. With `isWhole`, both halves count, whatever its part.
+void addUses(std::vector<RegisterUse> &uses, const Operand &operand, bool writes,
+             bool isWhole = false);
+
 /// Tells at once that two sets of slots share none. Slots that are 64 apart look alike.
 struct SlotFilter {
   uint64_t scalars = 0;

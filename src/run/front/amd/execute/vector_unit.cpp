@@ -26,8 +26,6 @@ struct Field {
   unsigned width;
 };
 
-unsigned wordsOf(Type type) { return bitsOf(type) == 64 ? 2 : 1; }
-
 /// Bit 0 is set if denormal sources count, and bit 1 if denormal results do.
 unsigned denormalsOf(Type type, uint32_t mode) {
   return mode >> (type == Type::Float32 ? 4 : 6) & 3;

@@ -182,11 +182,10 @@ void wait(Wave &wave, const model::Waits &waits) {
 
 bool mayComeEarly(Wave &wave, std::span<const Step> steps, const Step &step, const Target &target) {
   const bool isBarrier = step.role == Step::Role::Barrier;
-  if (isBarrier || step.usesFilter.mayShare(wave.pending) ||
-      wave.inFlightCount >= Wave::mostInFlight / 2)
-    settleByCapacity(wave, target);
-  else
+  if (!isBarrier && !step.usesFilter.mayShare(wave.pending) &&
+      wave.inFlightCount < Wave::mostInFlight / 2)
     return false;
+  settleByCapacity(wave, target);
   return std::ranges::any_of(
       std::span(wave.inFlight).first(wave.inFlightCount), [&](const InFlight &entry) {
         return (isBarrier && entry.kind == Kind::LdsWrite) ||
@@ -206,15 +205,9 @@ void checkIndexedUses(Machine &machine, std::span<const Operand> sources, const 
   if (machine.wave.inFlightCount == 0)
     return;
   std::vector<RegisterUse> uses;
-  auto add = [&](const Operand &operand, bool writes) {
-    const unsigned first = operand.index + (operand.isVector() ? place::scalarCount : 0);
-    for (unsigned word = 0; (operand.isVector() || operand.isScalar()) && word < operand.count;
-         ++word)
-      uses.push_back({static_cast<uint16_t>(first + word), 3, writes});
-  };
   for (const Operand &source : sources)
-    add(source, false);
-  add(result, true);
+    addUses(uses, source, false, true);
+  addUses(uses, result, true, true);
   checkUses(machine, uses);
 }
 

@@ -94,4 +94,11 @@ struct alignas(VectorRegister) Wave {
 };
 static_assert(offsetof(Wave, spares) + sizeof(Wave::spares) == sizeof(Wave));
 
+/// Of Wave::scalars or Wave::scalarUnset.
+template <unsigned bits>
+[[gnu::always_inline]] inline uint64_t
+scalarAt(const std::array<uint32_t, place::scalarCount> &scalars, size_t index) {
+  return bits == 64 ? scalars[index] | uint64_t{scalars[index + 1]} << 32 : scalars[index];
+}
+
 } // namespace kloupe::amd

@@ -35,6 +35,8 @@ constexpr bool isFloat(Type type) {
 constexpr unsigned bitsOf(Type type) {
   return type >= Type::Int64 ? 64 : type >= Type::Int32 ? 32 : type >= Type::Int16 ? 16 : 1;
 }
+constexpr unsigned wordsOf(unsigned bits) { return bits == 64 ? 2 : 1; }
+constexpr unsigned wordsOf(Type type) { return wordsOf(bitsOf(type)); }
 
 double fromHalf(uint32_t bits);
 /// In the current rounding mode.
