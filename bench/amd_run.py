@@ -16,13 +16,19 @@ def kernel_seconds(*launches: Path) -> list[float]:
     return [statistics.median(times) for times in zip(*rounds)]
 
 
-def compare(path: Path, gpu: str) -> None:
+def build_for(path: Path, gpu: str) -> tuple[Path, Path]:
+    """The binary of a launch's source, and the same launch of that binary."""
     launch = json.loads(path.read_text())
     source = path.parent / launch.pop("source")
     measure([KLOUPE, "build", source, "--arch", gpu, "--options", launch.pop("options", ""),
              "-o", INPUTS])
     binary, compiled = INPUTS / f"{source.stem}.{gpu}.co", INPUTS / f"{path.stem}.{gpu}.json"
     compiled.write_text(json.dumps({**launch, "version": 2, "binary": binary.name}))
+    return binary, compiled
+
+
+def compare(path: Path, gpu: str) -> None:
+    binary, compiled = build_for(path, gpu)
     counted = measure([KLOUPE, "bench", "--json", compiled, "--against", binary], keep_output=True)
     instructions = json.loads(counted.output)["variant_instructions"]
     ours, theirs = kernel_seconds(compiled, path)

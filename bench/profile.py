@@ -2,6 +2,7 @@
 
 import json
 
+from amd_run import build_for
 from harness import INPUTS, KLOUPE, ROOT, measure, measure_in_turn, report
 
 RUNS = 5
@@ -13,10 +14,12 @@ BUSY = """kernel void busy(global int *out, int rounds) {
 
 
 def against_all_checks() -> None:
-    for launch in sorted((ROOT / "bench/kernels").glob("*.json")):
+    sources = sorted((ROOT / "bench/kernels").glob("*.json"))
+    for launch in sources + [build_for(each, "gfx1100")[1] for each in sources]:
         profiled, checked = measure_in_turn([[KLOUPE, "profile", launch], [KLOUPE, "run", launch]],
                                             RUNS)
-        report(f"{launch.stem}: time of a profile against a run with all checks",
+        name = launch.stem.replace(".", " for ")
+        report(f"{name}: time of a profile against a run with all checks",
                profiled.seconds / checked.seconds, "x",
                f"{profiled.seconds * 1000:.0f} ms; {checked.seconds * 1000:.0f} ms", at_most=2)
 
