@@ -1,4 +1,4 @@
-"""Threaded code against the long way, which coverage takes, on seeded random programs."""
+"""Threaded code against the long way, on seeded random programs."""
 
 import json
 import random
@@ -130,16 +130,16 @@ def test_both_ways_agree(kloupe, tmp_path, gpu):
         {"version": 2, "binary": "k.s", "kernel": "k", "global": [ITEMS], "local": [ITEMS],
          "args": [{"buffer": "uint", "data": words}]}))
 
-    def run(lanes, *flags):
-        report = kloupe.json("run", tmp_path / "k.json", "--out", tmp_path, *flags,
-                             env={"KLOUPE_ROWS": lanes}, status=(0, 1))
+    def run(lanes, threaded="1"):
+        report = kloupe.json("run", tmp_path / "k.json", "--out", tmp_path, status=(0, 1),
+                             env={"KLOUPE_ROWS": lanes, "KLOUPE_THREADED": threaded})
         output = np.fromfile(tmp_path / "arg0.bin", "u4")
         return report["findings"], output.tolist()
     kinds = []
     for seed in seeds:
         text = Writer(seed, gpu).program(gpu)
         (tmp_path / "k.s").write_text(text)
-        expected = run("0", "--lcov", tmp_path / "k.info")
+        expected = run("0", threaded="0")
         assert run("8" if seed % 4 else "0") == expected, f"seed {seed}:\n{text}"
         kinds.append({finding["kind"] for finding in expected[0]})
     assert kinds.count(set()) > len(seeds) / 2

@@ -1,6 +1,7 @@
 #include "device/counter.h"
 
 #include "device/group.h"
+#include "support/lanes.h"
 
 namespace kloupe::engine {
 namespace {
@@ -22,6 +23,13 @@ Counter &counterOf(Group &group) {
   return *counter;
 }
 
+[[gnu::always_inline]] inline void countStretch(uint32_t stretch, uint32_t active,
+                                                uint32_t second) {
+  Runs &runs = running->runs[stretch];
+  runs.enter(active);
+  runs.leave(active & ~second, second);
+}
+
 class CountedCode final : public Code {
 public:
   CountedCode(std::unique_ptr<Code> code, CountingPlan described)
@@ -33,7 +41,7 @@ public:
 
   void step(abi::Context &context, uint32_t begin, uint32_t end) const override {
     Counter &counter = *(running = &counterOf(*context.group));
-    if (!plan.leavesWords())
+    if (plan.inRows)
       return inner->step(context, begin, end);
     while (begin < end && !context.group->isStopped()) {
       const uint32_t warp = begin / counter.lanes;
@@ -71,14 +79,11 @@ void leaveWord(abi::Context *context, uint64_t word) noexcept {
   running->words[context->item].push_back(word);
 }
 
-void countStretch(uint32_t stretch, uint32_t active, uint32_t second) noexcept {
-  running->runStretch(stretch, active, second);
-}
+CountStretch *chooseCountStretch() { return Widest<countStretch>::choose(); }
 
 void countAccess(uint32_t probe, uint32_t item, uint32_t active,
                  const uint64_t *addresses) noexcept {
-  running->currentWarp = item / countedRowLanes;
-  running->access(probe, active, {addresses, countedRowLanes});
+  running->access(probe, item / countedRowLanes, active, addresses);
 }
 
 } // namespace kloupe::engine

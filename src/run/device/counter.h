@@ -5,9 +5,32 @@
 #include "kernel/counting_plan.h"
 #include "kernel/front_end.h"
 
+#include <bit>
 #include <span>
 
 namespace kloupe::engine {
+
+/// How often one stretch has run.
+struct Runs {
+  uint64_t items = 0;
+  uint64_t warps = 0;
+  // Of the branch at its end, if warps run whole.
+  uint64_t branches = 0;
+  uint64_t divergent = 0;
+  std::array<uint64_t, 2> ways{};
+
+  [[gnu::always_inline]] void enter(uint64_t active) {
+    items += std::popcount(active);
+    ++warps;
+  }
+  /// With the lanes that go each way.
+  [[gnu::always_inline]] void leave(uint64_t first, uint64_t second) {
+    ways[0] += std::popcount(first);
+    ways[1] += std::popcount(second);
+    branches += (first | second) != 0;
+    divergent += std::min(first, second) != 0;
+  }
+};
 
 /// Counts for one Group, and so for one thread. It must not throw.
 class Counter {
@@ -16,9 +39,9 @@ public:
 
   /// For each work-item, the words that it has left and that are yet to be counted; see Stretch.
   std::vector<std::vector<uint64_t>> words;
+  std::vector<Runs> runs; ///< By stretch.
   /// Of a warp. A step never runs work-items of two.
   uint32_t lanes = 1;
-  uint32_t currentWarp = 0; ///< Whose accesses are being counted, if the plan has stretches.
 
   // These come before and after each work-group.
   virtual void start() = 0;
@@ -26,14 +49,10 @@ public:
   /// Some of this warp's work-items have run.
   virtual void advance(uint32_t warp) = 0;
 
-  // Code that runs whole waves leaves no words. It names the probe, with a bit for each active
-  // lane.
-  virtual void execute(uint32_t probe, uint64_t active) = 0;
-  virtual void access(uint32_t probe, uint64_t active, std::span<const uint64_t> addresses) = 0;
-  /// With the lanes that go each way.
-  virtual void branch(uint32_t probe, std::span<const uint64_t> ways) = 0;
-  /// With the lanes that leave it by its second way.
-  virtual void runStretch(uint32_t stretch, uint64_t active, uint64_t second) = 0;
+  /// For code that runs whole warps, and so leaves no words. There is an address for each lane, but
+  /// only those with a bit in `active` count.
+  virtual void access(uint32_t probe, uint32_t warp, uint64_t active,
+                      const uint64_t *addresses) = 0;
 };
 
 /// While one exists, it hears of every launch of the process, one at a time.
@@ -73,7 +92,8 @@ void leaveWord(abi::Context *context, uint64_t word) noexcept;
 // it takes the second way) and (probe, item, address), and widening gives them these forms.
 constexpr unsigned countedRowLanes = 32;
 constexpr const char *countStretchSymbol = "kloupe.count_stretch";
-void countStretch(uint32_t stretch, uint32_t active, uint32_t second) noexcept;
+using CountStretch = void(uint32_t stretch, uint32_t active, uint32_t second);
+CountStretch *chooseCountStretch();
 constexpr const char *countAccessSymbol = "kloupe.count_access";
 void countAccess(uint32_t probe, uint32_t item, uint32_t active,
                  const uint64_t *addresses) noexcept;

@@ -103,7 +103,7 @@ Symbols entryPoints() {
           entry(names::claimedTwice, claimedTwice),
           entry(names::resumed, resumed),
           entry(leaveWordSymbol, leaveWord),
-          entry(countStretchSymbol, countStretch),
+          entry(countStretchSymbol, chooseCountStretch()),
           entry(countAccessSymbol, countAccess)};
 }
 

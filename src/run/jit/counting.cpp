@@ -42,7 +42,7 @@ public:
       else
         addRepeat(*loop, latches);
     }
-    if (plan.leavesWords())
+    if (!plan.inRows)
       addYields(latches);
     return std::move(plan);
   }

@@ -69,14 +69,11 @@ struct Stretch {
 struct CountingPlan {
   std::vector<Probe> probes;
   /// In the order in which a warp's lanes catch up with each other: the lanes at the first stretch
-  /// that has any go next. A loop is in one piece, and ends with the stretch that repeats it. Code
-  /// that runs whole waves has no stretches.
+  /// that has any go next. A loop is in one piece, and ends with the stretch that repeats it.
   std::vector<Stretch> stretches;
-  std::string arch; ///< If the code is for one GPU.
+  std::string arch; ///< If it is the machine code of one GPU.
   /// Each row is a warp, so it names its stretches and accesses and leaves no words.
   bool inRows = false;
-
-  bool leavesWords() const { return !stretches.empty() && !inRows; }
 };
 
 } // namespace kloupe::engine

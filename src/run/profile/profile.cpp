@@ -18,12 +18,6 @@ uint64_t Counts::globalBytes() const {
   return (*this)[Count::GlobalBytesRead] + (*this)[Count::GlobalBytesWritten];
 }
 
-bool Sample::isWorseThan(const Sample &other) const {
-  if (other.cost == 0 || cost - fewest != other.cost - other.fewest)
-    return cost != 0 && (other.cost == 0 || cost - fewest > other.cost - other.fewest);
-  return cost != 0 && std::pair(group, warp) < std::pair(other.group, other.warp);
-}
-
 Counts KernelProfile::totals() const {
   Counts sum;
   for (const auto &[where, line] : lines)

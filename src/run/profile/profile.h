@@ -93,8 +93,13 @@ struct Sample {
   uint64_t elementSize = 0;
   std::string elementType;
 
-  /// Whether it wastes more, or as much and came first.
-  bool isWorseThan(const Sample &other) const;
+  /// Whether it is none, or that request wastes more, or as much and came first.
+  bool isBetterThan(unsigned waste, uint64_t inGroup, uint32_t inWarp) const {
+    return cost == 0 || std::tuple(cost - fewest, inGroup, inWarp) < std::tuple(waste, group, warp);
+  }
+  bool isWorseThan(const Sample &other) const {
+    return cost != 0 && other.isBetterThan(cost - fewest, group, warp);
+  }
 };
 
 /// One access in the code, with its worst request.

@@ -35,7 +35,7 @@ public:
   Attribution(Profile &whole, KernelProfile &sum, const engine::FrontEnd &reader,
               const engine::Kernel &code)
       : profile(whole), kernel(sum), frontEnd(reader), info(code.info),
-        isMachineCode(engine::planOf(code)->stretches.empty()) {}
+        isMachineCode(!engine::planOf(code)->arch.empty()) {}
 
   void add(const Probe &probe, ProbeCounts counted) {
     const Frame &frame = info.places[probe.place].frame;
@@ -190,7 +190,7 @@ void Profiler::end(std::span<const findings::Finding> found) {
     std::vector<ProbeCounts> counted = counter->takeCounts();
     for (size_t probe = 0; probe < sums.size(); ++probe)
       add(sums[probe], std::move(counted[probe]));
-    touched.add(std::move(counter->touched));
+    touched.add(std::move(counter->accesses.touched));
     kernel->workItems += counter->workItems;
     kernel->lostLanes |= counter->lostLanes;
   }

@@ -1,10 +1,7 @@
-// How a GPU turns the addresses of a warp into sectors of global memory and passes over local
-// memory.
+// The sizes by which each family of GPUs serves the accesses of a warp.
 #pragma once
 
 #include "kernel/counting_plan.h"
-
-#include <span>
 
 namespace kloupe::profile {
 
@@ -31,39 +28,5 @@ struct Rules {
 
 /// By a GPU's name, as --arch takes it. Fails if there are none for it.
 const Rules &rulesFor(std::string_view arch);
-
-/// One access by the active lanes of a warp.
-struct Request {
-  uint64_t active = 0;
-  std::span<const uint64_t> addresses; ///< By lane.
-  unsigned size = 0;
-  bool reads = false;
-  bool writes = false;
-  bool isTile = false;
-};
-
-struct GlobalCost {
-  unsigned sectors = 0;
-  unsigned fewestSectors = 0; ///< If its distinct bytes lay side by side.
-  unsigned lines = 0;
-};
-
-struct LocalCost {
-  unsigned passes = 0;
-  unsigned fewestPasses = 0; ///< If no two lanes needed different words of one bank.
-  unsigned deepest = 0;      ///< The most words that one bank must give to one set of lanes.
-};
-
-struct Span {
-  uint64_t begin;
-  uint64_t end;
-};
-
-/// The bytes of a request, in order and without overlap. The result lies in `room`.
-std::span<const Span> spansOf(const Request &request, std::array<Span, maxLanes> &room);
-GlobalCost globalCost(const Rules &rules, std::span<const Span> spans);
-LocalCost localCost(const Rules &rules, const Request &request);
-/// The lanes that have to wait for an earlier one with the same address.
-unsigned contendingLanes(const Request &request);
 
 } // namespace kloupe::profile

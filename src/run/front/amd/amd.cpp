@@ -105,10 +105,14 @@ engine::Kernel AmdFrontEnd::compile(const engine::Signature &signature,
   engine::Kernel kernel{
       describeKernel(*loaded, signature, variables, fileName, assembly ? &*assembly : nullptr),
       variant};
-  auto code = std::make_unique<WaveCode>(loaded, variant);
-  if (debugPass)
-    debuggee().attach(*code, kernel.info, static_cast<const engine::SteppingPass &>(*debugPass));
-  kernel.code = variant.profile ? withCounting(std::move(code), kernel.info) : std::move(code);
+  if (variant.profile) {
+    kernel.code = makeCountedCode(loaded, kernel);
+  } else {
+    auto code = std::make_unique<WaveCode>(loaded, variant);
+    if (debugPass)
+      debuggee().attach(*code, kernel.info, static_cast<const engine::SteppingPass &>(*debugPass));
+    kernel.code = std::move(code);
+  }
   kernel.variant.optimize = true;
   // Waves always run in rows, so all that the quick form adds is its race check.
   if (variant.rowLanes != 0 && (!variant.tagsRaces || kernel.info.waitsForGroups))

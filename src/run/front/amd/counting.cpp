@@ -2,8 +2,7 @@
 #include "front/amd/counting.h"
 
 #include "device/counter.h"
-#include "device/group.h"
-#include "front/amd/load/dispatch.h"
+#include "front/amd/execute/wave_code.h"
 #include "front/amd/memory/transfer.h"
 #include "support/text.h"
 
@@ -94,102 +93,61 @@ engine::MemoryUse useOf(const Transfer &transfer) {
   return use;
 }
 
-/// Leaves out scratch, the launch's own blocks, and what lies past the end of a buffer.
-void countAccess(const Machine &machine, uint32_t probe, const Addresses &addresses) {
-  std::array<uint64_t, mostLanes> onDevice;
-  LaneMask lanes = 0;
-  const LocalRange *range = nullptr;
-  forEachLane(addresses.lanes, [&](unsigned lane) {
-    uint64_t address = addresses.at[lane];
-    if (address >= privateAperture || machine.dispatch.blockAt(address) ||
-        ((addresses.clipped >> lane & 1) != 0 && addresses.inRange[lane] == 0))
-      return;
-    if (address >= sharedAperture) {
-      // One range for all lanes keeps the distances between them, which decide the banks.
-      const auto offset = static_cast<int64_t>(address - sharedAperture);
-      range = range ? range : &machine.dispatch.localRangeAt(offset);
-      address = machine.group.object(range->object).address + (offset - range->offset);
-    }
-    onDevice[lane] = address;
-    lanes |= LaneMask{1} << lane;
-  });
-  engine::runningCounter().access(probe, lanes, onDevice);
+Tally::Branch branchOf(const Step &step, std::span<const Step> earlier) {
+  if (isOneOf(step.operands->name, "s_cbranch_scc* s_cbranch_vcc*"))
+    return Tally::Branch::Jump;
+  return narrowsExec(step, earlier) ? Tally::Branch::Split : Tally::Branch::None;
 }
 
-class StepCounter {
-public:
-  StepCounter(const LoadedKernel &kernel, const engine::KernelInfo &info,
-              engine::CountingPlan &plan) {
-    for (const Step &step : kernel.steps) {
-      Entry &entry = entries.emplace_back(Entry{static_cast<uint32_t>(plan.probes.size())});
-      if (!step.operands || step.instruction->padding)
-        continue;
-      const uint32_t place = info.sites[step.site()].place;
-      plan.probes.push_back({.place = place,
-                             .operations = operationsOfStep(step, kernel.target),
-                             .text = std::string(trim(step.instruction->mnemonic + ' ' +
-                                                      step.instruction->operands))});
-      entry.role = roleOf(step, kernel);
-      if (entry.role == Role::Access)
-        plan.probes.push_back(
-            {.kind = Probe::Kind::Access, .place = place, .use = useOf(step.transfer)});
-      else if (entry.role == Role::Barrier)
-        plan.probes.push_back({.kind = Probe::Kind::Barrier, .place = place});
-      else if (entry.role != Role::Plain)
-        plan.probes.push_back({.kind = Probe::Kind::Branch, .place = place, .ways = 2});
-    }
+Tally addProbes(const Step &step, const LoadedKernel &kernel, uint32_t place,
+                std::vector<Probe> &probes) {
+  probes.push_back(
+      {.place = place,
+       .operations = operationsOfStep(step, kernel.target),
+       .text = std::string(trim(step.instruction->mnemonic + ' ' + step.instruction->operands))});
+  const Transfer &transfer = step.transfer;
+  if (transfer.access != model::Access::None && transfer.addressing != Addressing::Scratch &&
+      step.run == chooseVectorTransfer(transfer, kernel.target)) {
+    probes.push_back({.kind = Probe::Kind::Access, .place = place, .use = useOf(transfer)});
+    return {.access = static_cast<uint32_t>(probes.size() - 1)};
   }
+  if (isOneOf(step.operands->name, "s_barrier s_barrier_wait"))
+    probes.push_back({.kind = Probe::Kind::Barrier, .place = place});
+  const Tally::Branch branch = branchOf(step, std::span(kernel.steps).first(step.index));
+  if (branch != Tally::Branch::None)
+    probes.push_back({.kind = Probe::Kind::Branch, .place = place, .ways = 2});
+  return {.branch = branch};
+}
 
-  void operator()(Machine &machine, const Step &step) const {
-    const auto [probe, role] = entries[step.index];
-    engine::Counter &counter = engine::runningCounter();
-    const LaneMask before = machine.exec() & lowBits(machine.lastLane + 1);
-    if (role != Role::None)
-      counter.execute(probe, before);
-    if (role == Role::Access)
-      return runWatchedTransfer(machine, step, [&, own = probe + 1](const Addresses &addresses) {
-        countAccess(machine, own, addresses);
-      });
-    step.run(machine, step);
-    if (role == Role::Barrier)
-      counter.execute(probe + 1, before);
-    if ((role == Role::Jump || role == Role::Split) && before != 0) {
-      const LaneMask taken = role == Role::Split                ? machine.exec() & before
-                             : machine.wave.next == step.target ? before
-                                                                : 0;
-      counter.branch(probe + 1, std::array{taken, before & ~taken});
-    }
-  }
-
-private:
-  enum class Role : uint8_t { None, Plain, Access, Barrier, Jump, Split };
-  struct Entry {
-    uint32_t probe = 0;
-    Role role = Role::None;
-  };
-
-  static Role roleOf(const Step &step, const LoadedKernel &kernel) {
-    const Transfer &transfer = step.transfer;
-    if (transfer.access != model::Access::None && transfer.addressing != Addressing::Scratch &&
-        step.run == chooseVectorTransfer(transfer, kernel.target))
-      return Role::Access;
-    if (isOneOf(step.operands->name, "s_barrier s_barrier_wait"))
-      return Role::Barrier;
-    if (isOneOf(step.operands->name, "s_cbranch_scc* s_cbranch_vcc*"))
-      return Role::Jump;
-    return narrowsExec(step, std::span(kernel.steps).first(step.index)) ? Role::Split : Role::Plain;
-  }
-
-  std::vector<Entry> entries;
-};
+/// Whether every wave that runs it goes on to the next step with the same lanes.
+bool leadsOn(const Step &step) {
+  return !step.writesExec() && step.refusal.empty() &&
+         (step.role == Step::Role::Idle || step.role == Step::Role::Wait ||
+          (step.role == Step::Role::Work &&
+           (step.operation.hasLink || step.transfer.access != model::Access::None)));
+}
 
 } // namespace
 
-std::unique_ptr<engine::Code> withCounting(std::unique_ptr<WaveCode> code,
-                                           const engine::KernelInfo &info) {
-  engine::CountingPlan plan{.arch = code->kernel->target.arch};
-  code->runStep = StepCounter(*code->kernel, info, plan);
-  return engine::withCounting(std::move(code), std::move(plan));
+std::unique_ptr<engine::Code> makeCountedCode(const std::shared_ptr<const LoadedKernel> &kernel,
+                                              const engine::Kernel &described) {
+  engine::CountingPlan plan{.arch = kernel->target.arch, .inRows = true};
+  const std::vector<bool> isEntered = findEntered(kernel->steps, kernel->entry);
+  std::vector<Tally> tallies;
+  const bool countsEach = takesOnlyTheLongWay();
+  bool isOpen = false;
+  for (const Step &step : kernel->steps) {
+    if (!isOpen || isEntered[step.index])
+      plan.stretches.push_back({.firstProbe = static_cast<uint32_t>(plan.probes.size())});
+    Tally &tally = tallies.emplace_back();
+    if (step.operands && !step.instruction->padding)
+      tally = addProbes(step, *kernel, described.info.sites[step.site()].place, plan.probes);
+    tally.stretch = plan.stretches.size() - 1;
+    plan.stretches.back().endProbe = plan.probes.size();
+    isOpen = !countsEach && leadsOn(step) && tally.branch == Tally::Branch::None;
+  }
+  return engine::withCounting(
+      std::make_unique<WaveCode>(kernel, described.variant, std::move(tallies)), std::move(plan));
 }
 
 } // namespace kloupe::amd

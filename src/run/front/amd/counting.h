@@ -1,11 +1,12 @@
-// Tells a profile what the waves of a kernel do.
+// Plans what a profile counts in a kernel.
 #pragma once
 
-#include "front/amd/execute/wave_code.h"
+#include "front/amd/load/loaded_kernel.h"
 
 namespace kloupe::amd {
 
-std::unique_ptr<engine::Code> withCounting(std::unique_ptr<WaveCode> code,
-                                           const engine::KernelInfo &info);
+/// The code for `described`, which lacks only that.
+std::unique_ptr<engine::Code> makeCountedCode(const std::shared_ptr<const LoadedKernel> &kernel,
+                                              const engine::Kernel &described);
 
 } // namespace kloupe::amd

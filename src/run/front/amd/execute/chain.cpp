@@ -17,13 +17,6 @@ bool isScalarOf(const Operand &operand, unsigned bits) {
   return operand.isScalar() && operand.count == wordsOf(bits);
 }
 
-bool writesExec(const Step &step) {
-  return step.operation.writesExec || step.operation.savesExec ||
-         std::ranges::any_of(step.uses, [](RegisterUse use) {
-           return use.writes && (use.slot == place::exec || use.slot == place::exec + 1);
-         });
-}
-
 /// Keeps each constant once, in all lanes of one register or of two.
 class ConstantPool {
 public:
@@ -66,7 +59,11 @@ public:
     if (isEntered)
       flushed.reset();
     blank = {.step = step.index};
-    if (step.isSuspect || step.startsHazard || step.role == Step::Role::Control ||
+    if (!options.tallies.empty())
+      for (const LinkRun run : tallyLinks(options.tallies, step.index))
+        push(run);
+    if (options.onlyCounts || step.isSuspect || step.startsHazard ||
+        step.role == Step::Role::Control ||
         (step.role == Step::Role::Branch && step.target == Step::nowhere))
       return addOpaque(links::stop);
     if (step.role == Step::Role::Idle || (step.role == Step::Role::Wait && !options.followsWaits))
@@ -81,11 +78,11 @@ public:
       blank.isSecond = 0;
       addOpaque(links::call);
       linkScalarLoad(step, made.back());
-      if (!merges)
+      if (!merges && options.tallies.empty())
         linkOctets(step, target, made);
       return;
     }
-    if (writesExec(step))
+    if (step.writesExec())
       addOpaque(links::readExec(target.lanes));
   }
 
@@ -263,11 +260,7 @@ private:
 
 Chain::Chain(std::span<const Step> steps, uint32_t entry, const Target &target, Options options)
     : starts(steps.size() + 1) {
-  std::vector<bool> isEntered(steps.size(), std::ranges::any_of(steps, &Step::jumpsAnywhere));
-  isEntered[entry] = true;
-  for (const Step &step : steps)
-    if (step.target != Step::nowhere)
-      isEntered[step.target] = true;
+  const std::vector<bool> isEntered = findEntered(steps, entry);
   ConstantPool pool(constants);
   for (const bool forAnyExec : {false, true}) {
     Linker linker(links, pool, target, options, forAnyExec);
@@ -289,7 +282,7 @@ Chain::Chain(std::span<const Step> steps, uint32_t entry, const Target &target, 
   }
 }
 
-void Chain::run(Machine &machine) const {
+bool Chain::run(Machine &machine) const {
   Wave &wave = machine.wave;
   // Links count no steps. Only a branch that is taken makes up for those that it skips or repeats.
   wave.executed -= wave.next;
@@ -307,6 +300,7 @@ void Chain::run(Machine &machine) const {
   wave.next = last.index + isDone;
   wave.executed += wave.next;
   wave.clock += last.statesBefore + (isDone ? last.waitStates : 0);
+  return !isDone;
 }
 
 } // namespace kloupe::amd

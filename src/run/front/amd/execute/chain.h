@@ -3,8 +3,8 @@
 // that meets anything else, such as an unset source, stops, and its step takes the long way.
 #pragma once
 
-#include "front/amd/execute/link.h"
 #include "front/amd/execute/machine.h"
+#include "front/amd/execute/tally.h"
 
 #include <span>
 
@@ -15,13 +15,15 @@ public:
   struct Options {
     bool flushesFloats = false;
     bool followsWaits = true;
+    std::span<const Tally> tallies; ///< For a profile.
+    bool onlyCounts = false;        ///< Every step takes the long way, so any mode will do.
   };
 
   Chain(std::span<const Step> steps, uint32_t entry, const Target &target, Options options);
 
-  /// From Wave::next up to a step that must take the long way, or to a pause. The wave's modes must
-  /// be usual, and flush as the chain does.
-  void run(Machine &machine) const;
+  /// Runs from Wave::next. Gives true if it has stopped at a step that must take the long way. The
+  /// wave's modes must be usual, and flush as the chain does.
+  bool run(Machine &machine) const;
 
 private:
   /// The whole kernel for a full EXEC, and then again for any other.

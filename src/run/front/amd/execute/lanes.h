@@ -2,16 +2,11 @@
 #pragma once
 
 #include "front/amd/meaning/meaning.h"
+#include "support/lanes.h"
 
 #include <cstring>
 
 namespace kloupe::amd {
-
-template <typename Visit>
-[[gnu::always_inline]] inline void forEachLane(LaneMask lanes, Visit visit) {
-  for (; lanes != 0; lanes &= lanes - 1)
-    visit(static_cast<unsigned>(std::countr_zero(lanes)));
-}
 
 /// `lanes` is the size of the wave.
 template <typename Visit>
@@ -54,21 +49,5 @@ template <typename Visit>
     }
   }
 }
-
-/// For a function that is only called if `hasAvx2`.
-#ifdef __x86_64__
-#define KLOUPE_WIDE [[gnu::target("avx2,fma,bmi,bmi2")]]
-#else
-#define KLOUPE_WIDE
-#endif
-
-/// A function that is always inlined, compiled for the widest vectors that the processor has.
-template <auto function> struct Widest;
-
-template <typename... Parameter, void (*function)(Parameter...)> struct Widest<function> {
-  static void portable(Parameter... arguments) { function(arguments...); }
-  KLOUPE_WIDE static void wide(Parameter... arguments) { function(arguments...); }
-  static auto choose() { return hasAvx2() ? wide : portable; }
-};
 
 } // namespace kloupe::amd

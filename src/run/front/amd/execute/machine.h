@@ -12,6 +12,7 @@
 #include <functional>
 
 namespace kloupe::engine {
+class Counter;
 class Group;
 namespace abi {
 struct Object;
@@ -23,6 +24,7 @@ namespace kloupe::amd {
 struct LoadedKernel;
 struct Dispatch;
 struct LocalTouches;
+struct Tally;
 
 struct ScalarValue {
   uint64_t bits = 0;
@@ -81,6 +83,10 @@ public:
   /// Whether this is the quick form, which leaves races to a RaceScreen.
   const bool isScreened;
   Windows &windows;
+  // Only for a profile.
+  engine::Counter *counter = nullptr;
+  const Tally *tallies = nullptr; ///< By step.
+  LaneMask splitting = 0;         ///< The lanes that came to a step which takes some out of EXEC.
 
   LaneMask exec() const {
     return allLanes == UINT32_MAX ? wave.scalars[place::exec]

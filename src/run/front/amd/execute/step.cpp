@@ -156,4 +156,20 @@ void prepare(Step &step, const Target &target) {
   step.run = refuse;
 }
 
+bool Step::writesExec() const {
+  return operation.writesExec || operation.savesExec ||
+         std::ranges::any_of(uses, [](RegisterUse use) {
+           return use.writes && (use.slot == place::exec || use.slot == place::exec + 1);
+         });
+}
+
+std::vector<bool> findEntered(std::span<const Step> steps, uint32_t entry) {
+  std::vector<bool> isEntered(steps.size(), std::ranges::any_of(steps, &Step::jumpsAnywhere));
+  isEntered[entry] = true;
+  for (const Step &step : steps)
+    if (step.target != Step::nowhere)
+      isEntered[step.target] = true;
+  return isEntered;
+}
+
 } // namespace kloupe::amd

@@ -6,6 +6,7 @@
 #include "model/amd_operands.h"
 
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace kloupe::amd {
@@ -171,7 +172,11 @@ struct Step {
   /// How many backward branches like it a wave takes before the others have a turn.
   uint16_t loopsInTurn() const { return polls ? 16 : 4096; }
   uint32_t site() const { return index + 1; }
+  bool writesExec() const;
 };
+
+/// For each step, whether a wave may reach it from another than the one before it.
+std::vector<bool> findEntered(std::span<const Step> steps, uint32_t entry);
 
 /// The GPU and the kernel, as far as the meaning of an instruction depends on them.
 struct Target {

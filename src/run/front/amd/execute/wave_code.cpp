@@ -1,5 +1,6 @@
 #include "front/amd/execute/wave_code.h"
 
+#include "device/counter.h"
 #include "device/group.h"
 #include "front/amd/execute/wait_proof.h"
 #include "front/amd/execute/waits.h"
@@ -32,10 +33,19 @@ void checkSuspect(Machine &machine, const Step &step) {
 
 } // namespace
 
-WaveCode::WaveCode(std::shared_ptr<const LoadedKernel> loaded, const engine::Variant &variant)
-    : kernel(std::move(loaded)) {
+bool takesOnlyTheLongWay() {
+  const char *setting = std::getenv("KLOUPE_THREADED");
+  return setting && setting == std::string_view("0");
+}
+
+WaveCode::WaveCode(std::shared_ptr<const LoadedKernel> loaded, const engine::Variant &variant,
+                   std::vector<Tally> counted)
+    : kernel(std::move(loaded)), tallies(std::move(counted)) {
   spillSize = waveBytes(*kernel);
-  if (variant.debug || variant.profile)
+  if (variant.profile)
+    onlyCounting.emplace(kernel->steps, kernel->entry, kernel->target,
+                         Chain::Options{.tallies = tallies, .onlyCounts = true});
+  if (variant.debug || takesOnlyTheLongWay())
     return;
   const WaitProof proof = proveWaits(kernel->steps, kernel->entry, kernel->target);
   // Only the quick form can give up if a flat access goes to LDS after all.
@@ -47,16 +57,17 @@ WaveCode::WaveCode(std::shared_ptr<const LoadedKernel> loaded, const engine::Var
   for (const bool flushes : {false, true})
     if (setsMode || flushes == mode::flushesFloats(kernel->start.mode))
       chains.at(flushes).emplace(kernel->steps, kernel->entry, kernel->target,
-                                 Chain::Options{flushes, followsWaits});
+                                 Chain::Options{flushes, followsWaits, tallies});
 }
 
 engine::abi::ItemState WaveCode::run(Machine &machine) const {
   Wave &wave = machine.wave;
   while (!machine.pause) {
-    const std::optional<Chain> &chain = chains[mode::flushesFloats(wave.mode)];
-    if (chain && mode::isUsual(wave.mode))
-      chain->run(machine);
-    else if (beforeStep)
+    const std::optional<Chain> &usual = chains[mode::flushesFloats(wave.mode)];
+    const std::optional<Chain> &chain = usual && mode::isUsual(wave.mode) ? usual : onlyCounting;
+    if (chain && !chain->run(machine))
+      continue;
+    if (beforeStep)
       beforeStep(machine);
     if (machine.pause)
       break;
@@ -66,10 +77,7 @@ engine::abi::ItemState WaveCode::run(Machine &machine) const {
       checkSuspect(machine, step);
     if (step.usesFilter.mayShare(wave.pending)) [[unlikely]]
       checkUses(machine, step.uses);
-    if (runStep)
-      runStep(machine, step);
-    else
-      step.run(machine, step);
+    step.run(machine, step);
     ++wave.executed;
     wave.clock += step.waitStates;
     if (step.startsHazard) [[unlikely]]
@@ -93,6 +101,10 @@ void WaveCode::step(engine::abi::Context &context, uint32_t begin, uint32_t end)
       continue;
     context.item = item;
     Machine machine(*kernel, group, context.spills + item * spillSize, windows, followsWaits);
+    if (!tallies.empty()) {
+      machine.counter = &engine::runningCounter();
+      machine.tallies = tallies.data();
+    }
     if (context.states[item] == engine::abi::itemFresh)
       startWave(machine);
     if (std::exchange(stretch, machine.wave.barriers) != machine.wave.barriers)

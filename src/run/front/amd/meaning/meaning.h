@@ -133,8 +133,6 @@ struct Meaning {
   uint8_t traits = 0;
 };
 
-bool hasAvx2();
-
 /// Null if there is none. With `clamp`, one that saturates is preferred.
 const Meaning *findMeaning(const std::string &name, bool clamp = false);
 

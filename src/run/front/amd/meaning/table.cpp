@@ -8,15 +8,6 @@ double fromHalf(uint32_t bits) { return std::bit_cast<_Float16>(static_cast<uint
 
 uint16_t toHalf(double value) { return std::bit_cast<uint16_t>(static_cast<_Float16>(value)); }
 
-bool hasAvx2() {
-#ifdef __x86_64__
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-         __builtin_cpu_supports("bmi2");
-#else
-  return false;
-#endif
-}
-
 void Table::add(std::string_view names, const Meaning &shape, uint8_t traits,
                 decltype(Meaning::onLanes) onLanes, decltype(Meaning::onScalars) onScalars) {
   Meaning meaning = shape;

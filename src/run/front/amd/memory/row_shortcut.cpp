@@ -1,6 +1,7 @@
 // The common case of vector memory: every lane moves whole, aligned dwords that are set, within one
 // object. One test of the lowest and the highest address then stands for all lanes. Whenever an
 // instruction meets anything else, it has done nothing yet, and takes the way of transfer.cpp.
+#include "front/amd/execute/tally.h"
 #include "front/amd/execute/waits.h"
 #include "front/amd/memory/place.h"
 #include "front/amd/memory/race_screen.h"
@@ -40,6 +41,8 @@ public:
   [[gnu::always_inline]] void run() {
     for (unsigned part = 0; part < parts; ++part) {
       const Place &place = places[part];
+      if (machine.tallies)
+        countAccess(machine, place.object->address + place.offset, distances);
       if (place.needsScreen)
         if (const RaceScreen screen(machine, *place.object, transfer.access); screen.needsTags)
           tag(screen, place.offset);

@@ -1,5 +1,6 @@
 #include "front/amd/memory/transfer.h"
 
+#include "front/amd/execute/tally.h"
 #include "front/amd/execute/waits.h"
 #include "front/amd/load/dispatch.h"
 #include "front/amd/memory/port.h"
@@ -275,11 +276,6 @@ private:
 } // namespace
 
 void runVectorTransfer(Machine &machine, const Step &step) {
-  runWatchedTransfer(machine, step, {});
-}
-
-void runWatchedTransfer(Machine &machine, const Step &step,
-                        const std::function<void(const Addresses &)> &watch) {
   const Transfer &transfer = step.transfer;
   const int32_t offset = transfer.fromLds ? 0 : step.operands->memory.offset;
   const unsigned parts = transfer.pairStride != 0 ? 2 : 1;
@@ -290,8 +286,8 @@ void runWatchedTransfer(Machine &machine, const Step &step,
                   parts == 1 ? offset : (offset >> 8 * part & 255) * transfer.pairStride,
                   addresses[part]);
   for (unsigned part = 0; part < parts && addresses[0].lanes != 0; ++part) {
-    if (watch)
-      watch(addresses[part]);
+    if (machine.tallies)
+      countAccess(machine, addresses[part]);
     VectorTransfer one(machine, step, addresses[part], part);
     if (transfer.access == Access::Load)
       one.load();

@@ -46,9 +46,6 @@ uint64_t applyAtomic(const Transfer &transfer, uint64_t old, uint64_t data, uint
 
 void runScalarTransfer(Machine &machine, const Step &step);
 void runVectorTransfer(Machine &machine, const Step &step);
-/// The same, which first shows each set of addresses to `watch`, if there is one.
-void runWatchedTransfer(Machine &machine, const Step &step,
-                        const std::function<void(const Addresses &)> &watch);
 /// runVectorTransfer, or a quicker way to do the same for this transfer.
 decltype(Step::run) chooseVectorTransfer(const Transfer &transfer, const Target &target);
 /// ds_append and ds_consume.

@@ -1,0 +1,101 @@
+#include "front/amd/execute/tally.h"
+
+#include "device/counter.h"
+#include "device/group.h"
+#include "front/amd/load/dispatch.h"
+#include "front/amd/memory/transfer.h"
+
+namespace kloupe::amd {
+namespace {
+
+[[gnu::always_inline]] inline engine::Runs &runsOf(const Machine &machine, uint32_t step) {
+  return machine.counter->runs[machine.tallies[step].stretch];
+}
+
+[[gnu::always_inline]] inline void enter(Machine &machine, uint32_t step, LaneMask active) {
+  runsOf(machine, step).enter(active);
+}
+
+[[gnu::always_inline]] inline void jump(Machine &machine, uint32_t step, LaneMask active) {
+  const Step &branch = machine.steps[step];
+  const bool jumps =
+      (machine.readScalar(branch.operation.sources[1]).bits != 0) == branch.branchesIf;
+  runsOf(machine, step).leave(jumps ? active : 0, jumps ? 0 : active);
+}
+
+[[gnu::always_inline]] inline void beginSplit(Machine &machine, uint32_t, LaneMask active) {
+  machine.splitting = active;
+}
+
+/// A wave that has jumped to the step brings no lanes to split.
+[[gnu::always_inline]] inline void endSplit(Machine &machine, uint32_t step, LaneMask active) {
+  const LaneMask before = std::exchange(machine.splitting, 0);
+  runsOf(machine, step - 1).leave(before & active, before & ~active);
+}
+
+template <auto count> struct Counting {
+  static const Link *portable(const Link *link, Wave &wave, LaneMask exec, Machine &machine) {
+    count(machine, link->step, exec & lowBits(machine.lastLane + 1));
+    KLOUPE_FOLLOW(link + 1);
+  }
+  KLOUPE_WIDE static const Link *wide(const Link *link, Wave &wave, LaneMask exec,
+                                      Machine &machine) {
+    count(machine, link->step, exec & lowBits(machine.lastLane + 1));
+    KLOUPE_FOLLOW(link + 1);
+  }
+  static LinkRun choose() { return hasAvx2() ? wide : portable; }
+};
+
+void count(const Machine &machine, LaneMask lanes, const uint64_t *addresses) {
+  if (const uint32_t probe = machine.tallies[machine.current->index].access; probe != Tally::none)
+    machine.counter->access(probe, machine.group.context.item, lanes, addresses);
+}
+
+[[gnu::always_inline]] inline void countRow(const Machine &machine, uint64_t address,
+                                            const Lanes &distances) {
+  std::array<uint64_t, mostLanes> onDevice;
+  forAllLanes(machine.target.lanes,
+              [&](size_t lane) { onDevice[lane] = address + distances[lane]; });
+  count(machine, machine.exec(), onDevice.data());
+}
+
+} // namespace
+
+std::vector<LinkRun> tallyLinks(std::span<const Tally> tallies, uint32_t step) {
+  std::vector<LinkRun> runs;
+  if (step != 0 && tallies[step - 1].branch == Tally::Branch::Split)
+    runs.push_back(Counting<endSplit>::choose());
+  if (step == 0 || tallies[step - 1].stretch != tallies[step].stretch)
+    runs.push_back(Counting<enter>::choose());
+  if (tallies[step].branch != Tally::Branch::None)
+    runs.push_back(tallies[step].branch == Tally::Branch::Jump ? Counting<jump>::choose()
+                                                               : Counting<beginSplit>::choose());
+  return runs;
+}
+
+void countAccess(const Machine &machine, const Addresses &addresses) {
+  std::array<uint64_t, mostLanes> onDevice{};
+  LaneMask lanes = 0;
+  const LocalRange *range = nullptr;
+  forEachLane(addresses.lanes, [&](unsigned lane) {
+    uint64_t address = addresses.at[lane];
+    if (address >= privateAperture || machine.dispatch.blockAt(address) ||
+        ((addresses.clipped >> lane & 1) != 0 && addresses.inRange[lane] == 0))
+      return;
+    if (address >= sharedAperture) {
+      // One range for all lanes keeps the distances between them, which decide the banks.
+      const auto offset = static_cast<int64_t>(address - sharedAperture);
+      range = range ? range : &machine.dispatch.localRangeAt(offset);
+      address = machine.group.object(range->object).address + (offset - range->offset);
+    }
+    onDevice[lane] = address;
+    lanes |= LaneMask{1} << lane;
+  });
+  count(machine, lanes, onDevice.data());
+}
+
+void countAccess(const Machine &machine, uint64_t address, const Lanes &distances) {
+  Widest<countRow>::choose()(machine, address, distances);
+}
+
+} // namespace kloupe::amd
