@@ -110,8 +110,6 @@ private:
     };
     if (const std::optional<double> cost = kernel.code->secondsToOptimize)
       return past(*cost, Heat::Hot);
-    if (counting && items >= smallestInRows)
-      return Heat::Cold;
     return kernel.variant.optimize
                ? past(secondsToWiden, Heat::Hot)
                : past(secondsToWiden + secondsPerSite * kernel.info.sites.size(), Heat::Warm);

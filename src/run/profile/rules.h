@@ -7,6 +7,7 @@ namespace kloupe::profile {
 
 constexpr unsigned maxLanes = 64;
 constexpr unsigned bankBytes = 4;
+constexpr unsigned longestCacheLine = 128;
 /// No lane moves more in one request.
 constexpr unsigned widestAccess = 16;
 

@@ -78,8 +78,8 @@ public:
       blank.isSecond = 0;
       addOpaque(links::call);
       linkScalarLoad(step, made.back());
-      if (!merges && options.tallies.empty())
-        linkOctets(step, target, made);
+      if (!merges)
+        linkOctets(step, target, !options.tallies.empty(), made);
       return;
     }
     if (step.writesExec())

@@ -46,19 +46,6 @@ template <auto count> struct Counting {
   static LinkRun choose() { return hasAvx2() ? wide : portable; }
 };
 
-void count(const Machine &machine, LaneMask lanes, const uint64_t *addresses) {
-  if (const uint32_t probe = machine.tallies[machine.current->index].access; probe != Tally::none)
-    machine.counter->access(probe, machine.group.context.item, lanes, addresses);
-}
-
-[[gnu::always_inline]] inline void countRow(const Machine &machine, uint64_t address,
-                                            const Lanes &distances) {
-  std::array<uint64_t, mostLanes> onDevice;
-  forAllLanes(machine.target.lanes,
-              [&](size_t lane) { onDevice[lane] = address + distances[lane]; });
-  count(machine, machine.exec(), onDevice.data());
-}
-
 } // namespace
 
 std::vector<LinkRun> tallyLinks(std::span<const Tally> tallies, uint32_t step) {
@@ -74,6 +61,8 @@ std::vector<LinkRun> tallyLinks(std::span<const Tally> tallies, uint32_t step) {
 }
 
 void countAccess(const Machine &machine, const Addresses &addresses) {
+  if (machine.tallies[machine.current->index].access == Tally::none)
+    return;
   std::array<uint64_t, mostLanes> onDevice{};
   LaneMask lanes = 0;
   const LocalRange *range = nullptr;
@@ -91,11 +80,12 @@ void countAccess(const Machine &machine, const Addresses &addresses) {
     onDevice[lane] = address;
     lanes |= LaneMask{1} << lane;
   });
-  count(machine, lanes, onDevice.data());
+  countAccess(machine, machine.current->index, lanes, onDevice.data());
 }
 
-void countAccess(const Machine &machine, uint64_t address, const Lanes &distances) {
-  Widest<countRow>::choose()(machine, address, distances);
+void countAccess(const Machine &machine, uint32_t step, LaneMask lanes, const uint64_t *addresses) {
+  machine.counter->access(machine.tallies[step].access, machine.group.context.item, lanes,
+                          addresses);
 }
 
 } // namespace kloupe::amd

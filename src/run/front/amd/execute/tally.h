@@ -25,10 +25,11 @@ struct Tally {
 /// The links that come before those of the step. They never stop.
 std::vector<LinkRun> tallyLinks(std::span<const Tally> tallies, uint32_t step);
 
-// These count the current step's access, and are only for a Machine that has tallies.
-/// Leaves out scratch, the launch's own blocks, and what lies past the end of a buffer.
+// These are only for a Machine that has tallies.
+/// Of the current step. Leaves out scratch, the launch's own blocks, and what lies past the end of
+/// a buffer.
 void countAccess(const Machine &machine, const Addresses &addresses);
-/// The active lanes are at these distances from an address of the device.
-void countAccess(const Machine &machine, uint64_t address, const Lanes &distances);
+/// With an address of the device for each lane of the wave.
+void countAccess(const Machine &machine, uint32_t step, LaneMask lanes, const uint64_t *addresses);
 
 } // namespace kloupe::amd

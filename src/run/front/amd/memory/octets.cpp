@@ -1,6 +1,7 @@
 #include "front/amd/memory/octets.h"
 
 #include "front/amd/execute/links.h"
+#include "front/amd/execute/tally.h"
 #include "front/amd/execute/waits.h"
 #include "front/amd/memory/place.h"
 #include "front/amd/memory/race_screen.h"
@@ -24,8 +25,8 @@ enum Source : uint8_t { Address, Base, Data };
   return any == 0;
 }
 
-/// `isSpread` is for eight dwords in each octet.
-template <unsigned lanes, Access access, Form form, bool isSpread>
+/// `isSpread` is for eight dwords in each octet, and `counts` for a profile.
+template <unsigned lanes, Access access, Form form, bool counts, bool isSpread>
 class Octets { // NOLINT(cppcoreguidelines-pro-type-member-init)
 public:
   /// Gives the first link that it has not run.
@@ -37,9 +38,11 @@ public:
       if (access == Access::Load &&
           (reach.covers(*link) || (reach = findReach(*link, machine)).covers(*link))) {
 #pragma unroll
-        for (unsigned part = 0; part < parts; ++part)
-          load(reach.bytes + (link->constants[part] - reach.least),
-               vectorAt(wave, link->result)[part]);
+        for (unsigned part = 0; part < parts; ++part) {
+          const int64_t offset = link->constants[part] - reach.least;
+          tally(*link, machine, reach.address + offset);
+          load(reach.bytes + offset, vectorAt(wave, link->result)[part]);
+        }
       } else if (!move(*link, wave, machine)) {
         break;
       }
@@ -57,6 +60,7 @@ private:
     int64_t least = 0;
     uint64_t width = 0;
     const uint8_t *bytes = nullptr; ///< Where the lowest address leads with the least offset.
+    uint64_t address = 0;           ///< The same place, as the device names it.
 
     [[gnu::always_inline]] bool covers(const Link &link) const {
       return static_cast<uint64_t>(link.constants[0] - least) < width &&
@@ -73,7 +77,7 @@ private:
     const int64_t least = link.constants[0] - static_cast<int64_t>(place.offset);
     if (isLocal && !isWithinLimit(machine, lowest + least + place.object->size))
       return {};
-    return {least, place.object->size - span + 1, place.object->data};
+    return {least, place.object->size - span + 1, place.object->data, place.object->address};
   }
 
   [[gnu::always_inline]] bool move(const Link &link, Wave &wave, Machine &machine) const {
@@ -87,6 +91,7 @@ private:
         return false;
 #pragma unroll
     for (unsigned part = 0; part < parts; ++part) {
+      tally(link, machine, places[part].object->address + places[part].offset);
       if (places[part].needsScreen)
         tag(machine, places[part]);
       if constexpr (access == Access::Load)
@@ -95,6 +100,17 @@ private:
         store(machine, places[part], *vectorAt(wave, link.sources[Data + part]));
     }
     return true;
+  }
+
+  [[gnu::always_inline]] void tally(const Link &link, const Machine &machine,
+                                    uint64_t address) const {
+    if constexpr (counts) {
+      std::array<uint64_t, lanes> addresses; // NOLINT(cppcoreguidelines-pro-type-member-init)
+#pragma unroll
+      for (size_t lane = 0; lane < lanes; ++lane)
+        addresses[lane] = address + distances[lane / 8] + (isSpread ? lane % 8 * 4 : 0);
+      countAccess(machine, link.step, lowBits(lanes), addresses.data());
+    }
   }
 
   [[gnu::always_inline]] void tag(Machine &machine, const Place &place) const {
@@ -197,14 +213,14 @@ private:
   std::array<uint32_t, count> distances;
 };
 
-template <unsigned lanes, Access access, Form form>
+template <unsigned lanes, Access access, Form form, bool counts>
 KLOUPE_WIDE const Link *runOctets(const Link *link, Wave &wave, LaneMask exec, Machine &machine) {
   const Lanes &address = vectorAt(wave, link->sources[Address])->lanes;
   const Link *next = link;
   if (machine.lastLane == lanes - 1)
     next = access == Access::Store || address[1] != address[0]
-               ? Octets<lanes, access, form, true>().run(link, wave, machine)
-               : Octets<lanes, Access::Load, form, false>().run(link, wave, machine);
+               ? Octets<lanes, access, form, counts, true>().run(link, wave, machine)
+               : Octets<lanes, Access::Load, form, counts, false>().run(link, wave, machine);
   if (next == link) [[unlikely]]
     [[clang::musttail]] return links::call(link, wave, exec, machine);
   if constexpr (access == Access::Load)
@@ -214,14 +230,21 @@ KLOUPE_WIDE const Link *runOctets(const Link *link, Wave &wave, LaneMask exec, M
   KLOUPE_FOLLOW(next);
 }
 
-template <unsigned lanes, Access access>
-constexpr std::array<LinkRun, 4> byForm{
-    runOctets<lanes, access, Form::Local>, runOctets<lanes, access, Form::LocalPair>,
-    runOctets<lanes, access, Form::Based>, runOctets<lanes, access, Form::Wide>};
+template <unsigned lanes, Access access, bool counts>
+constexpr std::array<LinkRun, 4> byForm{runOctets<lanes, access, Form::Local, counts>,
+                                        runOctets<lanes, access, Form::LocalPair, counts>,
+                                        runOctets<lanes, access, Form::Based, counts>,
+                                        runOctets<lanes, access, Form::Wide, counts>};
+
+template <unsigned lanes> const std::array<LinkRun, 4> &runsFor(bool loads, bool counts) {
+  if (counts)
+    return loads ? byForm<lanes, Access::Load, true> : byForm<lanes, Access::Store, true>;
+  return loads ? byForm<lanes, Access::Load, false> : byForm<lanes, Access::Store, false>;
+}
 
 } // namespace
 
-void linkOctets(const Step &step, const Target &target, std::span<Link> chain) {
+void linkOctets(const Step &step, const Target &target, bool counts, std::span<Link> chain) {
   Link &link = chain.back();
   const Transfer &transfer = step.transfer;
   const bool loads = transfer.access == Access::Load && transfer.result.isVector();
@@ -235,8 +258,7 @@ void linkOctets(const Step &step, const Target &target, std::span<Link> chain) {
   const Form form = !isLocal                   ? (isBased ? Form::Based : Form::Wide)
                     : transfer.pairStride != 0 ? Form::LocalPair
                                                : Form::Local;
-  link.run = (target.lanes == 32 ? (loads ? byForm<32, Access::Load> : byForm<32, Access::Store>)
-                                 : (loads ? byForm<64, Access::Load> : byForm<64, Access::Store>))
+  link.run = (target.lanes == 32 ? runsFor<32>(loads, counts) : runsFor<64>(loads, counts))
                  .at(static_cast<size_t>(form));
   link.sources = {Link::offsetOf(transfer.address.index), transfer.base.index,
                   Link::offsetOf(transfer.data[0].index), Link::offsetOf(transfer.data[1].index)};

@@ -9,6 +9,7 @@
 namespace kloupe::amd {
 
 /// The last link calls Step::run. It is changed to one that first tries this, if the step suits it.
-void linkOctets(const Step &step, const Target &target, std::span<Link> chain);
+/// `counts` is for a profile.
+void linkOctets(const Step &step, const Target &target, bool counts, std::span<Link> chain);
 
 } // namespace kloupe::amd

@@ -42,7 +42,7 @@ public:
     for (unsigned part = 0; part < parts; ++part) {
       const Place &place = places[part];
       if (machine.tallies)
-        countAccess(machine, place.object->address + place.offset, distances);
+        tally(place.object->address + place.offset);
       if (place.needsScreen)
         if (const RaceScreen screen(machine, *place.object, transfer.access); screen.needsTags)
           tag(screen, place.offset);
@@ -60,6 +60,13 @@ private:
   /// Up to this, it is quicker to go over all of a span than over each lane's part of it.
   static constexpr uint64_t shortSpan = uint64_t{4} * lanes * size;
   static_assert(shortSpan <= RaceScreen::mostBytes);
+
+  [[gnu::always_inline]] void tally(uint64_t address) const {
+    std::array<uint64_t, lanes> addresses; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    for (size_t lane = 0; lane < lanes; ++lane)
+      addresses[lane] = address + distances[lane];
+    countAccess(machine, machine.current->index, exec, addresses.data());
+  }
 
   [[gnu::always_inline]] void tag(const RaceScreen &screen, uint64_t offset) const {
     const bool hasNoGaps = span == uint64_t{size} * std::popcount(exec) && ascends();
