@@ -49,8 +49,8 @@ public:
   /// Some of this warp's work-items have run.
   virtual void advance(uint32_t warp) = 0;
 
-  /// For code that runs whole warps, and so leaves no words. There is an address for each lane, but
-  /// only those with a bit in `active` count.
+  /// For code that runs whole warps, and so leaves no words. There are 32 addresses, or 64 for a
+  /// longer warp, but only those with a bit in `active` count.
   virtual void access(uint32_t probe, uint32_t warp, uint64_t active,
                       const uint64_t *addresses) = 0;
 };

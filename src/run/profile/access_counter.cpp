@@ -22,6 +22,9 @@ void describeRows(Sample &sample, const engine::KernelInfo &info, uint32_t varia
   sample.elementType = info.types[row->element].name;
 }
 
+/// How many addresses come with each access of a warp.
+unsigned widthOf(unsigned lanes) { return lanes <= maxLanes / 2 ? maxLanes / 2 : maxLanes; }
+
 /// The lanes whose addresses lie in the object.
 [[gnu::always_inline]] inline uint64_t lanesIn(const engine::abi::Object &object,
                                                const uint64_t *addresses, unsigned lanes) {
@@ -51,7 +54,7 @@ template <unsigned lanes, bool isLocal>
     counts[Count::LocalBytes] += bytes;
   } else {
     const uint64_t lowest = pattern.lowestOf(request);
-    counter.touched.add(lowest, pattern.footprint.spans());
+    counter.touched.add(lowest, pattern.spans());
     const GlobalCost sectors = pattern.globalCostAt(counter.rules, lowest);
     cost = {sectors.sectors, sectors.fewestSectors};
     ++counts[Count::GlobalRequests];
@@ -63,7 +66,7 @@ template <unsigned lanes, bool isLocal>
   }
   if (request.isAtomic()) {
     counts[Count::Atomics] += active;
-    counts[Count::ContendedAtomics] += pattern.footprint.repeats;
+    counts[Count::ContendedAtomics] += pattern.contending;
   }
   if (probe.sum.worst.isBetterThan(cost.passes - cost.fewestPasses, counter.group.index, warp))
       [[unlikely]]
@@ -71,8 +74,8 @@ template <unsigned lanes, bool isLocal>
 }
 
 template <bool isLocal> AccessCounter::CountRequest *AccessCounter::chooseCount(unsigned lanes) {
-  return lanes <= maxLanes / 2 ? Widest<count<maxLanes / 2, isLocal>>::choose()
-                               : Widest<count<maxLanes, isLocal>>::choose();
+  return widthOf(lanes) != maxLanes ? Widest<count<maxLanes / 2, isLocal>>::choose()
+                                    : Widest<count<maxLanes, isLocal>>::choose();
 }
 
 AccessCounter::AccessCounter(engine::Group &owner, const engine::CountingPlan &described,
@@ -110,7 +113,7 @@ void AccessCounter::addInPieces(Counted &probe, uint32_t warp, uint64_t active,
   std::array<uint64_t, maxLanes> moved;
   for (unsigned done = 0; done < use.size && (global | local) != 0; done += piece) {
     if (done != 0)
-      std::transform(addresses, addresses + std::max(warpLanes, maxLanes / 2), moved.begin(),
+      std::transform(addresses, addresses + widthOf(warpLanes), moved.begin(),
                      [done](uint64_t address) { return address + done; });
     request.addresses = done == 0 ? addresses : moved.data();
     request.size = std::min(piece, use.size - done);

@@ -17,7 +17,7 @@ public:
     const uint64_t first = firstOf(request);
     uint64_t differs = 0;
     for (size_t lane = 0; lane < lanes; ++lane)
-      differs |= ((request.addresses[lane] - first) & masks[lane]) ^ offsets[lane];
+      differs |= (request.addresses[lane] - first - offsets[lane]) & masks[lane];
     return differs == 0 && request.active == active && kindOf(request, isLocal) == kind;
   }
   void learn(const Rules &rules, const Request &request, bool isLocal, unsigned lanes);
@@ -30,13 +30,14 @@ public:
     const size_t phase = lowest & (rules.lineBytes - 1);
     if (!isKnown[phase]) {
       isKnown[phase] = true;
-      globalCosts[phase] = globalCost(rules, lowest, footprint.spans());
+      globalCosts[phase] = globalCost(rules, lowest, spans());
     }
     return globalCosts[phase];
   }
+  std::span<const Span> spans() const { return footprint.spans(); }
 
-  LocalCost cost;      ///< Only for local memory.
-  Footprint footprint; ///< Only for global memory and for atomics.
+  LocalCost cost;          ///< Only for local memory.
+  unsigned contending = 0; ///< Only for atomics.
 
 private:
   static uint64_t firstOf(const Request &request) {
@@ -47,12 +48,14 @@ private:
     return request.size << 8 | (isLocal ? 1 + firstOf(request) % bankBytes : 0);
   }
 
+  // What `fits` reads is small, since a loop may have many accesses.
+  uint32_t kind = 0; ///< Zero if nothing fits.
   uint64_t active = 0;
-  uint32_t kind = 0;
+  std::array<int8_t, maxLanes> masks{};    ///< All ones for an active lane.
+  std::array<int32_t, maxLanes> offsets{}; ///< From the address of the first active lane.
+
   uint64_t toLowest = 0; ///< The offset of the lowest address.
-  /// From the address of the first active lane. Zero for a lane that is not active.
-  alignas(32) std::array<uint64_t, maxLanes> offsets{};
-  std::array<uint64_t, maxLanes> masks{}; ///< All ones for an active lane.
+  Footprint footprint;
   // By the lowest address within a cache line.
   std::bitset<longestCacheLine> isKnown;
   std::array<GlobalCost, longestCacheLine> globalCosts;

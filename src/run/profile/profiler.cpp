@@ -158,6 +158,10 @@ void Profiler::begin(const engine::FrontEnd &frontEnd, const engine::Kernel &ker
   blank.rules = &rulesFor(blank.arch);
   blank.lanes = kernel.info.lanes > 1 ? kernel.info.lanes
                                       : kernel.info.subGroupSize.value_or(blank.rules->lanes);
+  if (blank.lanes > maxLanes)
+    throw engine::Unsupported(
+        fmt::format("a profile counts warps of up to {} lanes, and the kernel requires {}",
+                    maxLanes, blank.lanes));
 }
 
 engine::Counter &Profiler::counterFor(engine::Group &group) {

@@ -38,17 +38,15 @@ template <size_t most> [[gnu::always_inline]] inline void sortByRank(std::span<u
   else if (!isSorted)
     lanes <= maxLanes / 2 ? sortByRank<maxLanes / 2>(offsets) : sortByRank<maxLanes>(offsets);
 
-  unsigned index = 0, repeats = 0;
+  unsigned index = 0;
   Span span{0, request.size};
   footprint.room[0] = span;
   for (const uint64_t offset : offsets.subspan(1)) {
     const bool hasGap = offset > span.end;
-    repeats += offset + request.size == span.end;
     span = {__builtin_unpredictable(hasGap) ? offset : span.begin, offset + request.size};
     footprint.room[index += hasGap] = span;
   }
   footprint.lowest = lowest;
-  footprint.repeats = repeats;
   footprint.count = index + 1;
 }
 
@@ -139,6 +137,29 @@ LocalCost localCost(const Rules &rules, const Request &request) {
     ++cost.fewestPasses;
   }
   return std::ranges::max(halves, {}, &LocalCost::passes);
+}
+
+// Each lane signs a slot for its address. Where one with another address has signed over it, it
+// tries again.
+unsigned contendingLanes(const Request &request) {
+  constexpr unsigned slotBits = 12;
+  std::array<uint8_t, 1 << slotBits> slots;
+  const uint64_t *addresses = request.addresses;
+  const auto slotOf = [&](unsigned lane) -> uint8_t & {
+    return slots[addresses[lane] * 0x9e3779b97f4a7c15 >> (64 - slotBits)];
+  };
+  unsigned count = 0;
+  for (uint64_t rest = request.active; rest != 0;) {
+    forEachLane(rest, [&](unsigned lane) { slotOf(lane) = lane; });
+    forEachLane(std::exchange(rest, 0), [&](unsigned lane) {
+      const unsigned last = slotOf(lane);
+      if (addresses[last] == addresses[lane])
+        count += last != lane;
+      else
+        rest |= uint64_t{1} << lane;
+    });
+  }
+  return count;
 }
 
 } // namespace kloupe::profile

@@ -47,7 +47,6 @@ struct Footprint { // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::span<const Span> spans() const { return std::span(room).first(count); }
 
   uint64_t lowest = 0;
-  unsigned repeats = 0; ///< The lanes that have the address of an earlier one.
   unsigned count = 0;
   std::array<Span, maxLanes> room;
 };
@@ -55,5 +54,7 @@ struct Footprint { // NOLINT(cppcoreguidelines-pro-type-member-init)
 /// Of these spans from an address.
 GlobalCost globalCost(const Rules &rules, uint64_t address, std::span<const Span> spans);
 LocalCost localCost(const Rules &rules, const Request &request);
+/// The lanes that have to wait for another with the same address.
+unsigned contendingLanes(const Request &request);
 
 } // namespace kloupe::profile
