@@ -37,11 +37,11 @@ def compare_with_twins() -> None:
                f"{ours:.2f} s and {theirs:.2f} s", at_most=1.5)
 
 
-def peak_megabytes(program: Path, launches: int) -> tuple[float, float]:
+def peak_megabytes(command: Command, program: Path, launches: int) -> tuple[float, float]:
     """Of kloupe, read while it still runs, and of the application. How much of libLLVM is
     resident varies from run to run, so kloupe's mapped files are left out."""
     script = '"$@" && grep -E "VmHWM|RssFile" /proc/$PPID/status'
-    words = measure([*CHECK, "sh", "-c", script, "sh", program, str(launches), "0", "0"],
+    words = measure([*command, "sh", "-c", script, "sh", program, str(launches), "0", "0"],
                     keep_output=True).output.split()
     return (int(words[3]) - int(words[6])) / 1024, int(words[1]) / 1024
 
@@ -56,8 +56,8 @@ def time_small_launches() -> None:
                                keep_output=True).output.split()[0])
                  for _ in range(ROUNDS)]
         report(f"Small checked CUDA launch, {what}", statistics.median(times), " ms", at_most=0.3)
-    for name, few, many in zip(("kloupe", "the application"), peak_megabytes(program, 1000),
-                               peak_megabytes(program, 100_000)):
+    for name, few, many in zip(("kloupe", "the application"), peak_megabytes(CHECK, program, 1000),
+                               peak_megabytes(CHECK, program, 100_000)):
         report(f"Growth in the peak memory of {name}, from 1,000 CUDA launches to 100,000",
                many - few, " MB", f"{few:.1f} MB and {many:.1f} MB", at_most=2)
 

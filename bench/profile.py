@@ -1,11 +1,14 @@
 """A profile against a run with all checks: its time, and its memory as the launch grows."""
 
 import json
+import shutil
 
+import cuda
 from amd_run import build_for
-from harness import INPUTS, KLOUPE, ROOT, measure, measure_in_turn, report
+from harness import INPUTS, KLOUPE, ROOT, measure, measure_in_turn, report, skip
+from ptx import build_ptx, twin_of
 
-RUNS = 5
+RUNS = 11
 BUSY = """kernel void busy(global int *out, int rounds) {
   for (int round = 0; round < rounds; ++round)
     if (get_global_id(0) < 256)
@@ -15,10 +18,16 @@ BUSY = """kernel void busy(global int *out, int rounds) {
 
 def against_all_checks() -> None:
     sources = sorted((ROOT / "bench/kernels").glob("*.json"))
-    for launch in sources + [build_for(each, "gfx1100")[1] for each in sources]:
+    launches = {each.stem: each for each in sources}
+    if build_ptx():
+        launches |= {f"{each.stem} in PTX": twin_of(each) for each in sources}
+    else:
+        skip("profiles of PTX", "nvcc is not installed")
+    for gpu in ("gfx803", "gfx1100"):
+        launches |= {f"{each.stem} for {gpu}": build_for(each, gpu)[1] for each in sources}
+    for name, launch in launches.items():
         profiled, checked = measure_in_turn([[KLOUPE, "profile", launch], [KLOUPE, "run", launch]],
                                             RUNS)
-        name = launch.stem.replace(".", " for ")
         report(f"{name}: time of a profile against a run with all checks",
                profiled.seconds / checked.seconds, "x",
                f"{profiled.seconds * 1000:.0f} ms; {checked.seconds * 1000:.0f} ms", at_most=2)
@@ -52,6 +61,17 @@ def memory() -> None:
                f"{large:.0f} MB; {small:.0f} MB", at_most=1.1)
 
 
+def memory_over_launches() -> None:
+    if not shutil.which("nvcc"):
+        return skip("a profile of many launches", "nvcc is not installed")
+    program = cuda.build("small_launches")
+    few, many = (cuda.peak_megabytes([KLOUPE, "profile", "-o", "/dev/null", "--"], program, count)[0]
+                 for count in (1000, 100_000))
+    report("growth in the peak memory of a profile, from 1,000 CUDA launches to 100,000",
+           many - few, " MB", f"{few:.1f} MB and {many:.1f} MB", at_most=2)
+
+
 if __name__ == "__main__":
     against_all_checks()
     memory()
+    memory_over_launches()

@@ -25,6 +25,14 @@ def twin_of(launch: Path) -> Path:
     return path
 
 
+def build_ptx() -> bool:
+    """False if there is no nvcc to do it."""
+    if not shutil.which("nvcc"):
+        return False
+    measure(["nvcc", "-ptx", ROOT / "bench/kernels/five.cu", "-o", INPUTS / "five.ptx"])
+    return True
+
+
 def against_twins() -> None:
     for launch in KERNELS:
         twin = twin_of(launch)
@@ -53,8 +61,7 @@ def large_module() -> None:
 
 
 if __name__ == "__main__":
-    if shutil.which("nvcc"):
-        measure(["nvcc", "-ptx", ROOT / "bench/kernels/five.cu", "-o", INPUTS / "five.ptx"])
+    if build_ptx():
         against_twins()
         large_module()
     else:

@@ -135,12 +135,17 @@ def test_both_ways_agree(kloupe, tmp_path, gpu):
                              env={"KLOUPE_ROWS": lanes, "KLOUPE_THREADED": threaded})
         output = np.fromfile(tmp_path / "arg0.bin", "u4")
         return report["findings"], output.tolist()
+
+    def profile(lanes, threaded="1"):
+        return kloupe.json("profile", tmp_path / "k.json", "--checks", "all", status=(0, 1),
+                           env={"KLOUPE_ROWS": lanes, "KLOUPE_THREADED": threaded})
     kinds = []
     for seed in seeds:
         text = Writer(seed, gpu).program(gpu)
         (tmp_path / "k.s").write_text(text)
         expected = run("0", threaded="0")
         assert run("8" if seed % 4 else "0") == expected, f"seed {seed}:\n{text}"
+        assert profile("8" if seed % 4 else "0") == profile("0", "0"), f"seed {seed}:\n{text}"
         kinds.append({finding["kind"] for finding in expected[0]})
     assert kinds.count(set()) > len(seeds) / 2
     assert {"missing-wait", "uninitialized"} <= set().union(*kinds)

@@ -150,6 +150,9 @@ def test_a_fault_is_left_to_the_exact_form(kloupe, tmp_path, body, kind):
     lanes, kinds = both_ways(kloupe, tmp_path, launch, 16, "--threads", 2)
     assert (lanes, kinds[:1]) == ((1, [kind]) if kind else (16, []))
     assert singly(kloupe, tmp_path, launch, "--threads", 2) == (not kind, kinds)
+    # Coverage has rows of a whole warp.
+    counted = both_ways(kloupe, tmp_path, launch, 16, "--threads", 2, "--lcov", tmp_path / "k.info")
+    assert counted == (1 if kind else 32, kinds)
 
 
 @pytest.mark.parametrize("x, expected", [

@@ -108,6 +108,15 @@ def test_threads_and_a_second_attempt_change_no_count(kloupe, tmp_path):
     assert raced["lines"] == alone["lines"]
 
 
+def test_no_warp_has_more_than_64_lanes(kloupe, tmp_path):
+    (tmp_path / "k.cl").write_text("__attribute__((intel_reqd_sub_group_size(128)))\n"
+                                   "kernel void k(global int *a) { a[get_global_id(0)] = 1; }")
+    (tmp_path / "k.json").write_text(json.dumps({
+        "source": "k.cl", "kernel": "k", "global": [128], "local": [128],
+        "args": [{"buffer": "int", "count": 128}]}))
+    assert "up to 64 lanes" in kloupe("profile", tmp_path / "k.json", status=2).stderr
+
+
 @pytest.mark.parametrize("words, message", [
     ([], "either a launch file"), (["x.json", "--", "true"], "either a launch file"),
     (["x.json", "--arch", "cypress"], "--arch: there are no rules for 'cypress'"),

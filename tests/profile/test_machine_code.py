@@ -50,6 +50,29 @@ def test_counts_by_line(kloupe, marked, tmp_path, arch, waves, sectors):
     assert "DA:10,0" in (tmp_path / "k.info").read_text().splitlines()
 
 
+@pytest.mark.parametrize("threaded", ["0", "1"])
+def test_each_instruction_counts_once_whichever_way_it_takes(kloupe, tmp_path, threaded):
+    """Rounding down has no threaded code, and neither has an unset source."""
+    steps = [("v_mov_b32 v1, 0", 64, 1, 0),
+             ("s_mov_b32 s4, 2", 64, 1, 0),
+             ("again: v_add_f32 v1, v1, v9", 64 + 10 + 10, 3, 0),
+             ("v_cmpx_gt_u32 vcc, 10, v0", 64 + 10 + 10, 3, 1),
+             ("s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s4", 30, 3, 0),
+             ("s_nop 3", 30, 3, 0),
+             ("s_sub_u32 s4, s4, 1", 30, 3, 0),
+             ("s_cbranch_scc0 again", 30, 3, 0),
+             ("v_cmpx_gt_u32 vcc, 0, v0", 10, 1, 0),
+             ("s_trap 2", 0, 1, 0),
+             ("s_endpgm", 0, 0, 0)]
+    (tmp_path / "k.s").write_text("\n".join([".arch gfx900", ".kernel k", *(s[0] for s in steps)]))
+    (tmp_path / "k.json").write_text(json.dumps(
+        {"version": 2, "binary": "k.s", "kernel": "k", "global": [64], "local": [64], "args": []}))
+    profile = kloupe.json("profile", tmp_path / "k.json", "--checks", "all", status=1,
+                          env={"KLOUPE_THREADED": threaded})
+    assert [(each["executions"], each["warp_executions"], each["divergent_branches"])
+            for each in profile["instructions"]] == [step[1:] for step in steps]
+
+
 def test_advice_names_the_instruction_if_there_are_no_lines(kloupe, tmp_path):
     build(kloupe, tmp_path, "gfx900", "")
     text = kloupe("profile", "k.json", cwd=tmp_path).stdout

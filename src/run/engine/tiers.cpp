@@ -198,7 +198,7 @@ private:
 
   /// The same for a profile, whose rows must be warps.
   unsigned countedLanes() const {
-    const bool fits = counting->warpSize() == countedRowLanes && !options.checks.races &&
+    const bool fits = counting->warpSize() == countedRowLanes &&
                       std::gcd(geometry.groupSize, geometry.offset[0]) % countedRowLanes == 0;
     return fits && rowLanes() > 1 ? countedRowLanes : 0;
   }
