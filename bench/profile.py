@@ -5,7 +5,7 @@ import shutil
 
 import cuda
 from amd_run import build_for
-from harness import INPUTS, KLOUPE, ROOT, measure, measure_in_turn, report, skip
+from harness import INPUTS, KLOUPE, ROOT, Command, measure, measure_in_turn, report, skip
 from ptx import build_ptx, twin_of
 
 RUNS = 11
@@ -65,8 +65,8 @@ def memory_over_launches() -> None:
     if not shutil.which("nvcc"):
         return skip("a profile of many launches", "nvcc is not installed")
     program = cuda.build("small_launches")
-    few, many = (cuda.peak_megabytes([KLOUPE, "profile", "-o", "/dev/null", "--"], program, count)[0]
-                 for count in (1000, 100_000))
+    command: Command = [KLOUPE, "profile", "-o", INPUTS / "profile.txt", "--"]
+    few, many = (cuda.peak_megabytes(command, program, count)[0] for count in (1000, 100_000))
     report("growth in the peak memory of a profile, from 1,000 CUDA launches to 100,000",
            many - few, " MB", f"{few:.1f} MB and {many:.1f} MB", at_most=2)
 
