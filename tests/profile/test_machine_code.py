@@ -18,8 +18,8 @@ SOURCE = """kernel void k(global float *out, global float *in, int rounds) {
 }"""
 
 
-def build(kloupe, tmp_path, arch, options):
-    (tmp_path / "k.cl").write_text(SOURCE)
+def build(kloupe, tmp_path, arch, options, source=SOURCE):
+    (tmp_path / "k.cl").write_text(source)
     kloupe("build", "k.cl", "--arch", arch, "--options", options, "-o", ".", cwd=tmp_path)
     (tmp_path / "k.json").write_text(json.dumps({
         "version": 2, "binary": f"k.{arch}.co", "kernel": "k", "global": [64], "local": [64],
@@ -78,6 +78,17 @@ def test_advice_names_the_instruction_if_there_are_no_lines(kloupe, tmp_path):
     text = kloupe("profile", "k.json", cwd=tmp_path).stdout
     assert re.search(r"bank-conflict: writes.*\n *0x\w+ \| ds_write_b32", text)
     assert re.search(r"coverage: +\d+ of \d+ instructions ran", text)
+
+
+def test_advice_for_an_unrolled_loop_is_given_once(kloupe, tmp_path):
+    build(kloupe, tmp_path, "gfx900", "", """
+        kernel void k(global float *out, volatile global float *in, int rounds) {
+          for (int i = 0; i < 8; ++i) in[get_local_id(0) * 64 + i] = i;
+          out[get_local_id(0) * 2] = rounds;
+        }""")
+    text = kloupe("profile", "k.json", "--top", 2, cwd=tmp_path).stdout
+    assert re.search(r"to `in`.*\n.*\n  and the same at 7 later instructions\n", text)
+    assert "to `out`" in text and "more like these" not in text
 
 
 def test_public_binaries_are_counted_and_keep_their_outputs(kloupe, shared, tmp_path):

@@ -21,9 +21,26 @@ std::string excerptOf(std::string_view text) {
   return std::string(text.substr(0, end)) + (end < text.size() ? "..." : "");
 }
 
+/// Each with the number of later instructions that have the same, as in an unrolled loop.
+std::vector<std::pair<Advice, size_t>> distinctAdviceOn(const KernelProfile &kernel) {
+  std::vector<std::pair<Advice, size_t>> list;
+  std::map<std::pair<std::string, std::string>, size_t> places;
+  for (Advice &advice : adviseOn(kernel)) {
+    const size_t place =
+        advice.address
+            ? places.try_emplace({advice.summary, advice.cause}, list.size()).first->second
+            : list.size();
+    if (place == list.size())
+      list.emplace_back(std::move(advice), 0);
+    else
+      ++list[place].second;
+  }
+  return list;
+}
+
 void writeAdvice(Output &output, const KernelProfile &kernel, size_t most) {
-  const std::vector<Advice> list = adviseOn(kernel);
-  for (const Advice &advice : std::span(list).first(std::min(most, list.size()))) {
+  const auto list = distinctAdviceOn(kernel);
+  for (const auto &[advice, repeats] : std::span(list).first(std::min(most, list.size()))) {
     const std::string place =
         placeOf(advice.where) + (advice.column ? fmt::format(":{}", advice.column) : "");
     output.print("{} {} {}\n", styled(printable(place) + ":", Style::Bold, output.colour()),
@@ -34,6 +51,8 @@ void writeAdvice(Output &output, const KernelProfile &kernel, size_t most) {
                    printable(excerptOf(kernel.instructions.at({0, *advice.address}).text)));
     else if (const std::string &text = kernel.lines.at(advice.where).text; !text.empty())
       output.print("{:>5} | {}\n", advice.where.line, printable(excerptOf(text)));
+    if (repeats != 0)
+      output.print("  and the same at {}\n", counted(repeats, "later instruction"));
     output.print("  cause: {}\n  cure:  {}\n\n", printable(advice.cause), printable(advice.cure));
   }
   if (list.empty())
