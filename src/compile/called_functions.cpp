@@ -3,6 +3,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/Expr.h>
 #include <clang/Frontend/MultiplexConsumer.h>
+#include <llvm/ADT/DenseSet.h>
 
 namespace kloupe::compile {
 namespace {

@@ -6,6 +6,7 @@
 #include "launch/tensor_map.h"
 #include "support/error.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace kloupe::driver {

@@ -1,5 +1,7 @@
 #include "layer/transfers.h"
 
+#include <algorithm>
+
 namespace kloupe::layer {
 namespace {
 

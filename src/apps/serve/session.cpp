@@ -9,6 +9,7 @@
 #include "serve/spawn.h"
 #include "support/files.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <csignal>
 #include <filesystem>

@@ -10,6 +10,8 @@
 #include "render/report/report.h"
 #include "support/text.h"
 
+#include <algorithm>
+
 namespace kloupe::cli {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "debug/travel.h"
 
+#include <algorithm>
+
 namespace kloupe::debug {
 namespace {
 

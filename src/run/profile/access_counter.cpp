@@ -2,6 +2,8 @@
 
 #include "support/lanes.h"
 
+#include <algorithm>
+
 namespace kloupe::profile {
 namespace {
 

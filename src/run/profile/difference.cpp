@@ -7,6 +7,7 @@
 #include "support/terminal.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <charconv>
 #include <deque>
 

@@ -3,6 +3,8 @@
 #include "profile/advice.h"
 #include "profile/write.h"
 
+#include <algorithm>
+
 namespace kloupe::profile {
 namespace {
 

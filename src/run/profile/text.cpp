@@ -6,6 +6,8 @@
 #include "render/text_table.h"
 #include "support/terminal.h"
 
+#include <algorithm>
+
 namespace kloupe::profile {
 namespace {
 

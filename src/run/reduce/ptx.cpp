@@ -7,6 +7,7 @@
 #include "reduce/goal.h"
 #include "support/text.h"
 
+#include <map>
 #include <set>
 
 namespace kloupe::reduce {

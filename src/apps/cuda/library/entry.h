@@ -10,6 +10,7 @@
 #include "cuda/protocol/messages.h"
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 
 namespace kloupe::cuda {

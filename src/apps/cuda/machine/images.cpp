@@ -6,6 +6,7 @@
 #include "formats/walk.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 

@@ -3,6 +3,8 @@
 #include "formats/spellings.h"
 #include "model/toolkit.h"
 
+#include <algorithm>
+
 namespace kloupe::cuda {
 namespace {
 

@@ -5,6 +5,7 @@
 #include "findings/findings.h"
 #include "formats/demangle.h"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace kloupe::cuda {

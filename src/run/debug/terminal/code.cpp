@@ -3,6 +3,7 @@
 #include "debug/terminal/commands.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace kloupe::debug {

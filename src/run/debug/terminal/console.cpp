@@ -6,6 +6,8 @@
 #include "support/terminal.h"
 #include "support/text.h"
 
+#include <algorithm>
+
 namespace kloupe::debug {
 
 Console::Console(std::unique_ptr<Target> target, engine::RunOptions options, Output &out)

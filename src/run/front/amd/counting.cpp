@@ -6,6 +6,7 @@
 #include "front/amd/memory/transfer.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <charconv>
 
 namespace kloupe::amd {

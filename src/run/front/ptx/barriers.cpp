@@ -7,6 +7,8 @@
 #include "front/ptx/integers.h"
 #include "kernel/counting_plan.h"
 
+#include <fmt/format.h>
+
 namespace kloupe::engine::ptx {
 namespace {
 

@@ -1,5 +1,6 @@
 #include "front/ptx/floats.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 namespace kloupe::engine::ptx {

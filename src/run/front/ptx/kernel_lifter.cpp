@@ -5,6 +5,8 @@
 #include "front/ptx/runtime_calls.h"
 #include "kernel/limits.h"
 
+#include <llvm/ADT/SetVector.h>
+
 namespace kloupe::engine::ptx {
 
 using llvm::Function;

@@ -9,6 +9,8 @@
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/MathExtras.h>
 
+#include <set>
+
 namespace kloupe::engine::ptx {
 namespace {
 

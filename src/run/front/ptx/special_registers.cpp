@@ -5,6 +5,8 @@
 #include "front/ptx/idle_threads.h"
 #include "front/ptx/integers.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace kloupe::engine::ptx {
 namespace {
 

@@ -6,6 +6,8 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include <cmath>
+
 namespace kloupe::engine {
 
 using namespace llvm;

@@ -4,6 +4,7 @@
 #include "jit/rows/lanes.h"
 
 #include <llvm/Analysis/CFG.h>
+#include <llvm/IR/Dominators.h>
 
 namespace kloupe::engine::rows {
 

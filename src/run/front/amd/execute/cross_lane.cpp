@@ -2,6 +2,8 @@
 #include "front/amd/execute/machine.h"
 #include "front/amd/execute/waits.h"
 
+#include <algorithm>
+
 namespace kloupe::amd {
 namespace {
 

@@ -3,6 +3,8 @@
 #include "front/amd/execute/machine.h"
 #include "isa/gcn/traits.h"
 
+#include <algorithm>
+
 namespace kloupe::amd {
 namespace {
 

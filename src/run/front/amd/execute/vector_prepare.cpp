@@ -1,6 +1,8 @@
 // Turns the many forms of a vector instruction into one or two Operations on one Meaning each.
 #include "front/amd/execute/vector_unit.h"
 
+#include <algorithm>
+
 namespace kloupe::amd {
 namespace {
 

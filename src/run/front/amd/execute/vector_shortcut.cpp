@@ -2,6 +2,8 @@
 // instruction meets anything else, it has done nothing yet, and takes the way of vector_unit.cpp.
 #include "front/amd/execute/vector_unit.h"
 
+#include <algorithm>
+
 namespace kloupe::amd {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include "front/amd/execute/waits.h"
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <set>

@@ -6,6 +6,8 @@
 #include "support/files.h"
 #include "support/text.h"
 
+#include <filesystem>
+
 namespace kloupe::amd {
 namespace {
 

@@ -4,6 +4,8 @@
 #include "front/amd/memory/transfer.h"
 #include "support/text.h"
 
+#include <algorithm>
+
 namespace kloupe::amd {
 namespace {
 
