@@ -30,9 +30,12 @@ function(kloupe_header_set name)
   target_precompile_headers(headers_${name} PRIVATE ${headers})
 endfunction()
 
-# Sanitized targets have flags of their own, which the sets were not made with.
 function(kloupe_precompile target name)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND NOT KLOUPE_SANITIZE)
+  if(target IN_LIST KLOUPE_SANITIZE_TARGETS)
+    # It has flags of its own, which the set was not made with.
+    list(TRANSFORM ${name}_headers REPLACE ".+" "<\\0>" OUTPUT_VARIABLE headers)
+    target_precompile_headers(${target} PRIVATE ${headers})
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     target_precompile_headers(${target} REUSE_FROM headers_${name})
   endif()
 endfunction()
