@@ -118,7 +118,7 @@ launch::RangeSet rangesOf(std::span<const uint8_t> bytes, uint8_t wanted, uint8_
   for (uint64_t at = 0; at < bytes.size();) {
     const uint64_t begin = at;
     const uint8_t first = bytes[at];
-    const uint64_t word = first * 0x0101010101010101;
+    const uint64_t word = first * 0x0101010101010101U;
     while (at + sizeof word <= bytes.size() && std::memcmp(&bytes[at], &word, sizeof word) == 0)
       at += sizeof word;
     while (at < bytes.size() && bytes[at] == first)
