@@ -18,16 +18,17 @@ BUSY = """kernel void busy(global int *out, int rounds) {
 
 def against_all_checks() -> None:
     sources = sorted((ROOT / "bench/kernels").glob("*.json"))
-    launches = {each.stem: each for each in sources}
+    launches: dict[str, Command] = {each.stem: [each] for each in sources}
+    launches |= {f"{each.stem} by GCN's rules": [each, "--arch", "gfx900"] for each in sources}
     if build_ptx():
-        launches |= {f"{each.stem} in PTX": twin_of(each) for each in sources}
+        launches |= {f"{each.stem} in PTX": [twin_of(each)] for each in sources}
     else:
         skip("profiles of PTX", "nvcc is not installed")
     for gpu in ("gfx803", "gfx1100"):
-        launches |= {f"{each.stem} for {gpu}": build_for(each, gpu)[1] for each in sources}
-    for name, launch in launches.items():
-        profiled, checked = measure_in_turn([[KLOUPE, "profile", launch], [KLOUPE, "run", launch]],
-                                            RUNS)
+        launches |= {f"{each.stem} for {gpu}": [build_for(each, gpu)[1]] for each in sources}
+    for name, words in launches.items():
+        profiled, checked = measure_in_turn(
+            [[KLOUPE, "profile", *words], [KLOUPE, "run", words[0]]], RUNS)
         report(f"{name}: time of a profile against a run with all checks",
                profiled.seconds / checked.seconds, "x",
                f"{profiled.seconds * 1000:.0f} ms; {checked.seconds * 1000:.0f} ms", at_most=2)

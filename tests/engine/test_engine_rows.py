@@ -40,6 +40,14 @@ def test_random_kernels(kloupe, tmp_path, seed):
     assert both_ways(kloupe, tmp_path, launch, lanes) == (lanes, [])
 
 
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
+def test_random_kernels_in_the_rows_of_a_profile(kloupe, tmp_path, seed):
+    lanes = [64, 32][seed % 2]
+    source = random_kernel(seed).replace("tile[16]", "tile[64]")
+    launch = write_launch(tmp_path, source, arguments(256), size=[256], local=[64])
+    assert both_ways(kloupe, tmp_path, launch, lanes) == (lanes, [])
+
+
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_kernels_singly(kloupe, tmp_path, seed):
     launch = write_launch(tmp_path, random_kernel(seed), arguments(128), size=[128])
@@ -70,11 +78,11 @@ CONTROL = """
     }"""
 
 
-@pytest.mark.parametrize("lanes", [4, 16])
-def test_lanes_that_part_and_meet(kloupe, tmp_path, lanes):
+@pytest.mark.parametrize("lanes, used", [(4, 4), (16, 8), (64, 64)])
+def test_lanes_that_part_and_meet(kloupe, tmp_path, lanes, used):
     launch = write_launch(tmp_path, CONTROL, [ints(512), counting(512, start=1, step=3), value(5)],
                           size=[32, 16], local=[8, 8])
-    assert both_ways(kloupe, tmp_path, launch, lanes) == (min(lanes, 8), [])
+    assert both_ways(kloupe, tmp_path, launch, lanes) == (used, [])
 
 
 def test_groups_that_fill_no_vector(kloupe, tmp_path):

@@ -41,10 +41,11 @@ def test_lanes_meet_only_in_the_same_iteration_however_long_the_loop(kloupe, lau
     assert pick(profile["kernels"][0], "distinct_bytes", "exact") == (512, True)
 
 
+@pytest.mark.parametrize("arch", ["sm_90", "gfx900"])
 @pytest.mark.parametrize("kernel", ["flow", "turns", "again", "memory"])
-def test_rows_count_as_the_replay_does(kloupe, launch_of, kernel):
-    replayed, in_rows = (kloupe("profile", "--json", launch_of(kernel), env={"KLOUPE_ROWS": rows})
-                         for rows in ("0", "16"))
+def test_rows_count_as_the_replay_does(kloupe, launch_of, kernel, arch):
+    replayed, in_rows = (kloupe("profile", "--json", launch_of(kernel), "--arch", arch,
+                                env={"KLOUPE_ROWS": rows}) for rows in ("0", "16"))
     assert in_rows.stdout == replayed.stdout
     # A row counts no switch of three ways.
     assert ("did not run in rows" in in_rows.stderr) == (kernel == "flow")

@@ -23,8 +23,8 @@ Counter &counterOf(Group &group) {
   return *counter;
 }
 
-[[gnu::always_inline]] inline void countStretch(uint32_t stretch, uint32_t active,
-                                                uint32_t second) {
+[[gnu::always_inline]] inline void countStretch(uint32_t stretch, uint64_t active,
+                                                uint64_t second) {
   Runs &runs = running->runs[stretch];
   runs.enter(active);
   runs.leave(active & ~second, second);
@@ -81,9 +81,9 @@ void leaveWord(abi::Context *context, uint64_t word) noexcept {
 
 CountStretch *chooseCountStretch() { return Widest<countStretch>::choose(); }
 
-void countAccess(uint32_t probe, uint32_t item, uint32_t active,
+void countAccess(uint32_t probe, uint32_t warp, uint64_t active,
                  const uint64_t *addresses) noexcept {
-  running->access(probe, item / countedRowLanes, active, addresses);
+  running->access(probe, warp, active, addresses);
 }
 
 } // namespace kloupe::engine

@@ -88,14 +88,14 @@ Counter &runningCounter();
 constexpr const char *leaveWordSymbol = "kloupe.leave_word";
 void leaveWord(abi::Context *context, uint64_t word) noexcept;
 
-// Those by which a row tells what it does. One work-item's code calls them with (stretch, whether
-// it takes the second way) and (probe, item, address), and widening gives them these forms.
-constexpr unsigned countedRowLanes = 32;
+// Those by which a row, which is a whole warp, tells what it does. One work-item's code calls them
+// with (stretch, whether it takes the second way) and (probe, item, address), and widening gives
+// them these forms.
 constexpr const char *countStretchSymbol = "kloupe.count_stretch";
-using CountStretch = void(uint32_t stretch, uint32_t active, uint32_t second);
+using CountStretch = void(uint32_t stretch, uint64_t active, uint64_t second);
 CountStretch *chooseCountStretch();
 constexpr const char *countAccessSymbol = "kloupe.count_access";
-void countAccess(uint32_t probe, uint32_t item, uint32_t active,
+void countAccess(uint32_t probe, uint32_t warp, uint64_t active,
                  const uint64_t *addresses) noexcept;
 
 } // namespace kloupe::engine

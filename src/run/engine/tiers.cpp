@@ -52,10 +52,10 @@ std::optional<unsigned> forcedRowLanes() {
   const char *setting = std::getenv("KLOUPE_ROWS");
   if (!setting)
     return std::nullopt;
-  for (const unsigned lanes : {0, 1, 4, 8, 16})
+  for (const unsigned lanes : {0, 1, 4, 8, 16, 32, 64})
     if (setting == std::to_string(lanes))
       return lanes;
-  fail("KLOUPE_ROWS must be 0, 1, 4, 8 or 16, not '{}'", setting);
+  fail("KLOUPE_ROWS must be 0, 1, 4, 8, 16, 32 or 64, not '{}'", setting);
 }
 
 class Tiers {
@@ -198,9 +198,9 @@ private:
 
   /// The same for a profile, whose rows must be warps.
   unsigned countedLanes() const {
-    const bool fits = counting->warpSize() == countedRowLanes &&
-                      std::gcd(geometry.groupSize, geometry.offset[0]) % countedRowLanes == 0;
-    return fits && rowLanes() > 1 ? countedRowLanes : 0;
+    const unsigned lanes = counting->warpSize();
+    return std::gcd(geometry.groupSize, geometry.offset[0]) % lanes == 0 && rowLanes() > 1 ? lanes
+                                                                                           : 0;
   }
 
   /// None if no quick form is worth trying. Throws Unsupported, with the reason, if one was and the

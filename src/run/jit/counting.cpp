@@ -31,8 +31,9 @@ public:
   explicit Planner(Build &state) : build(state), dominators(*state.item), loops(dominators) {}
 
   CountingPlan run() {
-    plan.inRows = build.variant.rowLanes != 0;
-    if (plan.inRows && build.info.subGroupSize.value_or(countedRowLanes) != countedRowLanes)
+    const uint32_t lanes = build.variant.rowLanes;
+    plan.inRows = lanes != 0;
+    if (plan.inRows && build.info.subGroupSize.value_or(lanes) != lanes)
       rows::refuse("its warps are not as long as a row");
     putInOrder();
     std::vector<Instruction *> latches;

@@ -119,7 +119,7 @@ CheckedCode checkAndCompile(Build &build, const Lowering &lowering, Symbols &sym
     const unsigned size = build.item->getInstructionCount();
     const bool insists = variant.isHot || (variant.debug && wasAsked);
     // A profile's rows are the widest, and full of calls.
-    const unsigned weight = variant.profile && variant.rowLanes != 0 ? 4 : 1;
+    const unsigned weight = variant.profile ? std::max(variant.rowLanes / 8, 1U) : 1;
     variant.optimize = insists ? size * weight <= largestOptimized
                                : variant.optimize && size * weight <= cheapToOptimize;
     // Its size is judged once the constants in it have been followed.

@@ -195,9 +195,12 @@ void Lanes::require(CallInst &call) {
 
 void Lanes::count(CallInst &call) {
   Value *number = inLane(call.getArgOperand(0), 0U);
+  const auto word = [&](Value *some) {
+    return builder.CreateZExt(bitsOf(some), builder.getInt64Ty());
+  };
   if (isCallOf(&call, countStretchSymbol)) {
     createCall(builder, countStretchSymbol, builder.getVoidTy(),
-               {number, bitsOf(mask), bitsOf(where(call.getArgOperand(1), true))});
+               {number, word(mask), word(where(call.getArgOperand(1), true))});
     return;
   }
   Value *all = builder.CreateFreeze(vector(call.getArgOperand(2)));
@@ -205,8 +208,9 @@ void Lanes::count(CallInst &call) {
     countedAddresses = newVariable(wide(builder.getInt64Ty()));
   builder.CreateStore(all, countedAddresses);
   createCall(builder, countAccessSymbol, builder.getVoidTy(),
-             {number, inLane(call.getArgOperand(1), 0U),
-              bitsOf(builder.CreateAnd(mask, builder.CreateIsNotNull(all))), countedAddresses});
+             {number,
+              builder.CreateUDiv(inLane(call.getArgOperand(1), 0U), builder.getInt32(lanes)),
+              word(builder.CreateAnd(mask, builder.CreateIsNotNull(all))), countedAddresses});
 }
 
 Value *Lanes::emitStrided(Instruction &instruction) {
@@ -231,8 +235,9 @@ Value *Lanes::emitStrided(Instruction &instruction) {
 }
 
 Value *Lanes::firstLane(Value *bits) {
-  return builder.CreateZExt(builder.CreateBinaryIntrinsic(Intrinsic::cttz, bits, builder.getTrue()),
-                            builder.getInt32Ty());
+  return builder.CreateZExtOrTrunc(
+      builder.CreateBinaryIntrinsic(Intrinsic::cttz, bits, builder.getTrue()),
+      builder.getInt32Ty());
 }
 
 void Lanes::forEachLane(function_ref<void(Value *)> body) {
