@@ -131,6 +131,9 @@ class Page:
         self.browser.get("about:blank")
         self.browser.get(path.as_uri() + fragment)
         self.run("window.errors = []; addEventListener('error', e => errors.push(e.message))")
+        # Panes are drawn anew in the first frame, once they know their sizes.
+        self.browser.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(() => arguments[0]()))")
         return self
 
     def find(self, selector):
