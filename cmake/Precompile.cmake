@@ -16,9 +16,15 @@ set(clang_headers ${ir_headers}
   clang/AST/ASTConsumer.h clang/AST/ASTContext.h clang/AST/DeclCXX.h clang/AST/Expr.h
   clang/Frontend/CompilerInstance.h clang/Frontend/FrontendActions.h clang/Lex/Preprocessor.h)
 
+# Precompiles the headers of the list NAME_headers with the flags of TARGET.
+function(kloupe_precompile_anew target name)
+  list(TRANSFORM ${name}_headers REPLACE ".+" "<\\0>" OUTPUT_VARIABLE headers)
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
+
 # kloupe_header_set(NAME [LIBRARIES library...] [OPTIONS option...])
 #
-# Precompiles the headers of the list NAME_headers.
+# Makes the set that other targets reuse.
 function(kloupe_header_set name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES;OPTIONS")
   set(source ${CMAKE_CURRENT_BINARY_DIR}/headers_${name}.cpp)
@@ -26,15 +32,13 @@ function(kloupe_header_set name)
   add_library(headers_${name} OBJECT ${source})
   target_link_libraries(headers_${name} PRIVATE fmt::fmt ${arg_LIBRARIES})
   target_compile_options(headers_${name} PRIVATE ${arg_OPTIONS})
-  list(TRANSFORM ${name}_headers REPLACE ".+" "<\\0>" OUTPUT_VARIABLE headers)
-  target_precompile_headers(headers_${name} PRIVATE ${headers})
+  kloupe_precompile_anew(headers_${name} ${name})
 endfunction()
 
 function(kloupe_precompile target name)
   if(target IN_LIST KLOUPE_SANITIZE_TARGETS)
     # It has flags of its own, which the set was not made with.
-    list(TRANSFORM ${name}_headers REPLACE ".+" "<\\0>" OUTPUT_VARIABLE headers)
-    target_precompile_headers(${target} PRIVATE ${headers})
+    kloupe_precompile_anew(${target} ${name})
   elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     target_precompile_headers(${target} REUSE_FROM headers_${name})
   endif()
