@@ -8,55 +8,46 @@
 namespace kloupe::amd {
 namespace {
 
-[[gnu::always_inline]] inline engine::Runs &runsOf(const Machine &machine, uint32_t step) {
+engine::Runs &runsOf(const Machine &machine, uint32_t step) {
   return machine.counter->runs[machine.tallies[step].stretch];
 }
 
-[[gnu::always_inline]] inline void enter(Machine &machine, uint32_t step, LaneMask active) {
+void enter(Machine &machine, uint32_t step, LaneMask active) {
   runsOf(machine, step).enter(active);
 }
 
-[[gnu::always_inline]] inline void jump(Machine &machine, uint32_t step, LaneMask active) {
+void jump(Machine &machine, uint32_t step, LaneMask active) {
   const Step &branch = machine.steps[step];
   const bool jumps =
       (machine.readScalar(branch.operation.sources[1]).bits != 0) == branch.branchesIf;
   runsOf(machine, step).leave(jumps ? active : 0, jumps ? 0 : active);
 }
 
-[[gnu::always_inline]] inline void beginSplit(Machine &machine, uint32_t, LaneMask active) {
-  machine.splitting = active;
-}
+void beginSplit(Machine &machine, uint32_t, LaneMask active) { machine.splitting = active; }
 
 /// A wave that has jumped to the step brings no lanes to split.
-[[gnu::always_inline]] inline void endSplit(Machine &machine, uint32_t step, LaneMask active) {
+void endSplit(Machine &machine, uint32_t step, LaneMask active) {
   const LaneMask before = std::exchange(machine.splitting, 0);
   runsOf(machine, step - 1).leave(before & active, before & ~active);
 }
 
-template <auto count> struct Counting {
-  static const Link *portable(const Link *link, Wave &wave, LaneMask exec, Machine &machine) {
-    count(machine, link->step, exec & lowBits(machine.lastLane + 1));
-    KLOUPE_FOLLOW(link + 1);
-  }
-  KLOUPE_WIDE static const Link *wide(const Link *link, Wave &wave, LaneMask exec,
-                                      Machine &machine) {
-    count(machine, link->step, exec & lowBits(machine.lastLane + 1));
-    KLOUPE_FOLLOW(link + 1);
-  }
-  static LinkRun choose() { return hasAvx2() ? wide : portable; }
-};
+template <auto count>
+const Link *runTally(const Link *link, Wave &wave, LaneMask exec, Machine &machine) {
+  count(machine, link->step, exec & lowBits(machine.lastLane + 1));
+  KLOUPE_FOLLOW(link + 1);
+}
 
 } // namespace
 
 std::vector<LinkRun> tallyLinks(std::span<const Tally> tallies, uint32_t step) {
   std::vector<LinkRun> runs;
   if (step != 0 && tallies[step - 1].branch == Tally::Branch::Split)
-    runs.push_back(Counting<endSplit>::choose());
+    runs.push_back(runTally<endSplit>);
   if (step == 0 || tallies[step - 1].stretch != tallies[step].stretch)
-    runs.push_back(Counting<enter>::choose());
+    runs.push_back(runTally<enter>);
   if (tallies[step].branch != Tally::Branch::None)
-    runs.push_back(tallies[step].branch == Tally::Branch::Jump ? Counting<jump>::choose()
-                                                               : Counting<beginSplit>::choose());
+    runs.push_back(tallies[step].branch == Tally::Branch::Jump ? runTally<jump>
+                                                               : runTally<beginSplit>);
   return runs;
 }
 
